@@ -1,0 +1,72 @@
+//! Finds the requests in a file.
+
+use super::{About, Remark};
+use crate::wire::{
+    Request,
+    json::{Document, Error, Kind, Node},
+};
+
+/// A request, with the offset at which its document starts, or why there is none.
+pub(super) type Found<'r, 'a> = Result<(&'r Request<'a>, usize), Remark>;
+
+/// A file is any number of JSON values, each on one line or on many.
+pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
+    let start_from = |offset: usize| {
+        Some(text.len() - text[offset..].trim_ascii_start().len()).filter(|&at| at < text.len())
+    };
+    let line_end = |offset: usize| text[offset..].find('\n').map_or(text.len(), |length| offset + length);
+    let mut next = start_from(0);
+    if next.is_none() {
+        return visit(Err(unreadable(None, "the input is empty")));
+    }
+    // In JSON Lines, unlike in indented JSON, a broken line need not end the reading.
+    let is_whole = |line: &str| line.starts_with('{') && Document::parse(line.as_bytes()).is_ok();
+    let is_lines = text.lines().filter(|line| !line.trim_ascii().is_empty()).take(2).any(is_whole)
+        && !text.trim_ascii_start().starts_with('[');
+
+    while let Some(start) = next {
+        let end = if is_lines { line_end(start) } else { text.len() };
+        let resume = match Document::parse_first(&text.as_bytes()[start..end]) {
+            Ok(document) => {
+                unpack(document.root(), start, visit);
+                start + document.root().span().end
+            }
+            Err(error) => {
+                let (at, problem) = match error {
+                    Error::Syntax { offset, .. } => (start + offset, format!("broken JSON: {error}")),
+                    Error::TooManyValues => {
+                        (start, format!("{error} in one document; save a large batch as JSON Lines"))
+                    }
+                };
+                visit(Err(unreadable(Some(at), &problem)));
+                end
+            }
+        };
+        next = start_from(resume);
+    }
+}
+
+fn unpack(root: Node, offset: usize, visit: &mut dyn FnMut(Found)) {
+    let is_request = |node: Node| node.fields(["messages", "tools", "thread"]).iter().any(Option::is_some);
+    let request_in = |node| Some(Node::get(node, "params").unwrap_or(node)).filter(|&node| is_request(node));
+    let is_tool = |node: Node| node.fields(["name", "type"]).iter().any(Option::is_some);
+    let list = root.get("requests").unwrap_or(root);
+
+    if root.kind() == Kind::Array && root.items().all(is_tool) {
+        return visit(Ok((&Request::of_tools(root), offset)));
+    }
+    let single = (list.kind() != Kind::Array).then_some(root);
+    for item in list.items().chain(single) {
+        match request_in(item) {
+            Some(request) => visit(Ok((&Request::read(request), offset))),
+            None => visit(Err(unreadable(
+                Some(offset + item.span().start),
+                "expected a request, with messages or tools, or a tools array, or a batch with requests",
+            ))),
+        }
+    }
+}
+
+fn unreadable(at: Option<usize>, problem: &str) -> Remark {
+    Remark { span: at.map(|at| at..at + 1), about: About::Unreadable(problem.to_owned()) }
+}

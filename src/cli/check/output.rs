@@ -1,0 +1,154 @@
+//! Tells what `check` found: as a compiler would, or as JSON.
+
+use std::{
+    env,
+    io::{self, IsTerminal},
+    ops::Range,
+};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use super::{About, Format, Remark, Tally};
+use crate::rules::Action;
+
+/// A minified request is one long line, of which only this much is shown around a finding.
+const CONTEXT_BYTES: usize = 40;
+const MARKED_BYTES: usize = 70;
+
+pub(super) struct Output {
+    format: Format,
+    text: String,
+    findings: Vec<Value>,
+    errors: Vec<Value>,
+}
+
+/// Counts lines and columns while moving forward through a text.
+struct Cursor<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl Cursor<'_> {
+    fn advance_to(&mut self, offset: usize) {
+        for character in self.text[self.offset..offset].chars() {
+            (self.line, self.column) =
+                if character == '\n' { (self.line + 1, 1) } else { (self.line, self.column + 1) };
+        }
+        self.offset = offset;
+    }
+}
+
+impl Output {
+    pub fn new(format: Format) -> Self {
+        Self { format, text: String::new(), findings: Vec::new(), errors: Vec::new() }
+    }
+
+    pub fn add(&mut self, file: &str, text: &str, mut remarks: Vec<Remark>) {
+        remarks.sort_by_key(|remark| remark.span.as_ref().map(|span| span.start));
+        let mut cursor = Cursor { text, offset: 0, line: 1, column: 1 };
+        for Remark { span, about } in remarks {
+            let span =
+                span.map(|span| text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end));
+            cursor.advance_to(span.as_ref().map_or(0, |span| span.start));
+            match self.format {
+                Format::Text => self.text += &(render(file, &cursor, span, &about) + "\n\n"),
+                Format::Json => self.add_json(file, span.map(|_| &cursor), &about),
+            }
+        }
+    }
+
+    fn add_json(&mut self, file: &str, place: Option<&Cursor>, about: &About) {
+        let mut entry =
+            json!({"file": file, "line": place.map(|at| at.line), "column": place.map(|at| at.column)});
+        match about {
+            About::Finding(finding) => {
+                entry["rule"] = finding.rule.name.into();
+                entry["level"] = finding.action.as_str().into();
+                entry["unsure"] = finding.unsure.into();
+                entry["pointer"] = finding.pointer.as_str().into();
+                entry["message"] = finding.message().into();
+                self.findings.push(entry);
+            }
+            About::PastLimit(problem) | About::Unreadable(problem) => {
+                entry["message"] = problem.as_str().into();
+                self.errors.push(entry);
+            }
+        }
+    }
+
+    pub fn finish(self, tally: &Tally) -> String {
+        if let Format::Json = self.format {
+            return format!(
+                "{:#}\n",
+                json!({"findings": self.findings, "errors": self.errors, "summary": tally})
+            );
+        }
+        let counts = [
+            (tally.deny, "to deny"),
+            (tally.repair, "to repair"),
+            (tally.warn, "to warn of"),
+            (tally.not_shown, "more not shown"),
+            (tally.unreadable, "unreadable"),
+        ];
+        let found: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect();
+        let found = if found.is_empty() { "nothing found".to_owned() } else { found.join(", ") };
+        let plural = if tally.requests == 1 { "" } else { "s" };
+        format!("{}Checked {} request{plural}: {found}.\n", self.text, tally.requests)
+    }
+}
+
+fn render(file: &str, cursor: &Cursor, span: Option<Range<usize>>, about: &About) -> String {
+    let (title, label, help) = match about {
+        About::Finding(finding) => {
+            let level = if finding.action == Action::Warn { Level::WARNING } else { Level::ERROR };
+            let note = match finding.action {
+                Action::Repair => " (the gateway would repair this)",
+                _ if finding.unsure => " (unsure: the API may accept this)",
+                _ => "",
+            };
+            let title = level.primary_title(format!("{}{note}", finding.problem)).id(finding.rule.name);
+            (title, finding.pointer.as_str(), Some(Level::HELP.message(finding.rule.remedy)))
+        }
+        About::PastLimit(problem) | About::Unreadable(problem) => {
+            (Level::ERROR.primary_title(problem), "", None)
+        }
+    };
+    let mut group = Group::with_title(title);
+    group = match span {
+        None => group.element(Origin::path(file)),
+        Some(span) => {
+            let (excerpt, marked) = excerpt(cursor.text, span);
+            let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(label));
+            (group.element(Origin::path(file).line(cursor.line).char_column(cursor.column)))
+                .element(Snippet::source(excerpt).line_start(cursor.line).annotation(mark))
+        }
+    };
+    let is_coloured = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none();
+    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
+    renderer.term_width(200).render(&[group.elements(help)])
+}
+
+/// The part of the span's first line that is worth showing, and the span within it.
+fn excerpt(text: &str, span: Range<usize>) -> (String, Range<usize>) {
+    let breaks = ['\n', '\r'];
+    let from = text.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES));
+    let to = text.floor_char_boundary(span.end.min(span.start + MARKED_BYTES) + CONTEXT_BYTES);
+    let (before, after) = (&text[from..span.start], &text[span.start..to]);
+    let before = match before.rsplit_once(breaks) {
+        Some((_, start_of_line)) => start_of_line.to_owned(),
+        None => format!("{}{before}", if from > 0 { "..." } else { "" }),
+    };
+    let (after, ellipsis) = match after.split_once(breaks) {
+        Some((rest_of_line, _)) => (rest_of_line, ""),
+        None => (after, if to < text.len() { "..." } else { "" }),
+    };
+    let marked = before.len()..before.len() + span.len().min(after.len());
+    (format!("{before}{after}{ellipsis}"), marked)
+}

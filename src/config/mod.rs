@@ -1,0 +1,173 @@
+//! The settings: their keys and defaults. `config/ptc-gateway.toml` says what each one does.
+
+mod sources;
+mod values;
+
+use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+pub use sources::{SettingsError, Sources};
+pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
+use values::{Share, StoreUrl, period, size};
+
+use crate::{
+    rules::{Level, Levels, RULES},
+    savings::Prices,
+};
+
+/// All settings, checked. Build them with [`Sources`], or take the defaults.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub(crate) server: Server,
+    pub(crate) upstream: Upstream,
+    pub(crate) rules: BTreeMap<String, Level>,
+    pub(crate) containers: Containers,
+    pub(crate) limits: Limits,
+    pub(crate) metrics: Metrics,
+    pub(crate) savings: Savings,
+    pub(crate) log: Log,
+    pub(crate) prices: Prices,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Server {
+    pub listen: SocketAddr,
+    pub admin_listen: SocketAddr,
+    pub mode: Mode,
+    pub app: String,
+    pub public_status: bool,
+    pub threads: u8,
+    #[serde(with = "humantime_serde")]
+    pub shutdown_delay: Duration,
+    #[serde(with = "period")]
+    pub drain_timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Upstream {
+    pub url: UpstreamUrl,
+    /// Empty for none.
+    pub ca_file: PathBuf,
+    #[serde(with = "period")]
+    pub connect_timeout: Duration,
+    #[serde(with = "period")]
+    pub silence_timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Containers {
+    #[serde(with = "period")]
+    pub call_timeout: Duration,
+    #[serde(with = "size")]
+    pub memory: usize,
+    pub store: StoreUrl,
+    /// Empty for none.
+    pub store_ca_file: PathBuf,
+    #[serde(with = "period")]
+    pub store_timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Limits {
+    #[serde(with = "size")]
+    pub body: usize,
+    #[serde(with = "size")]
+    pub body_budget: usize,
+    #[serde(with = "period")]
+    pub budget_wait: Duration,
+    #[serde(with = "size")]
+    pub response_budget: usize,
+    #[serde(with = "period")]
+    pub client_timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Metrics {
+    pub label_values: u16,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Savings {
+    pub prompt_tokens: u32,
+    pub calibration_share: Share,
+    pub calibrations_per_minute: u16,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Log {
+    pub format: LogFormat,
+    pub level: LogLevel,
+    pub requests: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let mib = |count| ByteSize::mib(count).as_u64() as usize;
+        Self {
+            server: Server {
+                listen: ([127, 0, 0, 1], 8787).into(),
+                admin_listen: ([127, 0, 0, 1], 9787).into(),
+                mode: Mode::Enforce,
+                app: "default".to_owned(),
+                public_status: false,
+                threads: 0,
+                shutdown_delay: Duration::ZERO,
+                drain_timeout: Duration::from_hours(1),
+            },
+            upstream: Upstream {
+                url: UpstreamUrl::default(),
+                ca_file: PathBuf::new(),
+                connect_timeout: Duration::from_secs(10),
+                silence_timeout: Duration::from_mins(65),
+            },
+            rules: RULES.iter().map(|rule| (rule.name.to_owned(), rule.default)).collect(),
+            containers: Containers {
+                call_timeout: Duration::from_secs(240),
+                memory: mib(16),
+                store: StoreUrl::default(),
+                store_ca_file: PathBuf::new(),
+                store_timeout: Duration::from_millis(50),
+            },
+            limits: Limits {
+                body: mib(32),
+                body_budget: mib(64),
+                budget_wait: Duration::from_secs(10),
+                response_budget: mib(16),
+                client_timeout: Duration::from_secs(75),
+            },
+            metrics: Metrics { label_values: 200 },
+            savings: Savings {
+                prompt_tokens: 2500,
+                calibration_share: Share::default(),
+                calibrations_per_minute: 6,
+            },
+            log: Log { format: LogFormat::Text, level: LogLevel::Info, requests: false },
+            prices: Prices::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The rules' levels as set, whatever the mode.
+    pub(crate) fn levels(&self) -> Levels {
+        Levels::new(&self.rules)
+    }
+
+    /// Whether these differ from `running` in a way that only a restart applies.
+    pub(crate) fn need_restart(&self, running: &Self) -> bool {
+        let mut reloaded = running.clone();
+        reloaded.server.mode = self.server.mode;
+        reloaded.rules.clone_from(&self.rules);
+        reloaded.prices.clone_from(&self.prices);
+        reloaded != *self
+    }
+}

@@ -1,0 +1,211 @@
+//! Layers the settings: defaults, then a file, then the environment, then flags.
+//!
+//! Each value is tried alone, so that every mistake is told at once, with its key and its origin.
+
+use std::{
+    collections::BTreeMap,
+    fmt, fs,
+    path::{Path, PathBuf},
+};
+
+use toml::{Table, Value};
+
+use super::Settings;
+use crate::rules::{self, Level};
+
+const ENV_PREFIX: &str = "PTC_GATEWAY__";
+
+/// Every mistake in the settings, one a line.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.join("\n"))]
+pub struct SettingsError(Vec<String>);
+
+/// Where [`Settings`] come from. Later layers win: the file, the environment, single values.
+#[derive(Clone, Default)]
+pub struct Sources {
+    file: Option<PathBuf>,
+    environment: Vec<Assignment>,
+    values: Vec<Assignment>,
+}
+
+#[derive(Clone)]
+struct Assignment {
+    path: Vec<String>,
+    /// Ways to read the value, best first. Text from the environment may stand for any type.
+    readings: Vec<Value>,
+    origin: String,
+}
+
+impl Sources {
+    /// Reads this TOML file.
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.file = Some(path.into());
+        self
+    }
+
+    /// Reads the process's `PTC_GATEWAY__SECTION__KEY` variables. Those with one underscore, which
+    /// Kubernetes sets for a Service named `ptc-gateway`, are none of these.
+    pub fn environment(mut self) -> Self {
+        let variables: BTreeMap<_, _> = std::env::vars_os().collect();
+        for (name, value) in &variables {
+            let name = name.to_string_lossy();
+            let Some(key) = name.strip_prefix(ENV_PREFIX) else { continue };
+            let mut path: Vec<_> = key.to_lowercase().split("__").map(str::to_owned).collect();
+            // A shell cannot put a hyphen in a variable's name.
+            if let [section, name] | [_, section, name, ..] = &mut path[..]
+                && (section == "rules" || section == "models")
+            {
+                *name = name.replace('_', "-");
+            }
+            self.environment.push(Assignment::of_text(path, &value.to_string_lossy(), &name));
+        }
+        self
+    }
+
+    /// Sets one key, such as `upstream.url`, as a variable would.
+    pub fn set(self, key: &str, value: &str) -> Self {
+        self.flag("the program", key, value)
+    }
+
+    pub(crate) fn flag(mut self, origin: &str, key: &str, value: &str) -> Self {
+        let path = key.split('.').map(str::to_owned).collect();
+        self.values.push(Assignment::of_text(path, value, origin));
+        self
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Reads the sources anew and checks every value.
+    pub fn load(&self) -> Result<Settings, SettingsError> {
+        let from_file = self.path().map(read_file).transpose().map_err(|error| SettingsError(vec![error]))?;
+        let mut settings = Settings::default();
+        let mut table = Table::try_from(&settings).expect("the defaults are valid TOML");
+        let mut mistakes = Vec::new();
+        let assignments = || from_file.iter().flatten().chain(&self.environment).chain(&self.values);
+        for assignment in assignments() {
+            match assignment.apply(&table) {
+                Ok(applied) => (table, settings) = applied,
+                Err(expected) => mistakes.push(format!("{assignment}: {expected}")),
+            }
+        }
+        for (model, expected) in settings.prices.incomplete_rows() {
+            let culprit =
+                assignments().rfind(|assignment| assignment.path.get(2).is_some_and(|name| name == model));
+            let origin = culprit.map_or("the defaults", |assignment| &assignment.origin);
+            mistakes.push(format!("prices.models.{} (from {origin}): {expected}", model.escape_debug()));
+        }
+        if mistakes.is_empty() { Ok(settings) } else { Err(SettingsError(mistakes)) }
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<Assignment>, String> {
+    let origin = path.display().to_string();
+    let bytes = fs::read(path).map_err(|error| format!("{origin}: {error}"))?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    // The parser's own message quotes the line, which may hold the store's password.
+    let table: Table = text.parse().map_err(|error: toml::de::Error| {
+        let before = &text[..error.span().map_or(0, |span| text.floor_char_boundary(span.start))];
+        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
+        format!("{origin}:{}:{column}: {}", before.split('\n').count(), error.message())
+    })?;
+    let mut assignments = Vec::new();
+    flatten(Vec::new(), Value::Table(table), &origin, &mut assignments);
+    Ok(assignments)
+}
+
+fn flatten(path: Vec<String>, value: Value, origin: &str, assignments: &mut Vec<Assignment>) {
+    match value {
+        // An empty section stays, so that a misspelt one is noticed.
+        Value::Table(table) if !table.is_empty() || path.is_empty() => {
+            for (key, value) in table {
+                flatten([&path[..], &[key]].concat(), value, origin, assignments);
+            }
+        }
+        value => assignments.push(Assignment { path, readings: vec![value], origin: origin.to_owned() }),
+    }
+}
+
+impl Assignment {
+    fn of_text(path: Vec<String>, text: &str, origin: &str) -> Self {
+        let typed = text
+            .parse()
+            .ok()
+            .filter(|value: &Value| value.is_bool() || value.is_integer() || value.is_float());
+        Self {
+            path,
+            readings: typed.into_iter().chain([Value::from(text)]).collect(),
+            origin: origin.to_owned(),
+        }
+    }
+
+    /// The settings with this value in them, or what was expected in its place.
+    fn apply(&self, table: &Table) -> Result<(Table, Settings), String> {
+        let mut first_error = None;
+        for value in &self.readings {
+            let mut changed = table.clone();
+            place(&mut changed, &self.path, value.clone())?;
+            match changed.clone().try_into() {
+                Ok(settings) => return self.check_rule(&settings).map(|()| (changed, settings)),
+                Err(error) => _ = first_error.get_or_insert(error.message().trim().to_owned()),
+            }
+        }
+        Err(first_error.unwrap_or_default())
+    }
+
+    fn check_rule(&self, settings: &Settings) -> Result<(), String> {
+        let [section, name] = &self.path[..] else { return Ok(()) };
+        match rules::named(name) {
+            _ if section != "rules" => Ok(()),
+            None => Err("unknown rule; `ptc-gateway rules` lists them".to_owned()),
+            Some(rule) if settings.rules[name] == Level::Repair && !rule.can_repair() => {
+                Err("this rule has no repair; expected off, warn or deny".to_owned())
+            }
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+fn place(table: &mut Table, path: &[String], value: Value) -> Result<(), String> {
+    let [key, rest @ ..] = path else { return Ok(()) };
+    match table.entry(key).or_insert_with(|| value_or_table(rest, &value)) {
+        Value::Table(inner) if !rest.is_empty() => place(inner, rest, value),
+        Value::Table(_) if value.is_table() => Ok(()),
+        Value::Table(_) => Err("expected a section, not a single value".to_owned()),
+        _ if !rest.is_empty() => Err(format!("expected {key} to be a single value, not a section")),
+        old => {
+            *old = value;
+            Ok(())
+        }
+    }
+}
+
+fn value_or_table(rest: &[String], value: &Value) -> Value {
+    if rest.is_empty() { value.clone() } else { Table::new().into() }
+}
+
+impl fmt::Display for Assignment {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} (from {})", self.path.join(".").escape_debug(), self.origin)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_has_every_key_at_its_default() {
+        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("config/ptc-gateway.toml");
+        assert_eq!(Sources::default().file(&example).load().unwrap(), Settings::default());
+
+        let keys = |assignments: Vec<Assignment>| {
+            let paths = assignments.into_iter().map(|assignment| assignment.path);
+            paths.filter(|path| path[0] != "prices").collect::<std::collections::BTreeSet<_>>()
+        };
+        let mut defaults = Vec::new();
+        flatten(Vec::new(), Value::try_from(Settings::default()).unwrap(), "", &mut defaults);
+        assert_eq!(keys(read_file(&example).unwrap()), keys(defaults));
+    }
+}

@@ -1,0 +1,173 @@
+//! The types of single settings, each of which checks itself.
+
+use std::fmt;
+
+use http::{
+    Uri,
+    uri::{Authority, Scheme},
+};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Enforce,
+    Observe,
+}
+
+impl Mode {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Enforce => "enforce",
+            Self::Observe => "observe",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+    Trace,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct UpstreamUrl {
+    pub scheme: Scheme,
+    pub authority: Authority,
+    /// Empty, or a path with no slash at its end.
+    pub prefix: String,
+}
+
+impl Default for UpstreamUrl {
+    fn default() -> Self {
+        Self {
+            scheme: Scheme::HTTPS,
+            authority: Authority::from_static("api.anthropic.com"),
+            prefix: String::new(),
+        }
+    }
+}
+
+impl TryFrom<String> for UpstreamUrl {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let read = |uri: Uri| {
+            let scheme = uri.scheme().filter(|scheme| [Scheme::HTTP, Scheme::HTTPS].contains(scheme))?;
+            let authority = uri.authority().filter(|authority| {
+                let only_host = authority.as_str() == authority.host();
+                !authority.as_str().contains('@')
+                    && !authority.host().is_empty()
+                    && (only_host || authority.port().is_some())
+            })?;
+            uri.query().is_none().then(|| Self {
+                scheme: scheme.clone(),
+                authority: authority.clone(),
+                prefix: uri.path().trim_end_matches('/').to_owned(),
+            })
+        };
+        let url = text.parse().ok().and_then(read);
+        url.ok_or("expected an http:// or https:// URL with no query and no credentials")
+    }
+}
+
+impl fmt::Display for UpstreamUrl {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}://{}{}", self.scheme, self.authority, self.prefix)
+    }
+}
+
+impl From<UpstreamUrl> for String {
+    fn from(url: UpstreamUrl) -> Self {
+        url.to_string()
+    }
+}
+
+/// Empty for none. It may hold a password, so no message and no `Debug` shows it.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct StoreUrl(String);
+
+impl StoreUrl {
+    pub fn get(&self) -> Option<&str> {
+        (!self.0.is_empty()).then_some(&self.0)
+    }
+}
+
+impl TryFrom<String> for StoreUrl {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let has_scheme = text.starts_with("redis://") || text.starts_with("rediss://");
+        let is_valid =
+            text.is_empty() || has_scheme && redis::IntoConnectionInfo::into_connection_info(&*text).is_ok();
+        is_valid
+            .then_some(Self(text))
+            .ok_or("expected a redis:// or rediss:// URL, with any password percent-encoded")
+    }
+}
+
+impl fmt::Debug for StoreUrl {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if self.0.is_empty() { "none" } else { "(hidden)" })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Share(pub f64);
+
+impl TryFrom<f64> for Share {
+    type Error = &'static str;
+
+    fn try_from(share: f64) -> Result<Self, Self::Error> {
+        (0.0..=1.0).contains(&share).then_some(Self(share)).ok_or("expected a number from 0 to 1")
+    }
+}
+
+/// A duration above zero, such as `240s`.
+pub mod period {
+    use std::time::Duration;
+
+    pub use humantime_serde::serialize;
+    use serde::{Deserializer, de::Error};
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+        let allowed = Duration::from_millis(1)..=Duration::from_hours(30 * 24);
+        let period =
+            humantime_serde::deserialize(deserializer).ok().filter(|period| allowed.contains(period));
+        period.ok_or_else(|| {
+            D::Error::custom("expected a duration from 1ms to 30d with its unit, such as \"240s\"")
+        })
+    }
+}
+
+/// A number of bytes, such as `32MiB`.
+pub mod size {
+    use bytesize::ByteSize;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(bytes: &usize, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(*bytes as u64)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+        let allowed = ByteSize::kib(1)..=ByteSize::gib(2);
+        let size = ByteSize::deserialize(deserializer).ok().filter(|size| allowed.contains(size));
+        let size =
+            size.ok_or_else(|| D::Error::custom("expected a size from 1KiB to 2GiB, such as \"32MiB\""))?;
+        Ok(size.as_u64() as usize)
+    }
+}

@@ -1,0 +1,40 @@
+//! Keys are digests, so that neither memory nor the store holds a credential.
+
+use ring::digest::{Context, SHA256};
+
+/// Stands for one credential. What is recorded under it, no other can look up.
+#[derive(Clone, Copy)]
+pub struct Scope([u8; 16]);
+
+impl Scope {
+    /// `parts` are the headers that make up the credential, as names and values.
+    pub fn new<'a>(parts: impl Iterator<Item = (&'a str, &'a [u8])>) -> Self {
+        // A header holds no line break, so no two credentials give the same text.
+        Self(digest(parts.flat_map(|(name, value)| [name.as_bytes(), b":", value, b"\n"])))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key([u8; 16]);
+
+impl Key {
+    /// A response, container or call, as one credential saw it. Their ids have different prefixes.
+    pub(super) fn scoped(scope: Scope, id: &str) -> Self {
+        Self(digest([&scope.0, id.as_bytes()].into_iter()))
+    }
+
+    /// A pause. It ends under whatever credential its results come, because tokens rotate.
+    pub(super) fn unscoped(id: &str) -> Self {
+        Self::scoped(Scope([0; 16]), id)
+    }
+
+    pub(super) fn in_store(self, kind: &str) -> String {
+        format!("ptc-gateway:{kind}:{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> [u8; 16] {
+    let mut context = Context::new(&SHA256);
+    parts.for_each(|part| context.update(part));
+    *context.finish().as_ref().first_chunk().expect("SHA-256 has 32 bytes")
+}

@@ -1,0 +1,242 @@
+//! Records what responses leave open, and recalls it for the requests that follow.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+
+use super::{
+    key::{Key, Scope},
+    records::{Container, Pause, PauseState, Record, ThreadState, Turn, Watch},
+    store::{Store, Written},
+    table::Table,
+};
+use crate::{
+    rules::Recall,
+    wire::{Call, Handoff, Name, Summary},
+};
+
+/// The API bills at least this much for each container.
+pub const MINIMUM_CONTAINER_SECONDS: f64 = 300.0;
+/// Bounds the look-ups that one request can cause.
+const MAX_CALL_IDS: usize = 1024;
+
+pub struct Ledger {
+    pub(super) turns: Table<Arc<Turn>>,
+    pub(super) pauses: Table<Pause>,
+    pub(super) containers: Table<Container>,
+    pub(super) store: Option<Store>,
+    call_timeout: Duration,
+}
+
+/// What a request refers to.
+pub struct Query {
+    pub scope: Scope,
+    /// The response whose thread it continues.
+    pub previous: Option<Name>,
+    /// The calls that it answers or leaves unfinished, where PTC may be involved.
+    pub call_ids: Vec<Name>,
+    pub container: Option<Name>,
+}
+
+#[derive(Clone, Default)]
+pub struct Recalled {
+    pub(super) turn: Option<Arc<Turn>>,
+    pub(super) pause: Option<(Key, Pause)>,
+    /// The one that the request names, else the one in which its calls paused.
+    container: Option<Container>,
+}
+
+impl Recalled {
+    pub fn for_rules(&self, now: Timestamp) -> Recall<'_> {
+        let since = |then: Timestamp| Duration::try_from(now.duration_since(then)).ok();
+        let turn = self.turn.as_deref();
+        // A repeat of results that came in time is not late.
+        let taken = (self.pause.as_ref()).is_some_and(|(_, pause)| pause.state >= PauseState::Answered);
+        Recall {
+            handoff: turn.map(|turn| &turn.handoff),
+            toolbox: self.thread().map(|thread| &*thread.toolbox),
+            container_age: self.container.and_then(|container| since(container.first_seen)),
+            container_gone: self.container.is_some_and(|container| container.gone),
+            late_by: turn.and_then(|turn| since(turn.deadline?)).filter(|_| !taken),
+        }
+    }
+
+    pub fn thread(&self) -> Option<&ThreadState> {
+        self.turn.as_ref()?.thread.as_ref()
+    }
+
+    /// The calls of the pause that the request answers, whichever credential began it. They are for
+    /// counting only, and must not show in any response.
+    pub fn paused_calls(&self) -> &[Call] {
+        self.pause.as_ref().map_or(&[], |(_, pause)| &pause.calls)
+    }
+}
+
+/// A response, once its stop reason is known.
+pub struct Sighting<'a> {
+    pub scope: Scope,
+    pub app: &'a Name,
+    pub summary: &'a Summary,
+    /// The container that its request named. A response that ends a run may leave it out.
+    pub requested_container: Option<&'a Name>,
+    /// `Some` on a thread, with the thread's state where that is known.
+    pub thread: Option<Option<ThreadState>>,
+    /// How long the container has worked or waited since it was last seen.
+    pub busy: Duration,
+}
+
+impl Ledger {
+    pub fn new(memory: usize, call_timeout: Duration, store: Option<Store>) -> Self {
+        Self {
+            turns: Table::new(memory / 2),
+            pauses: Table::new(memory / 4),
+            containers: Table::new(memory / 4),
+            store,
+            call_timeout,
+        }
+    }
+
+    pub async fn recall(self: &Arc<Self>, query: &Query, now: Timestamp) -> Recalled {
+        let ids = &query.call_ids[..query.call_ids.len().min(MAX_CALL_IDS)];
+        let scoped = |id: &Name| Key::scoped(query.scope, id);
+        let turn_keys: Vec<_> = match &query.previous {
+            Some(previous) => vec![scoped(previous)],
+            None => ids.iter().map(scoped).collect(),
+        };
+        let latest_turn =
+            || (turn_keys.iter().filter_map(|&key| self.turns.get(key, now))).max_by_key(|turn| turn.at);
+        let container_key = |turn: Option<&Arc<Turn>>| {
+            let paused_in = turn.and_then(|turn| turn.handoff.container.as_ref());
+            query.container.as_ref().or(paused_in).map(scoped)
+        };
+
+        let mut turn = latest_turn();
+        let may_be_programmatic =
+            !turn_keys.is_empty() && turn.as_ref().is_none_or(|turn| turn.may_be_programmatic());
+        let pause_keys: Vec<_> = match may_be_programmatic {
+            true => ids.iter().map(|id| Key::unscoped(id)).collect(),
+            false => Vec::new(),
+        };
+        match &self.store {
+            Some(store) if may_be_programmatic => {
+                let fetch = Box::pin(async {
+                    tokio::join!(
+                        self.fetch(&self.turns, &turn_keys, now),
+                        self.fetch(&self.pauses, &pause_keys, now)
+                    );
+                    self.fetch(&self.containers, container_key(latest_turn().as_ref()).as_slice(), now).await;
+                });
+                _ = tokio::time::timeout(store.timeout(), fetch).await;
+                turn = latest_turn();
+            }
+            // Plain code execution does not wait: its container is there by the time of its response.
+            Some(_) if let Some(key) = container_key(turn.as_ref()) => {
+                let ledger = self.clone();
+                tokio::spawn(async move { ledger.fetch(&ledger.containers, &[key], now).await });
+            }
+            _ => {}
+        }
+
+        let pauses = pause_keys.iter().filter_map(|&key| Some((key, self.pauses.get(key, now)?)));
+        Recalled {
+            pause: pauses.max_by_key(|(_, pause)| pause.since),
+            container: container_key(turn.as_ref()).and_then(|key| self.containers.get(key, now)),
+            turn,
+        }
+    }
+
+    pub(super) async fn fetch<R: Record>(&self, table: &Table<R>, keys: &[Key], now: Timestamp) {
+        let Some(store) = &self.store else { return };
+        for (key, stored) in store.get::<R>(keys).await {
+            table.upsert(key, || stored.clone(), |record| record.merge(stored.clone()), None, now);
+        }
+    }
+
+    pub(super) fn share<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Option<Written> {
+        Some(self.store.as_ref()?.put(key, record, now))
+    }
+
+    /// Returns the container time that this response adds to the bill, in seconds, and with a store,
+    /// the write that the client should not outrun.
+    pub fn record(&self, sighting: Sighting, now: Timestamp) -> (f64, Option<Written>) {
+        let Sighting { scope, summary, .. } = sighting;
+        let mut handoff = Handoff::of(summary);
+        if handoff.container.is_none() && (handoff.anchor().is_some() || summary.runs().next().is_some()) {
+            handoff.container = sighting.requested_container.cloned();
+        }
+        let expires_at = summary.container.as_ref().and_then(|container| container.expires_at);
+        let timeout_at = now.saturating_add(self.call_timeout).unwrap_or(Timestamp::MAX);
+        let deadline =
+            (handoff.pending().next()).map(|_| expires_at.map_or(timeout_at, |at| at.min(timeout_at)));
+
+        let container = handoff.container.clone().map(|id| (Key::scoped(scope, &id), id));
+        let seconds = container
+            .as_ref()
+            .map_or(0.0, |&(key, _)| self.touch_container(key, expires_at, sighting.busy, deadline, now));
+
+        let on_thread = summary.id.as_ref().filter(|_| sighting.thread.is_some());
+        let turn_keys: Vec<_> =
+            handoff.anchor().into_iter().chain(on_thread).map(|id| Key::scoped(scope, id)).collect();
+        if turn_keys.is_empty() {
+            return (seconds, None);
+        }
+        if let (Some(deadline), Some(anchor)) = (deadline, handoff.anchor()) {
+            let watch = Watch { app: sighting.app.clone(), container, turns: turn_keys.clone() };
+            self.begin_pause(Key::unscoped(anchor), &handoff, deadline, watch, now);
+        }
+
+        let turn = Arc::new(Turn { at: now, handoff, deadline, thread: sighting.thread.flatten() });
+        let mut last_write = None;
+        for key in turn_keys {
+            self.turns.upsert(key, || turn.clone(), |old| *old = turn.clone(), deadline, now);
+            last_write = self.share(key, &turn, now);
+        }
+        // The store takes writes in order, so the last one stands for all.
+        (seconds, last_write.filter(|_| turn.may_be_programmatic()))
+    }
+
+    fn begin_pause(&self, key: Key, handoff: &Handoff, deadline: Timestamp, watch: Watch, now: Timestamp) {
+        let pause = Pause {
+            since: now,
+            deadline,
+            calls: handoff.pending().cloned().collect(),
+            state: PauseState::Waiting,
+            results_at: None,
+            watch: Some(Arc::new(watch)),
+        };
+        self.pauses.upsert(key, || pause.clone(), |old| *old = pause.clone(), Some(deadline), now);
+        self.share(key, &pause, now);
+    }
+
+    fn touch_container(
+        &self,
+        key: Key,
+        expires_at: Option<Timestamp>,
+        busy: Duration,
+        paused_until: Option<Timestamp>,
+        now: Timestamp,
+    ) -> f64 {
+        let billed = |busy: f64| if busy > 0.0 { busy.max(MINIMUM_CONTAINER_SECONDS) } else { 0.0 };
+        let touch = |container: &mut Container| {
+            let before = billed(container.busy_seconds);
+            container.busy_seconds += busy.as_secs_f64().max(f64::EPSILON);
+            container.expires_at = expires_at.or(container.expires_at);
+            (container.last_seen, container.gone, container.seen_here) = (now, false, true);
+            (*container, billed(container.busy_seconds) - before)
+        };
+        let (container, seconds) =
+            self.containers.upsert(key, || Container::new(now), touch, paused_until, now);
+        self.share(key, &container, now);
+        seconds
+    }
+
+    /// The API has answered that it does not find this container.
+    pub fn mark_gone(&self, scope: Scope, id: &str, now: Timestamp) {
+        let key = Key::scoped(scope, id);
+        let mark = |container: &mut Container| {
+            (container.last_seen, container.gone) = (now, true);
+            *container
+        };
+        self.share(key, &self.containers.upsert(key, || Container::new(now), mark, None, now), now);
+    }
+}

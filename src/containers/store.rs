@@ -1,0 +1,190 @@
+//! The shared store: Valkey or Redis, behind one task that keeps commands in order.
+//!
+//! Nobody waits on it for longer than its timeout, and nobody at all while it is down.
+
+use std::{
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use redis::{
+    AsyncConnectionConfig, Client, Cmd, RedisResult, TlsCertificates, Value, aio::MultiplexedConnection,
+};
+use serde::{Deserialize, Serialize};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{sleep, timeout},
+};
+
+use super::{key::Key, records::Record};
+
+/// A record of another version is passed over, as if it were not there.
+const FORMAT_VERSION: u32 = 1;
+/// How long the store may be silent before it counts as down, and how often it is tried again.
+const PATIENCE: Duration = Duration::from_secs(1);
+const QUEUE_LENGTH: usize = 4096;
+const BATCH_LENGTH: usize = 256;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<R> {
+    v: u32,
+    record: R,
+}
+
+/// Ends when a write has reached the store, has failed, or has taken too long.
+pub type Written = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+struct Job {
+    command: Cmd,
+    reply: oneshot::Sender<Value>,
+}
+
+#[derive(Default)]
+struct Health {
+    up: AtomicBool,
+    errors: AtomicU64,
+}
+
+pub struct Store {
+    jobs: mpsc::Sender<Job>,
+    health: Arc<Health>,
+    timeout: Duration,
+}
+
+impl Store {
+    /// Fails only on a bad URL or certificate: a store that is down is tried again and again.
+    pub async fn open(url: &str, ca_pem: Option<Vec<u8>>, timeout: Duration) -> RedisResult<Self> {
+        let client = match ca_pem {
+            None => Client::open(url)?,
+            root_cert => Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert })?,
+        };
+        let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
+        let health = Arc::<Health>::default();
+        // The first requests after a start should find the records from before it.
+        let first = connect(&client, &health).await;
+        tokio::spawn(stay_connected(client, first, queue, health.clone()));
+        Ok(Self { jobs, health, timeout })
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.health.up.load(Relaxed)
+    }
+
+    pub fn errors(&self) -> u64 {
+        self.health.errors.load(Relaxed)
+    }
+
+    /// Queues the command at once. The future only waits for its reply.
+    fn send(&self, command: Option<Cmd>) -> impl Future<Output = Option<Value>> + Send + use<> {
+        let (health, limit) = (self.health.clone(), self.timeout);
+        let queued = command.and_then(|command| {
+            let (reply, receiver) = oneshot::channel();
+            let queued = self.jobs.try_send(Job { command, reply });
+            health.errors.fetch_add(queued.is_err().into(), Relaxed);
+            queued.ok().map(|()| receiver)
+        });
+        async move {
+            let reply = timeout(limit, queued?).await;
+            health.errors.fetch_add(reply.is_err().into(), Relaxed);
+            reply.ok()?.ok()
+        }
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub(super) fn put<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Written {
+        let command = self.is_up().then(|| {
+            let value = serde_json::to_vec(&Versioned { v: FORMAT_VERSION, record }).ok()?;
+            let lifetime = record.expires().duration_since(now).as_secs().max(1);
+            let mut command = redis::cmd("SET");
+            command.arg(key.in_store(R::KIND)).arg(value).arg("EX").arg(lifetime);
+            Some(command)
+        });
+        let reply = self.send(command.flatten());
+        Box::pin(async { _ = reply.await })
+    }
+
+    pub(super) async fn get<R: Record>(&self, keys: &[Key]) -> Vec<(Key, R)> {
+        let command = (self.is_up() && !keys.is_empty()).then(|| {
+            let mut command = redis::cmd("MGET");
+            keys.iter().for_each(|key| _ = command.arg(key.in_store(R::KIND)));
+            command
+        });
+        let Some(Value::Array(values)) = self.send(command).await else { return Vec::new() };
+        let read = |(&key, value)| {
+            let Value::BulkString(json) = value else { return None };
+            let stored = serde_json::from_slice::<Versioned<R>>(&json).ok();
+            let stored = stored.filter(|stored| stored.v == FORMAT_VERSION);
+            self.health.errors.fetch_add(stored.is_none().into(), Relaxed);
+            Some((key, stored?.record))
+        };
+        keys.iter().zip(values).filter_map(read).collect()
+    }
+}
+
+async fn connect(client: &Client, health: &Health) -> RedisResult<MultiplexedConnection> {
+    let config = AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(PATIENCE))
+        .set_response_timeout(Some(PATIENCE));
+    let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+    redis::cmd("PING").exec_async(&mut connection).await?;
+    health.up.store(true, Relaxed);
+    tracing::info!("connected to the shared store");
+    Ok(connection)
+}
+
+async fn stay_connected(
+    client: Client,
+    mut connection: RedisResult<MultiplexedConnection>,
+    mut queue: mpsc::Receiver<Job>,
+    health: Arc<Health>,
+) {
+    let mut told = false;
+    while !queue.is_closed() {
+        let ending = match connection {
+            Ok(connection) => {
+                told = false;
+                work(connection, &mut queue).await
+            }
+            Err(error) => Err(error),
+        };
+        let Err(error) = ending else { return };
+        health.up.store(false, Relaxed);
+        health.errors.fetch_add(1, Relaxed);
+        if !std::mem::replace(&mut told, true) {
+            tracing::warn!(%error, "the shared store is down; going on with memory alone");
+        }
+        while queue.try_recv().is_ok() {}
+        sleep(PATIENCE).await;
+        connection = connect(&client, &health).await;
+    }
+}
+
+/// Sends what is queued as one pipeline, and pings when there is nothing, until the store fails.
+async fn work(mut connection: MultiplexedConnection, queue: &mut mpsc::Receiver<Job>) -> RedisResult<()> {
+    loop {
+        let mut batch = Vec::new();
+        let mut pipeline = redis::pipe();
+        match timeout(PATIENCE, queue.recv_many(&mut batch, BATCH_LENGTH)).await {
+            Ok(0) => return Ok(()),
+            Ok(_) => {}
+            Err(_idle) => _ = pipeline.ping(),
+        }
+        let mut replies = Vec::with_capacity(batch.len());
+        for job in batch {
+            pipeline.add_command(job.command);
+            replies.push(job.reply);
+        }
+        let values: Vec<Value> = pipeline.query_async(&mut connection).await?;
+        for (reply, value) in replies.into_iter().zip(values) {
+            _ = reply.send(value);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A reverse proxy for the Anthropic Messages API that checks programmatic tool calling (PTC),
+//! tracks its containers and measures what it saves.
+//!
+//! The `ptc-gateway` binary serves it. A Rust service can mount the same stack in its own:
+//!
+//! ```
+//! use ptc_gateway::{Body, Gateway, Sources, Upstream};
+//! use tower::{Layer, ServiceExt};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), tower::BoxError> {
+//! let settings = Sources::default().set("upstream.url", "http://127.0.0.1:9").load()?;
+//! let gateway = Gateway::new(settings).await?;
+//! let service = gateway.layer(Upstream::new(&gateway)?);
+//!
+//! let broken = r#"{"tools": [{"name": "query", "allowed_callers": ["python"]}]}"#;
+//! let request = http::Request::post("/v1/messages").body(Body::new(broken.to_owned()))?;
+//! let response = service.oneshot(request).await?;
+//!
+//! assert_eq!(response.status(), 400);
+//! assert_eq!(response.headers()["ptc-gateway-findings"], "allowed-callers=deny");
+//! assert!(gateway.metrics().contains("ptc_findings_total"));
+//! # Ok(())
+//! # }
+//! ```
+
+// A module imports only those below it.
+mod cli;
+
+mod server;
+
+mod proxy;
+
+mod config;
+mod metrics;
+
+mod containers;
+
+mod savings;
+
+mod rules;
+
+mod wire;
+
+pub use config::{Settings, SettingsError, Sources};
+pub use proxy::{Body, Gateway, StartError, Upstream};
+
+/// The layers of [`Gateway`]'s stack, outermost first, for putting your own between them.
+pub mod layers {
+    pub use crate::proxy::{Enforce, Inspect, Observe, Record, Rescue, Staged};
+}
+
+/// For this crate's binary, benches, fuzz targets and tests. It may change in any release.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::{
+        cli::run,
+        rules::{Case, Levels, Recall, Verdict, judge, splice},
+        wire::{Call, Handoff, Part, Request, Route, Step, Summary, Tap, json},
+    };
+}

@@ -1,0 +1,69 @@
+//! How far the estimate's tokens are from the API's own count of the same text.
+
+use prometheus::{Counter, GaugeVec, IntCounterVec};
+
+use super::register::Register;
+use crate::{savings::Generation, wire::TextKind};
+
+pub struct CalibrationMetrics {
+    samples: IntCounterVec,
+    counted: Counter,
+    estimated: Counter,
+    error: GaugeVec,
+    bytes_per_token: GaugeVec,
+}
+
+impl CalibrationMetrics {
+    pub(super) fn new(register: Register) -> Self {
+        Self {
+            samples: register.counts(
+                "ptc_calibrations_total",
+                "Hidden results sent to count_tokens.",
+                &["outcome"],
+            ),
+            counted: register.sum(
+                "ptc_calibration_counted_tokens_total",
+                "Sampled results' tokens, as the API counted them.",
+            ),
+            estimated: register.sum(
+                "ptc_calibration_estimated_tokens_total",
+                "Sampled results' tokens, as estimated beforehand.",
+            ),
+            error: register.gauges(
+                "ptc_calibration_error_ratio",
+                "Estimated over counted tokens, less one. Absent before the first sample.",
+                &[],
+            ),
+            bytes_per_token: register.gauges(
+                "ptc_calibration_bytes_per_token",
+                "The ratio that the estimate uses, where samples have been taken.",
+                &["generation", "kind"],
+            ),
+        }
+    }
+
+    pub fn failed(&self) {
+        self.samples.with_label_values(&["failed"]).inc();
+    }
+
+    pub fn measured(&self, estimated: f64, counted: f64) {
+        self.estimated.inc_by(estimated);
+        self.counted.inc_by(counted);
+        self.error.with_label_values::<&str>(&[]).set(self.error().unwrap_or(0.0));
+        self.samples.with_label_values(&["measured"]).inc();
+    }
+
+    pub fn uses(&self, generation: Generation, kind: TextKind, bytes_per_token: f64) {
+        let kind = match kind {
+            TextKind::Data => "data",
+            TextKind::Code => "code",
+            TextKind::Prose => "prose",
+        };
+        self.bytes_per_token.with_label_values(&[generation.as_str(), kind]).set(bytes_per_token);
+    }
+
+    pub fn error(&self) -> Option<f64> {
+        let counted = self.counted.get();
+        (counted > 0.0).then(|| self.estimated.get() / counted - 1.0)
+    }
+}

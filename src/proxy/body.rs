@@ -1,0 +1,132 @@
+//! The one body type of the stack.
+
+use std::{
+    any::Any,
+    pin::Pin,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use http::HeaderValue;
+use http_body::{Frame, SizeHint};
+use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
+use tokio::time::{Instant, Sleep, sleep};
+use tower::BoxError;
+
+pub(super) type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
+
+/// A request's or response's body on its way through the gateway.
+#[derive(Default)]
+pub struct Body {
+    /// Bytes already in hand, which go first.
+    head: Bytes,
+    rest: Option<UnsyncBoxBody<Bytes, BoxError>>,
+}
+
+impl Body {
+    /// Wraps any body. One that is a `Body` already stays as it is.
+    pub fn new<B>(body: B) -> Self
+    where
+        B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
+        let mut body = Some(body);
+        if let Some(same) = (&mut body as &mut dyn Any).downcast_mut::<Option<Self>>() {
+            return same.take().unwrap_or_default();
+        }
+        Self { head: Bytes::new(), rest: body.map(|body| body.map_err(Into::into).boxed_unsync()) }
+    }
+
+    /// Wraps a body from the network, which fails when its peer sends nothing for `limit`.
+    pub(crate) fn from_peer(body: hyper::body::Incoming, limit: Duration) -> Self {
+        if http_body::Body::is_end_stream(&body) {
+            return Self::default();
+        }
+        Self::new(Impatient { body, limit, waiting_since: None, timer: None })
+    }
+
+    /// Puts back what has been read of it.
+    pub(super) fn after(self, head: Bytes) -> Self {
+        debug_assert!(self.head.is_empty(), "its own head is read first");
+        Self { head, ..self }
+    }
+}
+
+impl From<Bytes> for Body {
+    fn from(head: Bytes) -> Self {
+        Self { head, rest: None }
+    }
+}
+
+impl http_body::Body for Body {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+        if !self.head.is_empty() {
+            return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.head)))));
+        }
+        self.rest.as_mut().map_or(Poll::Ready(None), |rest| Pin::new(rest).poll_frame(cx))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.head.is_empty() && self.rest.as_ref().is_none_or(|rest| rest.is_end_stream())
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        let rest = self.rest.as_ref().map_or(SizeHint::with_exact(0), |rest| rest.size_hint());
+        rest + SizeHint::with_exact(self.head.len() as u64)
+    }
+}
+
+/// Whether a `content-encoding` is gzip. `None` for one that the gateway cannot read.
+pub(super) fn is_gzip(encoding: Option<&HeaderValue>) -> Option<bool> {
+    match encoding.map(|name| name.as_bytes().to_ascii_lowercase()).as_deref() {
+        None | Some(b"" | b"identity") => Some(false),
+        Some(b"gzip" | b"x-gzip") => Some(true),
+        Some(_) => None,
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("nothing came for {0:?}")]
+pub(super) struct Silence(pub Duration);
+
+/// tower-http's `TimeoutBody` hides the size hint, and sets a new timer for every frame. This one
+/// keeps its timer until it fires, and only then looks whether the wait has really been that long.
+struct Impatient {
+    body: hyper::body::Incoming,
+    limit: Duration,
+    waiting_since: Option<Instant>,
+    timer: Option<Pin<Box<Sleep>>>,
+}
+
+impl http_body::Body for Impatient {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+        if let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(cx) {
+            self.waiting_since = None;
+            return Poll::Ready(frame.map(|frame| frame.map_err(Into::into)));
+        }
+        let limit = self.limit;
+        let deadline = *self.waiting_since.get_or_insert_with(Instant::now) + limit;
+        let timer = self.timer.get_or_insert_with(|| Box::pin(sleep(limit)));
+        loop {
+            ready!(timer.as_mut().poll(cx));
+            if timer.deadline() >= deadline {
+                return Poll::Ready(Some(Err(Silence(limit).into())));
+            }
+            timer.as_mut().reset(deadline);
+        }
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}

@@ -1,0 +1,108 @@
+//! A number of bytes that all exchanges share.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use bytes::Bytes;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// Each body may hold this much outside the budget, so ordinary traffic never waits behind large
+/// bodies. It is of the order of a connection's own buffers.
+pub(super) const ALLOWANCE: usize = 64 * 1024;
+
+pub(super) struct Budget {
+    room: Arc<Semaphore>,
+    total: usize,
+    waiting: AtomicUsize,
+}
+
+/// Part of a budget, which returns to it when this is dropped.
+#[derive(Default)]
+pub(super) struct Lease(Option<OwnedSemaphorePermit>);
+
+impl Budget {
+    /// The settings keep `total` within a `u32`.
+    pub fn new(total: usize) -> Self {
+        Self { room: Arc::new(Semaphore::new(total)), total, waiting: AtomicUsize::new(0) }
+    }
+
+    /// Waits in line for room. Nobody may hold a lease while waiting, or all could wait for each other.
+    pub async fn lease(&self, bytes: usize, patience: Duration) -> Option<Lease> {
+        let bytes = bytes.min(self.total) as u32;
+        if let Ok(permit) = self.room.clone().try_acquire_many_owned(bytes) {
+            return Some(Lease(Some(permit)));
+        }
+        let _counted = Waiting::new(&self.waiting);
+        let permit = tokio::time::timeout(patience, self.room.clone().acquire_many_owned(bytes)).await;
+        Some(Lease(Some(permit.ok()?.ok()?)))
+    }
+
+    /// Makes a lease cover `bytes` if there is room at once.
+    pub fn resize(&self, lease: &mut Lease, bytes: usize) -> bool {
+        let held = lease.bytes();
+        if bytes <= held {
+            lease.shrink_to(bytes);
+            return true;
+        }
+        let more = u32::try_from(bytes - held).ok();
+        let Some(more) = more.and_then(|more| self.room.clone().try_acquire_many_owned(more).ok()) else {
+            return false;
+        };
+        match &mut lease.0 {
+            Some(permit) => permit.merge(more),
+            none => *none = Some(more),
+        }
+        true
+    }
+
+    pub fn is_contended(&self) -> bool {
+        self.waiting.load(Relaxed) > 0
+    }
+}
+
+impl Lease {
+    pub fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits)
+    }
+
+    pub fn shrink_to(&mut self, bytes: usize) {
+        let spare = self.bytes().saturating_sub(bytes);
+        if let Some(permit) = self.0.as_mut().filter(|_| spare > 0) {
+            drop(permit.split(spare));
+        }
+    }
+}
+
+/// Bytes that keep `charge`, a lease, until the last of them has been sent.
+pub(super) fn charged(bytes: impl AsRef<[u8]> + Send + 'static, charge: Arc<Lease>) -> Bytes {
+    struct Charged<B> {
+        bytes: B,
+        _charge: Arc<Lease>,
+    }
+    impl<B: AsRef<[u8]>> AsRef<[u8]> for Charged<B> {
+        fn as_ref(&self) -> &[u8] {
+            self.bytes.as_ref()
+        }
+    }
+    Bytes::from_owner(Charged { bytes, _charge: charge })
+}
+
+struct Waiting<'a>(&'a AtomicUsize);
+
+impl<'a> Waiting<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}

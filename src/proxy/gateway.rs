@@ -1,0 +1,151 @@
+//! What the layers share: the settings, the ledger and the metrics.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use arc_swap::ArcSwap;
+use jiff::Timestamp;
+
+use super::{Throttle, budget::Budget, observe::Calibrator};
+use crate::{
+    config::{Mode, Settings},
+    containers::{Ledger, Store},
+    metrics::{Metrics, Uninspected},
+    rules::Levels,
+    savings::Prices,
+};
+
+/// Why a gateway could not be built.
+#[derive(Debug, thiserror::Error)]
+#[error("{setting}: {cause}")]
+pub struct StartError {
+    setting: &'static str,
+    cause: String,
+}
+
+impl StartError {
+    pub(crate) fn new(setting: &'static str, cause: impl ToString) -> Self {
+        Self { setting, cause: cause.to_string() }
+    }
+}
+
+/// Reads the file that a setting names, unless it is empty.
+pub(super) fn read_named_file(setting: &'static str, path: &Path) -> Result<Option<Vec<u8>>, StartError> {
+    let failed = |error: io::Error| StartError::new(setting, format_args!("{}: {error}", path.display()));
+    (*path != PathBuf::new()).then(|| fs::read(path).map_err(failed)).transpose()
+}
+
+/// A gateway's state, and as a [`tower::Layer`] its whole stack. Clones share that state.
+#[derive(Clone)]
+pub struct Gateway(pub(crate) Arc<State>);
+
+pub(crate) struct State {
+    /// As they were at the start. What can be reloaded is in `policy`.
+    pub settings: Settings,
+    pub policy: ArcSwap<Policy>,
+    pub ledger: Arc<Ledger>,
+    pub metrics: Metrics,
+    pub warnings: Throttle,
+    pub(super) request_budget: Budget,
+    pub(super) response_budget: Budget,
+    pub(super) calibrator: Calibrator,
+    #[cfg(feature = "otlp")]
+    pub(super) spans: Option<super::spans::Exporter>,
+}
+
+pub(crate) struct Policy {
+    pub mode: Mode,
+    pub levels: Levels,
+    pub prices: Prices,
+}
+
+impl Policy {
+    fn of(settings: &Settings) -> Self {
+        let mode = settings.server.mode;
+        Self {
+            mode,
+            levels: match mode {
+                Mode::Enforce => settings.levels(),
+                Mode::Observe => settings.levels().only_warning(),
+            },
+            prices: settings.prices.clone(),
+        }
+    }
+}
+
+impl Gateway {
+    /// Builds a gateway on the current Tokio runtime. It tends its ledger until the last clone is dropped.
+    pub async fn new(settings: Settings) -> Result<Self, StartError> {
+        let containers = &settings.containers;
+        let store = match containers.store.get() {
+            Some(url) => {
+                let authorities = read_named_file("containers.store_ca_file", &containers.store_ca_file)?;
+                let store = Store::open(url, authorities, containers.store_timeout).await;
+                Some(store.map_err(|error| StartError::new("containers.store", error))?)
+            }
+            None => None,
+        };
+        let state = Arc::new(State {
+            policy: ArcSwap::from_pointee(Policy::of(&settings)),
+            ledger: Arc::new(Ledger::new(containers.memory, containers.call_timeout, store)),
+            metrics: Metrics::new(settings.metrics.label_values.into()),
+            warnings: Throttle::default(),
+            request_budget: Budget::new(settings.limits.body_budget),
+            response_budget: Budget::new(settings.limits.response_budget),
+            calibrator: Calibrator::new(&settings),
+            #[cfg(feature = "otlp")]
+            spans: super::spans::Exporter::from_environment(&settings)?,
+            settings,
+        });
+        tokio::spawn(tend_ledger(Arc::downgrade(&state)));
+        Ok(Self(state))
+    }
+
+    /// The metrics, in Prometheus's text format.
+    pub fn metrics(&self) -> String {
+        self.0.metrics.render(&self.0.ledger.census(Timestamp::now()))
+    }
+
+    /// Applies the mode, the rules' levels and the prices of these settings from now on.
+    pub fn reload(&self, settings: &Settings) {
+        self.0.policy.store(Arc::new(Policy::of(settings)));
+    }
+
+    /// Sends what would be lost if the process ended now.
+    pub(crate) async fn flush(&self) {
+        #[cfg(feature = "otlp")]
+        if let Some(spans) = &self.0.spans {
+            spans.flush().await;
+        }
+    }
+
+    pub(super) fn pass_unread(&self, reason: Uninspected) {
+        self.0.metrics.traffic.uninspected(reason).inc();
+        if let Some(left_out) = self.0.warnings.admit(reason.as_str()) {
+            tracing::warn!(reason = reason.as_str(), left_out, "an exchange passed unread");
+        }
+    }
+}
+
+async fn tend_ledger(state: Weak<State>) {
+    const TICK: Duration = Duration::from_secs(1);
+    const TICKS_PER_SWEEP: u64 = 60;
+    for tick in 1_u64.. {
+        tokio::time::sleep(TICK).await;
+        let Some(state) = state.upgrade() else { return };
+        let overdue = state.ledger.review_pauses(Timestamp::now()).await;
+        state.metrics.ledger.overdue.inc_by(overdue);
+        if overdue > 0
+            && let Some(left_out) = state.warnings.admit("overdue")
+        {
+            tracing::warn!(calls = overdue, left_out, "paused code got no results by its deadline");
+        }
+        if tick % TICKS_PER_SWEEP == 0 {
+            state.ledger.drop_expired(Timestamp::now());
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! From a request's JSON to its verdict, and to the few facts that outlive its bytes.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use crate::{
+    containers::{Query, Recalled, Scope},
+    metrics::clean,
+    proxy::{
+        Gateway,
+        facts::{Content, Delivered},
+    },
+    rules::{Action, Case, Verdict, judge},
+    savings::Conversation,
+    wire::{
+        BlockKind, Caller, Name, Request, Route, TextSize, Thread,
+        json::{self, Document, Kind, Node},
+    },
+};
+
+const FINDINGS_TOLD: usize = 20;
+
+pub(super) enum Unexamined {
+    Malformed,
+    TooManyValues,
+    SchemaTooDeep(String),
+}
+
+pub(super) async fn examine(
+    gateway: &Gateway,
+    text: &[u8],
+    route: Route,
+    scope: Scope,
+) -> Result<(Verdict, Content), Unexamined> {
+    let document = match Document::parse(text) {
+        Ok(document) if document.root().kind() == Kind::Object => document,
+        Err(json::Error::TooManyValues) => return Err(Unexamined::TooManyValues),
+        _ => return Err(Unexamined::Malformed),
+    };
+    let request = Request::read(document.root());
+    if let Some(schema) = request.too_deep_schema() {
+        return Err(Unexamined::SchemaTooDeep(schema.pointer()));
+    }
+
+    let now = Timestamp::now();
+    let recalled = gateway.0.ledger.recall(&query(&request, scope), now).await;
+    let case = Case::new(&request, route, recalled.for_rules(now));
+    let verdict = judge(&case, &gateway.0.policy.load().levels, FINDINGS_TOLD);
+
+    let mut content = match route {
+        Route::Messages if !verdict.denies() => content(gateway, &case, &recalled, &verdict),
+        _ => Content::default(),
+    };
+    content.looks_sound = !(verdict.rulings.iter())
+        .any(|ruling| ruling.action == Action::Warn && ruling.rule.foresees_refusal());
+    content.recalled = recalled;
+    Ok((verdict, content))
+}
+
+fn query(request: &Request, scope: Scope) -> Query {
+    let history = &request.history;
+    let previous = match &request.thread {
+        Thread::Continue { previous, .. } => Some(previous.clone()),
+        _ => None,
+    };
+    let call_ids = match history.last_assistant_turn() {
+        Some(turn) => {
+            // A call that has lost its caller can only have come from code if code may call something.
+            let may_be_stripped = |caller| caller != Caller::Direct && request.toolbox.has_programmatic();
+            let may_hold_code = turn.iter().filter(|block| match block.kind {
+                BlockKind::Call => block.caller == Caller::Code || may_be_stripped(block.caller),
+                BlockKind::ServerCall => block.caller == Caller::Code && history.partner(block).is_none(),
+                _ => false,
+            });
+            may_hold_code.filter_map(|block| block.node.get("id")?.name()).collect()
+        }
+        None if previous.is_some() => {
+            (history.answer().iter()).filter_map(|block| block.node.get("tool_use_id")?.name()).collect()
+        }
+        None => Vec::new(),
+    };
+    Query { scope, previous, call_ids, container: request.container_id().and_then(Node::name) }
+}
+
+fn content(gateway: &Gateway, case: &Case, recalled: &Recalled, verdict: &Verdict) -> Content {
+    let request = case.request;
+    let (toolbox, conversation) = match recalled.thread() {
+        _ if !request.continues_thread() => (Some(request.toolbox.clone()), Some(Conversation::default())),
+        Some(thread) => {
+            let (mut toolbox, mut conversation) = (thread.toolbox.clone(), thread.conversation.clone());
+            if request.history.changes_tools {
+                Arc::make_mut(&mut toolbox).changed = true;
+            }
+            if request.history.last_assistant_turn().is_none() {
+                conversation.extend(case.answers.steps());
+            }
+            (Some(toolbox), Some(conversation))
+        }
+        None => (None, None),
+    };
+    let conversation = conversation.map(|mut conversation| {
+        conversation.extend(request.history.steps());
+        conversation
+    });
+
+    let results = results(case, recalled);
+    let repaired = || case.own_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
+    Content {
+        model: request.model.and_then(Node::name),
+        toolbox,
+        conversation,
+        on_thread: !matches!(request.thread, Thread::None),
+        container: request.container_id().and_then(Node::name).or_else(repaired),
+        attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
+        anchor: case.answers.pending().map(|call| &call.id).min().map(|id| Name::new(id)),
+        sample: gateway
+            .0
+            .calibrator
+            .choose(results.iter().filter(|(result, _)| result.hidden).map(|&(_, node)| node)),
+        results: results.into_iter().map(|(result, _)| result).collect(),
+        ..Content::default()
+    }
+}
+
+/// The results in the last turn whose calls are known.
+fn results<'a>(case: &Case<'a>, recalled: &Recalled) -> Vec<(Delivered, Node<'a>)> {
+    let deliver = |tool: &str, hidden, result: Node<'a>| {
+        let mut blocks = result.get("content").into_iter().flat_map(Node::items);
+        let delivered = Delivered {
+            tool: clean(tool),
+            hidden,
+            bytes: TextSize::of_result(result).bytes,
+            is_all_text: blocks.all(|block| block.get("type").is_some_and(|kind| kind.is("text"))),
+        };
+        (delivered, result)
+    };
+    if !case.answers.calls.is_empty() || recalled.paused_calls().is_empty() {
+        let answered = case.answers.calls.iter();
+        return answered.filter_map(|call| Some(deliver(&call.tool, call.by_code, call.result?))).collect();
+    }
+    // A thread continued under a rotated token is unknown, but its pause is not.
+    let tools: HashMap<&str, &str> =
+        recalled.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
+    let answer = case.request.history.answer().iter();
+    answer.filter_map(|block| Some(deliver(tools.get(&*block.call_id()?)?, true, block.node))).collect()
+}

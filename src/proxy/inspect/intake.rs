@@ -1,0 +1,176 @@
+//! Takes a request's body into memory, within the limit and the shared budget.
+
+use std::{
+    io::{self, Read},
+    sync::Arc,
+    time::Duration,
+};
+
+use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
+use http::{HeaderMap, header};
+use http_body::Body as _;
+use http_body_util::BodyExt;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::{
+    config::Mode,
+    metrics::Uninspected,
+    proxy::{
+        Body, Gateway,
+        body::is_gzip,
+        budget::{ALLOWANCE, Lease, charged},
+        fault::Fault,
+    },
+};
+
+/// How long a body that is still arriving may keep its room while others wait for some.
+const GRACE: Duration = Duration::from_secs(1);
+/// How long the rest of a refused upload is discarded. A client that is still sending would
+/// otherwise see a reset, and not the refusal.
+const DISCARD_TIME: Duration = Duration::from_secs(30);
+
+pub(super) struct Whole {
+    pub original: Bytes,
+    /// The JSON: the original, or a gunzipped copy.
+    pub text: Bytes,
+    pub lease: Arc<Lease>,
+}
+
+/// A body that goes on to the API unread.
+pub(super) struct Passing {
+    pub body: Body,
+    pub reason: Uninspected,
+}
+
+pub(super) struct Intake<'a> {
+    gateway: &'a Gateway,
+    mode: Mode,
+    headers: &'a HeaderMap,
+    limit: usize,
+    lease: Lease,
+}
+
+enum Stop {
+    TooLarge,
+    NoRoom,
+    Unread(Uninspected),
+    Broken(Fault),
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(gateway: &'a Gateway, mode: Mode, headers: &'a HeaderMap) -> Self {
+        Self { gateway, mode, headers, limit: gateway.0.settings.limits.body, lease: Lease::default() }
+    }
+
+    pub async fn read(mut self, mut body: Body) -> Result<Result<Whole, Passing>, Fault> {
+        let mut received = Vec::new();
+        let taken = self.take(&mut body, &mut received).await;
+        let copy = taken.as_ref().ok().and_then(Option::as_ref).map_or(0, Vec::len);
+        self.lease.shrink_to(received.len() + copy);
+        let lease = Arc::new(self.lease);
+        let received = charged(received, lease.clone());
+
+        let (fault, reason) = match taken {
+            Ok(unzipped) => {
+                let text = unzipped.map_or_else(|| received.clone(), Bytes::from);
+                return Ok(Ok(Whole { original: received, text, lease }));
+            }
+            Err(Stop::Broken(fault)) => return Err(fault),
+            Err(Stop::TooLarge) => (Some(Fault::too_large(self.limit)), Uninspected::RequestTooLarge),
+            Err(Stop::NoRoom) => {
+                (Some(Fault::no_room(self.gateway.0.settings.limits.budget_wait)), Uninspected::RequestNoRoom)
+            }
+            Err(Stop::Unread(reason)) => (None, reason),
+        };
+        let Some(fault) = fault.filter(|_| self.mode == Mode::Enforce) else {
+            return Ok(Err(Passing { body: body.after(received), reason }));
+        };
+        // A client that still waits for `100 Continue` sends nothing, and must not be told to.
+        if !received.is_empty() || !self.headers.contains_key(header::EXPECT) {
+            tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
+        }
+        Err(fault)
+    }
+
+    /// Returns the gunzipped copy, where one is needed.
+    async fn take(&mut self, body: &mut Body, received: &mut Vec<u8>) -> Result<Option<Vec<u8>>, Stop> {
+        let gzipped = is_gzip(self.headers.get(header::CONTENT_ENCODING))
+            .ok_or(Stop::Unread(Uninspected::RequestEncoding))?;
+        if body.size_hint().lower() > self.limit as u64 {
+            return Err(Stop::TooLarge);
+        }
+        let declared = body.size_hint().exact().map(|length| length as usize);
+        // All that it can come to need is leased at once, since nobody may wait while holding a lease.
+        let most = declared.unwrap_or(self.limit) + if gzipped { self.limit } else { 0 };
+        self.receive(body, received, declared, most).await?;
+        if gzipped { self.gunzip(received).await.map(Some) } else { Ok(None) }
+    }
+
+    async fn receive(
+        &mut self,
+        body: &mut Body,
+        received: &mut Vec<u8>,
+        declared: Option<usize>,
+        most: usize,
+    ) -> Result<(), Stop> {
+        let mut review_at = None;
+        while !body.is_end_stream() {
+            // Room is leased only once bytes have come, so a mere promise of them holds none.
+            if received.len() > ALLOWANCE && review_at.is_none() {
+                self.lease(most).await?;
+                received.reserve_exact(declared.map_or(0, |length| length.saturating_sub(received.len())));
+                review_at = Some(Instant::now() + GRACE);
+            }
+            let frame = match review_at {
+                None => body.frame().await,
+                Some(at) => match timeout_at(at, body.frame()).await {
+                    Ok(frame) => frame,
+                    Err(_) if self.gateway.0.request_budget.is_contended() => {
+                        return Err(Stop::Unread(Uninspected::RequestSlow));
+                    }
+                    Err(_) => {
+                        review_at = Some(Instant::now() + GRACE / 4);
+                        continue;
+                    }
+                },
+            };
+            let Some(frame) = frame else { break };
+            let frame = frame.map_err(|error| Stop::Broken(Fault::client_body(&*error)))?;
+            if let Some(data) = frame.data_ref() {
+                if received.is_empty() {
+                    received.reserve_exact(declared.unwrap_or(0).min(2 * ALLOWANCE));
+                }
+                received.extend_from_slice(data);
+            }
+            if received.len() > self.limit {
+                return Err(Stop::TooLarge);
+            }
+        }
+        Ok(())
+    }
+
+    async fn lease(&mut self, bytes: usize) -> Result<(), Stop> {
+        let state = &self.gateway.0;
+        let lease = state.request_budget.lease(bytes, state.settings.limits.budget_wait).await;
+        self.lease = lease.ok_or(Stop::NoRoom)?;
+        Ok(())
+    }
+
+    async fn gunzip(&mut self, zipped: &[u8]) -> Result<Vec<u8>, Stop> {
+        let malformed = |_| Stop::Unread(Uninspected::RequestMalformed);
+        // Measured before it is kept, so that a bomb costs no memory.
+        let mut measuring = MultiGzDecoder::new(zipped).take(self.limit as u64 + 1);
+        let length = io::copy(&mut measuring, &mut io::sink()).map_err(malformed)? as usize;
+        drop(measuring);
+        if length > self.limit {
+            return Err(Stop::TooLarge);
+        }
+        if length > ALLOWANCE && self.lease.bytes() == 0 {
+            self.lease(zipped.len() + length).await?;
+        }
+        let mut text = Vec::with_capacity(length);
+        MultiGzDecoder::new(zipped).read_to_end(&mut text).map_err(malformed)?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,95 @@
+mod examine;
+mod intake;
+
+use std::{pin::pin, time::Instant};
+
+use http::Request;
+
+use self::{
+    examine::{Unexamined, examine},
+    intake::{Intake, Whole},
+};
+use super::{
+    Body,
+    facts::{APP_HEADER, Content, Facts, Judged, inspected_route, scope_of},
+    fault::Fault,
+    stage::{Next, Outcome, Stage, layer},
+};
+use crate::{
+    config::Mode,
+    metrics::{Uninspected, clean},
+    wire::schema::MAX_LEVELS,
+};
+
+layer! {
+    /// Reads a Messages request once and judges it, for [`Enforce`](super::Enforce) and
+    /// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through.
+    Inspect
+}
+
+impl Stage for Inspect {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Outcome {
+        let app = request.headers_mut().remove(APP_HEADER).filter(|app| !app.is_empty());
+        let Some(route) = inspected_route(&request) else {
+            return next.run(request).await;
+        };
+        let (mut head, body) = request.into_parts();
+        let mut facts = Facts {
+            route,
+            scope: scope_of(&head.headers),
+            app: match app {
+                Some(app) => clean(&String::from_utf8_lossy(app.as_bytes())),
+                None => clean(&self.0.0.settings.server.app),
+            },
+            content: Content::default(),
+        };
+
+        let mode = self.0.0.policy.load().mode;
+        let body = match Intake::new(&self.0, mode, &head.headers).read(body).await? {
+            Ok(whole) => {
+                if let Some(judged) = self.judge(&whole, &mut facts, mode).await? {
+                    head.extensions.insert(judged);
+                }
+                whole.original.into()
+            }
+            Err(passing) => {
+                self.0.pass_unread(passing.reason);
+                passing.body
+            }
+        };
+        head.extensions.insert(facts);
+        next.run(Request::from_parts(head, body)).await
+    }
+}
+
+impl Inspect {
+    async fn judge(&self, whole: &Whole, facts: &mut Facts, mode: Mode) -> Result<Option<Judged>, Fault> {
+        let started = Instant::now();
+        let examined =
+            self.0.contain_async(pin!(examine(&self.0, &whole.text, facts.route, facts.scope))).await;
+        self.0.0.metrics.traffic.own_time(started.elapsed());
+        let reason = match examined {
+            None => return Ok(None),
+            Some(Ok((verdict, content))) => {
+                facts.content = content;
+                return Ok((!verdict.rulings.is_empty()).then(|| Judged {
+                    verdict,
+                    text: whole.text.clone(),
+                    lease: whole.lease.clone(),
+                }));
+            }
+            Some(Err(Unexamined::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
+                return Err(Fault::invalid(&format!(
+                    "the schema at {pointer} nests deeper than {MAX_LEVELS} levels, the most that it judges \
+                     in a programmatic tool. Flatten the schema, or let only the model call this tool."
+                )));
+            }
+            Some(Err(Unexamined::SchemaTooDeep(_) | Unexamined::TooManyValues)) => {
+                Uninspected::RequestTooComplex
+            }
+            Some(Err(Unexamined::Malformed)) => Uninspected::RequestMalformed,
+        };
+        self.0.pass_unread(reason);
+        Ok(None)
+    }
+}

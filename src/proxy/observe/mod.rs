@@ -1,0 +1,79 @@
+mod account;
+mod calibrate;
+mod observer;
+mod side_copy;
+
+use std::time::Instant;
+
+pub(super) use calibrate::Calibrator;
+use http::{HeaderValue, Request, Response, header};
+use jiff::Timestamp;
+
+use self::{account::Account, observer::Observer, side_copy::SideCopy};
+use super::{
+    Body,
+    facts::{CONTAINER_AGE_HEADER, Facts, REQUEST_ID_HEADER},
+    stage::{Next, Outcome, Stage, layer},
+    upstream::EndsByClosing,
+    watched::watch,
+};
+use crate::{metrics::Uninspected, wire::Route};
+
+layer! {
+    /// Reads the API's response from the side as it passes, into the ledger and the metrics. It needs
+    /// [`Inspect`](super::Inspect) above it.
+    Observe
+}
+
+impl Stage for Observe {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Outcome {
+        let Some(mut facts) = request.extensions_mut().remove::<Facts>() else {
+            return next.run(request).await;
+        };
+        let gateway = self.0;
+        request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        let (started, now) = (Instant::now(), Timestamp::now());
+        let content = &mut facts.content;
+        let recalled = std::mem::take(&mut content.recalled);
+        let delivers =
+            content.results.iter().any(|result| result.hidden) || !recalled.paused_calls().is_empty();
+        let attempt = (delivers && facts.route == Route::Messages)
+            .then(|| gateway.0.ledger.attempt(&recalled, content.anchor.as_deref(), now))
+            .flatten();
+        let probe = content
+            .sample
+            .take()
+            .and_then(|sample| calibrate::Probe::new(sample, content.model.as_deref()?, &request));
+        let probe = probe.map(|probe| Box::new((probe, next.clone())));
+
+        let (mut head, body) = next.run(request).await?.into_parts();
+        let accepted = head.status.is_success();
+        if accepted && facts.route == Route::CountTokens {
+            return Ok(Response::from_parts(head, body));
+        }
+        if !accepted && let Some(age) = recalled.for_rules(Timestamp::now()).container_age {
+            head.headers.insert(CONTAINER_AGE_HEADER, age.as_secs().into());
+        }
+        let content_type =
+            head.headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().first_chunk::<17>());
+        let is_stream = content_type.is_some_and(|start| start.eq_ignore_ascii_case(b"text/event-stream"));
+        if is_stream {
+            // Keeps an nginx ingress in front of the gateway from holding the stream back.
+            head.headers.entry("x-accel-buffering").or_insert(HeaderValue::from_static("no"));
+        }
+
+        let request_id = head.headers.get(REQUEST_ID_HEADER).and_then(|id| id.to_str().ok());
+        let mut account = Account::new(gateway.clone(), facts, head.status, request_id, attempt, started);
+        let took_anew = accepted && gateway.contain(|| account.results_taken()) == Some(true);
+        if let Some((probe, next)) = probe.filter(|_| took_anew).map(|boxed| *boxed) {
+            tokio::spawn(probe.send(gateway.clone(), next));
+        }
+        let Some(copy) = SideCopy::new(is_stream, head.headers.get(header::CONTENT_ENCODING)) else {
+            gateway.pass_unread(Uninspected::ResponseEncoding);
+            return Ok(Response::from_parts(head, body));
+        };
+        head.extensions.insert(account.digest.clone());
+        let may_hide_a_cut = head.extensions.remove::<EndsByClosing>().is_some() && is_stream && accepted;
+        Ok(Response::from_parts(head, watch(body, Observer::new(gateway, copy, account, may_hide_a_cut))))
+    }
+}

@@ -1,0 +1,74 @@
+//! Feeds a response to the tap: gunzipped if need be, and within the shared budget.
+
+use std::io::{self, Write};
+
+use flate2::write::MultiGzDecoder;
+use http::HeaderValue;
+
+use crate::{
+    proxy::{
+        body::is_gzip,
+        budget::{ALLOWANCE, Budget, Lease},
+    },
+    wire::{Summary, Tap, Unreadable},
+};
+
+/// Deflate expands at most a thousandfold, so this much input yields about a megabyte at most.
+const GZIP_STEP: usize = 1024;
+
+pub(super) struct SideCopy {
+    tap: Tap,
+    /// The gateway asks for `identity`, but a middlebox may compress all the same.
+    gunzip: Option<Box<MultiGzDecoder<Vec<u8>>>>,
+    corrupt: bool,
+    lease: Lease,
+}
+
+impl SideCopy {
+    /// `None` for an encoding that it cannot read.
+    pub fn new(is_stream: bool, encoding: Option<&HeaderValue>) -> Option<Self> {
+        let gzipped = is_gzip(encoding)?;
+        Some(Self {
+            tap: if is_stream { Tap::stream() } else { Tap::json() },
+            gunzip: gzipped.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
+            corrupt: false,
+            lease: Lease::default(),
+        })
+    }
+
+    pub fn push(&mut self, chunk: &[u8], budget: &Budget) {
+        let Some(mut gunzip) = self.gunzip.take() else {
+            return self.push_plain(chunk, budget);
+        };
+        if !self.corrupt {
+            let unzipped = chunk.chunks(GZIP_STEP).try_for_each(|step| {
+                gunzip.write_all(step)?;
+                gunzip.flush()?;
+                self.push_plain(&std::mem::take(gunzip.get_mut()), budget);
+                io::Result::Ok(())
+            });
+            self.corrupt = unzipped.is_err();
+        }
+        self.gunzip = Some(gunzip);
+    }
+
+    fn push_plain(&mut self, chunk: &[u8], budget: &Budget) {
+        self.tap.push(chunk);
+        if !budget.resize(&mut self.lease, self.tap.held().saturating_sub(ALLOWANCE)) {
+            self.tap.shed();
+            self.lease = Lease::default();
+        }
+    }
+
+    pub fn finish(&mut self) {
+        self.tap.finish();
+    }
+
+    pub fn summary(&self) -> &Summary {
+        self.tap.summary()
+    }
+
+    pub fn unreadable(&self) -> Option<Unreadable> {
+        self.tap.unreadable().or(self.corrupt.then_some(Unreadable::Malformed))
+    }
+}

@@ -1,0 +1,122 @@
+//! A body that shows each frame to a watcher as it passes, and tells it the ending exactly once.
+
+use std::{
+    pin::Pin,
+    task::{Context, Poll, ready},
+};
+
+use bytes::Bytes;
+use http_body::{Body as _, Frame, SizeHint};
+use tower::BoxError;
+
+use super::{Body, body::Polled};
+use crate::containers::Written;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Clean,
+    /// The upstream broke off.
+    Failed,
+    /// The client left.
+    Dropped,
+}
+
+/// What becomes of the frame, or the clean end, that a watcher has just seen.
+#[derive(Default)]
+pub(super) enum Release {
+    #[default]
+    Now,
+    After(Written),
+    /// The end only looks clean: the client is to see it fail.
+    Never(BoxError),
+}
+
+pub(super) trait Watcher: Send + Unpin + 'static {
+    fn frame(&mut self, _data: &Bytes) -> Release {
+        Release::Now
+    }
+
+    fn end(self, ending: Ending) -> Release;
+}
+
+pub(super) fn watch(body: Body, watcher: impl Watcher) -> Body {
+    Body::new(Watched { body, watcher: Some(watcher), held: None })
+}
+
+struct Watched<W: Watcher> {
+    body: Body,
+    watcher: Option<W>,
+    held: Option<Held>,
+}
+
+struct Held {
+    item: Option<Result<Frame<Bytes>, BoxError>>,
+    until: Written,
+}
+
+impl<W: Watcher> Watched<W> {
+    fn end(&mut self, ending: Ending) -> Release {
+        self.watcher.take().map(|watcher| watcher.end(ending)).unwrap_or_default()
+    }
+
+    fn show(&mut self, frame: &Frame<Bytes>) -> Release {
+        let release = match (&mut self.watcher, frame.data_ref()) {
+            (Some(watcher), Some(data)) => watcher.frame(data),
+            _ => Release::Now,
+        };
+        // hyper asks for nothing more after the last byte of a known length, or after trailers.
+        if !self.body.is_end_stream() && frame.is_data() {
+            return release;
+        }
+        match self.end(Ending::Clean) {
+            later @ Release::After(_) => later,
+            _ => release,
+        }
+    }
+}
+
+impl<W: Watcher> http_body::Body for Watched<W> {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+        if self.held.is_none() {
+            let item = ready!(Pin::new(&mut self.body).poll_frame(cx));
+            let release = match &item {
+                Some(Ok(frame)) => self.show(frame),
+                Some(Err(_)) => self.end(Ending::Failed),
+                None => self.end(Ending::Clean),
+            };
+            self.held = Some(match (item, release) {
+                // hyper drops what it has not flushed when a body fails, so let it flush first.
+                (Some(Err(error)), _) | (_, Release::Never(error)) => {
+                    Held { item: Some(Err(error)), until: Box::pin(tokio::task::yield_now()) }
+                }
+                (item, Release::After(until)) => Held { item, until },
+                (item, Release::Now) => return Poll::Ready(item),
+            });
+        }
+        if let Some(held) = &mut self.held {
+            ready!(held.until.as_mut().poll(cx));
+        }
+        Poll::Ready(self.held.take().and_then(|held| held.item))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.held.is_none() && self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        let held = self.held.as_ref().and_then(|held| held.item.as_ref()?.as_ref().ok()?.data_ref());
+        self.body.size_hint() + SizeHint::with_exact(held.map_or(0, Bytes::len) as u64)
+    }
+}
+
+impl<W: Watcher> Drop for Watched<W> {
+    fn drop(&mut self) {
+        let ending = if self.is_end_stream() { Ending::Clean } else { Ending::Dropped };
+        // A watcher further in must end first: this one may report what that one found.
+        self.body = Body::default();
+        self.end(ending);
+    }
+}

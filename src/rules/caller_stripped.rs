@@ -1,0 +1,47 @@
+use foldhash::HashSet;
+
+use super::{Case, Level, Rule, example::{Example, Given}, rule::{Api, Evidence, Quoted, Report}};
+
+pub static RULE: Rule = Rule {
+    name: "caller-stripped",
+    default: Level::Warn,
+    finds: "A call that code made is replayed without its `caller`",
+    remedy: "Replay the assistant's blocks as they came, caller included.",
+    explanation: "Some frameworks keep only the fields that they know. The API may then take \
+        the call for a direct one, and blame something else. The gateway looks at the last \
+        assistant turn.",
+    evidence: Evidence::Reported("Users have traced misleading 400s to it. The field is optional, so the gateway does \
+        not refuse."),
+    api: Api::MayRefuse,
+    failing: Example::given(Given::Pause, r#"{"messages": [
+  {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "query"}]},
+  {"role": "user", "content": [
+    {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
+  ]}
+]}"#),
+    passing: Example::given(Given::Pause, r#"{
+  "container": "container_1",
+  "messages": [
+    {"role": "assistant", "content": [
+      {"type": "tool_use", "id": "toolu_1", "name": "query",
+       "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
+    ]},
+    {"role": "user", "content": [
+      {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
+    ]}
+  ]
+}"#),
+    check,
+};
+
+fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
+    let Some(handoff) = case.recall.handoff else { return };
+    let mut seemingly_direct = case.answers.calls.iter().filter(|call| !call.by_code).peekable();
+    if seemingly_direct.peek().is_none() {
+        return;
+    }
+    let by_code: HashSet<&str> = handoff.pending().map(|call| call.id.as_str()).collect();
+    for call in seemingly_direct.filter(|call| by_code.contains(&*call.id)) {
+        report.add(call.at, format_args!("Code made the call {}, and its caller is gone", Quoted(&call.id)));
+    }
+}

@@ -1,0 +1,92 @@
+//! All that a rule may look at.
+
+use std::time::Duration;
+
+use crate::wire::{Answers, Handoff, Request, Route, Thread, Tool, Toolbox, json::Node};
+
+/// What the ledger knows about a request, under the request's own credential. Empty offline.
+#[derive(Default, Clone, Copy)]
+pub struct Recall<'a> {
+    /// What the response that this request answers left open.
+    pub handoff: Option<&'a Handoff>,
+    /// The tools of the thread that it continues.
+    pub toolbox: Option<&'a Toolbox>,
+    /// How long ago the container that it names was first seen.
+    pub container_age: Option<Duration>,
+    /// The API has answered 404 for that container.
+    pub container_gone: bool,
+    /// How far past their deadline the pending calls are.
+    pub late_by: Option<Duration>,
+}
+
+pub struct Case<'a> {
+    pub request: &'a Request<'a>,
+    pub route: Route,
+    pub recall: Recall<'a>,
+    pub answers: Answers<'a>,
+}
+
+/// A tool, and where a finding about it points.
+#[derive(Clone, Copy)]
+pub(super) struct Declared<'a> {
+    pub tool: &'a Tool,
+    /// Its definition; on a thread, the `thread` member that refers to it.
+    pub node: Node<'a>,
+}
+
+impl<'a> Declared<'a> {
+    /// One member of the definition, where the request has it.
+    pub fn at(self, key: &str) -> Node<'a> {
+        self.node.get(key).unwrap_or(self.node)
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn new(request: &'a Request<'a>, route: Route, recall: Recall<'a>) -> Self {
+        Self { request, route, recall, answers: Answers::of(request, recall.handoff) }
+    }
+
+    /// The conversation's tools. Unknown on a thread that the ledger has no record of.
+    pub(super) fn toolbox(&self) -> Option<&'a Toolbox> {
+        match self.request.thread {
+            Thread::Continue { .. } => self.recall.toolbox,
+            _ => Some(&self.request.toolbox),
+        }
+    }
+
+    pub(super) fn tools(&self) -> impl Iterator<Item = Declared<'a>> {
+        let request = self.request;
+        let tools = self.toolbox().map_or(&[][..], |toolbox| &toolbox.tools);
+        tools.iter().enumerate().map(move |(position, tool)| Declared {
+            tool,
+            node: match request.thread {
+                Thread::Continue { at, .. } => at,
+                _ => request.definitions[position],
+            },
+        })
+    }
+
+    pub(super) fn programmatic_tools(&self) -> impl Iterator<Item = Declared<'a>> {
+        self.tools().filter(|declared| declared.tool.is_programmatic())
+    }
+
+    /// Tools were added or removed in mid-conversation, so `tools` may not be what the API sees.
+    pub(super) fn tools_changed(&self) -> bool {
+        self.request.history.changes_tools || self.toolbox().is_some_and(|toolbox| toolbox.changed)
+    }
+
+    /// Whether the API may see this tool otherwise than the gateway does.
+    pub(super) fn doubts(&self, tool: &Tool) -> bool {
+        tool.callers.doubtful || self.tools_changed()
+    }
+
+    /// The ledger's record of the very calls on which this request resumes code.
+    pub fn own_pause(&self) -> Option<&'a Handoff> {
+        self.recall.handoff.filter(|handoff| self.answers.belong_to(handoff))
+    }
+
+    /// `count_tokens` has no container, so no rule about one applies to it.
+    pub(super) fn uses_containers(&self) -> bool {
+        self.route == Route::Messages
+    }
+}

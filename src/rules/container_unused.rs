@@ -1,0 +1,31 @@
+use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Report}};
+
+pub static RULE: Rule = Rule {
+    name: "container-unused",
+    default: Level::Warn,
+    finds: "A container id, and no tool that could use one",
+    remedy: "Declare the code execution tool, or leave container out.",
+    explanation: "A container needs the code execution tool, declared or added by the API for a \
+        programmatic tool.",
+    evidence: Evidence::Reported("The API answers 400."),
+    api: Api::Says("container: Container identifier can only be provided when using the code \
+        execution tool"),
+    failing: Example::new(r#"{"container": "container_1", "tools": [{"name": "notify"}]}"#),
+    passing: Example::new(r#"{
+  "container": "container_1",
+  "tools": [{"type": "code_execution_20260120", "name": "code_execution"}]
+}"#),
+    check,
+};
+
+fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
+    if case.uses_containers()
+        && let Some(named) = case.request.container_id()
+        && let Some(toolbox) = case.toolbox()
+        && !toolbox.has_programmatic()
+        && toolbox.code_versions().next().is_none()
+    {
+        let unsure = case.tools_changed() || toolbox.tools.iter().any(|tool| tool.callers.doubtful);
+        report.add_unsure_if(unsure, named, "The request names a container, and no tool runs code");
+    }
+}

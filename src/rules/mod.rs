@@ -1,0 +1,56 @@
+//! The rules of programmatic tool calling. Pure: a rule sees a request and what the ledger recalls.
+//!
+//! To add a rule, write its file and name it in the list below.
+
+mod case;
+mod catalogue;
+mod example;
+mod repair;
+mod rule;
+mod verdict;
+
+pub use case::{Case, Recall};
+pub use catalogue::{explain, list, manual};
+pub use repair::splice;
+pub use rule::{Level, Rule};
+pub use verdict::{Action, Finding, Levels, Ruling, Verdict, judge};
+
+macro_rules! rules {
+    ($($file:ident,)*) => {
+        $(mod $file;)*
+        /// Every rule, in the order in which findings are told.
+        pub static RULES: &[&Rule] = &[$(&$file::RULE),*];
+    };
+}
+
+rules! {
+    allowed_callers,
+    forced_tool,
+    strict_tool,
+    parallel_disabled,
+    recursive_ref,
+    results_only,
+    result_not_text,
+    result_missing,
+    container_missing,
+    caller_null,
+    hidden_cache_control,
+    code_tool_conflict,
+    toolset_caller,
+    model_unsupported,
+    code_tool_missing,
+    code_tool_outdated,
+    pending_tool_dropped,
+    caller_mixed,
+    caller_stripped,
+    server_block_lost,
+    container_mismatch,
+    container_unused,
+    container_expired,
+    result_late,
+    two_environments,
+}
+
+pub fn named(name: &str) -> Option<&'static Rule> {
+    RULES.iter().copied().find(|rule| rule.name == name)
+}

@@ -1,0 +1,46 @@
+use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+
+pub static RULE: Rule = Rule {
+    name: "result-missing",
+    default: Level::Deny,
+    finds: "A pending call has no result",
+    remedy: "Answer every pending call in one turn; for one that failed, send a tool_result \
+        with is_error.",
+    explanation: "Paused code resumes only when all of its calls are answered together. The \
+        results may be split over consecutive user messages. Unsure: a thread's continuation \
+        with no messages at all.",
+    evidence: Evidence::Documented("Every `tool_use` needs its `tool_result` in the next turn."),
+    api: Api::MayRefuse,
+    failing: Example::new(r#"{"messages": [
+  {"role": "assistant", "content": [
+    {"type": "tool_use", "id": "toolu_1", "name": "query",
+     "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}},
+    {"type": "tool_use", "id": "toolu_2", "name": "query",
+     "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
+  ]},
+  {"role": "user", "content": [
+    {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
+  ]}
+]}"#),
+    passing: Example::new(r#"{"messages": [
+  {"role": "assistant", "content": [
+    {"type": "tool_use", "id": "toolu_1", "name": "query",
+     "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
+  ]},
+  {"role": "user", "content": [
+    {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
+  ]}
+]}"#),
+    check,
+};
+
+fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
+    let history = &case.request.history;
+    for call in case.answers.pending().filter(|call| call.result.is_none()) {
+        report.add_unsure_if(
+            case.answers.doubtful || !history.is_answered,
+            history.answer_message.unwrap_or(call.at),
+            format_args!("The call {} to {} has no result", Quoted(&call.id), Quoted(&call.tool)),
+        );
+    }
+}

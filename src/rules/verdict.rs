@@ -1,0 +1,148 @@
+//! Runs the rules, and turns what they find into what is to be done.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use serde::Serialize;
+
+use super::{
+    Case, Level, RULES, Rule,
+    repair::Edit,
+    rule::{Api, Found, Report},
+};
+
+/// Each rule's level, in the order of [`RULES`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Levels(Vec<Level>);
+
+impl Levels {
+    pub fn new(overrides: &BTreeMap<String, Level>) -> Self {
+        let level = |rule: &&Rule| overrides.get(rule.name).copied().unwrap_or(rule.default);
+        Self(RULES.iter().map(level).collect())
+    }
+
+    pub fn only_warning(self) -> Self {
+        Self(self.0.into_iter().map(|level| level.min(Level::Warn)).collect())
+    }
+}
+
+impl Default for Levels {
+    fn default() -> Self {
+        Self::new(&BTreeMap::new())
+    }
+}
+
+/// What is done about a finding, from the gravest down.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Deny,
+    Repair,
+    Warn,
+}
+
+impl Action {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Deny => "deny",
+            Self::Repair => "repair",
+            Self::Warn => "warn",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub action: Action,
+    pub unsure: bool,
+    pub pointer: String,
+    pub span: Range<usize>,
+    pub problem: String,
+    pub api_says: Option<String>,
+}
+
+impl Finding {
+    /// The problem and its remedy.
+    pub fn message(&self) -> String {
+        format!("{}. {}", self.problem, self.rule.remedy)
+    }
+}
+
+/// The outcome of one rule that found something.
+#[derive(Clone, Copy)]
+pub struct Ruling {
+    pub rule: &'static Rule,
+    pub action: Action,
+    pub sure: bool,
+    pub count: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Verdict {
+    pub rulings: Vec<Ruling>,
+    /// The gravest first, and no more than the limit given to [`judge`].
+    pub findings: Vec<Finding>,
+    pub edits: Vec<Edit>,
+}
+
+impl Verdict {
+    pub fn denies(&self) -> bool {
+        self.rulings.iter().any(|ruling| ruling.action == Action::Deny)
+    }
+
+    /// Calls the repairs off, since a request that is refused is not repaired.
+    pub fn forgo_repairs(&mut self) {
+        self.edits.clear();
+        let rulings = self.rulings.iter_mut().map(|ruling| &mut ruling.action);
+        let findings = self.findings.iter_mut().map(|finding| &mut finding.action);
+        for action in rulings.chain(findings).filter(|action| **action == Action::Repair) {
+            *action = Action::Warn;
+        }
+    }
+}
+
+/// Puts up to `limit` findings into words. All of them count, and all are repaired.
+pub fn judge(case: &Case, levels: &Levels, limit: usize) -> Verdict {
+    let mut verdict = Verdict::default();
+    let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();
+    let mut report = Report::new(limit);
+    for (&rule, &level) in RULES.iter().zip(&levels.0).filter(|(_, level)| **level != Level::Off) {
+        (rule.check)(case, &mut report);
+        if report.count == 0 {
+            continue;
+        }
+        let report = std::mem::replace(&mut report, Report::new(limit));
+        let sure = !report.sure.is_empty();
+        let action = match level {
+            Level::Repair if sure && !report.beyond_repair => Action::Repair,
+            Level::Repair | Level::Deny if sure => Action::Deny,
+            _ => Action::Warn,
+        };
+        if action == Action::Repair {
+            verdict.edits.extend(report.edits);
+        }
+        verdict.rulings.push(Ruling { rule, action, sure, count: report.count });
+        let sure = report.sure.into_iter().map(|one| (action, false, one));
+        let unsure = report.unsure.into_iter().map(|one| (Action::Warn, true, one));
+        let ranked = sure.chain(unsure).enumerate();
+        found.extend(ranked.map(|(rank, (action, unsure, one))| (action, rank, unsure, rule, one)));
+    }
+
+    // Ranking first keeps one rule with many findings from crowding out the others.
+    found.sort_by_key(|&(action, rank, ..)| (action, rank));
+    found.truncate(limit);
+    let findings = found.into_iter().map(|(action, _, unsure, rule, one)| Finding {
+        rule,
+        action,
+        unsure,
+        pointer: one.at.pointer(),
+        span: one.at.member_span(),
+        problem: one.problem,
+        api_says: match rule.api {
+            Api::Says(words) => Some(words.to_owned()),
+            _ => one.api_says,
+        },
+    });
+    verdict.findings = findings.collect();
+    verdict
+}

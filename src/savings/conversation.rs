@@ -1,0 +1,144 @@
+//! The running totals of a conversation that the estimate needs: sizes, never content.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Density;
+use crate::wire::{Name, Step, TextKind, TextSize};
+
+/// What the API wraps around a call or a result.
+const TOKENS_PER_BLOCK: f64 = 12.0;
+/// One script runs at a time. More are open only where a history has lost their results.
+const MAX_RUNNING_SCRIPTS: usize = 8;
+const MAX_TOOLS: usize = 1000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Volume {
+    pub blocks: u64,
+    /// Bytes of data, code and prose.
+    bytes: [u64; 3],
+}
+
+impl Volume {
+    fn add(&mut self, size: TextSize) {
+        self.blocks += 1;
+        self.bytes[size.kind as usize] += size.bytes;
+    }
+
+    pub fn tokens(&self, density: Density) -> f64 {
+        let text = [TextKind::Data, TextKind::Code, TextKind::Prose]
+            .map(|kind| self.bytes[kind as usize] as f64 / density.of(kind));
+        text.iter().sum::<f64>() + self.blocks as f64 * TOKENS_PER_BLOCK
+    }
+}
+
+/// A volume, and the part of it that the model has not read yet.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Load {
+    pub all: Volume,
+    latest: Volume,
+    /// The conversation's `writings` when `latest` began.
+    since: u64,
+}
+
+impl Load {
+    fn add(&mut self, size: TextSize, writings: u64) {
+        self.latest = self.unread(writings);
+        self.since = writings;
+        self.latest.add(size);
+        self.all.add(size);
+    }
+
+    pub fn unread(&self, writings: u64) -> Volume {
+        if self.since == writings { self.latest } else { Volume::default() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct ToolLoads {
+    pub hidden_calls: Load,
+    pub hidden_results: Load,
+    pub direct_results: Load,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Script {
+    id: Name,
+    bytes: u64,
+    /// It has called one of the client's tools, and so counts as overhead.
+    calls_tools: bool,
+}
+
+/// Everything since the last compaction.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub(super) tools: BTreeMap<Name, ToolLoads>,
+    /// The scripts that called the client's tools, and what they printed.
+    pub(super) scripts: Load,
+    /// How often the model has written. Each time, it has read all that came before.
+    pub(super) writings: u64,
+    running: Vec<Script>,
+}
+
+impl Conversation {
+    pub fn extend<'a>(&mut self, steps: impl Iterator<Item = Step<'a>>) {
+        steps.for_each(|step| _ = self.take(step));
+    }
+
+    /// Returns a script's volume on the step that shows it to call the client's tools.
+    pub(super) fn take(&mut self, step: Step) -> Option<Volume> {
+        let writings = self.writings;
+        let code = |bytes| TextSize { bytes, kind: TextKind::Code };
+        match step {
+            Step::Compaction => *self = Self::default(),
+            Step::Written => self.writings += 1,
+            Step::Script { id, bytes } => {
+                self.writings += 1;
+                if self.running.len() == MAX_RUNNING_SCRIPTS {
+                    self.running.remove(0);
+                }
+                self.running.push(Script { id: Name::new(id), bytes, calls_tools: false });
+            }
+            Step::ScriptOutput { id, bytes } => {
+                let position = self.running.iter().position(|script| script.id == id)?;
+                if self.running.remove(position).calls_tools {
+                    self.scripts.add(TextSize { bytes, kind: TextKind::Data }, writings);
+                }
+            }
+            Step::Result { tool, hidden: true, size } => {
+                self.loads(&tool)?.hidden_results.add(size, writings)
+            }
+            Step::Result { tool, hidden: false, size } => {
+                self.loads(&tool)?.direct_results.add(size, writings)
+            }
+            Step::HiddenCall { tool, script, bytes } => {
+                self.loads(&tool)?.hidden_calls.add(code(bytes), writings);
+                let script = self.running.iter_mut().find(|running| running.id == script)?;
+                if !std::mem::replace(&mut script.calls_tools, true) {
+                    self.scripts.add(code(script.bytes), writings);
+                    let mut volume = Volume::default();
+                    volume.add(code(script.bytes));
+                    return Some(volume);
+                }
+            }
+        }
+        None
+    }
+
+    fn loads(&mut self, tool: &str) -> Option<&mut ToolLoads> {
+        let has_room = self.tools.len() < MAX_TOOLS || self.tools.contains_key(tool);
+        has_room.then(|| self.tools.entry(Name::new(tool)).or_default())
+    }
+
+    pub fn has_tool_traffic(&self) -> bool {
+        !self.tools.is_empty()
+    }
+
+    /// About the bytes of memory that it takes.
+    pub fn weight(&self) -> usize {
+        // The map allocates its entries eleven at a time.
+        let entries = self.tools.len().next_multiple_of(11);
+        entries * size_of::<(Name, ToolLoads)>() + self.running.capacity() * 2 * size_of::<Script>()
+    }
+}

@@ -1,0 +1,95 @@
+//! Bytes per token. Claude's tokenizer is not public, and none belongs on a request's path.
+
+use crate::wire::TextKind;
+
+/// Measured ratios replace the built-in ones from this many samples on.
+const ENOUGH_SAMPLES: u64 = 10;
+
+/// The tokenizer changed with Claude 4.7, and yields about 30% more tokens since.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Generation {
+    UpTo46,
+    From47,
+}
+
+impl Generation {
+    /// A name without a version counts as the older generation, which gives the smaller saving.
+    pub fn of(model: &str) -> Self {
+        let mut numbers = (model.split(['-', '.']).filter(|part| part.len() <= 2))
+            .filter_map(|part| part.parse::<u8>().ok());
+        let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        if version >= (4, 7) { Self::From47 } else { Self::UpTo46 }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::UpTo46 => "up_to_4_6",
+            Self::From47 => "from_4_7",
+        }
+    }
+}
+
+/// Bytes per token for each kind of text.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Density([f64; 3]);
+
+impl Density {
+    pub fn of(self, kind: TextKind) -> f64 {
+        self.0[kind as usize]
+    }
+}
+
+/// What `count_tokens` has said of sampled results, by generation and kind of text.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Calibration([[Samples; 3]; 2]);
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Samples {
+    count: u64,
+    bytes: u64,
+    tokens: u64,
+}
+
+impl Calibration {
+    pub fn add(&mut self, generation: Generation, kind: TextKind, bytes: u64, tokens: u64) {
+        let samples = &mut self.0[generation as usize][kind as usize];
+        samples.count += 1;
+        samples.bytes += bytes;
+        samples.tokens += tokens;
+    }
+
+    pub fn density(&self, generation: Generation) -> Density {
+        // Data, code, prose: medians of recorded API traffic.
+        let mut ratios = match generation {
+            Generation::UpTo46 => [2.8, 3.8, 4.3],
+            Generation::From47 => [2.2, 3.0, 3.0],
+        };
+        for (ratio, samples) in ratios.iter_mut().zip(self.0[generation as usize]) {
+            if samples.count >= ENOUGH_SAMPLES {
+                *ratio = samples.bytes as f64 / samples.tokens as f64;
+            }
+        }
+        Density(ratios)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generation_follows_the_version_wherever_it_stands() {
+        for model in [
+            "claude-sonnet-4-5-20250929",
+            "claude-3-7-sonnet-latest",
+            "claude-opus-4-20250514",
+            "claude-opus-4-6",
+            "my-alias",
+        ] {
+            assert_eq!(Generation::of(model), Generation::UpTo46, "{model}");
+        }
+        for model in ["claude-opus-4-7", "claude-sonnet-5", "claude-haiku-5-5", "claude-fable-5-2"] {
+            assert_eq!(Generation::of(model), Generation::From47, "{model}");
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Compares one billed response with the same turn had the tools been called directly.
+
+use std::ops::{Add, Mul};
+
+use super::{Conversation, Density, Rates, conversation::Load};
+use crate::wire::{Name, Step, Summary, Tokens};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Amount {
+    pub tokens: f64,
+    pub usd: f64,
+}
+
+impl Add for Amount {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self { tokens: self.tokens + other.tokens, usd: self.usd + other.usd }
+    }
+}
+
+impl Mul<f64> for Amount {
+    type Output = Self;
+    fn mul(self, by: f64) -> Self {
+        Self { tokens: self.tokens * by, usd: self.usd * by }
+    }
+}
+
+fn priced(tokens: f64, rate: f64) -> Amount {
+    Amount { tokens, usd: tokens * rate }
+}
+
+/// What turns bytes into tokens and dollars for one response.
+pub struct Yardstick {
+    pub density: Density,
+    /// All zero for a model without prices.
+    pub rates: Rates,
+    pub context_window: u64,
+    /// What PTC adds to the prompt; 0 where code may call none of the client's tools.
+    pub prompt_tokens: u64,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Estimate {
+    pub avoided: Amount,
+    pub overhead: Amount,
+    pub tools: Vec<ToolShare>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct ToolShare {
+    pub tool: Name,
+    pub avoided: Amount,
+    /// The turn's overhead, split by the number of calls from code.
+    pub overhead: Amount,
+    /// What its direct results took of this turn's input: the most that a code caller could avoid.
+    pub exposed: Amount,
+}
+
+/// What input costs, given how the response used the cache.
+struct InputRates {
+    first_read: f64,
+    reread: f64,
+}
+
+impl InputRates {
+    fn new(billed: &Tokens, rates: &Rates) -> Self {
+        let write = match billed.cache_write_1h() > billed.cache_write_5m() {
+            true => rates.cache_write_1h,
+            false => rates.cache_write_5m,
+        };
+        let (first_read, reread) = if billed.cache_read > 0 {
+            (write, rates.cache_read)
+        } else if billed.all_input() > billed.input {
+            // The cache was cold, so the whole context was written to it.
+            (write, write)
+        } else {
+            (rates.input, rates.input)
+        };
+        Self { first_read, reread }
+    }
+}
+
+/// Takes the response into the conversation, and estimates it if it billed tokens.
+pub fn estimate(
+    conversation: &mut Conversation,
+    response: &Summary,
+    yardstick: &Yardstick,
+) -> Option<Estimate> {
+    let billed = response.usage.as_ref().map(|usage| usage.tokens).filter(|tokens| tokens.total() > 0);
+    let mut steps = response.steps().peekable();
+    // A response that resumes code opens with its output, which the model reads in this same turn.
+    while let Some(step) = steps.next_if(|step| !matches!(step, Step::Written | Step::Script { .. })) {
+        conversation.take(step);
+    }
+    let mut estimate = billed.map(|billed| of_reading(conversation, &billed, yardstick));
+
+    let scripts = steps.filter_map(|step| conversation.take(step));
+    let script_tokens: f64 = scripts.map(|script| script.tokens(yardstick.density)).sum();
+    if let Some(estimate) = &mut estimate {
+        estimate.overhead = estimate.overhead + priced(script_tokens, yardstick.rates.output);
+        estimate.share_overhead(conversation);
+    }
+    estimate
+}
+
+fn of_reading(conversation: &Conversation, billed: &Tokens, yardstick: &Yardstick) -> Estimate {
+    let input = InputRates::new(billed, &yardstick.rates);
+    let unread = |load: &Load| load.unread(conversation.writings).tokens(yardstick.density);
+    let read = |load: &Load| {
+        let again = load.all.tokens(yardstick.density) - unread(load);
+        priced(unread(load), input.first_read) + priced(again.max(0.0), input.reread)
+    };
+
+    let hidden: f64 = (conversation.tools.values())
+        .map(|loads| read(&loads.hidden_calls).tokens + read(&loads.hidden_results).tokens)
+        .sum();
+    let room = yardstick.context_window.saturating_sub(billed.all_input()) as f64;
+    let fitting = if hidden > room { room / hidden } else { 1.0 };
+
+    let mut estimate = Estimate {
+        overhead: priced(yardstick.prompt_tokens as f64, input.reread) + read(&conversation.scripts),
+        ..Estimate::default()
+    };
+    for (tool, loads) in &conversation.tools {
+        let as_input = read(&loads.hidden_calls) + read(&loads.hidden_results);
+        let as_output = priced(unread(&loads.hidden_calls), yardstick.rates.output);
+        let avoided = (as_input + as_output) * fitting;
+        estimate.avoided = estimate.avoided + avoided;
+        estimate.tools.push(ToolShare {
+            tool: tool.clone(),
+            avoided,
+            overhead: Amount::default(),
+            exposed: read(&loads.direct_results),
+        });
+    }
+    estimate
+}
+
+impl Estimate {
+    /// `conversation` holds this response too, so a tool that it calls first also bears a share.
+    fn share_overhead(&mut self, conversation: &Conversation) {
+        let calls = || conversation.tools.iter().map(|(tool, loads)| (tool, loads.hidden_calls.all.blocks));
+        let all: u64 = calls().map(|(_, count)| count).sum();
+        let known = self.tools.len();
+        for (tool, count) in calls().filter(|(_, count)| *count > 0) {
+            let overhead = self.overhead * (count as f64 / all as f64);
+            match self.tools[..known].binary_search_by(|share| share.tool.cmp(tool)) {
+                Ok(position) => self.tools[position].overhead = overhead,
+                Err(_) => self.tools.push(ToolShare {
+                    tool: tool.clone(),
+                    avoided: Amount::default(),
+                    overhead,
+                    exposed: Amount::default(),
+                }),
+            }
+        }
+    }
+}

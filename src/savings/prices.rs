@@ -1,0 +1,142 @@
+//! The price table, and what a response costs by it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::wire::{Tokens, Usage};
+
+const BUILT_IN: &str = include_str!("../../config/prices.toml");
+const DEFAULT_CONTEXT_WINDOW: u64 = 200_000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prices {
+    pub as_of: String,
+    web_search_per_1000: Price,
+    container_hour: Price,
+    fast: Price,
+    us_inference: Price,
+    batch: Price,
+    models: BTreeMap<String, Row>,
+}
+
+/// Counters only rise, so a price cannot be negative.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+struct Price(f64);
+
+impl TryFrom<f64> for Price {
+    type Error = &'static str;
+    fn try_from(price: f64) -> Result<Self, Self::Error> {
+        (price.is_finite() && price >= 0.0).then_some(Self(price)).ok_or("expected a number from 0 up")
+    }
+}
+
+/// Every key is optional, so that the settings can override one alone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    input: Option<Price>,
+    output: Option<Price>,
+    cache_read: Option<Price>,
+    cache_write_5m: Option<Price>,
+    cache_write_1h: Option<Price>,
+    context_window: Option<u64>,
+    long_input: Option<Box<Row>>,
+    /// In `long_input`: where it starts.
+    above: Option<u64>,
+}
+
+/// Dollars per token.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Rates {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write_5m: f64,
+    pub cache_write_1h: f64,
+}
+
+impl Rates {
+    pub fn cost(&self, tokens: &Tokens) -> f64 {
+        tokens.input as f64 * self.input
+            + tokens.output as f64 * self.output
+            + tokens.cache_read as f64 * self.cache_read
+            + tokens.cache_write_5m() as f64 * self.cache_write_5m
+            + tokens.cache_write_1h() as f64 * self.cache_write_1h
+    }
+}
+
+impl Row {
+    fn prices(&self) -> [Option<Price>; 5] {
+        [self.input, self.output, self.cache_read, self.cache_write_5m, self.cache_write_1h]
+    }
+
+    fn rates(&self, multiplier: f64) -> Option<Rates> {
+        let rate = |price: Option<Price>| Some(price?.0 * multiplier / 1e6);
+        Some(Rates {
+            input: rate(self.input)?,
+            output: rate(self.output)?,
+            cache_read: rate(self.cache_read)?,
+            cache_write_5m: rate(self.cache_write_5m)?,
+            cache_write_1h: rate(self.cache_write_1h)?,
+        })
+    }
+}
+
+impl Default for Prices {
+    fn default() -> Self {
+        toml::from_str(BUILT_IN).expect("the built-in prices are valid")
+    }
+}
+
+impl Prices {
+    fn row(&self, model: &str) -> Option<&Row> {
+        self.models.get(model).or_else(|| {
+            let (undated, date) = model.rsplit_once('-')?;
+            let is_date = date.len() == 8 && date.bytes().all(|byte| byte.is_ascii_digit());
+            self.models.get(undated).filter(|_| is_date)
+        })
+    }
+
+    /// The rates for `tokens`, which are all or part of `usage`. None for a model without prices.
+    pub fn rates(&self, model: &str, usage: &Usage, tokens: &Tokens) -> Option<Rates> {
+        let row = self.row(model)?;
+        let long = (row.long_input.as_deref())
+            .filter(|long| long.above.is_some_and(|above| tokens.all_input() > above));
+        let multipliers =
+            [(usage.fast, self.fast), (usage.us_only, self.us_inference), (usage.batch, self.batch)];
+        let multiplier = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by.0);
+        long.unwrap_or(row).rates(multiplier.product())
+    }
+
+    pub fn context_window(&self, model: &str) -> u64 {
+        self.row(model).and_then(|row| row.context_window).unwrap_or(DEFAULT_CONTEXT_WINDOW)
+    }
+
+    pub fn web_search_cost(&self, searches: u64) -> f64 {
+        searches as f64 * self.web_search_per_1000.0 / 1000.0
+    }
+
+    pub fn container_cost(&self, seconds: f64) -> f64 {
+        seconds * self.container_hour.0 / 3600.0
+    }
+
+    /// The models whose rows are only partly filled in, each with what it lacks.
+    pub fn incomplete_rows(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        const ALL: &str = "expected all of input, output, cache_read, cache_write_5m and cache_write_1h";
+        self.models.iter().filter_map(|(model, row)| {
+            let given = |row: &Row| row.prices().iter().flatten().count();
+            let lack = match row.long_input.as_deref() {
+                _ if !matches!(given(row), 0 | 5) => ALL,
+                _ if row.above.is_some() => "expected `above` only inside long_input",
+                Some(long) if given(long) < 5 || long.above.is_none() => {
+                    "expected long_input to have `above` and all five prices"
+                }
+                _ => return None,
+            };
+            Some((model.as_str(), lack))
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! Accepts connections, serves HTTP/1.1 and h2c on them, and lets them finish.
+
+use std::{
+    io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use http::{HeaderValue, Request, Response, Version, header};
+use hyper::{body::Incoming, service::service_fn};
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+    server::{conn::auto, graceful::GracefulConnection},
+};
+use tokio::{
+    net::{TcpListener, TcpSocket, TcpStream},
+    time::{sleep, timeout},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower::{BoxError, Service, ServiceExt};
+
+use crate::{
+    config::Settings,
+    proxy::{Body, StartError, Throttle},
+};
+
+const BACKLOG: u32 = 4096;
+/// A connection keeps its read buffer while its stream is open. It also bounds a request's headers.
+const READ_BUFFER: usize = 32 * 1024;
+const H2_STREAMS: u32 = 1024;
+/// In a drain, how long a connection that has just been made gets to send its request.
+const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+
+/// Where a client on this host reaches a listener.
+pub fn dialable(mut listening: SocketAddr) -> SocketAddr {
+    match listening.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => listening.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => listening.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    listening
+}
+
+#[derive(Default)]
+pub(super) struct Lifecycle {
+    /// Readiness fails, and clients are asked not to reuse their connections.
+    pub leaving: CancellationToken,
+    /// No more connections are accepted.
+    pub draining: CancellationToken,
+}
+
+pub(super) struct Listener {
+    socket: TcpListener,
+    client_timeout: Duration,
+}
+
+pub(super) trait Handler:
+    Service<Request<Body>, Response = Response<Body>, Error = BoxError, Future: Send>
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+impl<S> Handler for S where
+    S: Service<Request<Body>, Response = Response<Body>, Error = BoxError, Future: Send>
+        + Clone
+        + Send
+        + Sync
+        + 'static
+{
+}
+
+impl Listener {
+    pub fn bind(setting: &'static str, address: SocketAddr, settings: &Settings) -> Result<Self, StartError> {
+        let listen = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            socket.set_reuseaddr(true)?;
+            socket.set_keepalive(true)?;
+            socket.bind(address)?;
+            socket.listen(BACKLOG)
+        };
+        Ok(Self {
+            socket: listen().map_err(|error| {
+                StartError::new(setting, format_args!("cannot listen on {address}: {error}"))
+            })?,
+            client_timeout: settings.limits.client_timeout,
+        })
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    /// Returns once the lifecycle drains and the last connection has ended.
+    pub async fn serve<H: Handler>(self, lifecycle: Arc<Lifecycle>, handler_for: impl Fn(SocketAddr) -> H) {
+        let mut http = auto::Builder::new(TokioExecutor::new());
+        (http.http1().timer(TokioTimer::new()))
+            .header_read_timeout(self.client_timeout)
+            .max_buf_size(READ_BUFFER)
+            .writev(true);
+        (http.http2().timer(TokioTimer::new()))
+            .keep_alive_interval(self.client_timeout)
+            .max_concurrent_streams(H2_STREAMS);
+        let shared = Arc::new(Shared { http, lifecycle, client_timeout: self.client_timeout });
+
+        let (connections, warnings) = (TaskTracker::new(), Throttle::default());
+        loop {
+            // Connections that are already in the backlog come first: closing would reset them.
+            let accepted = tokio::select! {
+                biased;
+                accepted = self.socket.accept() => accepted,
+                () = shared.lifecycle.draining.cancelled() => break,
+            };
+            match accepted {
+                Ok((stream, peer)) => {
+                    _ = connections.spawn(shared.clone().converse(stream, handler_for(peer)))
+                }
+                Err(_) if shared.lifecycle.draining.is_cancelled() => break,
+                // Out of descriptors, most likely. They come back as exchanges end.
+                Err(error) => {
+                    if let Some(left_out) = warnings.admit("accept") {
+                        tracing::warn!(%error, left_out, "could not accept a connection");
+                    }
+                    sleep(ACCEPT_RETRY).await;
+                }
+            }
+        }
+        drop(self.socket);
+        connections.close();
+        connections.wait().await;
+    }
+}
+
+struct Shared {
+    http: auto::Builder<TokioExecutor>,
+    lifecycle: Arc<Lifecycle>,
+    client_timeout: Duration,
+}
+
+impl Shared {
+    fn connection(
+        self: &Arc<Self>,
+        stream: TcpStream,
+        handler: impl Handler,
+        has_asked: Arc<AtomicBool>,
+    ) -> Connection {
+        _ = stream.set_nodelay(true);
+        let shared = self.clone();
+        let service = service_fn(move |request| {
+            has_asked.store(true, Relaxed);
+            shared.clone().answer(request, handler.clone())
+        });
+        Box::pin(self.http.serve_connection(TokioIo::new(stream), service).into_owned())
+    }
+
+    async fn converse(self: Arc<Self>, stream: TcpStream, handler: impl Handler) {
+        let has_asked = Arc::new(AtomicBool::new(false));
+        let mut connection = self.connection(stream, handler, has_asked.clone());
+
+        // hyper's own timeout starts only once it knows the protocol.
+        let stays_silent = async {
+            sleep(self.client_timeout).await;
+            if has_asked.load(Relaxed) {
+                std::future::pending().await
+            }
+        };
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => return,
+            () = stays_silent => return,
+            () = self.lifecycle.draining.cancelled() => {}
+        }
+        if !has_asked.load(Relaxed) && timeout(FIRST_REQUEST_GRACE, connection.as_mut()).await.is_ok() {
+            return;
+        }
+        connection.as_mut().graceful_shutdown();
+        if has_asked.load(Relaxed) {
+            _ = connection.await;
+        }
+    }
+
+    fn answer<H: Handler>(self: Arc<Self>, request: Request<Incoming>, handler: H) -> Answer {
+        let is_http1 = request.version() < Version::HTTP_2;
+        let response = handler.oneshot(request.map(|body| Body::from_peer(body, self.client_timeout)));
+        Box::pin(async move {
+            let mut response = response.await?;
+            if is_http1 && self.lifecycle.leaving.is_cancelled() {
+                response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+            }
+            Ok(response)
+        })
+    }
+}
+
+/// Boxed, so that a connection does not carry room for it while it streams.
+type Answer = Pin<Box<dyn Future<Output = Result<Response<Body>, BoxError>> + Send>>;
+type Connection = Pin<Box<dyn GracefulConnection<Error = BoxError, Output = Result<(), BoxError>> + Send>>;

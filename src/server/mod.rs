@@ -1,0 +1,103 @@
+//! Runs a gateway as a process: its two listeners, its reloads and its shutdown.
+
+mod admin;
+mod listen;
+mod logging;
+mod reload;
+mod signals;
+mod status;
+mod timeline;
+
+use std::{io, num::NonZero, sync::Arc};
+
+pub use listen::dialable;
+pub use status::Status;
+use tokio::{runtime, time::sleep};
+use tower::Layer;
+
+use self::{
+    admin::Admin,
+    listen::{Lifecycle, Listener},
+    signals::Signals,
+};
+use crate::{
+    config::{Settings, Sources},
+    proxy::{Gateway, StartError, Upstream},
+};
+
+/// A pod without a CPU limit sees all of its node's cores, and needs few of them.
+const MAX_DEFAULT_THREADS: usize = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error(transparent)]
+    Start(#[from] StartError),
+    #[error("could not start: {0}")]
+    System(#[from] io::Error),
+    #[error("stopped while exchanges were still under way")]
+    CutShort,
+}
+
+/// Serves until SIGTERM or SIGINT, and then until the last exchange has ended.
+pub fn serve(sources: Sources, settings: Settings) -> Result<(), ServeError> {
+    logging::start(&settings);
+    // Each exchange takes two descriptors, and the usual soft limit is 1,024.
+    _ = rlimit::increase_nofile_limit(u64::MAX);
+    let threads = match settings.server.threads {
+        // This follows the cgroup's CPU quota.
+        0 => std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_DEFAULT_THREADS),
+        threads => threads.into(),
+    };
+    let mut builder = if threads == 1 {
+        runtime::Builder::new_current_thread()
+    } else {
+        runtime::Builder::new_multi_thread()
+    };
+    let runtime = builder.worker_threads(threads).enable_all().build()?;
+    let outcome = runtime.block_on(run(sources, settings));
+    // A DNS look-up that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
+    let mut signals = Signals::new()?;
+    let gateway = Gateway::new(settings).await?;
+    let settings = &gateway.0.settings;
+    let stack = gateway.layer(Upstream::new(&gateway)?);
+    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
+    let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
+    tracing::info!(
+        listen = %proxy.address()?,
+        admin = %admin.address()?,
+        upstream = %settings.upstream.url,
+        mode = settings.server.mode.as_str(),
+        version = env!("CARGO_PKG_VERSION"),
+        "listening"
+    );
+
+    let lifecycle = Arc::new(Lifecycle::default());
+    let routes = Admin::start(gateway.clone(), proxy.address()?, lifecycle.clone());
+    // Probes and scrapes go on through the drain.
+    tokio::spawn(admin.serve(Arc::default(), move |peer| routes.service(peer)));
+    tokio::spawn(reload::watch(sources, gateway.clone(), signals::hangups()?));
+    let drained = tokio::spawn(proxy.serve(lifecycle.clone(), move |_| stack.clone()));
+
+    signals.stop().await;
+    tracing::info!(
+        in_flight = gateway.0.metrics.traffic.in_flight.get(),
+        "stopping once the last exchange has ended"
+    );
+    lifecycle.leaving.cancel();
+    let drain = async {
+        sleep(settings.server.shutdown_delay).await;
+        lifecycle.draining.cancel();
+        tokio::time::timeout(settings.server.drain_timeout, drained).await.is_ok()
+    };
+    let is_drained = tokio::select! {
+        is_drained = drain => is_drained,
+        () = signals.stop() => false,
+    };
+    gateway.flush().await;
+    if is_drained { Ok(()) } else { Err(ServeError::CutShort) }
+}

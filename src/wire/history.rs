@@ -1,0 +1,247 @@
+//! A request's messages as one list of blocks, with each call tied to its result.
+
+use std::{borrow::Cow, ops::Range};
+
+use foldhash::HashMap;
+
+use super::{
+    json::{Kind, Node},
+    tool::code_version,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BlockKind {
+    /// `tool_use`: a call to one of the client's tools.
+    Call,
+    /// `tool_result`.
+    Result,
+    /// `server_tool_use`.
+    ServerCall,
+    /// Any other type that ends in `_tool_result`, but for MCP's.
+    ServerResult,
+    Compaction,
+    Fallback,
+    /// `container_upload`.
+    Upload,
+    /// `tool_addition` or `tool_removal`.
+    ToolChange,
+    /// Text, also as a message's plain string, thinking, images, and whatever comes next.
+    Other,
+}
+
+impl BlockKind {
+    pub(super) fn of(kind: Option<Node>) -> Self {
+        match kind.and_then(Node::bytes).as_deref().unwrap_or_default() {
+            b"tool_use" => Self::Call,
+            b"tool_result" => Self::Result,
+            b"server_tool_use" => Self::ServerCall,
+            b"compaction" => Self::Compaction,
+            b"fallback" => Self::Fallback,
+            b"container_upload" => Self::Upload,
+            b"tool_addition" | b"tool_removal" => Self::ToolChange,
+            b"mcp_tool_result" => Self::Other,
+            other if other.ends_with(b"_tool_result") => Self::ServerResult,
+            _ => Self::Other,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    Absent,
+    Null,
+    Direct,
+    Code,
+}
+
+impl Caller {
+    pub(super) fn of(caller: Option<Node>) -> Self {
+        let Some(caller) = caller else { return Self::Absent };
+        if caller.is_null() {
+            return Self::Null;
+        }
+        match caller.get("type").and_then(Node::bytes) {
+            Some(kind) if code_version(&kind).is_some() => Self::Code,
+            _ => Self::Direct,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub node: Node<'a>,
+    pub kind: BlockKind,
+    pub caller: Caller,
+    pub by_assistant: bool,
+    pub has_cache_control: bool,
+    /// Consecutive messages of one role share a turn.
+    pub turn: u32,
+    partner: Option<u32>,
+}
+
+impl<'a> Block<'a> {
+    /// A call's own id, or the id of the call that a result answers.
+    pub fn call_id(&self) -> Option<Cow<'a, str>> {
+        match self.kind {
+            BlockKind::Call | BlockKind::ServerCall => self.node.get("id")?.text(),
+            _ => self.node.get("tool_use_id")?.text(),
+        }
+    }
+
+    pub fn tool(&self) -> Cow<'a, str> {
+        self.node.get("name").and_then(Node::text).unwrap_or_default()
+    }
+
+    pub fn is_programmatic_call(&self) -> bool {
+        self.kind == BlockKind::Call && self.caller == Caller::Code
+    }
+
+    /// Whether the model had to be sampled to produce it.
+    pub fn is_written(&self) -> bool {
+        self.by_assistant && self.caller != Caller::Code && self.kind != BlockKind::ServerResult
+    }
+}
+
+#[derive(Default)]
+pub struct History<'a> {
+    /// The user's and the assistant's blocks. `system` messages are skipped.
+    pub blocks: Vec<Block<'a>>,
+    last_assistant: Option<Range<usize>>,
+    compacted: usize,
+    /// A user message follows the last assistant turn.
+    pub is_answered: bool,
+    /// A `system` message follows the last assistant turn.
+    pub answer_has_system: bool,
+    pub changes_tools: bool,
+    /// The `tool_id` of each caller that names no block before it.
+    pub orphans: Vec<Node<'a>>,
+    /// The first message after the last assistant turn.
+    pub answer_message: Option<Node<'a>>,
+}
+
+impl<'a> History<'a> {
+    pub(super) fn read(messages: Option<Node<'a>>) -> Self {
+        let mut reader = Reader::default();
+        for message in messages.into_iter().flat_map(Node::items) {
+            reader.message(message);
+        }
+        reader.history
+    }
+
+    /// A call's first result, or that result's call.
+    pub fn partner(&self, block: &Block) -> Option<&Block<'a>> {
+        block.partner.map(|index| &self.blocks[index as usize])
+    }
+
+    /// The blocks that the API still reads: those from the last compaction on.
+    pub fn since_compaction(&self) -> &[Block<'a>] {
+        &self.blocks[self.compacted..]
+    }
+
+    pub fn before_compaction(&self) -> &[Block<'a>] {
+        &self.blocks[..self.compacted]
+    }
+
+    pub fn last_assistant_turn(&self) -> Option<&[Block<'a>]> {
+        let turn = self.last_assistant.as_ref()?;
+        Some(&self.blocks[turn.start.max(self.compacted).min(turn.end)..turn.end])
+    }
+
+    /// The user's blocks after the last assistant turn.
+    pub fn answer(&self) -> &[Block<'a>] {
+        &self.blocks[self.last_assistant.as_ref().map_or(0, |turn| turn.end)..]
+    }
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    history: History<'a>,
+    calls: HashMap<Cow<'a, [u8]>, u32>,
+    turn: u32,
+    by_assistant: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn message(&mut self, message: Node<'a>) {
+        let [role, content] = message.fields(["role", "content"]);
+        let blocks = content.into_iter().flat_map(Node::items);
+        let by_assistant = match role.and_then(Node::bytes).as_deref() {
+            Some(b"assistant") => true,
+            Some(b"user") => false,
+            // Also a role that the gateway does not know: it casts the same doubt.
+            _ => {
+                self.history.answer_has_system = true;
+                self.history.changes_tools |= blocks
+                    .map(|block| BlockKind::of(block.get("type")))
+                    .any(|kind| kind == BlockKind::ToolChange);
+                return;
+            }
+        };
+
+        let start = self.history.blocks.len();
+        let continues = std::mem::replace(&mut self.by_assistant, by_assistant) == by_assistant;
+        self.turn += u32::from(!continues);
+        let plain = content.filter(|content| content.kind() == Kind::String);
+        for block in plain.into_iter().chain(blocks) {
+            self.block(block);
+        }
+
+        let history = &mut self.history;
+        history.is_answered = !by_assistant;
+        if by_assistant {
+            let earlier = history.last_assistant.take().filter(|_| continues);
+            let start = earlier.map_or(start, |turn| turn.start);
+            history.last_assistant = Some(start..history.blocks.len());
+            history.answer_has_system = false;
+            history.answer_message = None;
+        } else {
+            history.answer_message.get_or_insert(message);
+        }
+    }
+
+    fn block(&mut self, node: Node<'a>) {
+        let [kind, id, answers, caller, cache_control] =
+            node.fields(["type", "id", "tool_use_id", "caller", "cache_control"]);
+        let history = &mut self.history;
+        let index = history.blocks.len() as u32;
+        let mut block = Block {
+            node,
+            kind: BlockKind::of(kind),
+            caller: Caller::of(caller),
+            by_assistant: self.by_assistant,
+            has_cache_control: cache_control.is_some_and(|control| !control.is_null()),
+            turn: self.turn,
+            partner: None,
+        };
+
+        if block.caller == Caller::Code
+            && let Some(script) = caller.and_then(|caller| caller.get("tool_id"))
+            && script.bytes().is_some_and(|id| !self.calls.contains_key(&id))
+        {
+            history.orphans.push(script);
+        }
+        match block.kind {
+            BlockKind::Call | BlockKind::ServerCall => {
+                self.calls.extend(id.and_then(Node::bytes).map(|id| (id, index)));
+            }
+            BlockKind::Result | BlockKind::ServerResult => {
+                let call = answers.and_then(|id| self.calls.get(&id.bytes()?).copied());
+                block.partner = call.filter(|&call| history.blocks[call as usize].partner.is_none());
+                if let Some(call) = block.partner {
+                    history.blocks[call as usize].partner = Some(index);
+                }
+            }
+            BlockKind::Compaction => {
+                if node.given("content").is_some() {
+                    history.compacted = index as usize;
+                    history.orphans.clear();
+                }
+                let changes = node.get("tool_changes");
+                history.changes_tools |= changes.is_some_and(|list| list.items().next().is_some());
+            }
+            BlockKind::ToolChange => history.changes_tools = true,
+            _ => {}
+        }
+        history.blocks.push(block);
+    }
+}

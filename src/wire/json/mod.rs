@@ -1,0 +1,78 @@
+//! The fast path: an index over JSON text that is left where it lies.
+//!
+//! One pass checks the syntax and notes where each value is. Strings, which are most of an agent's
+//! history, are skipped 64 bytes at a time and decoded only on demand. Every value keeps its byte
+//! span, which repairs and `check` need. `serde_json` is the reference: property tests and a fuzz
+//! target hold the index to the same verdict and the same content.
+//!
+//! It departs from `serde_json::Value` only where the API is more lenient too: half an emoji and
+//! bytes that are not UTF-8 are let through, and nesting has no limit.
+
+mod index;
+mod node;
+mod strings;
+
+pub use node::Node;
+
+/// The index costs 24 bytes a value, so this bounds its memory. Real bodies of 32 MiB stay far below.
+pub const MAX_VALUES: usize = 1_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("expected {expected}")]
+    Syntax { offset: usize, expected: &'static str },
+    #[error("more than {MAX_VALUES} JSON values")]
+    TooManyValues,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    False,
+    True,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// One value. Entries are in document order, so a container is followed by all that it holds.
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Just past the opening quote of a member's key; 0 outside an object.
+    key_start: u32,
+    key_len: u32,
+    start: u32,
+    end: u32,
+    /// For a string, its decoded length. For a container, the index past its last descendant.
+    size: u32,
+    depth: u16,
+    kind: Kind,
+    key_escaped: bool,
+}
+
+pub struct Document<'a> {
+    text: &'a [u8],
+    entries: Vec<Entry>,
+}
+
+impl<'a> Document<'a> {
+    /// Indexes a text that holds exactly one value.
+    pub fn parse(text: &'a [u8]) -> Result<Self, Error> {
+        let document = Self::parse_first(text)?;
+        let offset = index::skip_space(text, document.root().span().end);
+        if offset < text.len() {
+            return Err(Error::Syntax { offset, expected: "nothing more after the value" });
+        }
+        Ok(document)
+    }
+
+    /// Indexes the first value of a text, whatever follows it.
+    pub fn parse_first(text: &'a [u8]) -> Result<Self, Error> {
+        index::build(text).map(|entries| Self { text, entries })
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node::at(self, 0)
+    }
+}

@@ -1,0 +1,301 @@
+//! Walks an indexed document, much as one walks a `serde_json::Value`.
+
+use std::{borrow::Cow, fmt, iter, ops::Range};
+
+use serde::Deserializer;
+
+use super::{Document, Entry, Kind, index::skip_space, strings::code_unit};
+use crate::wire::Name;
+
+/// No real name or id is longer, and what the gateway keeps must be bounded.
+const MAX_NAME_BYTES: usize = 256;
+
+/// One value of a document. Asking for what it is not gives nothing, never an error.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    document: &'a Document<'a>,
+    index: u32,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn at(document: &'a Document<'a>, index: u32) -> Self {
+        Self { document, index }
+    }
+
+    #[inline]
+    fn entry(self) -> &'a Entry {
+        &self.document.entries[self.index as usize]
+    }
+
+    /// The index past this value and all that it holds.
+    #[inline]
+    fn past(self) -> u32 {
+        match self.kind() {
+            Kind::Array | Kind::Object => self.entry().size,
+            _ => self.index + 1,
+        }
+    }
+
+    #[inline]
+    fn children(self, of: Kind) -> impl Iterator<Item = Node<'a>> {
+        let past = if self.kind() == of { self.past() } else { 0 };
+        let mut next = self.index + 1;
+        iter::from_fn(move || {
+            let child = (next < past).then(|| Node::at(self.document, next))?;
+            next = child.past();
+            Some(child)
+        })
+    }
+
+    fn descendants(self) -> impl Iterator<Item = Node<'a>> {
+        (self.index + 1..self.past()).map(move |index| Node::at(self.document, index))
+    }
+
+    /// Unique within the document, and rising in document order.
+    pub fn id(self) -> u32 {
+        self.index
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.entry().kind
+    }
+
+    pub fn is_null(self) -> bool {
+        self.kind() == Kind::Null
+    }
+
+    pub fn is_true(self) -> bool {
+        self.kind() == Kind::True
+    }
+
+    /// An array's items.
+    #[inline]
+    pub fn items(self) -> impl Iterator<Item = Node<'a>> {
+        self.children(Kind::Array)
+    }
+
+    /// An object's values, each of which knows its [`key`](Self::key).
+    #[inline]
+    pub fn members(self) -> impl Iterator<Item = Node<'a>> {
+        self.children(Kind::Object)
+    }
+
+    /// The decoded key under which this value stands; empty outside an object.
+    #[inline]
+    pub fn key(self) -> Cow<'a, [u8]> {
+        let entry = self.entry();
+        let start = entry.key_start as usize;
+        let end = start + entry.key_len as usize;
+        if entry.key_escaped {
+            Cow::Owned(decode(&self.document.text[start - 1..=end]))
+        } else {
+            Cow::Borrowed(&self.document.text[start..end])
+        }
+    }
+
+    #[inline(always)]
+    fn has_key(self, key: &str) -> bool {
+        let entry = self.entry();
+        if entry.key_escaped {
+            return self.has_escaped_key(key);
+        }
+        entry.key_len as usize == key.len()
+            && self.document.text[entry.key_start as usize..][..key.len()] == *key.as_bytes()
+    }
+
+    #[cold]
+    fn has_escaped_key(self, key: &str) -> bool {
+        *self.key() == *key.as_bytes()
+    }
+
+    /// Several members in one pass. Of duplicate keys the last counts, as it does for the API.
+    #[inline(always)]
+    pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Option<Node<'a>>; N] {
+        let mut found = [None; N];
+        for member in self.members() {
+            for (slot, key) in found.iter_mut().zip(keys) {
+                if member.has_key(key) {
+                    *slot = Some(member);
+                }
+            }
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn get(self, key: &str) -> Option<Node<'a>> {
+        self.fields([key])[0]
+    }
+
+    /// A member that is there and not null.
+    #[inline(always)]
+    pub fn given(self, key: &str) -> Option<Node<'a>> {
+        self.get(key).filter(|value| !value.is_null())
+    }
+
+    /// Whether an object anywhere inside this value has the key.
+    pub fn mentions(self, key: &str) -> bool {
+        self.descendants().any(|node| node.has_key(key))
+    }
+
+    /// A string's decoded bytes.
+    #[inline]
+    pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
+        let length = self.text_len()?;
+        let raw = self.raw();
+        Some(if length + 2 == raw.len() { Cow::Borrowed(&raw[1..=length]) } else { Cow::Owned(decode(raw)) })
+    }
+
+    /// A string's text, with whatever is not UTF-8 replaced.
+    pub fn text(self) -> Option<Cow<'a, str>> {
+        Some(match self.bytes()? {
+            Cow::Borrowed(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => Cow::Borrowed(text),
+                Err(_) => String::from_utf8_lossy(bytes),
+            },
+            Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
+        })
+    }
+
+    /// A string that is short enough to keep.
+    pub fn name(self) -> Option<Name> {
+        if self.text_len()? > MAX_NAME_BYTES {
+            return None;
+        }
+        self.text().map(|text| Name::new(text))
+    }
+
+    #[inline]
+    pub fn is(self, text: &str) -> bool {
+        self.text_len() == Some(text.len()) && self.bytes().as_deref() == Some(text.as_bytes())
+    }
+
+    /// A string's length in UTF-8, known without decoding it.
+    #[inline]
+    pub fn text_len(self) -> Option<usize> {
+        (self.kind() == Kind::String).then(|| self.entry().size as usize)
+    }
+
+    /// One byte for each character of a string: itself if it is ASCII, else `0x80`. Lazy, so that a
+    /// long string can be sampled without being decoded.
+    pub fn ascii_outline(self) -> impl Iterator<Item = u8> {
+        let mut rest = match self.raw() {
+            [b'"', inner @ .., b'"'] => inner,
+            _ => &[],
+        };
+        iter::from_fn(move || {
+            loop {
+                let (byte, width) = match *rest {
+                    [] => return None,
+                    [b'\\', b'u', ..] => match code_unit(&rest[2..])? {
+                        0xDC00..0xE000 => (None, 6),
+                        unit => (Some(unit.min(0x80) as u8), 6),
+                    },
+                    [b'\\', escape, ..] => match escape {
+                        b'b' => (Some(8), 2),
+                        b'f' => (Some(12), 2),
+                        b'n' => (Some(b'\n'), 2),
+                        b'r' => (Some(b'\r'), 2),
+                        b't' => (Some(b'\t'), 2),
+                        itself => (Some(itself), 2),
+                    },
+                    [0x80..0xC0, ..] => (None, 1),
+                    [byte, ..] => (Some(byte.min(0x80)), 1),
+                };
+                rest = &rest[width..];
+                if byte.is_some() {
+                    return byte;
+                }
+            }
+        })
+    }
+
+    pub fn as_u64(self) -> Option<u64> {
+        str::from_utf8(self.raw()).ok()?.parse().ok()
+    }
+
+    /// About the bytes of this value as compact JSON with plain strings. Spacing and escapes do not
+    /// change it, so a value measures the same in a stream and when a client replays it.
+    pub fn content_len(self) -> usize {
+        let own = |node: Node| match node.kind() {
+            Kind::String => node.entry().size as usize + 2,
+            Kind::Array | Kind::Object => 1,
+            _ => node.span().len(),
+        };
+        let label = |node: Node| match node.entry().key_start {
+            0 => 1,
+            _ => node.key().len() + 4,
+        };
+        let inner = self.descendants().map(|node| label(node) + own(node));
+        own(self) + inner.sum::<usize>()
+    }
+
+    /// How many arrays and objects nest here, this one included.
+    pub fn levels(self) -> usize {
+        let subtree = &self.document.entries[self.index as usize..self.past() as usize];
+        let containers = subtree.iter().filter(|entry| matches!(entry.kind, Kind::Array | Kind::Object));
+        let deepest = containers.map(|entry| entry.depth).max();
+        deepest.map_or(0, |depth| usize::from(depth - self.entry().depth) + 1)
+    }
+
+    #[inline]
+    pub fn span(self) -> Range<usize> {
+        self.entry().start as usize..self.entry().end as usize
+    }
+
+    /// The span from the key, where there is one, to the end of the value.
+    pub fn member_span(self) -> Range<usize> {
+        match self.entry().key_start {
+            0 => self.span(),
+            key_start => key_start as usize - 1..self.span().end,
+        }
+    }
+
+    /// The offset just past the comma that follows this value, if one does.
+    pub fn past_comma(self) -> Option<usize> {
+        let next = skip_space(self.document.text, self.span().end);
+        (self.document.text.get(next) == Some(&b',')).then_some(next + 1)
+    }
+
+    /// The value as it is written.
+    #[inline]
+    pub fn raw(self) -> &'a [u8] {
+        &self.document.text[self.span()]
+    }
+
+    /// This value's JSON pointer (RFC 6901). It walks down from the root, so ask sparingly.
+    pub fn pointer(self) -> String {
+        let mut pointer = String::new();
+        let mut current = self.document.root();
+        while let Some((position, child)) = (current.children(current.kind()).enumerate())
+            .take_while(|(_, child)| child.index <= self.index)
+            .find(|(_, child)| self.index < child.past())
+        {
+            pointer.push('/');
+            pointer += &match current.kind() {
+                Kind::Array => position.to_string(),
+                _ => String::from_utf8_lossy(&child.key()).replace('~', "~0").replace('/', "~1"),
+            };
+            current = child;
+        }
+        pointer
+    }
+}
+
+/// Decodes a quoted string. As bytes, because serde_json then lets half an emoji through.
+fn decode(quoted: &[u8]) -> Vec<u8> {
+    struct Bytes;
+    impl serde::de::Visitor<'_> for Bytes {
+        type Value = Vec<u8>;
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a string")
+        }
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+            Ok(bytes.to_vec())
+        }
+    }
+    serde_json::Deserializer::from_slice(quoted)
+        .deserialize_bytes(Bytes)
+        .expect("the index has checked every string")
+}

@@ -1,0 +1,120 @@
+//! Finds the end and the decoded length of a string, 64 bytes at a time.
+
+use fearless_simd::{prelude::*, u8x32, u8x64};
+
+use super::Error;
+
+pub(super) struct Scanned {
+    /// The offset of the closing quote.
+    pub close: usize,
+    /// Half an emoji counts as three bytes, like the character that replaces it.
+    pub decoded_len: usize,
+}
+
+/// `start` is just past the opening quote.
+#[inline(always)]
+pub(super) fn scan<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
+    // Keys, ids and type names are short and have no escapes.
+    if let Some(head) = text.get(start..start + 32) {
+        let bytes = u8x32::from_slice(simd, head);
+        let stops = bytes.simd_eq(b'"') | bytes.simd_eq(b'\\') | bytes.simd_lt(b' ');
+        let length = stops.to_bitmask().trailing_zeros() as usize;
+        if head.get(length) == Some(&b'"') {
+            return Ok(Scanned { close: start + length, decoded_len: length });
+        }
+    }
+
+    let mut escapes = Escapes::default();
+    let mut block = start;
+    loop {
+        let bytes = match text.get(block..block + 64) {
+            Some(whole) => u8x64::from_slice(simd, whole),
+            None => {
+                // Zeros are control characters, so an unclosed string fails at the text's end.
+                let mut padded = [0; 64];
+                padded[..text.len() - block].copy_from_slice(&text[block..]);
+                u8x64::from_slice(simd, &padded)
+            }
+        };
+        let quotes = bytes.simd_eq(b'"').to_bitmask();
+        let backslashes = bytes.simd_eq(b'\\').to_bitmask();
+        let escaped = escapes.find(backslashes);
+        let stops = (quotes & !escaped) | bytes.simd_lt(b' ').to_bitmask();
+        let escaped = escaped & stops.wrapping_sub(1) & !stops;
+
+        escapes.saved += escaped.count_ones() as usize;
+        let mut rare = escaped & !(quotes | backslashes | bytes.simd_eq(b'n').to_bitmask());
+        while rare != 0 {
+            escapes.check(text, block + rare.trailing_zeros() as usize)?;
+            rare &= rare - 1;
+        }
+
+        if stops != 0 {
+            let close = block + stops.trailing_zeros() as usize;
+            return match text.get(close) {
+                Some(b'"') => Ok(Scanned { close, decoded_len: close - start - escapes.saved }),
+                _ => Err(Error::Syntax {
+                    offset: close,
+                    expected: "a closing quote; line breaks and tabs in a string need escapes",
+                }),
+            };
+        }
+        block += 64;
+    }
+}
+
+#[derive(Default)]
+struct Escapes {
+    /// 1 when the last block ended on a backslash that escapes this block's first byte.
+    carry: u64,
+    /// How much shorter the decoded string is.
+    saved: usize,
+    /// Where the `u` of a low surrogate would complete the high one just seen.
+    pair_at: usize,
+}
+
+impl Escapes {
+    /// The bytes that follow an odd run of backslashes.
+    ///
+    /// Subtracting borrows along each run, and the odd bits make the result tell runs of odd and
+    /// even length apart wherever they start. The method is simdjson's.
+    #[inline(always)]
+    fn find(&mut self, backslashes: u64) -> u64 {
+        const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+        let starters = backslashes & !self.carry;
+        let runs = ((starters << 1) | ODD_BITS).wrapping_sub(starters) ^ ODD_BITS;
+        let escaped = runs ^ (backslashes | self.carry);
+        self.carry = (runs & backslashes) >> 63;
+        escaped
+    }
+
+    /// Checks an escape other than `\"`, `\\` and `\n`. `at` is just past its backslash.
+    #[inline]
+    fn check(&mut self, text: &[u8], at: usize) -> Result<(), Error> {
+        let unit = match text[at] {
+            b'/' | b'b' | b'f' | b'r' | b't' => return Ok(()),
+            b'u' => code_unit(&text[at + 1..]),
+            _ => None,
+        };
+        let decoded = match unit {
+            Some(..0x80) => 1,
+            Some(0x80..0x800) => 2,
+            Some(0xD800..0xDC00) => {
+                self.pair_at = at + 6;
+                3
+            }
+            Some(0xDC00..0xE000) if at == self.pair_at => 1,
+            Some(_) => 3,
+            None => {
+                return Err(Error::Syntax { offset: at, expected: "a valid escape" });
+            }
+        };
+        self.saved += 5 - decoded;
+        Ok(())
+    }
+}
+
+/// The four hex digits after `\u`.
+pub(super) fn code_unit(text: &[u8]) -> Option<u32> {
+    text.get(..4)?.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
+}

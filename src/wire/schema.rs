@@ -1,0 +1,185 @@
+//! Finds `$ref` cycles in a JSON Schema, in time linear in the schema and without recursion.
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashMapExt};
+use percent_encoding::percent_decode;
+
+use super::json::{Kind, Node};
+
+/// The deepest nesting that the gateway judges in a programmatic tool's schema.
+pub const MAX_LEVELS: usize = 128;
+
+pub struct Cycle<'a> {
+    /// The `$ref` values along the cycle, in the order followed. Never empty.
+    pub references: Vec<Node<'a>>,
+    /// Why the API might accept it all the same.
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    Unreachable,
+    /// It runs through an `$anchor`, or a nested `$id` that may change what `#` means.
+    Indirect,
+}
+
+pub fn find_cycle(root: Node<'_>) -> Option<Cycle<'_>> {
+    if !root.mentions("$ref") {
+        return None;
+    }
+    let mut graph = Graph::new(root);
+    if let Some(cycle) = graph.cycle_from(&[root]) {
+        return Some(cycle);
+    }
+
+    let everywhere = graph.learn_anchors();
+    let doubtful = |doubt| move |cycle| Cycle { doubt: Some(doubt), ..cycle };
+    if !graph.anchors.is_empty()
+        && let Some(cycle) = graph.cycle_from(&[root])
+    {
+        return Some(doubtful(Doubt::Indirect)(cycle));
+    }
+    graph.cycle_from(&everywhere).map(doubtful(Doubt::Unreachable))
+}
+
+/// Pushes the schemas that a member applies. All else, such as `const`, `default`, `enum` and
+/// `examples`, is data.
+fn push_applied<'a>(member: Node<'a>, schemas: &mut Vec<Node<'a>>) {
+    match &*member.key() {
+        b"properties" | b"patternProperties" | b"dependentSchemas" | b"dependencies" => {
+            schemas.extend(member.members());
+        }
+        b"allOf" | b"anyOf" | b"oneOf" | b"prefixItems" => schemas.extend(member.items()),
+        b"items" if member.kind() == Kind::Array => schemas.extend(member.items()),
+        b"items"
+        | b"additionalItems"
+        | b"unevaluatedItems"
+        | b"contains"
+        | b"additionalProperties"
+        | b"unevaluatedProperties"
+        | b"propertyNames"
+        | b"not"
+        | b"if"
+        | b"then"
+        | b"else"
+        | b"contentSchema" => schemas.push(member),
+        _ => {}
+    }
+}
+
+struct Graph<'a> {
+    root: Node<'a>,
+    anchors: HashMap<Cow<'a, [u8]>, Node<'a>>,
+    /// The children of each container that a pointer has passed, so that no look-up is a scan.
+    children: HashMap<u32, HashMap<Cow<'a, [u8]>, Node<'a>>>,
+}
+
+/// A schema on the path being walked.
+struct Visit<'a> {
+    schema: Node<'a>,
+    /// Its `$ref`, until that is followed.
+    reference: Option<Node<'a>>,
+    /// Its `$ref`, while the path goes through it.
+    following: Option<Node<'a>>,
+    /// Where its own subschemas start in the shared list of those not yet visited.
+    waiting_from: usize,
+}
+
+enum Mark {
+    OnPath(usize),
+    Done,
+}
+
+impl<'a> Graph<'a> {
+    fn new(root: Node<'a>) -> Self {
+        Self { root, anchors: HashMap::new(), children: HashMap::new() }
+    }
+
+    /// Notes every `$anchor`, and returns every schema, definitions included.
+    fn learn_anchors(&mut self) -> Vec<Node<'a>> {
+        let mut schemas = vec![self.root];
+        let mut next = 0;
+        while let Some(&schema) = schemas.get(next) {
+            for member in schema.members() {
+                match &*member.key() {
+                    b"$defs" | b"definitions" => schemas.extend(member.members()),
+                    b"$anchor" => self.anchors.extend(member.bytes().map(|name| (name, schema))),
+                    _ => push_applied(member, &mut schemas),
+                }
+            }
+            next += 1;
+        }
+        schemas
+    }
+
+    fn cycle_from(&mut self, starts: &[Node<'a>]) -> Option<Cycle<'a>> {
+        let mut marks = HashMap::new();
+        let mut path: Vec<Visit> = Vec::new();
+        let mut waiting: Vec<Node> = starts.iter().rev().copied().collect();
+        loop {
+            let next = match path.last_mut() {
+                None => Some(waiting.pop()?),
+                Some(visit) => {
+                    visit.following = visit.reference.take();
+                    if let Some(reference) = visit.following {
+                        self.resolve(reference)
+                    } else if waiting.len() > visit.waiting_from {
+                        waiting.pop()
+                    } else {
+                        marks.insert(visit.schema.id(), Mark::Done);
+                        path.pop();
+                        None
+                    }
+                }
+            };
+            let Some(schema) = next else { continue };
+            match marks.get(&schema.id()) {
+                Some(Mark::Done) => {}
+                Some(&Mark::OnPath(start)) => return Some(self.describe(&path, start)),
+                None => {
+                    marks.insert(schema.id(), Mark::OnPath(path.len()));
+                    let waiting_from = waiting.len();
+                    for member in schema.members() {
+                        push_applied(member, &mut waiting);
+                    }
+                    waiting[waiting_from..].reverse();
+                    path.push(Visit { schema, reference: schema.get("$ref"), following: None, waiting_from });
+                }
+            }
+        }
+    }
+
+    fn describe(&self, path: &[Visit<'a>], start: usize) -> Cycle<'a> {
+        let rebased = (path.iter().map(|visit| visit.schema))
+            .any(|schema| schema.id() != self.root.id() && schema.get("$id").is_some());
+        Cycle {
+            references: path[start..].iter().filter_map(|visit| visit.following).collect(),
+            doubt: rebased.then_some(Doubt::Indirect),
+        }
+    }
+
+    /// The target of a reference within this schema. One to another document leads nowhere.
+    fn resolve(&mut self, reference: Node) -> Option<Node<'a>> {
+        let reference = reference.bytes()?;
+        let fragment: Cow<[u8]> = percent_decode(reference.strip_prefix(b"#")?).into();
+        let pointer = match &*fragment {
+            [] => return Some(self.root),
+            [b'/', pointer @ ..] => String::from_utf8_lossy(pointer),
+            anchor => return self.anchors.get(anchor).copied(),
+        };
+        pointer.split('/').try_fold(self.root, |parent, segment| {
+            let children = self.children.entry(parent.id()).or_insert_with(|| {
+                let items = (parent.items().enumerate())
+                    .map(|(position, item)| (position.to_string().into_bytes().into(), item));
+                let members = parent.members().map(|member| (member.key(), member));
+                members.chain(items).collect()
+            });
+            let key = match segment.contains('~') {
+                true => Cow::Owned(segment.replace("~1", "/").replace("~0", "~")),
+                false => Cow::Borrowed(segment),
+            };
+            children.get(key.as_bytes()).copied()
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Splits server-sent events out of chunks that are cut anywhere.
+//!
+//! This is the stream's fast path: the data of an event that nobody wants is skipped where it
+//! lies, without a copy or a parse. A property test holds it against the `sse-core` decoder.
+
+use super::Name;
+
+/// A buffer that one large event has grown past this is freed afterwards.
+const KEPT_CAPACITY: usize = 1024;
+const MAX_EVENT_NAME: usize = 64;
+
+pub(super) trait Listener {
+    fn wants(&self, event: &[u8]) -> bool;
+    /// `event` is empty when the stream did not name it.
+    fn hear(&mut self, event: &str, data: &[u8]);
+}
+
+#[derive(Default)]
+pub(super) struct Splitter {
+    /// The start of a line whose end has not come yet.
+    partial: Vec<u8>,
+    /// The rest of the current line is not needed.
+    discarding: bool,
+    after_return: bool,
+    past_first_line: bool,
+    event: Name,
+    data: Vec<u8>,
+    unwanted: bool,
+}
+
+impl Splitter {
+    pub fn push(&mut self, mut chunk: &[u8], listener: &mut impl Listener) {
+        while let Some(&first) = chunk.first() {
+            if std::mem::take(&mut self.after_return) && first == b'\n' {
+                chunk = &chunk[1..];
+                continue;
+            }
+            let end = match first {
+                b'\n' => Some(0),
+                _ => memchr::memchr2(b'\n', b'\r', chunk),
+            };
+            let Some(end) = end else {
+                if !self.discarding {
+                    self.partial.extend_from_slice(chunk);
+                }
+                return;
+            };
+            self.after_return = chunk[end] == b'\r';
+            if self.discarding {
+                self.discarding = false;
+            } else if self.partial.is_empty() {
+                self.line(&chunk[..end], listener);
+            } else {
+                let mut line = std::mem::take(&mut self.partial);
+                line.extend_from_slice(&chunk[..end]);
+                self.line(&line, listener);
+            }
+            chunk = &chunk[end + 1..];
+        }
+    }
+
+    fn line(&mut self, mut line: &[u8], listener: &mut impl Listener) {
+        if !std::mem::replace(&mut self.past_first_line, true) {
+            line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        }
+        if line.is_empty() {
+            if !self.unwanted && !self.data.is_empty() {
+                listener.hear(&self.event, &self.data);
+            }
+            self.event.clear();
+            self.data.clear();
+            self.data.shrink_to(KEPT_CAPACITY);
+            self.unwanted = false;
+        } else if self.unwanted {
+        } else if let Some(name) = line.strip_prefix(b"event:") {
+            let name = name.strip_prefix(b" ").unwrap_or(name);
+            self.unwanted = name.len() > MAX_EVENT_NAME || !listener.wants(name);
+            if !self.unwanted {
+                self.event = Name::from_utf8_lossy(name);
+            }
+        } else if let Some(data) = line.strip_prefix(b"data:") {
+            self.data.extend_from_slice(data);
+            self.data.push(b'\n');
+        }
+    }
+
+    pub fn held(&self) -> usize {
+        self.partial.len() + self.data.len()
+    }
+
+    /// Gives up on the event in hand, and goes on with the next.
+    pub fn drop_event(&mut self) {
+        self.discarding |= !self.partial.is_empty();
+        self.unwanted = true;
+        self.partial = Vec::new();
+        self.data = Vec::new();
+    }
+}

@@ -1,0 +1,171 @@
+//! What each block adds to a conversation. Replayed history and a fresh response give the same
+//! steps, so the estimate comes out the same with and without threads.
+
+use std::borrow::Cow;
+
+use super::{Answers, Block, BlockKind, Caller, History, Part, Summary, json::Node};
+
+/// How many characters tell data from prose.
+const SAMPLE: usize = 96;
+
+/// Kinds of text that differ in bytes per token.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TextKind {
+    Data,
+    Code,
+    Prose,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TextSize {
+    /// UTF-8 bytes.
+    pub bytes: u64,
+    pub kind: TextKind,
+}
+
+impl TextSize {
+    /// The strings of a `tool_result`: its content, or that of its text blocks.
+    pub fn texts(result: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+        let content = result.get("content");
+        let blocks = content.into_iter().flat_map(Node::items);
+        (content.into_iter().chain(blocks.filter_map(|block| block.get("text"))))
+            .filter(|text| text.text_len().is_some())
+    }
+
+    pub fn of_result(result: Node) -> Self {
+        let (mut bytes, mut kind) = (0, None);
+        for text in Self::texts(result) {
+            bytes += text.text_len().unwrap_or(0) as u64;
+            kind.get_or_insert_with(|| classify(text));
+        }
+        Self { bytes, kind: kind.unwrap_or(TextKind::Prose) }
+    }
+}
+
+/// JSON, or text thick with digits and separators as CSV, XML and logs are, is data.
+fn classify(text: Node) -> TextKind {
+    let mut sample = text.ascii_outline().take(SAMPLE).peekable();
+    if let Some(b'{' | b'[') = sample.peek() {
+        return TextKind::Data;
+    }
+    let (mut all, mut marks) = (0, 0);
+    for byte in sample {
+        all += 1;
+        marks += usize::from(matches!(
+            byte,
+            b'0'..=b'9' | b'{' | b'}' | b'"' | b',' | b':' | b';' | b'|' | b'<' | b'>' | b'=' | b'\t'
+        ));
+    }
+    if marks * 6 > all { TextKind::Data } else { TextKind::Prose }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step<'a> {
+    /// The model wrote something, so it has read all that came before.
+    Written,
+    /// The model wrote code for the container.
+    Script {
+        id: Cow<'a, str>,
+        bytes: u64,
+    },
+    ScriptOutput {
+        id: Cow<'a, str>,
+        bytes: u64,
+    },
+    /// Code called one of the client's tools.
+    HiddenCall {
+        tool: Cow<'a, str>,
+        script: Cow<'a, str>,
+        bytes: u64,
+    },
+    Result {
+        tool: Cow<'a, str>,
+        hidden: bool,
+        size: TextSize,
+    },
+    Compaction,
+}
+
+pub(super) fn is_script(name: Option<Node>) -> bool {
+    name.is_some_and(|name| name.is("code_execution"))
+}
+
+pub(super) fn input_bytes(input: Option<Node>) -> u64 {
+    input.map_or(0, Node::content_len) as u64
+}
+
+/// What a run printed, from the `content` of its result.
+pub(super) fn output_bytes(content: Node) -> u64 {
+    let streams = content.fields(["stdout", "encrypted_stdout", "stderr"]);
+    streams.into_iter().flatten().filter_map(Node::text_len).sum::<usize>() as u64
+}
+
+impl<'a> History<'a> {
+    pub fn steps(&self) -> impl Iterator<Item = Step<'a>> {
+        self.since_compaction().iter().filter_map(|block| self.step(block))
+    }
+
+    fn step(&self, block: &Block<'a>) -> Option<Step<'a>> {
+        let node = block.node;
+        Some(match block.kind {
+            BlockKind::Call if block.caller == Caller::Code => {
+                let [name, caller, input] = node.fields(["name", "caller", "input"]);
+                Step::HiddenCall {
+                    tool: name.and_then(Node::text).unwrap_or_default(),
+                    script: caller.and_then(|c| c.get("tool_id")?.text()).unwrap_or_default(),
+                    bytes: input_bytes(input),
+                }
+            }
+            BlockKind::Result => {
+                let call = self.partner(block)?;
+                Step::Result {
+                    tool: call.tool(),
+                    hidden: call.caller == Caller::Code,
+                    size: TextSize::of_result(node),
+                }
+            }
+            BlockKind::ServerCall if block.is_written() && is_script(node.get("name")) => {
+                Step::Script { id: block.call_id()?, bytes: input_bytes(node.get("input")) }
+            }
+            BlockKind::ServerResult => Step::ScriptOutput {
+                id: block.call_id()?,
+                bytes: node.get("content").map_or(0, output_bytes),
+            },
+            BlockKind::Compaction if node.given("content").is_some() => Step::Compaction,
+            _ if block.is_written() => Step::Written,
+            _ => return None,
+        })
+    }
+}
+
+impl Answers<'_> {
+    /// The results, for a continuation whose history lacks their calls.
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.calls.iter().filter_map(|call| {
+            Some(Step::Result {
+                tool: Cow::Borrowed(&call.tool),
+                hidden: call.by_code,
+                size: TextSize::of_result(call.result?),
+            })
+        })
+    }
+}
+
+impl Summary {
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.parts.iter().filter_map(|part| {
+            Some(match *part {
+                Part::Call { ref call, ref script, bytes } if call.by_code => {
+                    Step::HiddenCall { tool: Cow::Borrowed(&call.tool), script: Cow::Borrowed(script), bytes }
+                }
+                Part::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },
+                Part::ServerResult { ref id, bytes, .. } => {
+                    Step::ScriptOutput { id: Cow::Borrowed(id), bytes }
+                }
+                Part::Compaction { has_summary: true } => Step::Compaction,
+                Part::Call { .. } | Part::Written | Part::Fallback | Part::Compaction { .. } => Step::Written,
+                Part::CodeServerCall { .. } => return None,
+            })
+        })
+    }
+}

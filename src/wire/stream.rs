@@ -1,0 +1,138 @@
+//! Folds a stream's events into the summary that the same message would give as JSON.
+
+use super::{
+    ApiError, Part, Summary,
+    json::{Document, Node},
+    sse::Listener,
+    step::input_bytes,
+};
+
+/// The API streams one block at a time. This leaves room for it to interleave some.
+const MAX_OPEN_BLOCKS: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Fold {
+    pub summary: Summary,
+    pub malformed: bool,
+    /// Blocks that have started and not stopped, oldest first.
+    open: Vec<OpenBlock>,
+}
+
+struct OpenBlock {
+    index: Option<u64>,
+    part: Part,
+    /// The `input` so far, as JSON text.
+    input: Vec<u8>,
+}
+
+impl OpenBlock {
+    /// Text and thinking, which are nearly all of a stream, add nothing to a summary.
+    fn needs_deltas(&self) -> bool {
+        match &self.part {
+            Part::Script { .. } | Part::Compaction { .. } => true,
+            Part::Call { call, .. } => call.by_code,
+            _ => false,
+        }
+    }
+
+    fn absorb(&mut self, delta: Node) {
+        if let Part::Compaction { has_summary } = &mut self.part {
+            *has_summary |= delta.given("content").is_some();
+        } else if self.needs_deltas()
+            && let Some(piece) = delta.get("partial_json").and_then(Node::bytes)
+        {
+            self.input.extend_from_slice(&piece);
+        }
+    }
+
+    fn close(mut self) -> Part {
+        if let Part::Script { bytes, .. } | Part::Call { bytes, .. } = &mut self.part
+            && let Ok(input) = Document::parse(&self.input)
+        {
+            *bytes = input_bytes(Some(input.root()));
+        }
+        self.part
+    }
+}
+
+impl Fold {
+    pub fn held(&self) -> usize {
+        self.open.iter().map(|block| block.input.len()).sum()
+    }
+
+    pub fn drop_inputs(&mut self) {
+        self.open.iter_mut().for_each(|block| block.input = Vec::new());
+    }
+
+    fn position(&self, index: Option<Node>) -> Option<usize> {
+        let index = index.and_then(Node::as_u64);
+        self.open.iter().rposition(|block| block.index == index)
+    }
+
+    fn close_all(&mut self) {
+        for block in self.open.drain(..) {
+            self.summary.push(block.close());
+        }
+    }
+
+    fn apply(&mut self, kind: &[u8], event: Node) -> Option<()> {
+        match kind {
+            b"message_start" => self.summary.absorb_message(event.get("message")?),
+            b"content_block_start" => {
+                if self.open.len() == MAX_OPEN_BLOCKS {
+                    self.close_all();
+                }
+                self.open.push(OpenBlock {
+                    index: event.get("index").and_then(Node::as_u64),
+                    part: Part::read(event.get("content_block")?),
+                    input: Vec::new(),
+                });
+            }
+            b"content_block_delta" => {
+                let position = self.position(event.get("index"))?;
+                self.open[position].absorb(event.get("delta")?);
+            }
+            b"content_block_stop" => {
+                let block = self.open.remove(self.position(event.get("index"))?);
+                if !event.get("incomplete").is_some_and(Node::is_true) {
+                    self.summary.push(block.close());
+                }
+            }
+            b"message_delta" => {
+                self.close_all();
+                self.summary.absorb_ending(event.get("delta"), event.get("usage"));
+            }
+            b"message_stop" => {
+                self.close_all();
+                self.summary.complete = true;
+            }
+            b"error" => self.summary.error = Some(ApiError::read(event.get("error").unwrap_or(event))),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+impl Listener for Fold {
+    fn wants(&self, event: &[u8]) -> bool {
+        match event {
+            b"content_block_delta" => self.open.iter().any(OpenBlock::needs_deltas),
+            b"ping" => false,
+            _ => true,
+        }
+    }
+
+    fn hear(&mut self, name: &str, data: &[u8]) {
+        let Ok(document) = Document::parse(data) else {
+            self.malformed = true;
+            return;
+        };
+        let event = document.root();
+        // The SDKs go by the event's name too. Some relays leave it out.
+        let kind = match name {
+            "" => event.get("type").and_then(Node::bytes).unwrap_or_default(),
+            name => name.as_bytes().into(),
+        };
+        self.apply(&kind, event);
+    }
+}

@@ -1,0 +1,206 @@
+//! What the gateway keeps of a response: ids, names, sizes and counts, and none of its content.
+
+use jiff::Timestamp;
+use memchr::memmem;
+
+use super::{
+    BlockKind, Call, Caller, Name, Usage,
+    json::Node,
+    step::{input_bytes, is_script, output_bytes},
+};
+
+/// Blocks past this many are not kept, and the response counts as too large to read.
+const MAX_PARTS: usize = 10_000;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub id: Option<Name>,
+    pub model: Option<Name>,
+    pub stop_reason: Option<Name>,
+    pub container: Option<Container>,
+    pub usage: Option<Usage>,
+    pub parts: Vec<Part>,
+    pub error: Option<ApiError>,
+    /// The message came whole: all of its JSON, or its stream up to `message_stop`.
+    pub complete: bool,
+    pub(super) overflowed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Container {
+    pub id: Name,
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Part {
+    /// A call to one of the client's tools. `script` is the id of the code that made it, or empty.
+    Call {
+        call: Call,
+        script: Name,
+        bytes: u64,
+    },
+    Script {
+        id: Name,
+        bytes: u64,
+    },
+    /// Code called a server tool.
+    CodeServerCall {
+        id: Name,
+    },
+    ServerResult {
+        id: Name,
+        bytes: u64,
+        run: Option<Run>,
+    },
+    Compaction {
+        has_summary: bool,
+    },
+    Fallback,
+    /// Anything else that the model wrote. Neighbours are merged.
+    Written,
+}
+
+/// One run of code execution: Python, bash or the text editor.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Run {
+    pub error_code: Option<Name>,
+    /// How many of its tool calls timed out.
+    pub timeouts: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ApiError {
+    pub kind: Name,
+    pub subject: ErrorSubject,
+}
+
+/// What an error's message is about. The message itself may quote the request, so it is not kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorSubject {
+    ContainerNotFound,
+    Ptc,
+    Other,
+}
+
+impl Summary {
+    /// Takes in a whole message, or the one that opens a stream.
+    pub(super) fn absorb_message(&mut self, message: Node) {
+        let [id, model, content, usage] = message.fields(["id", "model", "content", "usage"]);
+        self.id = id.and_then(Node::name);
+        self.model = model.and_then(Node::name);
+        for block in content.into_iter().flat_map(Node::items) {
+            self.push(Part::read(block));
+        }
+        self.absorb_ending(Some(message), usage);
+    }
+
+    /// Takes in the fields that a stream sends last. Null and absent ones keep their value.
+    pub(super) fn absorb_ending(&mut self, ending: Option<Node>, usage: Option<Node>) {
+        let [stop_reason, container] = ending.map_or([None; 2], |e| e.fields(["stop_reason", "container"]));
+        self.stop_reason = stop_reason.and_then(Node::name).or(self.stop_reason.take());
+        self.container = container.and_then(Container::read).or(self.container.take());
+        if let Some(usage) = usage.filter(|usage| !usage.is_null()) {
+            self.usage.get_or_insert_default().overwrite(usage);
+        }
+    }
+
+    pub(super) fn push(&mut self, part: Part) {
+        if self.parts.len() == MAX_PARTS {
+            self.overflowed = true;
+        } else if part != Part::Written || self.parts.last() != Some(&Part::Written) {
+            self.parts.push(part);
+        }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Call { call, .. } => Some(call),
+            _ => None,
+        })
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::ServerResult { run, .. } => run.as_ref(),
+            _ => None,
+        })
+    }
+}
+
+impl Container {
+    fn read(container: Node) -> Option<Self> {
+        let [id, expires_at] = container.fields(["id", "expires_at"]);
+        Some(Self { id: id?.name()?, expires_at: expires_at.and_then(|at| at.text()?.parse().ok()) })
+    }
+}
+
+impl Part {
+    pub(super) fn read(block: Node) -> Self {
+        Self::read_known(block).unwrap_or(Self::Written)
+    }
+
+    fn read_known(block: Node) -> Option<Self> {
+        let [kind, id, answers, name, caller, input, content] =
+            block.fields(["type", "id", "tool_use_id", "name", "caller", "input", "content"]);
+        let by_code = Caller::of(caller) == Caller::Code;
+        Some(match BlockKind::of(kind) {
+            BlockKind::Call => Self::Call {
+                call: Call { id: id?.name()?, tool: name?.name().unwrap_or_default(), by_code },
+                script: caller.and_then(|c| c.get("tool_id")?.name()).unwrap_or_default(),
+                // Only the estimate needs the size, and a direct call is the same on both its sides.
+                bytes: if by_code { input_bytes(input) } else { 0 },
+            },
+            BlockKind::ServerCall if by_code => Self::CodeServerCall { id: id?.name()? },
+            BlockKind::ServerCall if is_script(name) => {
+                Self::Script { id: id?.name()?, bytes: input_bytes(input) }
+            }
+            BlockKind::ServerResult => Self::ServerResult {
+                id: answers?.name()?,
+                bytes: content.map_or(0, output_bytes),
+                run: (kind?.bytes()?.ends_with(b"code_execution_tool_result")).then(|| Run::read(content)),
+            },
+            BlockKind::Compaction => {
+                Self::Compaction { has_summary: content.is_some_and(|summary| !summary.is_null()) }
+            }
+            BlockKind::Fallback => Self::Fallback,
+            _ => return None,
+        })
+    }
+}
+
+impl Run {
+    fn read(content: Option<Node>) -> Self {
+        let [error_code, stderr] = content.map_or([None; 2], |c| c.fields(["error_code", "stderr"]));
+        let stderr = stderr.and_then(Node::bytes).unwrap_or_default();
+        Self {
+            error_code: error_code.and_then(Node::name),
+            timeouts: memmem::find_iter(&stderr, "TimeoutError: Calling tool").count() as u64,
+        }
+    }
+}
+
+impl ApiError {
+    pub(super) fn read(error: Node) -> Self {
+        const PTC_WORDS: [&str; 8] = [
+            "programmatic",
+            "caller",
+            "code execution",
+            "code_execution",
+            "container",
+            "circular $ref",
+            "source tool",
+            "srvtoolu_",
+        ];
+        let [kind, message] = error.fields(["type", "message"]);
+        let message = message.and_then(Node::text).unwrap_or_default().to_ascii_lowercase();
+        let subject = if message.contains("container not found") {
+            ErrorSubject::ContainerNotFound
+        } else if PTC_WORDS.iter().any(|word| message.contains(word)) {
+            ErrorSubject::Ptc
+        } else {
+            ErrorSubject::Other
+        };
+        Self { kind: kind.and_then(Node::name).unwrap_or_default(), subject }
+    }
+}

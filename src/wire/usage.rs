@@ -1,0 +1,105 @@
+//! The API's `usage`, folded so that a stream's later figures replace its earlier ones.
+
+use super::{Name, json::Node};
+
+/// Far above any real count, and low enough that no sum of counts overflows.
+const MAX_COUNT: u64 = 1 << 40;
+const MAX_ITERATIONS: usize = 256;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    cache_write: u64,
+    reported_1h: u64,
+}
+
+impl Tokens {
+    fn overwrite(&mut self, usage: Node) {
+        let [input, output, cache_read, cache_write, split] = usage.fields([
+            "input_tokens",
+            "output_tokens",
+            "cache_read_input_tokens",
+            "cache_creation_input_tokens",
+            "cache_creation",
+        ]);
+        overwrite(&mut self.input, input);
+        overwrite(&mut self.output, output);
+        overwrite(&mut self.cache_read, cache_read);
+        overwrite(&mut self.cache_write, cache_write);
+        overwrite(&mut self.reported_1h, split.and_then(|split| split.get("ephemeral_1h_input_tokens")));
+    }
+
+    pub fn cache_write_1h(&self) -> u64 {
+        self.reported_1h.min(self.cache_write)
+    }
+
+    /// A stream splits its writes only at its start. What they grow by afterwards counts here, at
+    /// the lower price and the API's default lifetime.
+    pub fn cache_write_5m(&self) -> u64 {
+        self.cache_write - self.cache_write_1h()
+    }
+
+    pub fn all_input(&self) -> u64 {
+        self.input + self.cache_read + self.cache_write
+    }
+
+    pub fn total(&self) -> u64 {
+        self.all_input() + self.output
+    }
+}
+
+fn overwrite(count: &mut u64, latest: Option<Node>) {
+    if let Some(latest) = latest.and_then(Node::as_u64) {
+        *count = latest.min(MAX_COUNT);
+    }
+}
+
+/// Sampling that the top-level counts leave out: a compaction, or an advisor's message.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Iteration {
+    /// Absent when it is the response's own model.
+    pub model: Option<Name>,
+    pub tokens: Tokens,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub tokens: Tokens,
+    pub iterations: Vec<Iteration>,
+    pub web_searches: u64,
+    pub fast: bool,
+    pub us_only: bool,
+    pub batch: bool,
+}
+
+impl Usage {
+    pub(super) fn overwrite(&mut self, usage: Node) {
+        self.tokens.overwrite(usage);
+        let [iterations, server_tools, speed, geo, tier] = usage
+            .fields(["iterations", "server_tool_use", "speed", "inference_geo", "service_tier"])
+            .map(|field| field.filter(|value| !value.is_null()));
+        if let Some(iterations) = iterations {
+            let extra = iterations.items().filter_map(read_iteration);
+            self.iterations = extra.take(MAX_ITERATIONS).collect();
+        }
+        overwrite(&mut self.web_searches, server_tools.and_then(|tools| tools.get("web_search_requests")));
+        self.fast = speed.map_or(self.fast, |speed| speed.is("fast"));
+        self.us_only = geo.map_or(self.us_only, |geo| geo.is("us"));
+        self.batch = tier.map_or(self.batch, |tier| tier.is("batch"));
+    }
+
+    pub fn billed_nothing(&self) -> bool {
+        self.tokens.total() == 0 && self.iterations.iter().all(|extra| extra.tokens.total() == 0)
+    }
+}
+
+fn read_iteration(iteration: Node) -> Option<Iteration> {
+    let kind = iteration.get("type")?;
+    (kind.is("compaction") || kind.is("advisor_message")).then(|| {
+        let mut tokens = Tokens::default();
+        tokens.overwrite(iteration);
+        Iteration { model: iteration.get("model").and_then(Node::name), tokens }
+    })
+}

@@ -1,0 +1,25 @@
+//! What the tests, the examples and the benchmarks share: a stand-in for the API, an application
+//! that talks to it, and the gateway as a child process.
+
+#![allow(dead_code, reason = "each user needs a different part")]
+
+pub mod app;
+pub mod client;
+pub mod events;
+pub mod gateway;
+pub mod model;
+pub mod server;
+pub mod stand_in;
+
+use std::time::Duration;
+
+/// Waits for something that happens in the background. The limit only keeps a failure from hanging.
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    for _ in 0..1500 {
+        if holds().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    panic!("never happened: {what}");
+}

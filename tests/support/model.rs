@@ -1,0 +1,164 @@
+//! What the stand-in's model says. It shares no code with the gateway.
+//!
+//! It uses the request's first custom tool: from code if that has a code caller, else directly. The
+//! user's prompt steers it with the words `rounds=N` (2 by default) and `calls=N` (1 in each round),
+//! and with `timeout`, for a run that ends in a timed-out call.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+const PTC_PROMPT_TOKENS: usize = 2275;
+pub const FINAL_ANSWER: &str = "The West region had the highest revenue.";
+
+pub fn blocks(message: &Value) -> &[Value] {
+    message["content"].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn is_hidden_call(block: &Value) -> bool {
+    block["type"] == "tool_use" && block["caller"]["tool_id"].is_string()
+}
+
+/// The container in which a script runs. Deriving it spares the stand-in a memory of containers.
+pub fn container_of(script_id: &Value) -> String {
+    script_id.as_str().unwrap().replace("srvtoolu_", "container_")
+}
+
+fn id(prefix: &str) -> String {
+    let suffix: String = std::iter::repeat_with(fastrand::alphanumeric).take(22).collect();
+    format!("{prefix}_01{suffix}")
+}
+
+/// The response to a request with its whole history.
+pub fn respond(request: &Value) -> Value {
+    let messages = request["messages"].as_array().unwrap();
+    let is_prompt = |message: &Value| {
+        message["role"] == "user" && blocks(message).iter().all(|block| block["type"] != "tool_result")
+    };
+    let asked_at = messages.iter().rposition(is_prompt).unwrap_or(0);
+    let prompt = messages[asked_at]["content"].to_string();
+    let option =
+        |name: &str| prompt.split([' ', '"']).find_map(|word| word.strip_prefix(name)?.parse::<usize>().ok());
+    let run = &messages[asked_at..];
+    let wants_more =
+        run.iter().filter(|message| message["role"] == "assistant").count() < option("rounds=").unwrap_or(2);
+
+    let tool =
+        request["tools"].as_array().into_iter().flatten().find(|tool| tool["input_schema"].is_object());
+    let by_code = tool.is_some_and(|tool| tool["allowed_callers"].to_string().contains("code_execution"));
+    let running = run
+        .iter()
+        .flat_map(blocks)
+        .find(|block| is_hidden_call(block))
+        .map(|call| call["caller"]["tool_id"].clone());
+    let calls = |tool: &Value, caller: Value| {
+        let call = |_| json!({"type": "tool_use", "id": id("toolu"), "name": tool["name"], "input": input_for(tool), "caller": caller});
+        (0..option("calls=").unwrap_or(1)).map(call).collect::<Vec<_>>()
+    };
+    let from_code = |script_id: &Value| json!({"type": "code_execution_20260120", "tool_id": script_id});
+    let answer = json!({"type": "text", "text": FINAL_ANSWER});
+
+    let (content, paused_script) = match (tool.filter(|_| wants_more), running.clone()) {
+        (Some(tool), Some(script_id)) => (calls(tool, from_code(&script_id)), Some(script_id)),
+        (Some(tool), None) if by_code => {
+            let script = script_for(tool);
+            let calls = calls(tool, from_code(&script["id"]));
+            let opening = vec![
+                json!({"type": "text", "text": "I'll fetch the data and add it up in code."}),
+                script.clone(),
+            ];
+            ([opening, calls].concat(), Some(script["id"].clone()))
+        }
+        (Some(tool), None) => (calls(tool, json!({"type": "direct"})), None),
+        (None, Some(script_id)) => (vec![output_of(&script_id, prompt.contains("timeout")), answer], None),
+        (None, None) => (vec![answer], None),
+    };
+    let is_sampled = running.is_none() || paused_script.is_none();
+    let mut message = json!({
+        "id": id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": request["model"],
+        "stop_reason": if content.last().unwrap()["type"] == "tool_use" { "tool_use" } else { "end_turn" },
+        "stop_sequence": null,
+        "usage": if is_sampled { usage(request, &content, by_code) } else { json!({"input_tokens": 0, "output_tokens": 0}) },
+        "content": content,
+    });
+    // As in recorded traffic, the response that ends a run leaves its container out.
+    if let Some(script_id) = paused_script {
+        let expires_at = Timestamp::now() + Duration::from_secs(300);
+        message["container"] =
+            json!({"id": container_of(&script_id), "expires_at": format!("{expires_at:.6}")});
+    }
+    message
+}
+
+fn input_for(tool: &Value) -> Value {
+    let properties = tool["input_schema"]["properties"].as_object().into_iter().flatten();
+    let value = |schema: &Value| if schema["type"] == "string" { json!("West") } else { json!(1) };
+    properties.map(|(name, schema)| (name.clone(), value(schema))).collect()
+}
+
+fn script_for(tool: &Value) -> Value {
+    let name = tool["name"].as_str().unwrap();
+    let code = format!(
+        "import json\n\ntotals = {{}}\nfor region in [\"West\", \"East\"]:\n    rows = json.loads(await {name}({{\"region\": region}}))\n    \
+         totals[region] = sum(row[\"revenue\"] for row in rows)\nprint(totals)\n"
+    );
+    json!({"type": "server_tool_use", "id": id("srvtoolu"), "name": "code_execution", "input": {"code": code}, "caller": {"type": "direct"}})
+}
+
+fn output_of(script_id: &Value, timed_out: bool) -> Value {
+    let stderr = if timed_out {
+        "TimeoutError: Calling tool ['query'] timed out (no response after 270s)."
+    } else {
+        ""
+    };
+    let content = json!({
+        "type": "code_execution_result",
+        "stdout": "{'West': 912400, 'East': 655100}\n",
+        "stderr": stderr,
+        "return_code": 0,
+        "content": [],
+    });
+    json!({"type": "code_execution_tool_result", "tool_use_id": script_id, "content": content})
+}
+
+/// Bills three bytes a token for what the model sees. A top-level `cache_control` caches all but the last turn.
+fn usage(request: &Value, content: &[Value], by_code: bool) -> Value {
+    let messages = request["messages"].as_array().unwrap();
+    let hidden: Vec<_> = messages
+        .iter()
+        .flat_map(blocks)
+        .filter(|block| is_hidden_call(block))
+        .map(|call| &call["id"])
+        .collect();
+    let tokens = |value: &Value| value.to_string().len() / 3;
+    let seen = |blocks: &[Value]| {
+        let visible =
+            blocks.iter().filter(|block| !is_hidden_call(block) && !hidden.contains(&&block["tool_use_id"]));
+        visible.map(tokens).sum::<usize>()
+    };
+    let of_message = |message: &Value| {
+        seen(blocks(message)) + message["content"].as_str().map_or(0, |text| text.len() / 3)
+    };
+    let all = 10
+        + tokens(&request["tools"])
+        + messages.iter().map(of_message).sum::<usize>()
+        + if by_code { PTC_PROMPT_TOKENS } else { 0 };
+    let latest: usize = messages.iter().rev().take(2).map(of_message).sum();
+    let (input, read, written) = match (request["cache_control"].is_object(), messages.len()) {
+        (false, _) => (all, 0, 0),
+        (true, 1) => (3, 0, all),
+        (true, _) => (3, all - latest, latest),
+    };
+    json!({
+        "input_tokens": input,
+        "cache_read_input_tokens": read,
+        "cache_creation_input_tokens": written,
+        "cache_creation": {"ephemeral_5m_input_tokens": written, "ephemeral_1h_input_tokens": 0},
+        "output_tokens": seen(content).max(1),
+        "service_tier": "standard",
+    })
+}
