@@ -1,15 +1,28 @@
 // Names come from traffic, so every string enters the page as a text node and never as markup.
 
 const REFRESH_MS = 2000;
+const TIMEOUT_MS = 10_000;
+const DEADLINES_SHOWN = 3;
 const ADVICE_TITLES = {
   "give-code-caller": ["Give it a code caller", "gain"],
   "tool-loses": ["Loses money", "loss"],
   "app-loses": ["Loses money", "loss"],
   "near-deadline": ["Near the deadline", "warn"],
 };
+const OUTCOMES = {
+  ok: "Answered",
+  refused: "Refused by a rule",
+  rejected: "Past a limit, or incomplete",
+  api_error: "Error from the API",
+  stream_error: "Error within a stream",
+  upstream_failed: "No answer from the API",
+  cut: "Response broke off",
+  cancelled: "Client left first",
+};
+
+// Building the page
 
 const byId = (id) => document.getElementById(id);
-const fill = (id, ...children) => byId(id).replaceChildren(...children);
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -25,93 +38,174 @@ function shape(tag, attributes, ...children) {
   return node;
 }
 
-const format = (value, options) => value.toLocaleString("en-US", options).replace("-", "−");
-const count = (value) => format(value, {});
-const compact = (value) => format(Math.round(value), { notation: "compact", maximumSignificantDigits: 3 });
-const percent = (share) => format(share, { style: "percent" });
-const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
-const tone = (value) => (value < 0 ? "loss" : value > 0 ? "gain" : "quiet");
-
-function dollars(value) {
-  const digits = value !== 0 && Math.abs(value) < 0.01 ? 4 : 2;
-  return format(value, { style: "currency", currency: "USD", minimumFractionDigits: digits });
+/** Replaces only the nodes that differ, so that text which someone has selected outlives a refresh. */
+function patch(parent, wanted) {
+  const present = [...parent.childNodes];
+  for (const [index, node] of [...wanted.childNodes].entries()) {
+    const old = present[index];
+    if (!old) parent.append(node);
+    else if (old.cloneNode().isEqualNode(node.cloneNode())) patch(old, node);
+    else old.replaceWith(node);
+    present[index] = null;
+  }
+  for (const surplus of present) surplus?.remove();
 }
 
-function bytes(value) {
-  const power = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), 4);
-  return `${format(value / 1000 ** power, { maximumSignificantDigits: 3 })} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+const fill = (id, ...children) => patch(byId(id), element("div", "", ...children));
+const quiet = (...children) => element("span", "quiet", ...children);
+const pill = (className, text) => element("span", `pill ${className}`, text);
+/** A right-to-left name must not reorder the figures beside it. */
+const name = (text, className = "") => element("bdi", className, text);
+
+function item(subject, aside, ...details) {
+  const heading = element(
+    "div",
+    "spread",
+    element("span", "", ...subject),
+    element("span", "aside", ...aside),
+  );
+  return element("div", "item", heading, ...details);
+}
+
+function list(id, items, whenEmpty) {
+  fill(id, ...(items.length > 0 ? items : [element("p", "item quiet", whenEmpty)]));
 }
 
 function pairs(id, entries) {
-  fill(id, ...entries.map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value))));
+  const pair = ([term, ...value]) => element("div", "", element("dt", "", term), element("dd", "", ...value));
+  fill(id, ...entries.map(pair));
 }
 
 /** Each column is [heading, class, the cell of a row]. */
 function table(id, rows, columns, whenEmpty) {
-  if (rows.length === 0) return fill(id, element("p", "quiet", whenEmpty));
-  const line = (cells) => element("tr", "", ...cells);
-  const head = line(columns.map(([heading, className]) => element("th", className, heading)));
-  const body = rows.map((row) => line(columns.map(([, className, cell]) => element("td", className, cell(row)))));
-  fill(id, element("table", "", element("thead", "", head), element("tbody", "", ...body)));
+  const line = (tag, content) =>
+    element("tr", "", ...columns.map((column) => element(tag, column[1], content(column))));
+  const head = line("th", ([heading]) => heading);
+  const body = rows.map((row) => line("td", ([, , cell]) => cell(row)));
+  const whole = element("table", "", element("thead", "", head), element("tbody", "", ...body));
+  list(id, rows.length > 0 ? [whole] : [], whenEmpty);
 }
 
-function drawChart(timeline, pick, label) {
-  const [width, height, left, top, bottom] = [byId("chart").clientWidth, 170, 62, 8, 22];
-  const points = timeline.map((point) => [Date.parse(point.at), pick(point)]);
-  const values = points.map(([, value]) => value);
-  const [start, end] = [points[0][0], points.at(-1)[0]];
+// Figures as text
 
-  const span = Math.max(0, ...values) - Math.min(0, ...values) || 1;
+const format = (value, options) => value.toLocaleString("en-US", options).replace("-", "−");
+const count = (value) => format(value, {});
+const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+const compact = (value) =>
+  format(Math.round(value) || 0, { notation: "compact", maximumSignificantDigits: 3 });
+const percent = (share) => format(share, { style: "percent" });
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+const tone = (value) => (value < 0 ? "loss" : value > 0 ? "gain" : "quiet");
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const DATE_AND_TIME = { dateStyle: "medium", timeStyle: "short" };
+const moment = (time, style) => new Date(time).toLocaleString(undefined, style);
+
+function dollars(value, digits = value !== 0 && Math.abs(value) < 0.01 ? 4 : 2) {
+  return format(value, { style: "currency", currency: "USD", minimumFractionDigits: digits });
+}
+
+function bytes(value) {
+  const rounded = Number(Math.round(value).toPrecision(3));
+  const power = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), 4);
+  return `${count(rounded / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+// The chart
+
+const IN_DOLLARS = {
+  of: (point) => point.estimated_net_usd,
+  text: (value) => dollars(value),
+  tick: (value, step) => dollars(value, Math.max(0, step < 1 ? 2 : 0, -Math.floor(Math.log10(step)))),
+};
+const IN_TOKENS = {
+  of: (point) => point.estimated_net_tokens,
+  text: (value) => `${compact(value)} tokens`,
+  tick: compact,
+};
+
+/** Round values, a few steps apart, that take in zero and all of `values`. */
+function scale(values) {
+  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const span = most - least || 4;
   const magnitude = 10 ** Math.floor(Math.log10(span / 4));
-  const step = [1, 2, 5, 10].map((factor) => factor * magnitude).find((size) => span / size <= 4);
-  const lowest = Math.floor(Math.min(0, ...values) / step);
-  const highest = Math.max(Math.ceil(Math.max(0, ...values) / step), lowest + 1);
-  const x = (time) => left + ((width - left) * (time - start)) / (end - start || 1);
-  const y = (value) => top + ((height - top - bottom) * (highest - value / step)) / (highest - lowest);
+  const step = [1, 2, 5, 10].map((factor) => factor * magnitude).find((size) => span / size <= 5);
+  const lowest = Math.floor(least / step);
+  const steps = Math.max(Math.ceil(most / step) - lowest, 1);
+  return { step, ticks: Array.from({ length: steps + 1 }, (_, index) => (lowest + index) * step) };
+}
 
-  const svg = shape("svg", { width, height, role: "img", "aria-label": "Estimated net saving since the start" });
-  for (let tick = lowest; tick <= highest; tick += 1) {
-    const level = y(tick * step);
-    svg.append(
-      shape("line", { class: "grid", x1: left, x2: width, y1: level, y2: level }),
-      shape("text", { x: left - 8, y: level + 4, "text-anchor": "end" }, label(tick * step || 0)),
-    );
-  }
-  const timeStyle = end - start > 86_400_000 ? { dateStyle: "medium", timeStyle: "short" } : { timeStyle: "medium" };
-  for (const [time, anchor] of [[start, "start"], [end, "end"]]) {
-    const when = new Date(time).toLocaleString(undefined, timeStyle);
-    svg.append(shape("text", { x: x(time), y: height - 4, "text-anchor": anchor }, when));
-  }
-  const curve = points.map(([time, value]) => `${x(time)},${y(value)}`).join(" ");
-  svg.append(
+function drawChart(timeline, unit) {
+  const { clientWidth: width, clientHeight: height } = byId("chart");
+  const points = timeline.map((point) => ({ time: Date.parse(point.at), value: unit.of(point) }));
+  const [start, end] = [points[0].time, points.at(-1).time];
+  const { step, ticks } = scale(points.map((point) => point.value));
+  const labels = ticks.map((tick) => unit.tick(tick, step));
+
+  const left = 10 + 7 * Math.max(...labels.map((label) => label.length));
+  const [right, top, bottom] = [width - 5, 20, height - 22];
+  const x = (time) => left + ((right - left) * (time - start)) / (end - start || 1);
+  const y = (value) => bottom - ((bottom - top) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
+  const text = (at, level, anchor, label) => shape("text", { x: at, y: level, "text-anchor": anchor }, label);
+  const timeStyle = end - start > 86_400_000 ? DATE_AND_TIME : { timeStyle: "medium" };
+
+  const curve = points.map((point) => `${x(point.time)},${y(point.value)}`).join(" ");
+  const distance = (point) => Math.abs(x(point.time) - (pointerX ?? right));
+  const marked = points.reduce((nearest, point) => (distance(point) <= distance(nearest) ? point : nearest));
+  const svg = shape(
+    "svg",
+    { role: "img", "aria-label": "Estimated net saving, added up since the start" },
+    ...ticks.flatMap((tick, index) => [
+      shape("line", { class: tick === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(tick), y2: y(tick) }),
+      text(left - 8, y(tick) + 4, "end", labels[index]),
+    ]),
+    text(left, height - 4, "start", moment(start, timeStyle)),
+    text(right, height - 4, "end", moment(end, timeStyle)),
     shape("polygon", { class: "area", points: `${x(start)},${y(0)} ${curve} ${x(end)},${y(0)}` }),
     shape("polyline", { class: "curve", points: curve }),
+    shape("circle", { cx: x(marked.time), cy: y(marked.value), r: 3.5 }),
   );
+  if (pointerX !== null) {
+    const reading = `${unit.text(marked.value)} by ${moment(marked.time, timeStyle)}`;
+    svg.append(shape("text", { id: "reading", x: right, y: 11, "text-anchor": "end" }, reading));
+  }
   fill("chart", svg);
 }
 
-function showEstimate({ estimated, timeline, calibration_error: error }) {
-  // Without prices there are only tokens to show.
-  const isPriced = estimated.overhead_usd > 0 || estimated.overhead_tokens === 0;
-  const tokens = `${compact(estimated.net_tokens)} tokens`;
-  fill("net", isPriced ? dollars(estimated.net_usd) : tokens);
-  byId("net").className = tone(isPriced ? estimated.net_usd : estimated.net_tokens);
-  const basis = `against direct calling, over ${count(estimated.responses)} responses`;
-  fill("net-note", estimated.responses === 0 ? "Code has called none of your tools yet" : isPriced ? `${tokens} ${basis}` : basis);
-  if (isPriced) drawChart(timeline, (point) => point.estimated_net_usd, dollars);
-  else drawChart(timeline, (point) => point.estimated_net_tokens, compact);
+// The cards
+
+/** Without prices there are only tokens to show. */
+const isPriced = ({ estimated }) => estimated.overhead_usd > 0 || estimated.overhead_tokens === 0;
+
+function showChart(status) {
+  drawChart(status.timeline, isPriced(status) ? IN_DOLLARS : IN_TOKENS);
+}
+
+function showEstimate(status) {
+  const { estimated, calibration_error: error } = status;
+  const tokens = IN_TOKENS.text(estimated.net_tokens);
+  const basis = `against direct calling, over ${counted(estimated.responses, "response")}`;
+  const [net, headline, note] = isPriced(status)
+    ? [estimated.net_usd, dollars(estimated.net_usd), `and ${tokens} ${basis}`]
+    : [estimated.net_tokens, tokens, basis];
+  fill("net", element("span", tone(net), headline));
+  fill("net-note", estimated.responses === 0 ? "Code has called none of your tools yet." : note);
 
   const hours = format(estimated.container_seconds / 3600, { maximumFractionDigits: 1 });
+  const amount = (usd, inTokens) => (isPriced(status) ? [dollars(usd), quiet(` · ${inTokens}`)] : [inTokens]);
   pairs("estimate", [
-    ["Avoided", `${dollars(estimated.avoided_usd)} · ${compact(estimated.avoided_tokens)} tokens`],
-    ["Less overhead", `${dollars(estimated.overhead_usd)} · ${compact(estimated.overhead_tokens)} tokens`],
-    ["Container time, not deducted", `${dollars(estimated.container_usd)} · ${hours} h`],
+    ["Avoided", ...amount(estimated.avoided_usd, IN_TOKENS.text(estimated.avoided_tokens))],
+    ["Less PTC's overhead", ...amount(estimated.overhead_usd, IN_TOKENS.text(estimated.overhead_tokens))],
+    [
+      "Container time, not deducted",
+      dollars(estimated.container_usd),
+      quiet(` · ${hours} h, before free hours`),
+    ],
   ]);
   const accuracy =
     error === null
       ? "Tokens are estimated from bytes: expect an error of about 25%."
       : `On sampled results, the estimated tokens were ${percent(Math.abs(error))} too ${error < 0 ? "low" : "high"}.`;
-  fill("error-note", `${accuracy} Dollars follow the prompt cache. Container time is before your free hours.`);
+  fill("error-note", `${accuracy} Dollars follow the prompt cache.`);
 }
 
 function showUsage({ measured, prices_as_of: asOf }) {
@@ -119,105 +213,178 @@ function showUsage({ measured, prices_as_of: asOf }) {
   fill("billed-note", `at list prices of ${asOf}`);
   pairs("usage", [
     ["Input tokens", compact(measured.input_tokens)],
-    ["Read from the cache", percent(measured.cache_read_tokens / (measured.input_tokens || 1))],
+    ["Input read from the cache", percent(measured.cache_read_tokens / (measured.input_tokens || 1))],
     ["Output tokens", compact(measured.output_tokens)],
     ["Billed responses", count(measured.billed_responses)],
     ["Resumptions that billed nothing", count(measured.unsampled_responses)],
     ["Results kept out of context", bytes(measured.hidden_result_bytes)],
   ]);
   byId("unpriced").hidden = measured.unpriced_tokens === 0;
-  fill("unpriced", `${compact(measured.unpriced_tokens)} tokens are in no dollar figure: add their model under [prices].`);
+  const unpriced = compact(measured.unpriced_tokens);
+  fill(
+    "unpriced",
+    `${unpriced} tokens have no price, and are in no dollar figure. Add their model under [prices].`,
+  );
 }
 
 function showAdvice({ advice }) {
   const items = advice.map(({ kind, app, tool, message, obstacles }) => {
     const [title, className] = ADVICE_TITLES[kind] ?? [kind, "quiet"];
-    const subject = element("span", "", element("b", "", tool ?? app), element("span", "quiet", tool === null ? " as a whole" : ` in ${app}`));
-    const pills = element("span", "", ...obstacles.map((rule) => element("span", "pill warn", rule)), element("span", `pill ${className}`, title));
-    return element("div", "item", element("div", "spread", subject, pills), element("p", "quiet", message));
+    const subject = [
+      name(tool ?? app, "subject"),
+      tool === null ? quiet(" as a whole") : quiet(" in ", name(app)),
+    ];
+    const pills = [...obstacles.map((rule) => pill("warn", `Blocked by ${rule}`)), pill(className, title)];
+    return item(subject, pills, element("p", "quiet", message));
   });
-  const none = element("p", "quiet", "Nothing to advise yet. A tool needs at least 20 results before the gateway speaks.");
-  fill("advice", ...(items.length > 0 ? items : [none]));
+  list("advice", items, "Nothing to advise. Advice on a tool or an app rests on at least 20 samples.");
 }
 
 function showContainers({ containers }, secondsAgo) {
   const { paused, warm, idle, calls_overdue: overdue, deadlines } = containers;
-  pairs("containers", Object.entries({ Paused: paused, Warm: warm, Idle: idle, "Calls overdue": overdue }).map(([name, value]) => [name, count(value)]));
-  const items = deadlines.map((run) => {
+  pairs("containers", [
+    ["Paused", count(paused)],
+    ["Warm", count(warm)],
+    ["Idle", count(idle)],
+    ["Calls overdue", element("span", overdue > 0 ? "loss" : "", count(overdue))],
+  ]);
+  const items = deadlines.slice(0, showsAllDeadlines ? undefined : DEADLINES_SHOWN).map((run) => {
     const left = Math.max(run.seconds_left - secondsAgo, 0);
     const share = left / run.seconds_allowed;
     const className = share < 0.25 ? "loss" : "gain";
     const level = element("div", className);
     level.style.width = percent(share);
-    const calls = `${count(run.calls)} ${run.calls === 1 ? "call" : "calls"}`;
-    return element(
-      "div",
-      "item",
-      element("div", "spread", element("b", "", run.tools.join(", ")), element("b", `countdown ${className}`, clock(left))),
-      element("p", "quiet", `${run.app} · ${calls} · `, element("code", "", run.container ?? "no id")),
+    const container = element("code", "", run.container ?? "no id");
+    return item(
+      [name(run.tools.join(", "), "subject")],
+      [element("b", `countdown ${className}`, clock(Math.ceil(left)))],
+      element("p", "quiet", name(run.app), ` · ${counted(run.calls, "call")} · `, container),
       element("div", "bar", level),
     );
   });
-  fill("deadlines", ...(items.length > 0 ? items : [element("p", "quiet", "No code is waiting for results.")]));
+  list("deadlines", items, "No code is waiting for results.");
+  byId("more").hidden = deadlines.length <= DEADLINES_SHOWN;
+  fill(
+    "more",
+    showsAllDeadlines ? "Show only the nearest" : `Show ${deadlines.length - DEADLINES_SHOWN} more`,
+  );
 }
 
-function showTables({ apps, tools, findings }) {
-  const net = (usd, tokens) => (tokens === 0 ? element("span", "quiet", "–") : element("span", tone(usd || tokens), usd === 0 ? `${compact(tokens)} tokens` : dollars(usd)));
-  table("apps", apps, [
-    ["App", "name", (row) => row.app],
-    ["Responses", "number", (row) => count(row.measured.billed_responses)],
+function showFindings({ findings }) {
+  const gravest = findings.toSorted(
+    (a, b) => b.denied - a.denied || b.repaired - a.repaired || b.warned - a.warned,
+  );
+  const items = gravest.map(({ rule, denied, repaired, warned, finds, remedy }) => {
+    const pills = [
+      denied > 0 && pill("loss", `${count(denied)} refused`),
+      repaired > 0 && pill("gain", `${count(repaired)} repaired`),
+      warned > 0 && pill("warn", `${count(warned)} warned`),
+    ];
+    const subject = [element("code", "subject", rule), quiet(` ${finds}`)];
+    return item(subject, pills.filter(Boolean), element("p", "", remedy));
+  });
+  list("findings", items, "No rule has found anything.");
+}
+
+function showRequests({ requests }) {
+  const row = ([outcome, label]) => [label, requests[outcome] > 0 ? count(requests[outcome]) : quiet("0")];
+  pairs("requests", Object.entries(OUTCOMES).map(row));
+}
+
+function netSaving(usd, tokens) {
+  if (usd === 0 && tokens === 0) return quiet("–");
+  return element("span", tone(usd || tokens), usd === 0 ? IN_TOKENS.text(tokens) : dollars(usd));
+}
+
+function showApps({ apps }) {
+  const columns = [
+    ["App", "name", (row) => name(row.app)],
+    ["Responses", "number minor", (row) => count(row.measured.billed_responses)],
+    [
+      "From cache",
+      "number minor",
+      (row) => percent(row.measured.cache_read_tokens / (row.measured.input_tokens || 1)),
+    ],
     ["Billed", "number", (row) => dollars(row.measured.billed_usd)],
-    ["Estimated net", "number estimate", (row) => net(row.estimated.net_usd, row.estimated.net_tokens)],
-  ], "Nothing has been billed yet.");
+    ["Estimated net", "number estimate", (row) => netSaving(row.estimated.net_usd, row.estimated.net_tokens)],
+  ];
+  table("apps", apps, columns, "Nothing has been billed yet.");
+}
 
+function showTools({ tools }) {
   const results = (row) => row.hidden_results + row.direct_results;
-  table("tools", tools, [
-    ["Tool", "name", (row) => element("span", "", row.tool, element("span", "quiet", ` ${row.app}`))],
-    ["Caller", "fixed", (row) => (row.direct_results === 0 ? "code" : row.hidden_results === 0 ? "direct" : "both")],
-    ["Results", "number", (row) => count(results(row))],
+  const columns = [
+    ["Tool", "name", (row) => element("span", "", name(row.tool), quiet(" in ", name(row.app)))],
+    [
+      "Caller",
+      "minor",
+      (row) => (row.direct_results === 0 ? "code" : row.hidden_results === 0 ? "direct" : "both"),
+    ],
+    ["Results", "number minor", (row) => count(results(row))],
     ["Average", "number", (row) => bytes((row.hidden_result_bytes + row.direct_result_bytes) / results(row))],
-    ["Estimated net", "number estimate", (row) => net(row.estimated_net_usd, row.estimated_net_tokens)],
-  ], "No tool has returned a result yet.");
-
-  const actions = (row) =>
-    [["deny", row.denied, "refused"], ["repair", row.repaired, "repaired"], ["warn", row.warned, "warned"]]
-      .filter(([, times]) => times > 0)
-      .map(([className, times, word]) => element("span", `pill ${className}`, `${count(times)} ${word}`));
-  table("findings", findings, [
-    ["Rule", "fixed", (row) => element("code", "", row.rule)],
-    ["Requests", "fixed", (row) => element("span", "", ...actions(row))],
-    ["Found", "", (row) => row.finds],
-    ["Remedy", "", (row) => row.remedy],
-  ], "No rule has found anything.");
+    ["Estimated net", "number estimate", (row) => netSaving(row.estimated_net_usd, row.estimated_net_tokens)],
+  ];
+  table("tools", tools, columns, "No tool has returned a result yet.");
 }
 
-function show(status) {
-  const requests = Object.values(status.requests).reduce((sum, value) => sum + value, 0);
-  const since = new Date(status.timeline[0].at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  fill("mode", status.mode);
-  byId("mode").hidden = false;
-  fill("summary", `${count(requests)} requests since ${since} · version ${status.version}`);
-  fill("base-url", `export ANTHROPIC_BASE_URL=${status.base_url}`);
-  byId("empty").hidden = requests > 0;
-  byId("figures").hidden = requests === 0;
-  if (requests === 0) return;
-  for (const part of [showEstimate, showUsage, showAdvice, showTables]) part(status);
-  showContainers(status, 0);
-}
+// Keeping it current
 
 let latest = null;
+let pointerX = null;
+let showsAllDeadlines = false;
 
-async function refresh() {
-  try {
-    const response = await fetch("status.json", { signal: AbortSignal.timeout(2 * REFRESH_MS) });
-    latest = { status: await response.json(), at: performance.now() };
-    byId("offline").hidden = true;
-  } catch {
-    byId("offline").hidden = false;
-  }
-  setTimeout(refresh, REFRESH_MS);
-  if (byId("offline").hidden) show(latest.status);
+function show(status) {
+  const requests = sum(Object.values(status.requests));
+  const since = moment(status.timeline[0].at, DATE_AND_TIME);
+  fill(
+    "mode",
+    status.mode === "observe" ? pill("warn", "observe: rules only warn") : pill("quiet", status.mode),
+  );
+  fill("summary", `${counted(requests, "request")} since ${since} · version ${status.version}`);
+  fill("base-url", `export ANTHROPIC_BASE_URL=${status.base_url}`);
+  // A request counts when it ends, but its stream may already have paused a container.
+  const isEmpty = requests === 0 && status.containers.deadlines.length === 0;
+  byId("empty").hidden = !isEmpty;
+  byId("figures").hidden = isEmpty;
+  for (const part of [showEstimate, showUsage, showAdvice, showFindings, showRequests, showApps, showTools])
+    part(status);
+  redraw();
 }
 
+/** What changes between refreshes. With the gateway away, a run may well have resumed, so its clock stops. */
+function redraw() {
+  if (latest === null || byId("figures").hidden) return;
+  showContainers(latest.status, byId("offline").hidden ? (Date.now() - latest.at) / 1000 : 0);
+  showChart(latest.status);
+}
+
+async function refresh() {
+  const status = await fetch("status.json", { signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .then((response) => (response.ok ? response.json() : null))
+    .catch(() => null);
+  setTimeout(refresh, REFRESH_MS);
+  byId("offline").hidden = status !== null;
+  if (status === null) {
+    const age = latest ? ` These figures are from ${moment(latest.at, { timeStyle: "medium" })}.` : "";
+    fill("offline", `The gateway does not answer.${age} Still trying.`);
+  } else {
+    latest = { status, at: Date.now() };
+    show(status);
+  }
+}
+
+byId("chart").addEventListener("pointermove", (event) => {
+  pointerX = event.clientX - byId("chart").getBoundingClientRect().left;
+  redraw();
+});
+byId("chart").addEventListener("pointerleave", () => {
+  pointerX = null;
+  redraw();
+});
+byId("more").addEventListener("click", () => {
+  showsAllDeadlines = !showsAllDeadlines;
+  redraw();
+});
+addEventListener("resize", redraw);
+setInterval(redraw, 500);
 refresh();
-setInterval(() => latest && showContainers(latest.status, (performance.now() - latest.at) / 1000), 500);
