@@ -1,0 +1,9 @@
+// Each dashboard with the file that holds it.
+
+import { health } from "./health.ts";
+import { savings } from "./savings.ts";
+
+export const files = Object.entries({ savings, health }).map(([name, dashboard]) => ({
+  path: new URL(`../dashboards/${name}.json`, import.meta.url),
+  text: `${JSON.stringify(dashboard, null, 2)}\n`,
+}));

@@ -1,0 +1,414 @@
+// Whether the gateway and the traffic through it are well.
+
+import { frame } from "./frame.ts";
+import { graph, stat, table } from "./panels.ts";
+import {
+  eventsPerMinute,
+  perMinute,
+  perSecond,
+  quantile,
+  RANGE,
+  ratio,
+  STEP,
+  scope,
+  total,
+} from "./promql.ts";
+
+const ofGateway = scope("namespace", "pod");
+const ofApp = scope("namespace", "pod", "app");
+const ofModel = scope("namespace", "pod", "app", "model");
+
+const MESSAGES = 'route="messages"';
+const requests = (...matchers: string[]) => ofGateway("ptc_requests_total", ...matchers);
+const shareOf = (outcomes: string) =>
+  ratio(total(requests(MESSAGES, `outcome=~"${outcomes}"`)), total(requests(MESSAGES)));
+const findings = (action: string) => ofGateway("ptc_findings_total", `action="${action}"`);
+const ownTime = ofGateway("ptc_own_time_seconds_bucket");
+const deadline = ofGateway("ptc_pending_deadline_seconds");
+const containers = (state: string) => ofGateway("ptc_containers", `state="${state}"`);
+const storeUp = ofGateway("ptc_store_up");
+const lateResults = total(ofApp("ptc_results_near_deadline_total"), "app, tool");
+const hiddenResults = total(ofApp("ptc_tool_results_total", 'caller="programmatic"'), "app, tool");
+
+const percentiles = (buckets: string) => ({
+  p50: quantile(0.5, buckets, STEP),
+  p95: quantile(0.95, buckets, STEP),
+  p99: quantile(0.99, buckets, STEP),
+});
+// Other programs export process_ metrics too.
+const gatewaysOnly = (expr: string) => `${expr} and on (job, instance) ${ofGateway("ptc_build_info")}`;
+const highestAndMean = (expr: string) => ({ highest: `max(${expr})`, mean: `avg(${expr})` });
+const tally = (counter: string, by?: string) =>
+  ({ expr: `round(${total(counter, by)})`, unit: "short" }) as const;
+
+const NO_GATEWAY = "No gateway";
+const NO_REQUESTS = "No requests";
+const NONE = "None in this time range";
+
+const headline = [
+  stat({
+    title: "Requests",
+    description: "Messages requests that ended in the time range.",
+    ...tally(requests(MESSAGES)),
+    empty: NO_GATEWAY,
+    width: 3,
+  }),
+  stat({
+    title: "Failed",
+    description:
+      "The share of Messages requests that were past a limit, did not reach the API, or broke off. Rules' refusals and the API's own errors are not included.",
+    expr: shareOf("rejected|upstream_failed|cut"),
+    unit: "percentunit",
+    decimals: 2,
+    steps: ["green", [0.01, "orange"], [0.05, "red"]],
+    empty: NO_REQUESTS,
+    width: 3,
+  }),
+  stat({
+    title: "API errors",
+    description:
+      "The share of Messages requests that the API answered with an error, as a status or within a stream.",
+    expr: shareOf("api_error|stream_error"),
+    unit: "percentunit",
+    decimals: 2,
+    steps: ["green", [0.01, "orange"], [0.05, "red"]],
+    empty: NO_REQUESTS,
+    width: 3,
+  }),
+  stat({
+    title: "Refused",
+    description: "The share of Messages requests that a rule denied. Always zero in observe mode.",
+    expr: shareOf("refused"),
+    unit: "percentunit",
+    decimals: 2,
+    steps: ["green", [0.02, "orange"]],
+    empty: NO_REQUESTS,
+    width: 3,
+  }),
+  stat({
+    title: "Repairs",
+    description: "Mistakes that the gateway mended in the time range, once for each rule and request.",
+    ...tally(findings("repair")),
+    empty: NO_GATEWAY,
+    width: 3,
+  }),
+  stat({
+    title: "Own time, p99",
+    description: "From a request's last byte to its verdict, over the time range.",
+    expr: quantile(0.99, ownTime, RANGE),
+    unit: "s",
+    steps: ["green", [0.025, "orange"], [0.1, "red"]],
+    empty: NO_REQUESTS,
+    width: 3,
+  }),
+  stat({
+    title: "Overdue calls",
+    description: "Pending calls whose deadline passed unanswered in the time range.",
+    ...tally(ofGateway("ptc_calls_overdue_total")),
+    steps: ["green", [1, "orange"]],
+    empty: NO_GATEWAY,
+    width: 3,
+  }),
+  stat({
+    title: "Next deadline",
+    description:
+      "The time left to the paused run that is nearest its deadline, at the end of the time range.",
+    expr: `min(${deadline})`,
+    unit: "s",
+    decimals: 0,
+    steps: ["red", [30, "orange"], [60, "green"]],
+    empty: "None pending",
+    width: 3,
+  }),
+];
+
+const traffic = [
+  graph({
+    title: "Requests by route",
+    description: "Counted when they end. Only `messages` and `count_tokens` are inspected.",
+    series: { "{{route}}": perSecond(requests(), "route") },
+    unit: "reqps",
+    stacked: true,
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Failures by outcome",
+    description:
+      "On all routes. From the gateway: `refused` by a rule, `rejected` at a limit. On the way: `upstream_failed`, `cut`. From the API: `api_error`, `stream_error`. From the client: `cancelled`.",
+    series: { "{{outcome}}": eventsPerMinute(requests('outcome!="ok"'), "outcome") },
+    colors: {
+      refused: "yellow",
+      rejected: "orange",
+      upstream_failed: "red",
+      cut: "dark-red",
+      api_error: "purple",
+      stream_error: "dark-purple",
+      cancelled: "blue",
+    },
+    unit: "cpm",
+    stacked: true,
+    empty: NONE,
+    width: 8,
+  }),
+  graph({
+    title: "Billed responses by app and model",
+    description: "The App and Model filters apply here. Requests and findings carry neither label.",
+    series: { "{{app}}, {{model}}": perMinute(ofModel("ptc_billed_responses_total"), "app, model") },
+    unit: "cpm",
+    stacked: true,
+    empty: "Nothing billed",
+    width: 8,
+  }),
+  graph({
+    title: "The gateway's own time",
+    description:
+      "From a request's last byte to its verdict: parsing, the rules, and any look-up in the shared store.",
+    series: percentiles(ownTime),
+    unit: "s",
+    empty: NO_REQUESTS,
+    width: 8,
+  }),
+  graph({
+    title: "Time to first byte",
+    description:
+      "From a Messages request's headers to those of its response. Without streaming, this is the API's whole work.",
+    series: percentiles(ofGateway("ptc_first_byte_seconds_bucket", MESSAGES)),
+    unit: "s",
+    empty: NO_REQUESTS,
+    width: 8,
+  }),
+  graph({
+    title: "Duration",
+    description:
+      "From a Messages request's headers to the end of its response. A pod's grace period should cover it.",
+    series: percentiles(ofGateway("ptc_request_duration_seconds_bucket", MESSAGES)),
+    unit: "s",
+    empty: NO_REQUESTS,
+    width: 8,
+  }),
+];
+
+const byRule = (action: string, title: string, description: string) =>
+  graph({
+    title,
+    description: `${description} \`ptc-gateway rules NAME\` explains a rule.`,
+    series: { "{{rule}}": eventsPerMinute(findings(action), "rule") },
+    unit: "cpm",
+    stacked: true,
+    empty: NONE,
+    width: 8,
+  });
+
+const rules = [
+  byRule("deny", "Refusals by rule", "One request can break several rules."),
+  byRule(
+    "repair",
+    "Repairs by rule",
+    "Requests that were mended and forwarded. The client still has the bug.",
+  ),
+  byRule(
+    "warn",
+    "Warnings by rule",
+    "Requests that were forwarded as they were. In observe mode, all findings.",
+  ),
+  graph({
+    title: "Where the rules and the API differ",
+    description:
+      "The API accepted what a rule expects it to refuse, or refused over PTC where no rule saw a cause. A rule can be contradicted only while it is set to warn, or in observe mode.",
+    series: {
+      "accepted despite {{rule}}": eventsPerMinute(ofGateway("ptc_rule_disagreements_total"), "rule"),
+      "refused, unforeseen": perMinute(ofGateway("ptc_unforeseen_refusals_total")),
+    },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Passed unread",
+    description: "No rule judged these requests, and no figure includes these responses.",
+    series: { "{{reason}}": eventsPerMinute(ofGateway("ptc_uninspected_total"), "reason") },
+    unit: "cpm",
+    stacked: true,
+    empty: NONE,
+    width: 8,
+  }),
+  table({
+    title: "Direct calls to code-only tools",
+    description:
+      "The model called a tool that only code should call: `allowed_callers` is no security boundary. Calls from before a tool's first scrape are missed, so a row with 0 had at least one.",
+    labels: { tool: "Tool" },
+    columns: { Calls: tally(ofGateway("ptc_caller_ignored_total"), "tool") },
+    empty: "None",
+    width: 8,
+  }),
+];
+
+const deadlines = [
+  graph({
+    title: "Paused code",
+    description: "Containers that wait for results, and the calls that they wait on.",
+    series: { containers: `sum(${containers("paused")})`, calls: `sum(${ofGateway("ptc_pending_calls")})` },
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Time left to the nearest deadline",
+    description: "The least around each point, over all replicas. A gap means that nothing was pending.",
+    series: { nearest: `min(min_over_time(${deadline}[${STEP}]))` },
+    unit: "s",
+    empty: "Nothing was pending",
+    width: 8,
+  }),
+  graph({
+    title: "Missed deadlines",
+    description:
+      "Overdue: a pending call's deadline passed unanswered. Timed out: the code's stderr showed a `TimeoutError` for a call. One call can be both.",
+    series: {
+      overdue: perMinute(ofGateway("ptc_calls_overdue_total")),
+      "timed out": perMinute(ofGateway("ptc_call_timeouts_total")),
+    },
+    colors: { overdue: "orange", "timed out": "red" },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Wait for results, p95 by tool",
+    description:
+      "From a pause to its results. Calls of one pause are answered together, so each waits for the slowest.",
+    series: { "{{tool}}": quantile(0.95, ofGateway("ptc_call_wait_seconds_bucket"), STEP, "tool") },
+    unit: "s",
+    empty: "No results for code",
+    width: 12,
+  }),
+  table({
+    title: "Results near their deadline",
+    description:
+      "Results that took over three quarters of the time allowed, in the time range. The App filter applies.",
+    labels: { tool: "Tool", app: "App" },
+    columns: {
+      Share: {
+        expr: ratio(lateResults, hiddenResults),
+        unit: "percentunit",
+        decimals: 1,
+        steps: ["text", [0.05, "orange"]],
+      },
+      Results: { expr: `round(${hiddenResults} > 0)`, unit: "short" },
+    },
+    empty: "No results for code",
+    width: 12,
+  }),
+  graph({
+    title: "Warm and idle containers",
+    description:
+      "Warm: before `expires_at`. Idle: after it, and still restorable. Each replica counts the containers that it has served, so the sum is exact for sidecars, and an upper bound where replicas share conversations. A restart empties a replica's count.",
+    series: {
+      "warm, at most": `sum(${containers("warm")})`,
+      "idle, at most": `sum(${containers("idle")})`,
+    },
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 12,
+  }),
+  graph({
+    title: "Runs of code",
+    description:
+      "All runs, and those that the API ended with an error code. A script that raises an exception has none.",
+    series: {
+      all: perMinute(ofGateway("ptc_code_execution_runs_total")),
+      "{{code}}": perMinute(ofGateway("ptc_code_execution_errors_total"), "code"),
+    },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 12,
+  }),
+];
+
+const replicas = [
+  graph({
+    title: "Replicas by version",
+    description: "Gateways that answer the scrape.",
+    series: { "{{version}}": `count by (version) (${ofGateway("ptc_build_info")})` },
+    unit: "short",
+    stacked: true,
+    empty: NO_GATEWAY,
+    width: 6,
+  }),
+  graph({
+    title: "Requests in flight per replica",
+    description: "Exchanges under way, open streams included.",
+    series: highestAndMean(ofGateway("ptc_requests_in_flight")),
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 6,
+  }),
+  graph({
+    title: "CPU per replica",
+    description: "100% is one core.",
+    series: highestAndMean(gatewaysOnly(`rate(${ofGateway("process_cpu_seconds_total")}[${STEP}])`)),
+    unit: "percentunit",
+    empty: "No gateway on Linux",
+    width: 6,
+  }),
+  graph({
+    title: "Memory per replica",
+    description: "Resident memory, and the part that the ledger takes, which `containers.memory` limits.",
+    series: {
+      ...highestAndMean(gatewaysOnly(ofGateway("process_resident_memory_bytes"))),
+      "largest ledger": `max(${ofGateway("ptc_ledger_bytes")})`,
+    },
+    unit: "bytes",
+    empty: NO_GATEWAY,
+    width: 6,
+  }),
+  graph({
+    title: "Replicas and the shared store",
+    description: "A replica that is cut off serves from its own memory, and cannot repair another's pause.",
+    series: { connected: `sum(${storeUp})`, "cut off": `sum(1 - ${storeUp})` },
+    colors: { connected: "green", "cut off": "red" },
+    unit: "short",
+    stacked: true,
+    empty: "No shared store is set",
+    width: 8,
+  }),
+  graph({
+    title: "Store errors and evictions",
+    description:
+      "Commands and connections to the store that failed or took too long, and records that the ledger dropped early for want of memory.",
+    series: {
+      "store errors": perMinute(ofGateway("ptc_store_errors_total")),
+      evictions: perMinute(ofGateway("ptc_ledger_evictions_total")),
+    },
+    colors: { "store errors": "red", evictions: "yellow" },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Reloads of the settings",
+    description: "Each replica counts its own. After a rejected reload, the old settings stay in force.",
+    series: { "{{outcome}}": perMinute(ofGateway("ptc_settings_reloads_total"), "outcome") },
+    colors: { applied: "green", rejected: "red" },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+];
+
+export const health = frame({
+  name: "Health",
+  description:
+    "Traffic, errors, latency, findings and deadlines. App and Model filter only the panels that say so.",
+  from: "now-3h",
+  refresh: "1m",
+  variables: ["namespace", "pod", "app", "model"],
+  rows: {
+    "Over the time range": headline,
+    "Traffic and latency": traffic,
+    Rules: rules,
+    "Containers and deadlines": deadlines,
+    Replicas: replicas,
+  },
+});

@@ -1,0 +1,184 @@
+# Recording rules and alerts for ptc-gateway. The dashboards need none of them.
+#
+# Replicas are summed, since pods come and go. Where the scrape sets no `namespace`, grouping by it
+# does nothing. Baselines of a day read the recorded sums, not every pod's counters.
+groups:
+  - name: ptc-gateway.records
+    rules:
+      - record: namespace_job_outcome:ptc_requests:rate5m
+        expr: sum by (namespace, job, outcome) (rate(ptc_requests_total{route="messages"}[5m]))
+
+      - record: namespace_job:ptc_own_time_seconds:p99_rate5m
+        expr: histogram_quantile(0.99, sum by (namespace, job, le) (rate(ptc_own_time_seconds_bucket[5m])))
+
+      - record: namespace_app_model:ptc_billed_usd:rate5m
+        expr: sum by (namespace, app, model) (rate(ptc_billed_usd_total[5m]))
+
+      - record: namespace_app:ptc_billed_input_tokens:rate5m
+        expr: sum by (namespace, app) (rate(ptc_billed_tokens_total{class!="output"}[5m]))
+
+      - record: namespace_app:ptc_billed_cache_read_tokens:rate5m
+        expr: sum by (namespace, app) (rate(ptc_billed_tokens_total{class="cache_read"}[5m]))
+
+      # The two net figures can be negative.
+      - record: namespace_app_model:ptc_estimated_net_usd:rate5m
+        expr: |
+          sum by (namespace, app, model) (rate(ptc_estimated_avoided_usd_total[5m]))
+          - sum by (namespace, app, model) (rate(ptc_estimated_overhead_usd_total[5m]))
+
+      - record: namespace_app_model:ptc_estimated_net_tokens:rate5m
+        expr: |
+          sum by (namespace, app, model) (rate(ptc_estimated_avoided_tokens_total[5m]))
+          - sum by (namespace, app, model) (rate(ptc_estimated_overhead_tokens_total[5m]))
+
+  - name: ptc-gateway.health
+    rules:
+      # A gateway is any target that has shown ptc_build_info, whatever its job is called.
+      - alert: PtcGatewayDown
+        expr: up == 0 and on (job, instance) last_over_time(ptc_build_info[1d])
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: The gateway at {{ $labels.instance }} has not answered a scrape for 5 minutes.
+          runbook: Read its log and its last exit reason. If it runs, check that Prometheus may reach the admin port.
+
+      # The API's own error responses are left out: they would happen without the gateway too.
+      - alert: PtcRequestsFailing
+        expr: |
+          sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome=~"rejected|upstream_failed|cut"})
+          / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m) > 0.05
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of Messages requests fail at the gateway or on the way to the API."
+          runbook: See "Failures by outcome" on the Health dashboard. For rejected, check [limits]; for upstream_failed and cut, DNS, egress and the API's status.
+
+      # `unless`, so that it also fires for a gateway too new to have a baseline.
+      - alert: PtcRefusalsJumped
+        expr: |
+          (
+            sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome="refused"})
+            / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m) > 0.02
+          )
+          unless (
+            sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome="refused"})
+            / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m)
+            <= 3 * sum by (namespace, job) (sum_over_time(namespace_job_outcome:ptc_requests:rate5m{outcome="refused"}[1d] offset 1h))
+            / sum by (namespace, job) (sum_over_time(namespace_job_outcome:ptc_requests:rate5m[1d] offset 1h))
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The gateway refuses {{ $value | humanizePercentage }} of Messages requests, far more than usual.
+          runbook: Find the rule under "Refusals by rule" on the Health dashboard, and mend or roll back the client. If the rule is wrong, set it to warn.
+
+      - alert: PtcRuleDisagreesWithApi
+        expr: sum by (namespace, job, rule) (increase(ptc_rule_disagreements_total[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The API accepted a request that the rule {{ $labels.rule }} expects it to refuse.
+          runbook: Keep this rule at warn, and report it with the request id from the log line that has api_disagrees.
+
+      - alert: PtcUnforeseenRefusals
+        expr: sum by (namespace, job) (increase(ptc_unforeseen_refusals_total[1h])) > 0
+        labels:
+          severity: info
+        annotations:
+          summary: The API refused a request over PTC, and no rule foresaw it.
+          runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
+
+      # The gauge is gone as soon as the pause is, so look back, or the alert would end unseen.
+      - alert: PtcDeadlineNear
+        expr: min by (namespace, job) (min_over_time(ptc_pending_deadline_seconds[5m])) < 60
+        labels:
+          severity: warning
+        annotations:
+          summary: Paused code came within {{ $value | humanizeDuration }} of its deadline.
+          runbook: The status page lists the paused runs and their tools. Give the slow tool a timeout, and return an error result before the deadline.
+
+      - alert: PtcCallsTimingOut
+        expr: sum by (namespace, job) (increase(ptc_call_timeouts_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Code gave up on tool calls with a TimeoutError in the last 15 minutes.
+          runbook: Find the tool under "Wait for results" on the Health dashboard. Make it faster, split it into start and poll, or let the model call it directly.
+
+      # A few are users who walked away. One pause can hold many calls, hence `for` as well.
+      - alert: PtcCallsAbandoned
+        expr: sum by (namespace, job) (increase(ptc_calls_overdue_total[15m])) > 5
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pending calls keep passing their deadline unanswered.
+          runbook: Look for clients that crash or stop between a pause and its results. If replicas share traffic, set containers.store, or each misses the others' results.
+
+      - alert: PtcStoreDown
+        expr: count by (namespace, job) (ptc_store_up == 0)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Replicas that cannot reach the shared store: {{ $value }}."
+          runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
+
+      - alert: PtcSettingsRejected
+        expr: sum by (namespace, job) (increase(ptc_settings_reloads_total{outcome="rejected"}[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The gateway rejected a changed settings file in the last hour.
+          runbook: Mend the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
+
+      - alert: PtcInspectionPanicked
+        expr: sum by (namespace, job) (increase(ptc_uninspected_total{reason="panic"}[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The gateway panicked while reading an exchange, and passed it on unread.
+          runbook: This is a bug in the gateway. Report it with the panic's line from the log.
+
+  - name: ptc-gateway.cost
+    rules:
+      # 100 responses in 6 hours, so that a few small conversations do not fire it.
+      - alert: PtcEstimatedNetSavingNegative
+        expr: |
+          sum by (namespace, app) (sum_over_time(namespace_app_model:ptc_estimated_net_usd:rate5m[6h])) < 0
+          and sum by (namespace, app) (increase(ptc_estimated_responses_total[6h])) >= 100
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: By the estimate, PTC has cost {{ $labels.app }} more than it saved over 6 hours.
+          runbook: See "Estimated losing tools" on the Savings dashboard. Let the model call tools with small results directly.
+
+      # Only for an app that did use the cache, and that sends 100 input tokens a second or more.
+      - alert: PtcCacheHitsCollapsed
+        expr: |
+          sum_over_time(namespace_app:ptc_billed_cache_read_tokens:rate5m[30m])
+          / sum_over_time(namespace_app:ptc_billed_input_tokens:rate5m[30m])
+          < 0.5 * (
+            sum_over_time(namespace_app:ptc_billed_cache_read_tokens:rate5m[1d] offset 1h)
+            / sum_over_time(namespace_app:ptc_billed_input_tokens:rate5m[1d] offset 1h) > 0.3
+          )
+          and avg_over_time(namespace_app:ptc_billed_input_tokens:rate5m[30m]) >= 100
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.app }} reads {{ $value | humanizePercentage }} of its input from the cache, under half its usual share."
+          runbook: Look for a release that changes the start of the prompt on each request (tools, their order, a timestamp), or that dropped cache_control.
+
+      # This counter has no labels and starts at zero, so the first such response shows.
+      - alert: PtcUnpricedTraffic
+        expr: sum by (namespace, job) (increase(ptc_unpriced_responses_total[1h])) > 0
+        labels:
+          severity: info
+        annotations:
+          summary: A model without prices is in use, so every dollar figure leaves it out.
+          runbook: Find it under "Models without prices" on the Savings dashboard, and add it to [prices.models] in the settings.
