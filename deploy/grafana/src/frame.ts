@@ -66,5 +66,10 @@ export function frame(spec: Frame): dashboard.Dashboard {
       builder.withPanel(panel.id(++id));
     }
   }
-  return builder.build();
+  const built = builder.build();
+  for (const link of built.links ?? []) {
+    // The SDK's default hides the way to the other dashboard in a menu.
+    delete link.placement;
+  }
+  return built;
 }

@@ -181,5 +181,7 @@ export function table(spec: Basics & Table): Panel {
     }
     panel.overrideByName(name, properties);
   }
+  // The SDK still adds this option, which Grafana's schema has dropped.
+  delete panel.build().options.footer;
   return panel;
 }

@@ -1,0 +1,137 @@
+// The dashboards' own queries, on series whose right answer is known.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { panels } from "./support/files.ts";
+import { interpolate } from "./support/promql.ts";
+import { promtool, scratch } from "./support/tools.ts";
+
+interface Figure {
+  panel: string;
+  /** Which of the panel's queries. */
+  query?: number;
+  chosen?: Record<string, string>;
+  /** Each row's labels with its value. */
+  shows: Record<string, number>;
+}
+
+/** `series` has one sample a minute. The time range is the hour that ends at minute 60. */
+function check(series: Record<string, string>, figures: Figure[]) {
+  const cases = figures.map(({ panel, query = 0, chosen, shows }) => {
+    const { expr } = panels.find(({ title }) => title === panel).targets[query];
+    return {
+      // promtool compares floats exactly.
+      expr: `round(${interpolate(expr, chosen)}, 0.001)`,
+      eval_time: "60m",
+      exp_samples: Object.entries(shows).map(([labels, value]) => ({ labels, value })),
+    };
+  });
+  const input = Object.entries(series).map(([series, values]) => ({ series, values }));
+  const file = join(scratch(), "figures.json");
+  writeFileSync(
+    file,
+    JSON.stringify({ tests: [{ interval: "1m", input_series: input, promql_expr_test: cases }] }),
+  );
+  promtool(["test", "rules", file]);
+}
+
+test("cost adds up over replicas, through a restart, with and without a namespace", () => {
+  check(
+    {
+      'ptc_billed_usd_total{namespace="shop", pod="a", app="sales", model="m"}': "500+1x60",
+      'ptc_billed_usd_total{namespace="shop", pod="b", app="sales", model="n"}': "900+2x30 2+2x29",
+      'ptc_billed_usd_total{instance="host", app="support", model="m"}': "0+4x60",
+    },
+    [
+      { panel: "Billed cost", shows: { "{}": 420 } },
+      { panel: "Billed cost", chosen: { namespace: "shop" }, shows: { "{}": 180 } },
+      { panel: "Billed cost", chosen: { app: "sales", model: "m" }, shows: { "{}": 60 } },
+      { panel: "Billed cost per hour, by app", shows: { '{app="sales"}': 180, '{app="support"}': 240 } },
+    ],
+  );
+});
+
+test("the net saving can be negative, and leaves container time out", () => {
+  check(
+    {
+      'ptc_estimated_avoided_usd_total{app="sales", model="m"}': "0+3x60",
+      'ptc_estimated_overhead_usd_total{app="sales", model="m"}': "0+1x60",
+      'ptc_estimated_avoided_usd_total{app="support", model="m"}': "0+0x60",
+      'ptc_estimated_overhead_usd_total{app="support", model="m"}': "0+5x60",
+      'ptc_estimated_container_usd_total{app="sales", model="m"}': "0+1x60",
+    },
+    [
+      { panel: "Estimated net saving", shows: { "{}": -180 } },
+      { panel: "Estimated saving per hour", shows: { "{}": -180 } },
+      {
+        panel: "Estimated net saving per hour, by app",
+        shows: { '{app="sales"}': 120, '{app="support"}': -300 },
+      },
+    ],
+  );
+});
+
+test("a tool is a top tool or a losing one, never both", () => {
+  check(
+    {
+      'ptc_estimated_tool_avoided_usd_total{app="a", tool="big"}': "0+3x60",
+      'ptc_estimated_tool_overhead_usd_total{app="a", tool="big"}': "0+1x60",
+      'ptc_estimated_tool_avoided_usd_total{app="a", tool="small"}': "0+0x60",
+      'ptc_estimated_tool_overhead_usd_total{app="a", tool="small"}': "0+1x60",
+    },
+    [
+      { panel: "Estimated top tools", shows: { '{app="a", tool="big"}': 120 } },
+      { panel: "Estimated losing tools", shows: { '{app="a", tool="small"}': -60 } },
+    ],
+  );
+});
+
+test("the cache hit rate is weighted by tokens, counts writes, and leaves output out", () => {
+  check(
+    {
+      'ptc_billed_tokens_total{pod="a", class="cache_read"}': "0+50x60",
+      'ptc_billed_tokens_total{pod="b", class="cache_write_5m"}': "0+100x60",
+      'ptc_billed_tokens_total{pod="b", class="input"}': "0+50x60",
+      'ptc_billed_tokens_total{pod="b", class="output"}': "0+999x60",
+    },
+    [{ panel: "Cache hit rate", shows: { "{}": 0.25 } }],
+  );
+});
+
+test("an unpriced model does not lower a cohort's cost for each response", () => {
+  check(
+    {
+      'ptc_billed_usd_total{calling="direct", model="priced"}': "0+2x60",
+      'ptc_billed_responses_total{calling="direct", model="priced"}': "0+1x60",
+      'ptc_billed_responses_total{calling="direct", model="new"}': "0+9x60",
+    },
+    [{ panel: "Cohorts", query: 2, shows: { '{calling="direct"}': 2 } }],
+  );
+});
+
+test("an idle gateway shows no share and no percentile, rather than NaN", () => {
+  check(
+    {
+      'ptc_requests_total{route="messages", outcome="cut"}': "0x60",
+      'ptc_own_time_seconds_bucket{le="0.1"}': "0x60",
+      'ptc_own_time_seconds_bucket{le="+Inf"}': "0x60",
+    },
+    [
+      { panel: "Requests", shows: { "{}": 0 } },
+      { panel: "Failed", shows: {} },
+      { panel: "Own time, p99", shows: {} },
+    ],
+  );
+});
+
+test("other programs' memory is left out", () => {
+  check(
+    {
+      'ptc_build_info{job="gateway", instance="a", version="1"}': "1x60",
+      'process_resident_memory_bytes{job="gateway", instance="a"}': "20x60",
+      'process_resident_memory_bytes{job="database", instance="b"}': "9000x60",
+    },
+    [{ panel: "Memory per replica", shows: { "{}": 20 } }],
+  );
+});

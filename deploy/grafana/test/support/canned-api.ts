@@ -1,0 +1,89 @@
+// An API that gives the rare answers which the demo's stand-in never does, and requests to get them.
+
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+
+const MODEL = "claude-opus-5-5";
+const CODE = "code_execution_20260120";
+
+const USAGE = { input_tokens: 3000, output_tokens: 50 };
+const FAILED_RUN_THEN_DIRECT_CALL = {
+  id: "msg_2",
+  type: "message",
+  role: "assistant",
+  model: MODEL,
+  stop_reason: "tool_use",
+  usage: USAGE,
+  content: [
+    {
+      type: "code_execution_tool_result",
+      tool_use_id: "srvtoolu_1",
+      content: { type: "code_execution_tool_result_error", error_code: "unavailable" },
+    },
+    { type: "tool_use", id: "toolu_2", name: "query", input: {}, caller: { type: "direct" } },
+  ],
+};
+const STREAM_ERROR = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
+
+/** It accepts anything, so every rule that finds something disagrees with it. */
+export async function startCannedApi(): Promise<Server> {
+  const server = createServer(async (request, response) => {
+    await once(request.resume(), "end");
+    if (request.url?.endsWith("?stream")) {
+      response.setHeader("content-type", "text/event-stream");
+      response.end(`event: error\ndata: ${JSON.stringify(STREAM_ERROR)}\n\n`);
+    } else {
+      const isCount = request.url?.endsWith("/count_tokens");
+      response.setHeader("content-type", "application/json");
+      response.end(JSON.stringify(isCount ? { input_tokens: 1000 } : FAILED_RUN_THEN_DIRECT_CALL));
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server;
+}
+
+/** Answers a call from code with a result large enough to calibrate on. Its tool breaks `strict-tool`. */
+function resumption(callId: string) {
+  const caller = { type: CODE, tool_id: "srvtoolu_1" };
+  return JSON.stringify({
+    model: MODEL,
+    max_tokens: 1024,
+    container: "container_1",
+    tools: [
+      { type: CODE, name: "code_execution" },
+      { name: "query", input_schema: { type: "object" }, allowed_callers: [CODE], strict: true },
+    ],
+    messages: [
+      { role: "user", content: "Add up the orders." },
+      {
+        role: "assistant",
+        content: [
+          {
+            type: "server_tool_use",
+            id: "srvtoolu_1",
+            name: "code_execution",
+            input: { code: "await query()" },
+          },
+          { type: "tool_use", id: callId, name: "query", input: {}, caller },
+        ],
+      },
+      {
+        role: "user",
+        content: [{ type: "tool_result", tool_use_id: callId, content: "1, 2; ".repeat(500) }],
+      },
+    ],
+  });
+}
+
+export async function sendRareTraffic(gateway: string) {
+  const requests = [
+    ["", resumption(`toolu_${crypto.randomUUID()}`)],
+    ["?stream", resumption(`toolu_${crypto.randomUUID()}`)],
+    ["", "not JSON"],
+  ];
+  for (const [query, body] of requests) {
+    const headers = { "x-api-key": "test", "content-type": "application/json" };
+    const response = await fetch(`${gateway}/v1/messages${query}`, { method: "POST", headers, body });
+    await response.arrayBuffer();
+  }
+}

@@ -1,0 +1,38 @@
+// The committed files under test, parsed.
+
+import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { parse } from "yaml";
+
+export const ROOT = resolve(import.meta.dirname, "../../../..");
+export const RULES_FILE = join(ROOT, "deploy/prometheus/rules.yaml");
+
+export const read = (path: string) => readFileSync(resolve(ROOT, path), "utf8");
+
+export const dashboards = ["savings", "health"].map((name) =>
+  JSON.parse(read(`deploy/grafana/dashboards/${name}.json`)),
+);
+export const panels = dashboards
+  .flatMap((dashboard) => dashboard.panels)
+  .filter(({ type }) => type !== "row");
+
+const rules = parse(read(RULES_FILE)).groups.flatMap((group) => group.rules);
+export const records = rules.filter((rule) => rule.record);
+export const alerts = rules.filter((rule) => rule.alert);
+
+export const quoted = (text: string) => [...text.matchAll(/`([^`]+)`/g)].map(([, word]) => word);
+
+/** The cells of each table row in a Markdown file whose first cell matches. An empty one repeats the last. */
+export function tableRows(path: string, firstCell: RegExp): string[][] {
+  const lines = read(path).match(/^\|.*\|$/gm) ?? [];
+  const cells = (line: string) =>
+    line
+      .slice(1, -1)
+      .split("|")
+      .map((cell) => cell.trim());
+  const rows = lines.map(cells);
+  for (const [index, row] of rows.entries()) {
+    row[0] ||= rows[index - 1][0];
+  }
+  return rows.filter(([first]) => firstCell.test(first));
+}

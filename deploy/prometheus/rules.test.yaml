@@ -1,0 +1,352 @@
+# promtool test rules rules.test.yaml
+#
+# Each group also holds series that come close to firing, and must not.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+group_eval_order: [ptc-gateway.records, ptc-gateway.health, ptc-gateway.cost]
+
+tests:
+  - name: a gateway stops answering
+    interval: 1m
+    input_series:
+      - series: up{job="apps", instance="a"}
+        values: 1x9 0x20
+      - series: ptc_build_info{job="apps", instance="a", version="1"}
+        values: 1x9 stale
+      # Not a gateway.
+      - series: up{job="apps", instance="b"}
+        values: 0x30
+      # A pod that was removed.
+      - series: up{job="apps", instance="c"}
+        values: 1x9 stale
+      - series: ptc_build_info{job="apps", instance="c", version="1"}
+        values: 1x9 stale
+    alert_rule_test:
+      - { alertname: PtcGatewayDown, eval_time: 14m, exp_alerts: [] }
+      - alertname: PtcGatewayDown
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: apps, instance: a }
+            exp_annotations:
+              summary: The gateway at a has not answered a scrape for 5 minutes.
+              runbook: Read its log and its last exit reason. If it runs, check that Prometheus may reach the admin port.
+
+  - name: one replica of two loses the API
+    interval: 1m
+    input_series:
+      - series: ptc_requests_total{namespace="shop", pod="a", route="messages", outcome="ok"}
+        values: 0+90x60
+      - series: ptc_requests_total{namespace="shop", pod="b", route="messages", outcome="upstream_failed"}
+        values: 0x20 10+10x39
+      # The API's own errors, and clients that leave.
+      - series: ptc_requests_total{namespace="lab", route="messages", outcome="ok"}
+        values: 0+10x60
+      - series: ptc_requests_total{namespace="lab", route="messages", outcome="cut"}
+        values: 0x60
+      - series: ptc_requests_total{namespace="lab", route="messages", outcome="api_error"}
+        values: 0+50x60
+      - series: ptc_requests_total{namespace="lab", route="messages", outcome="cancelled"}
+        values: 0+50x60
+    alert_rule_test:
+      - { alertname: PtcRequestsFailing, eval_time: 28m, exp_alerts: [] }
+      - alertname: PtcRequestsFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: shop }
+            exp_annotations:
+              summary: "10% of Messages requests fail at the gateway or on the way to the API."
+              runbook: See "Failures by outcome" on the Health dashboard. For rejected, check [limits]; for upstream_failed and cut, DNS, egress and the API's status.
+
+  - name: refusals jump
+    interval: 1m
+    input_series:
+      - series: ptc_requests_total{namespace="shop", route="messages", outcome="ok"}
+        values: 0+80x240
+      - series: ptc_requests_total{namespace="shop", route="messages", outcome="refused"}
+        values: 0x180 20+20x59
+      # Always at 20%.
+      - series: ptc_requests_total{namespace="lab", route="messages", outcome="ok"}
+        values: 0+80x240
+      - series: ptc_requests_total{namespace="lab", route="messages", outcome="refused"}
+        values: 0+20x240
+      # From none to 1%.
+      - series: ptc_requests_total{namespace="mild", route="messages", outcome="ok"}
+        values: 0+99x240
+      - series: ptc_requests_total{namespace="mild", route="messages", outcome="refused"}
+        values: 0x180 1+1x59
+    alert_rule_test:
+      - { alertname: PtcRefusalsJumped, eval_time: 185m, exp_alerts: [] }
+      - alertname: PtcRefusalsJumped
+        eval_time: 200m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: shop }
+            exp_annotations:
+              summary: The gateway refuses 20% of Messages requests, far more than usual.
+              runbook: Find the rule under "Refusals by rule" on the Health dashboard, and mend or roll back the client. If the rule is wrong, set it to warn.
+
+  - name: a new gateway refuses from the start
+    interval: 1m
+    input_series:
+      - series: ptc_requests_total{job="new", route="messages", outcome="ok"}
+        values: 0+50x30
+      - series: ptc_requests_total{job="new", route="messages", outcome="refused"}
+        values: 0+50x30
+    alert_rule_test:
+      - alertname: PtcRefusalsJumped
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: new }
+            exp_annotations:
+              summary: The gateway refuses 50% of Messages requests, far more than usual.
+              runbook: Find the rule under "Refusals by rule" on the Health dashboard, and mend or roll back the client. If the rule is wrong, set it to warn.
+
+  - name: the API contradicts a rule once
+    interval: 1m
+    input_series:
+      - series: ptc_rule_disagreements_total{job="g", rule="strict-tool"}
+        values: 0x10 1x70
+      - series: ptc_rule_disagreements_total{job="g", rule="forced-tool"}
+        values: 0x80
+    alert_rule_test:
+      - { alertname: PtcRuleDisagreesWithApi, eval_time: 10m, exp_alerts: [] }
+      - alertname: PtcRuleDisagreesWithApi
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g, rule: strict-tool }
+            exp_annotations:
+              summary: The API accepted a request that the rule strict-tool expects it to refuse.
+              runbook: Keep this rule at warn, and report it with the request id from the log line that has api_disagrees.
+      - { alertname: PtcRuleDisagreesWithApi, eval_time: 75m, exp_alerts: [] }
+
+  - name: one unforeseen refusal
+    interval: 1m
+    input_series:
+      - series: ptc_unforeseen_refusals_total{job="g"}
+        values: 0x10 1x70
+    alert_rule_test:
+      - { alertname: PtcUnforeseenRefusals, eval_time: 10m, exp_alerts: [] }
+      - alertname: PtcUnforeseenRefusals
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: info, job: g }
+            exp_annotations:
+              summary: The API refused a request over PTC, and no rule foresaw it.
+              runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
+      - { alertname: PtcUnforeseenRefusals, eval_time: 75m, exp_alerts: [] }
+
+  - name: a pause nears its deadline, and then ends
+    interval: 1m
+    input_series:
+      - series: ptc_pending_deadline_seconds{job="g", pod="a"}
+        values: 225 165 105 45 stale
+      - series: ptc_pending_deadline_seconds{job="g", pod="b"}
+        values: 200x20
+    alert_rule_test:
+      - { alertname: PtcDeadlineNear, eval_time: 2m, exp_alerts: [] }
+      - alertname: PtcDeadlineNear
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: Paused code came within 45s of its deadline.
+              runbook: The status page lists the paused runs and their tools. Give the slow tool a timeout, and return an error result before the deadline.
+      - { alertname: PtcDeadlineNear, eval_time: 10m, exp_alerts: [] }
+
+  - name: one call times out
+    interval: 1m
+    input_series:
+      - series: ptc_call_timeouts_total{job="g", pod="a"}
+        values: 0x10 1x70
+      # A restart is no timeout.
+      - series: ptc_call_timeouts_total{job="g", pod="b"}
+        values: 7x4 0x75
+    alert_rule_test:
+      - { alertname: PtcCallsTimingOut, eval_time: 10m, exp_alerts: [] }
+      - alertname: PtcCallsTimingOut
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: Code gave up on tool calls with a TimeoutError in the last 15 minutes.
+              runbook: Find the tool under "Wait for results" on the Health dashboard. Make it faster, split it into start and poll, or let the model call it directly.
+      - { alertname: PtcCallsTimingOut, eval_time: 30m, exp_alerts: [] }
+
+  - name: calls keep going unanswered
+    interval: 1m
+    input_series:
+      - series: ptc_calls_overdue_total{namespace="shop"}
+        values: 0x10 1+1x49
+      # One pause with many calls.
+      - series: ptc_calls_overdue_total{namespace="lab"}
+        values: 0x30 40x29
+    alert_rule_test:
+      - { alertname: PtcCallsAbandoned, eval_time: 30m, exp_alerts: [] }
+      - alertname: PtcCallsAbandoned
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: shop }
+            exp_annotations:
+              summary: Pending calls keep passing their deadline unanswered.
+              runbook: Look for clients that crash or stop between a pause and its results. If replicas share traffic, set containers.store, or each misses the others' results.
+
+  - name: two replicas of three lose the store
+    interval: 1m
+    input_series:
+      - series: ptc_store_up{job="g", pod="a"}
+        values: 1x9 0x9 1x9
+      - series: ptc_store_up{job="g", pod="b"}
+        values: 1x9 0x9 1x9
+      # A blip.
+      - series: ptc_store_up{job="g", pod="c"}
+        values: 1 1 0 1x26
+    alert_rule_test:
+      - { alertname: PtcStoreDown, eval_time: 2m, exp_alerts: [] }
+      - alertname: PtcStoreDown
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: "Replicas that cannot reach the shared store: 2."
+              runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
+      - { alertname: PtcStoreDown, eval_time: 21m, exp_alerts: [] }
+
+  - name: a bad settings file
+    interval: 1m
+    input_series:
+      - series: ptc_settings_reloads_total{job="g", outcome="rejected"}
+        values: 0x10 1x70
+      - series: ptc_settings_reloads_total{job="g", outcome="applied"}
+        values: 0+1x80
+    alert_rule_test:
+      - { alertname: PtcSettingsRejected, eval_time: 10m, exp_alerts: [] }
+      - alertname: PtcSettingsRejected
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: The gateway rejected a changed settings file in the last hour.
+              runbook: Mend the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
+      - { alertname: PtcSettingsRejected, eval_time: 75m, exp_alerts: [] }
+
+  - name: one panic
+    interval: 1m
+    input_series:
+      - series: ptc_uninspected_total{job="g", reason="panic"}
+        values: 0x10 1x70
+      - series: ptc_uninspected_total{job="g", reason="request_malformed"}
+        values: 0+1x80
+    alert_rule_test:
+      - { alertname: PtcInspectionPanicked, eval_time: 10m, exp_alerts: [] }
+      - alertname: PtcInspectionPanicked
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: The gateway panicked while reading an exchange, and passed it on unread.
+              runbook: This is a bug in the gateway. Report it with the panic's line from the log.
+      - { alertname: PtcInspectionPanicked, eval_time: 75m, exp_alerts: [] }
+
+  - name: PTC costs an app more than it saves
+    interval: 1m
+    input_series:
+      - series: ptc_estimated_avoided_usd_total{app="support", model="m"}
+        values: 0+1x180
+      - series: ptc_estimated_overhead_usd_total{app="support", model="m"}
+        values: 0+2x180
+      - series: ptc_estimated_responses_total{app="support", model="m"}
+        values: 0+5x180
+      # Loses on one model, and gains more on another.
+      - series: ptc_estimated_avoided_usd_total{app="sales", model="m"}
+        values: 0+1x180
+      - series: ptc_estimated_overhead_usd_total{app="sales", model="m"}
+        values: 0+2x180
+      - series: ptc_estimated_responses_total{app="sales", model="m"}
+        values: 0+5x180
+      - series: ptc_estimated_avoided_usd_total{app="sales", model="n"}
+        values: 0+9x180
+      - series: ptc_estimated_overhead_usd_total{app="sales", model="n"}
+        values: 0+2x180
+      - series: ptc_estimated_responses_total{app="sales", model="n"}
+        values: 0+5x180
+      # Too few responses to tell.
+      - series: ptc_estimated_avoided_usd_total{app="trial", model="m"}
+        values: 0x180
+      - series: ptc_estimated_overhead_usd_total{app="trial", model="m"}
+        values: 0+1x20 20x159
+      - series: ptc_estimated_responses_total{app="trial", model="m"}
+        values: 0+1x20 20x159
+    alert_rule_test:
+      - { alertname: PtcEstimatedNetSavingNegative, eval_time: 60m, exp_alerts: [] }
+      - alertname: PtcEstimatedNetSavingNegative
+        eval_time: 120m
+        exp_alerts:
+          - exp_labels: { severity: info, app: support }
+            exp_annotations:
+              summary: By the estimate, PTC has cost support more than it saved over 6 hours.
+              runbook: See "Estimated losing tools" on the Savings dashboard. Let the model call tools with small results directly.
+
+  - name: cache hits fall from 90% to 10%
+    interval: 1m
+    input_series:
+      - series: ptc_billed_tokens_total{app="sales", class="cache_read"}
+        values: 0+9000x180 1621000+1000x59
+      - series: ptc_billed_tokens_total{app="sales", class="input"}
+        values: 0+1000x180 189000+9000x59
+      # From 90% to 60%.
+      - series: ptc_billed_tokens_total{app="dip", class="cache_read"}
+        values: 0+9000x180 1626000+6000x59
+      - series: ptc_billed_tokens_total{app="dip", class="input"}
+        values: 0+1000x180 184000+4000x59
+      # From 20% to none: it hardly used the cache.
+      - series: ptc_billed_tokens_total{app="uncached", class="cache_read"}
+        values: 0+2000x180 360000x59
+      - series: ptc_billed_tokens_total{app="uncached", class="input"}
+        values: 0+8000x180 1450000+10000x59
+      # The same fall, on very little traffic.
+      - series: ptc_billed_tokens_total{app="quiet", class="cache_read"}
+        values: 0+90x180 16210+10x59
+      - series: ptc_billed_tokens_total{app="quiet", class="input"}
+        values: 0+10x180 1890+90x59
+    alert_rule_test:
+      - { alertname: PtcCacheHitsCollapsed, eval_time: 190m, exp_alerts: [] }
+      - alertname: PtcCacheHitsCollapsed
+        eval_time: 230m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: sales }
+            exp_annotations:
+              summary: sales reads 10% of its input from the cache, under half its usual share.
+              runbook: Look for a release that changes the start of the prompt on each request (tools, their order, a timestamp), or that dropped cache_control.
+
+  - name: one response of an unknown model
+    interval: 1m
+    input_series:
+      - series: ptc_unpriced_responses_total{job="g"}
+        values: 0x10 1x70
+    alert_rule_test:
+      - { alertname: PtcUnpricedTraffic, eval_time: 10m, exp_alerts: [] }
+      - alertname: PtcUnpricedTraffic
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: info, job: g }
+            exp_annotations:
+              summary: A model without prices is in use, so every dollar figure leaves it out.
+              runbook: Find it under "Models without prices" on the Savings dashboard, and add it to [prices.models] in the settings.
+      - { alertname: PtcUnpricedTraffic, eval_time: 75m, exp_alerts: [] }
+
+  - name: the recorded net is summed over replicas and through a restart, and can be negative
+    interval: 1m
+    input_series:
+      - series: ptc_estimated_avoided_tokens_total{app="a", model="m", pod="a"}
+        values: 600+60x7 60+60x2
+      - series: ptc_estimated_overhead_tokens_total{app="a", model="m", pod="a"}
+        values: 0+120x10
+      - series: ptc_estimated_avoided_tokens_total{app="a", model="m", pod="b"}
+        values: 0x10
+      - series: ptc_estimated_overhead_tokens_total{app="a", model="m", pod="b"}
+        values: 0+120x10
+    promql_expr_test:
+      - expr: round(namespace_app_model:ptc_estimated_net_tokens:rate5m, 0.001)
+        eval_time: 10m
+        exp_samples:
+          - labels: '{app="a", model="m"}'
+            value: -3
