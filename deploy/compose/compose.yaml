@@ -1,0 +1,51 @@
+# The gateway with Prometheus and Grafana, for one machine: docker compose up --build
+# None of them asks for a password, so every port is published on loopback only.
+name: ptc-gateway
+
+services:
+  gateway:
+    build:
+      context: ../..
+      dockerfile: deploy/Dockerfile
+    command: [serve, --config=/etc/ptc-gateway/ptc-gateway.toml]
+    volumes:
+      # The directory: a mounted file would go stale when an editor replaces it.
+      - ./gateway:/etc/ptc-gateway:ro
+    ports:
+      - 127.0.0.1:8787:8787
+      - 127.0.0.1:9787:9787
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    mem_limit: 256m
+    # For streams to finish. It exits as soon as the last one has.
+    stop_grace_period: 10m
+    restart: unless-stopped
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    volumes:
+      - ./prometheus.yaml:/etc/prometheus/prometheus.yml:ro
+      - ../prometheus/rules.yaml:/etc/prometheus/rules.yaml:ro
+      - prometheus:/prometheus
+    ports:
+      - 127.0.0.1:9090:9090
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/savings.json
+    volumes:
+      - ./grafana/datasources.yaml:/etc/grafana/provisioning/datasources/ptc-gateway.yaml:ro
+      - ./grafana/dashboards.yaml:/etc/grafana/provisioning/dashboards/ptc-gateway.yaml:ro
+      - ../grafana/dashboards:/etc/grafana/dashboards:ro
+    ports:
+      - 127.0.0.1:3000:3000
+    restart: unless-stopped
+
+volumes:
+  prometheus:

@@ -1,0 +1,9 @@
+image: sales-report:1.0.0
+
+ptc-gateway:
+  topology: sidecar
+  image:
+    repository: ptc-gateway
+  settings:
+    rules:
+      caller-mixed: "off"

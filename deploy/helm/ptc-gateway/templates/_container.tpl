@@ -1,0 +1,91 @@
+{{/* The gateway's container, in either topology. deploy/kustomize/sidecar must say the same. */}}
+{{- define "ptc-gateway.container" -}}
+{{- $isSidecar := eq .Values.topology "sidecar" -}}
+{{- $image := .Values.image -}}
+{{- $repository := required "image.repository is required: build deploy/Dockerfile and push it to your registry" $image.repository -}}
+name: ptc-gateway
+{{- if $image.digest }}
+image: {{ printf "%s@%s" $repository $image.digest | quote }}
+{{- else }}
+image: {{ printf "%s:%s" $repository ($image.tag | default .Chart.AppVersion) | quote }}
+{{- end }}
+imagePullPolicy: {{ $image.pullPolicy }}
+{{- if $isSidecar }}
+restartPolicy: Always
+{{- end }}
+args:
+  - serve
+  - --config=/etc/ptc-gateway/ptc-gateway.toml
+  - --listen={{ $isSidecar | ternary "127.0.0.1" .Values.bindAddress }}:{{ .Values.ports.proxy }}
+  {{- /* Probes dial the pod's address, so this port cannot stay on loopback. */}}
+  - --admin-listen={{ .Values.bindAddress }}:{{ .Values.ports.admin }}
+env:
+  {{- /* A variable and not an annotation, since a sidecar does not own its pod's metadata. */}}
+  - name: STARTUP_SETTINGS_SHA256
+    value: {{ include "ptc-gateway.settings.startupChecksum" . | quote }}
+  {{- if not $isSidecar }}
+  - name: PTC_GATEWAY__SERVER__SHUTDOWN_DELAY
+    value: {{ int .Values.shared.shutdown.delaySeconds }}s
+  - name: PTC_GATEWAY__SERVER__DRAIN_TIMEOUT
+    value: {{ int .Values.shared.shutdown.drainSeconds }}s
+  {{- else if not (dig "server" "app" "" .Values.settings) }}
+  - name: PTC_GATEWAY__SERVER__APP
+    valueFrom:
+      fieldRef:
+        fieldPath: metadata.labels['{{ .Values.sidecar.appLabel }}']
+  {{- end }}
+  {{- if .Values.store.secretName }}
+  - name: PTC_GATEWAY__CONTAINERS__STORE
+    valueFrom:
+      secretKeyRef:
+        name: {{ .Values.store.secretName | quote }}
+        key: {{ .Values.store.secretKey | quote }}
+  {{- end }}
+  {{- with .Values.extraEnv }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+ports:
+  {{- if not $isSidecar }}
+  - name: http
+    containerPort: {{ .Values.ports.proxy }}
+  {{- end }}
+  - name: ptc-admin
+    containerPort: {{ .Values.ports.admin }}
+{{- /* Kubernetes holds the application back until this passes. */}}
+startupProbe:
+  httpGet: {path: /readyz, port: ptc-admin}
+  periodSeconds: 1
+  failureThreshold: 60
+readinessProbe:
+  httpGet: {path: /readyz, port: ptc-admin}
+  periodSeconds: 5
+  timeoutSeconds: 3
+{{- /* Patient, since a restart cuts every open stream. */}}
+livenessProbe:
+  httpGet: {path: /healthz, port: ptc-admin}
+  timeoutSeconds: 5
+  failureThreshold: 6
+{{- /* A mistake in the settings then shows in `kubectl describe pod`. */}}
+terminationMessagePolicy: FallbackToLogsOnError
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+securityContext:
+  {{- toYaml .Values.securityContext | nindent 2 }}
+volumeMounts:
+  {{- /* The whole directory: a subPath never sees a change. */}}
+  - name: ptc-gateway-settings
+    mountPath: /etc/ptc-gateway
+    readOnly: true
+  {{- with .Values.extraVolumeMounts }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+
+{{- define "ptc-gateway.container.volumes" -}}
+- name: ptc-gateway-settings
+  configMap:
+    name: {{ include "ptc-gateway.fullname" . }}
+{{- with .Values.extraVolumes }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,50 @@
+{{/*
+One table and those below it, from (list PATH TABLE). toToml would write every number of a values
+file as a float, which the gateway refuses for a count.
+*/}}
+{{- define "ptc-gateway.settings.toml" -}}
+{{- $path := first . -}}
+{{- range $key, $value := last . -}}
+{{- $dotted := append $path (regexMatch "^[\\w-]+$" $key | ternary $key (toJson $key)) -}}
+{{- if kindIs "map" $value -}}
+{{- include "ptc-gateway.settings.toml" (list $dotted $value) -}}
+{{- else if not (kindIs "invalid" $value) -}}
+{{ join "." $dotted }} = {{ toJson $value }}
+{{ end -}}
+{{- end -}}
+{{- end }}
+
+{{/*
+Compares the keys with the gateway's own defaults. A running gateway would keep its old settings, so
+a misspelling could go unnoticed until the next pod failed to start.
+*/}}
+{{- define "ptc-gateway.settings.validate" -}}
+{{- $defaults := .Files.Get "files/defaults.toml" | fromToml -}}
+{{- $setElsewhere := dict
+  "server.listen" "ports.proxy"
+  "server.admin_listen" "ports.admin"
+  "server.shutdown_delay" "shared.shutdown.delaySeconds"
+  "server.drain_timeout" "shared.shutdown.drainSeconds"
+  "containers.store" "store.secretName, which keeps the password out of a ConfigMap"
+-}}
+{{- range $section, $table := omit .Values.settings "prices" -}}
+{{- $known := get $defaults $section | default dict -}}
+{{- range $key, $value := $table -}}
+{{- $name := printf "%s.%s" $section $key -}}
+{{- if not (hasKey $known $key) -}}
+{{- fail (printf "settings.%s is not a setting" $name) -}}
+{{- else if hasKey $setElsewhere $name -}}
+{{- fail (printf "settings.%s is the chart's to set: use %s" $name (get $setElsewhere $name)) -}}
+{{- else if and (eq $section "rules") (eq (toString $value) "repair") (ne (get $known $key) "repair") -}}
+{{- fail (printf "settings.%s has no repair: expected off, warn or deny" $name) -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- end }}
+
+{{/* Covers only what the gateway does not reload, so that only such a change replaces the pods. */}}
+{{- define "ptc-gateway.settings.startupChecksum" -}}
+{{- $startup := omit .Values.settings "rules" "prices" -}}
+{{- $_ := set $startup "server" (omit ($startup.server | default dict) "mode") -}}
+{{- include "ptc-gateway.settings.toml" (list list $startup) | sha256sum -}}
+{{- end }}

@@ -1,0 +1,126 @@
+# shared:  a Deployment behind a Service, for many applications.
+# sidecar: no workload. Your own chart depends on this one and includes its named templates.
+topology: shared
+
+image:
+  # Required. Build deploy/Dockerfile and push it to your own registry.
+  repository: ""
+  # Empty for the chart's appVersion.
+  tag: ""
+  # sha256:..., which takes the tag's place.
+  digest: ""
+  pullPolicy: IfNotPresent
+
+# Replaces the resources' name, which is the release's with "-ptc-gateway" unless it already has that.
+fullnameOverride: ""
+
+# The gateway's settings file as YAML: files/defaults.toml has every key. Changes to server.mode,
+# rules and prices reach running pods. Any other change replaces them.
+settings:
+  log:
+    format: json
+  # server:
+  #   mode: observe
+  # rules:
+  #   caller-mixed: "off"    # in quotes, or YAML reads it as false
+
+# The Secret that holds a redis:// or rediss:// URL, through which replicas share the ledger.
+store:
+  secretName: ""
+  secretKey: url
+
+# What listens to the pod's network binds this: "0.0.0.0", or "[::]" where pods have IPv6.
+bindAddress: 0.0.0.0
+ports:
+  proxy: 8787
+  admin: 9787
+
+# The memory limit fits the default limits.body_budget and 1,000 open streams. Raise it with either.
+# There is no CPU limit, since throttling would stall every stream.
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+
+# On the container, so that a sidecar meets "restricted" whatever its pod says. The image names the user.
+securityContext:
+  runAsNonRoot: true
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities:
+    drop: [ALL]
+  seccompProfile:
+    type: RuntimeDefault
+
+# More variables for the gateway, such as OTEL_EXPORTER_OTLP_ENDPOINT or HTTPS_PROXY.
+extraEnv: []
+# For the files that upstream.ca_file and containers.store_ca_file name.
+extraVolumes: []
+extraVolumeMounts: []
+
+sidecar:
+  # The pod label whose value is the metrics' app label, unless settings.server.app is set.
+  appLabel: app.kubernetes.io/name
+
+shared:
+  # Not used with autoscaling.
+  replicas: 2
+  shutdown:
+    # How long a stopping pod goes on accepting, while the cluster takes it out of the Service.
+    delaySeconds: 10
+    # How long its exchanges may then run. It exits as soon as the last one ends.
+    drainSeconds: 3600
+  service:
+    annotations: {}
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    # Each pod's average. An amount, since a share of so small a request would scale on noise.
+    targetCPU: 500m
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  networkPolicy:
+    enabled: true
+    # Who may send requests: the pods of this namespace.
+    proxyFrom:
+      - podSelector: {}
+    # Who may read /metrics: any pod in the cluster. Narrow it to your Prometheus.
+    adminFrom:
+      - namespaceSelector: {}
+    # Empty leaves egress open. Otherwise only DNS and these rules pass: name the API, the store
+    # and the collector.
+    egress: []
+  imagePullSecrets: []
+  podLabels: {}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Empty prefers to spread the replicas over nodes.
+  topologySpreadConstraints: []
+
+monitoring:
+  # This and prometheusRule need the Prometheus Operator, and labels that your Prometheus selects.
+  podMonitor:
+    enabled: false
+    labels: {}
+    # A pause has about four minutes, so the alert on its deadline needs frequent samples.
+    interval: 15s
+    # Empty selects this chart's pods, or for a sidecar those with the release's name in
+    # app.kubernetes.io/instance.
+    matchLabels: {}
+  # The rules and the dashboards cover every gateway: enable them in one release only.
+  prometheusRule:
+    enabled: false
+    labels: {}
+  dashboards:
+    enabled: false
+    # What Grafana's dashboard sidecar looks for.
+    labels:
+      grafana_dashboard: "1"
+    annotations: {}

@@ -1,0 +1,44 @@
+# Values that turn on every branch of the chart, for deploy/check and deploy/smoke/admit.
+image:
+  repository: ptc-gateway
+  digest: sha256:0000000000000000000000000000000000000000000000000000000000000000
+bindAddress: "[::]"
+store:
+  secretName: valkey
+settings:
+  server: {mode: observe, app: 'a "quoted" name', threads: 2}
+  upstream: {ca_file: /etc/authorities/ca.crt}
+  rules: {caller-mixed: "off", caller-null: repair}
+  limits: {body_budget: 128MiB}
+  savings: {calibration_share: 0.01}
+  prices:
+    models:
+      claude-opus-5-5: {input: 3.6, output: 18, context_window: 2000000}
+      claude-haiku-5-5: {long_input: {above: 200000}}
+extraEnv:
+  - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://collector:4318"}
+extraVolumes:
+  - {name: authorities, configMap: {name: authorities}}
+extraVolumeMounts:
+  - {name: authorities, mountPath: /etc/authorities}
+shared:
+  service:
+    annotations: {team: platform}
+  autoscaling: {enabled: true}
+  networkPolicy:
+    egress:
+      - ports: [{port: 443}]
+  imagePullSecrets: [{name: registry}]
+  podLabels: {team: platform}
+  podAnnotations: {team: platform}
+  nodeSelector: {kubernetes.io/os: linux}
+  tolerations: [{key: spot, operator: Exists}]
+  topologySpreadConstraints:
+    - topologyKey: topology.kubernetes.io/zone
+      maxSkew: 1
+      whenUnsatisfiable: ScheduleAnyway
+      labelSelector: {matchLabels: {team: platform}}
+monitoring:
+  podMonitor: {enabled: true, labels: {release: prometheus}}
+  prometheusRule: {enabled: true, labels: {release: prometheus}}
+  dashboards: {enabled: true, annotations: {grafana_folder: PTC}}
