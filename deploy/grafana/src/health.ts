@@ -346,7 +346,8 @@ const replicas = [
   }),
   graph({
     title: "CPU per replica",
-    description: "100% is one core.",
+    description:
+      "100% is one core. The counter moves in whole seconds, so a quiet gateway shows small spikes.",
     series: highestAndMean(gatewaysOnly(`rate(${ofGateway("process_cpu_seconds_total")}[${STEP}])`)),
     unit: "percentunit",
     empty: "No gateway on Linux",

@@ -1,7 +1,7 @@
 // The dashboards, the rules and docs/metrics.md against real gateways under the demo's traffic.
 
 import assert from "node:assert/strict";
-import { after, describe, test } from "node:test";
+import { test } from "node:test";
 import { sendRareTraffic, startCannedApi } from "./support/canned-api.ts";
 import { alerts, dashboards, panels, quoted, RULES_FILE, records, tableRows } from "./support/files.ts";
 import { interpolate, metricsIn, selectorsIn } from "./support/promql.ts";
@@ -17,10 +17,11 @@ const documented = new Map(
   ]),
 );
 
-describe("with real gateways", async () => {
+// Not `describe`: when its body throws, Node 22 reports the failure and still exits with 0.
+test("with real gateways", async (t) => {
   const api = await startCannedApi();
   let traffic: NodeJS.Timeout | undefined;
-  after(async () => {
+  t.after(async () => {
     clearInterval(traffic);
     await stopAll();
     api.close();
@@ -47,7 +48,7 @@ describe("with real gateways", async () => {
     { name: "no namespace or pod label", prometheus: bare, chosen: {} },
   ];
   for (const { name, prometheus, chosen } of setups) {
-    test(`${name}: every panel's query returns numbers, with the labels that it shows`, async (t) => {
+    await t.test(`${name}: every panel's query returns numbers, with the labels that it shows`, async (t) => {
       for (const { title, expr, instant, legendFormat = "" } of targets) {
         await eventually(async () => {
           const [query, now] = [interpolate(expr, chosen), Date.now() / 1000];
@@ -69,7 +70,7 @@ describe("with real gateways", async () => {
       t.diagnostic(`${targets.length} queries in ${panels.length} panels`);
     });
 
-    test(`${name}: every recording rule records a number, and every rule evaluates`, () =>
+    await t.test(`${name}: every recording rule records a number, and every rule evaluates`, () =>
       eventually(async () => {
         for (const { record } of records) {
           const { result } = await prometheus("query", { query: `${record} < Inf` });
@@ -77,10 +78,11 @@ describe("with real gateways", async () => {
         }
         const rules = (await prometheus("rules")).groups.flatMap((group) => group.rules);
         assert.equal(rules.filter(({ health }) => health === "ok").length, records.length + alerts.length);
-      }, deadline));
+      }, deadline),
+    );
   }
 
-  test("every variable's query returns values", async () => {
+  await t.test("every variable's query returns values", async () => {
     const variables = dashboards.flatMap(({ templating }) => templating.list);
     for (const { query } of variables.filter(({ type }) => type === "query")) {
       const [, series, label] = interpolate(query).match(/^label_values\((.+), (\w+)\)$/);
@@ -89,17 +91,17 @@ describe("with real gateways", async () => {
   });
 
   // A query can return data though one of its terms matches nothing, and so can an alert's case pass.
-  test("every metric and label value that a panel or rule names exists", async () => {
+  await t.test("every metric and label value that a panel or rule names exists", async () => {
     const selectors = new Set([...targets, ...records, ...alerts].flatMap(({ expr }) => selectorsIn(expr)));
     for (const selector of selectors) {
       assert.notDeepEqual(await bare("series", { "match[]": selector }), [], selector);
     }
   });
 
-  test("the counters that rules read start at zero, unless they are by app", () => {
+  await t.test("the counters that rules read start at zero, unless they are by app", () => {
     const counters = [...records, ...alerts].flatMap(({ expr }) => metricsIn(expr));
     const fixed = counters.filter(
-      (name) => name.endsWith("_total") && !documented.get(name).labels.has("app"),
+      (name) => name.endsWith("_total") && !documented.get(name)?.labels.has("app"),
     );
     assert.notEqual(fixed.length, 0);
     const samples = atStart.split("\n");
@@ -109,13 +111,13 @@ describe("with real gateways", async () => {
     }
   });
 
-  test("promtool finds no fault in /metrics", async () => {
+  await t.test("promtool finds no fault in /metrics", async () => {
     for (const exposition of [atStart, await scrape(gateway.admin), await scrape(demo)]) {
       promtool(["check", "metrics"], exposition);
     }
   });
 
-  test("docs/metrics.md has exactly the metrics that are exported, with their types and labels", () =>
+  await t.test("docs/metrics.md has exactly the metrics that are exported, with their types and labels", () =>
     eventually(async () => {
       const exported = new Map();
       for (const [name, [{ type }]] of Object.entries(await bare("metadata"))) {
@@ -128,9 +130,10 @@ describe("with real gateways", async () => {
         }
       }
       assert.deepEqual(documented, exported);
-    }));
+    }),
+  );
 
-  test("docs/metrics.md has exactly the values of each label whose values are fixed", async () => {
+  await t.test("docs/metrics.md has exactly the values of each label whose values are fixed", async () => {
     const rows = tableRows("docs/metrics.md", /^`\w+` of `ptc_/);
     assert.notEqual(rows.length, 0);
     for (const [subject, listed] of Map.groupBy(rows, ([subject]) => subject)) {

@@ -18,8 +18,8 @@ export function promtool(args: string[], input?: string) {
 }
 
 /** A directory that is removed when the test's process ends. */
-export function scratch(parent = tmpdir()): string {
-  const directory = mkdtempSync(join(parent, "ptc-monitoring-"));
+export function scratch(): string {
+  const directory = mkdtempSync(join(tmpdir(), "ptc-monitoring-"));
   process.on("exit", () => rmSync(directory, { recursive: true }));
   return directory;
 }
