@@ -263,6 +263,7 @@ function showContainers({ containers }, secondsAgo) {
     );
   });
   list("deadlines", items, "No code is waiting for results.");
+  byId("deadlines").parentNode.classList.toggle("steady", paused + warm + idle > 0);
   byId("more").hidden = deadlines.length <= DEADLINES_SHOWN;
   fill(
     "more",
@@ -287,8 +288,10 @@ function showFindings({ findings }) {
 }
 
 function showRequests({ requests }) {
-  const row = ([outcome, label]) => [label, requests[outcome] > 0 ? count(requests[outcome]) : quiet("0")];
-  pairs("requests", Object.entries(OUTCOMES).map(row));
+  const seen = Object.entries(requests).filter(([, times]) => times > 0);
+  seen.sort(([, a], [, b]) => b - a);
+  const rows = seen.map(([outcome, times]) => [OUTCOMES[outcome] ?? outcome, count(times)]);
+  pairs("requests", rows);
 }
 
 function netSaving(usd, tokens) {

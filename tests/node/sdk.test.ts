@@ -1,0 +1,161 @@
+// The official TypeScript SDK.
+
+import assert from "node:assert/strict";
+import { type TestContext, test } from "node:test";
+import Anthropic, { type ClientOptions, toFile } from "@anthropic-ai/sdk";
+import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
+import { ANSWER, assertCounted, HIDDEN_BYTES, KEY, MODEL, PROMPT, ROWS } from "./conversation.ts";
+import { start } from "./harness.ts";
+
+type Params = Anthropic.MessageCreateParamsNonStreaming;
+
+const CODE_TOOL = { type: "code_execution_20260120", name: "code_execution" } as const;
+const SCHEMA = { type: "object", properties: { region: { type: "string" } } } as const;
+const QUERY = {
+  name: "query",
+  description: "Returns rows as JSON.",
+  allowed_callers: ["code_execution_20260120" as const],
+};
+const OPENING = { model: MODEL, max_tokens: 1024, messages: [{ role: "user" as const, content: PROMPT }] };
+const REQUEST: Params = { ...OPENING, tools: [CODE_TOOL, { ...QUERY, input_schema: SCHEMA }] };
+
+async function connect(t: TestContext, options: ClientOptions = {}) {
+  const setup = await start(t);
+  return { ...setup, client: new Anthropic({ baseURL: setup.gateway.url, apiKey: KEY, ...options }) };
+}
+
+/** The request that answers the calls in `message`. */
+function answer(params: Params, { content, container }: Anthropic.Message): Params {
+  const results = content
+    .filter((block) => block.type === "tool_use")
+    .map((call) => ({ type: "tool_result" as const, tool_use_id: call.id, content: ROWS }));
+  return {
+    ...params,
+    container: container?.id,
+    messages: [...params.messages, { role: "assistant", content }, { role: "user", content: results }],
+  };
+}
+
+function lastText({ content }: Anthropic.Message | Anthropic.Beta.BetaMessage) {
+  const last = content.at(-1);
+  return last?.type === "text" ? last.text : undefined;
+}
+
+async function converse(
+  send: (params: Params) => Promise<Anthropic.Message>,
+  params = REQUEST,
+): Promise<string | undefined> {
+  const message = await send(params);
+  return message.stop_reason === "tool_use" ? converse(send, answer(params, message)) : lastText(message);
+}
+
+async function runTools(
+  client: Anthropic,
+  options: { stream: boolean; thread?: false },
+  before?: () => unknown,
+) {
+  const run = async () => {
+    await before?.();
+    return ROWS;
+  };
+  const tools = [CODE_TOOL, betaTool({ ...QUERY, inputSchema: SCHEMA, run })];
+  return lastText(await client.beta.messages.toolRunner({ ...OPENING, tools, ...options }).runUntilDone());
+}
+
+test("create, under an app's name", async (t) => {
+  const { client, ...setup } = await connect(t, { defaultHeaders: { "ptc-gateway-app": "reports" } });
+  assert.equal(await converse((params) => client.messages.create(params)), ANSWER);
+  await assertCounted(setup, {});
+  assert.deepEqual(await setup.gateway.counts("ptc_hidden_result_bytes_total", "app"), {
+    reports: HIDDEN_BYTES,
+  });
+});
+
+test("stream", async (t) => {
+  const { client, ...setup } = await connect(t);
+  assert.equal(await converse((params) => client.messages.stream(params).finalMessage()), ANSWER);
+  await assertCounted(setup, {});
+  assert.deepEqual(await setup.gateway.outcomes(), { ok: 3 });
+});
+
+for (const stream of [false, true]) {
+  const style = stream ? "streamed" : "in JSON";
+
+  for (const thread of [undefined, false] as const) {
+    test(`the tool runner ${thread === false ? "without" : "on"} a thread, ${style}`, async (t) => {
+      const { client, ...setup } = await connect(t);
+      assert.equal(await runTools(client, { stream, thread }), ANSWER);
+      assert.equal(await setup.api.tally("continuations"), thread === false ? 0 : 2);
+      await assertCounted(setup, {});
+      assert.deepEqual(await setup.gateway.outcomes(), { ok: 3 });
+    });
+  }
+
+  test(`the tool runner replays a forgotten thread, ${style}`, async (t) => {
+    const { client, ...setup } = await connect(t);
+    assert.equal(await runTools(client, { stream }, setup.api.forgetThreads), ANSWER);
+    const notFound = await setup.api.tally("continuations");
+    assert.deepEqual(await setup.gateway.outcomes(), { ok: 3, api_error: notFound });
+    await assertCounted(setup, {});
+  });
+
+  test(`a refusal is a BadRequestError and is not retried, ${style}`, async (t) => {
+    const { client, gateway, api } = await connect(t);
+    const forced = client.messages.create({
+      ...REQUEST,
+      stream,
+      tool_choice: { type: "tool", name: "query" },
+    });
+    await assert.rejects(forced, Anthropic.BadRequestError);
+    await assert.rejects(forced, { message: /only allows calls from.*\[forced-tool\]/, requestID: /^req_/ });
+    assert.deepEqual(await gateway.outcomes(), { refused: 1 });
+    assert.equal(await api.tally("requests"), 0);
+  });
+}
+
+test("countTokens needs no container and bills nothing", async (t) => {
+  const { client, gateway } = await connect(t);
+  const { model, tools, messages } = answer(REQUEST, await client.messages.create(REQUEST));
+  const billed = await gateway.total("ptc_billed_tokens_total");
+  const counted = await client.messages.countTokens({ model, tools, messages });
+  assert.ok(counted.input_tokens > ROWS.length / 3);
+  assert.deepEqual(await gateway.counts("ptc_requests_total", "route"), { messages: 1, count_tokens: 1 });
+  assert.equal(await gateway.total("ptc_billed_tokens_total"), billed);
+  assert.equal(await gateway.total("ptc_hidden_result_bytes_total"), 0);
+  assert.deepEqual(await gateway.findings(), {});
+});
+
+test("a file upload may be larger than a message", async (t) => {
+  const { client, gateway } = await connect(t);
+  const content = new Uint8Array(40 << 20);
+  const { size_bytes } = await client.beta.files.upload({ file: await toFile(content, "rows.bin") });
+  // The stand-in reports the size of the whole multipart body.
+  assert.ok(content.length < size_bytes && size_bytes < content.length + 1000);
+  assert.deepEqual(await gateway.counts("ptc_requests_total", "route", "outcome"), { "files=ok": 1 });
+});
+
+test("the gateway's own 502 is retried, and counts nothing twice", async (t) => {
+  const statuses: number[] = [];
+  const failFirstAttempt: typeof fetch = async (url, init) => {
+    const headers = new Headers(init?.headers);
+    if (headers.get("x-stainless-retry-count") === "0") headers.set("stand-in-fault", "hang-up");
+    const response = await fetch(url, { ...init, headers });
+    statuses.push(response.status);
+    return response;
+  };
+  const { client, ...setup } = await connect(t, { fetch: failFirstAttempt });
+  assert.equal(await converse((params) => client.messages.create(params)), ANSWER);
+  assert.deepEqual(statuses, [502, 200, 502, 200, 502, 200]);
+  await assertCounted(setup, {});
+});
+
+for (const [fault, message, outcome] of [
+  ["cut", /Connection error/, "cut"],
+  ["error-event", /Overloaded/, "stream_error"],
+] as const) {
+  test(`a broken stream throws: ${fault}`, async (t) => {
+    const { client, gateway } = await connect(t, { defaultHeaders: { "stand-in-fault": fault } });
+    await assert.rejects(client.messages.stream(REQUEST).finalMessage(), { message });
+    assert.deepEqual(await gateway.outcomes(), { [outcome]: 1 });
+  });
+}

@@ -1,0 +1,231 @@
+"""The status page, in a real browser."""
+
+import re
+import time
+
+import anthropic
+import pytest
+from playwright.sync_api import expect
+
+import harness
+from browser import chromium
+from conversation import CODE_TOOL, QUERY_TOOL, ROWS, SECRETS, answer, converse, request
+
+HOSTILE_TOOL = "<img src=x onerror=alert(1)>"
+HOSTILE_APP = "</td></script><script>alert(2)</script>"
+HOSTILE_MODEL = "<svg onload=alert(3)>"
+LONG_NAME = "W" * 64
+ENOUGH_FOR_ADVICE = "rounds=1 calls=20"
+
+expect.set_options(timeout=harness.PATIENCE_SECONDS * 1000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, gateway):
+    """Fails any test in which the page complains, opens a dialog, or asks for something from elsewhere."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900}, locale="en-US")
+    problems, urls = [], set()
+    # The browser itself logs a failed fetch, which is no fault of the page.
+    page.on("console", lambda message: "net::ERR_" in message.text or problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda sent: urls.add(sent.url))
+    yield page
+    page.close()
+    assert problems == []
+    assert urls == {f"{gateway.admin}/", f"{gateway.admin}/status.json"}
+
+
+def named(client, app):
+    return client.with_options(default_headers={"ptc-gateway-app": app})
+
+
+def with_tool(name, prompt, **changes):
+    return request(prompt, tools=[CODE_TOOL, QUERY_TOOL | {"name": name}], **changes)
+
+
+def get_refused(client):
+    with pytest.raises(anthropic.BadRequestError):
+        client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
+
+
+def figure(page, term):
+    return page.locator("dl > div").filter(has=page.get_by_text(term, exact=True)).locator("dd")
+
+
+def seconds(countdown):
+    minutes, rest = countdown.inner_text().split(":")
+    return 60 * int(minutes) + int(rest)
+
+
+def test_says_what_to_do_without_traffic_and_fills_by_itself(page, gateway, client):
+    page.goto(gateway.admin)
+    expect(page.get_by_text(f"export ANTHROPIC_BASE_URL={gateway.url}")).to_be_visible()
+    expect(page.locator("#figures")).to_be_hidden()
+
+    converse(client, request())
+    expect(figure(page, "Answered")).to_have_text("3")
+    expect(page.locator("#figures")).to_be_visible()
+    expect(page.get_by_text("No traffic yet")).to_be_hidden()
+
+
+def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, client):
+    converse(named(client, "reports"), request())
+    converse(named(client, "chat"), with_tool("status", ENOUGH_FOR_ADVICE), "ok")
+    get_refused(client)
+    net = gateway.total("ptc_estimated_avoided_usd_total") - gateway.total("ptc_estimated_overhead_usd_total")
+    page.goto(gateway.admin)
+
+    expect(page.locator("section:has(h2 .estimated) #net")).to_have_text(f"${net:.2f}")
+    billed = gateway.total("ptc_billed_usd_total")
+    expect(page.locator("section:has(h2 .measured) #billed")).to_have_text(f"${billed:.2f}")
+    expect(page.locator("#apps tbody tr")).to_have_text([re.compile(r"^reports"), re.compile(r"^chat.*−\$")])
+    expect(page.locator("#tools tr", has_text="query in reports")).to_contain_text(
+        f"{len(ROWS.encode()) / 1000:.3g} kB"
+    )
+    expect(page.locator("#advice .item")).to_have_text(re.compile("status in chatLoses moneyOver 20 results"))
+    expect(page.locator("#findings .item")).to_have_text(re.compile('^forced-tool.*1 refusedAdd "direct"'))
+    expect(page.locator("#requests div")).to_have_text(["Answered5", "Refused by a rule1"])
+
+
+def test_a_loss_is_drawn_below_zero_and_can_be_read_off_the_chart(page, gateway, client):
+    converse(client, request("rounds=1"), "ok")
+    page.goto(gateway.admin)
+    expect(page.locator("#net .loss")).to_have_text(re.compile(r"^−\$0\.0"))
+    assert (
+        page.locator("#chart circle").bounding_box()["y"] > page.locator("#chart .zero").bounding_box()["y"]
+    )
+
+    page.locator("#chart").hover(position={"x": 1, "y": 50})
+    expect(page.locator("#reading")).to_have_text(re.compile(r"^\$0\.00 by "))
+
+
+def test_a_model_without_a_price_is_shown_in_tokens(page, gateway, client):
+    converse(client, request(model="claude-unheard-of"))
+    page.goto(gateway.admin)
+    expect(page.locator("#net")).to_have_text(re.compile(r"^[\d.]+K tokens$"))
+    expect(page.locator("#unpriced")).to_be_visible()
+
+
+def test_a_pause_counts_down_between_refreshes_and_leaves_when_answered(page, gateway, client):
+    params = request("rounds=1 calls=2")
+    paused = client.messages.create(**params)
+    page.clock.pause_at(time.time())
+    page.goto(gateway.admin)
+    countdown = page.locator(".countdown")
+    expect(page.locator("#deadlines")).to_contain_text(f"default · 2 calls · …{paused.container.id[-6:]}")
+    before = seconds(countdown)
+    assert 0 < before <= 240
+    page.clock.run_for(1000)
+    assert seconds(countdown) == before - 1
+
+    client.messages.create(**answer(params, paused))
+    page.clock.resume()
+    expect(page.locator("#deadlines")).to_have_text("No code is waiting for results.")
+    expect(figure(page, "Warm")).to_have_text("1")
+
+
+def test_the_nearest_deadlines_come_first_and_the_rest_on_request(page, gateway, client):
+    for tool in "abcde":
+        client.messages.create(**with_tool(tool, "rounds=1"))
+    page.goto(gateway.admin)
+    expect(page.locator("#deadlines .subject")).to_have_text(list("abc"))
+    page.get_by_role("button", name="Show 2 more").click()
+    expect(page.locator("#deadlines .subject")).to_have_text(list("abcde"))
+
+
+def test_selected_text_outlives_a_refresh(page, gateway, client):
+    get_refused(client)
+    page.goto(gateway.admin)
+    remedy = page.locator("#findings p", has_text="allowed_callers")
+    remedy.select_text()
+    get_refused(client)
+    expect(page.locator("#findings")).to_contain_text("2 refused")
+    assert page.evaluate("getSelection().toString()").strip() == remedy.inner_text()
+
+
+def test_says_when_the_gateway_is_away_and_recovers(page, gateway, client, api):
+    client.messages.create(**request())
+    page.clock.install()
+    page.goto(gateway.admin)
+    expect(figure(page, "Answered")).to_have_text("1")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+    gateway.process.terminate()
+    expect(page.get_by_role("alert")).to_contain_text("The gateway does not answer. These figures are from")
+    page.clock.run_for(1000)
+    stopped_at = seconds(page.locator(".countdown"))
+    page.clock.run_for(3000)
+    assert seconds(page.locator(".countdown")) == stopped_at
+
+    with harness.gateway(api.url, admin=gateway.admin.removeprefix("http://")):
+        expect(page.get_by_text("No traffic yet")).to_be_visible()
+        expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_hostile_names_stay_text(page, gateway, client):
+    hostile = named(client, HOSTILE_APP)
+    converse(hostile, with_tool(HOSTILE_TOOL, ENOUGH_FOR_ADVICE), "ok")
+    hostile.messages.create(**with_tool(HOSTILE_TOOL, "rounds=1", model=HOSTILE_MODEL))
+    page.goto(gateway.admin)
+
+    for part in ["#advice", "#deadlines", "#tools"]:
+        expect(page.locator(part)).to_contain_text(HOSTILE_TOOL)
+    for part in ["#advice", "#deadlines", "#tools", "#apps"]:
+        expect(page.locator(part)).to_contain_text(HOSTILE_APP)
+    expect(page.locator("#unpriced")).to_be_visible()
+    expect(page.locator("main img, main script, [onload], [onerror]")).to_have_count(0)
+
+
+def test_holds_no_content_credential_or_whole_container_id(page, gateway, client):
+    converse(client, request())
+    get_refused(client)
+    container = client.messages.create(**request()).container.id
+    page.goto(gateway.admin)
+    expect(page.locator("#deadlines")).to_contain_text(container[-6:])
+
+    served = page.content() + harness.fetch(f"{gateway.admin}/status.json")
+    assert [secret for secret in [*SECRETS, container[-7:]] if secret in served] == []
+
+
+@pytest.mark.parametrize("width", [320, 600, 960, 1280])
+def test_the_longest_names_fit_the_window(page, gateway, client, width):
+    converse(named(client, LONG_NAME), with_tool(LONG_NAME, ENOUGH_FOR_ADVICE), "ok")
+    named(client, LONG_NAME).messages.create(**with_tool(LONG_NAME, "rounds=1"))
+    get_refused(client)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(gateway.admin)
+    expect(page.locator("#advice")).to_contain_text(LONG_NAME)
+
+    overflowing = (
+        "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth).map(node => node.innerText)"
+    )
+    assert page.locator("html, .card, .scroll").evaluate_all(overflowing) == []
+
+
+def luminance(colour):
+    red, green, blue = ((int(channel) / 255) ** 2.2 for channel in re.findall(r"\d+", colour)[:3])
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_follows_the_colour_scheme_with_legible_text(page, gateway, client, scheme):
+    converse(client, request())
+    converse(client, request(model="claude-unheard-of"))
+    get_refused(client)
+    page.emulate_media(color_scheme=scheme)
+    page.goto(gateway.admin)
+    expect(page.locator("#findings")).to_contain_text("1 refused")
+
+    card = luminance(page.locator("#saving").evaluate("node => getComputedStyle(node).backgroundColor"))
+    assert (card > 0.5) == (scheme == "light")
+    for colour in set(page.locator(".card *").evaluate_all("all => all.map(n => getComputedStyle(n).color)")):
+        darker, lighter = sorted([card, luminance(colour)])
+        # The contrast that WCAG asks of small text.
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, colour
