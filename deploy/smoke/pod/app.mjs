@@ -41,6 +41,14 @@ async function start() {
   console.log("started beside a Service named ptc-gateway");
 }
 
+async function listeners() {
+  const pod = `http://${process.env.POD_IP}`;
+  for (const probe of ["healthz", "readyz"]) assert.equal((await fetch(`${pod}:9787/${probe}`)).status, 200);
+  const proxy = await fetch(`${pod}:8787/tally`).then((response) => response.status, (error) => error.cause.code);
+  assert.equal(proxy, isSidecar ? "ECONNREFUSED" : 200);
+  console.log(`at the pod's address, the probes answer and the proxy ${isSidecar ? "does not" : "too"}`);
+}
+
 // It never sends the container's id, so the stand-in accepts its results only once repaired.
 async function run() {
   const messages = [question];
@@ -80,6 +88,7 @@ async function lastStream() {
 
 const stopped = once(process, "SIGTERM");
 await start();
+await listeners();
 await run();
 await refusal();
 await reload();

@@ -22,6 +22,9 @@ spec:
         - name: app
           image: smoke
           command: [node, /smoke/app.mjs]
+          env:
+            - name: POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
           securityContext: *restricted
           volumeMounts:
             - {name: smoke-app, mountPath: /smoke}
