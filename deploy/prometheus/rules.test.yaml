@@ -213,10 +213,8 @@ tests:
   - name: a bad settings file
     interval: 1m
     input_series:
-      - series: ptc_settings_reloads_total{job="g", outcome="rejected"}
-        values: 0x10 1x70
-      - series: ptc_settings_reloads_total{job="g", outcome="applied"}
-        values: 0+1x80
+      - series: ptc_settings_rejected{job="g"}
+        values: 0x10 1x60 0x10
     alert_rule_test:
       - { alertname: PtcSettingsRejected, eval_time: 10m, exp_alerts: [] }
       - alertname: PtcSettingsRejected
@@ -224,7 +222,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, job: g }
             exp_annotations:
-              summary: The gateway rejected a changed settings file in the last hour.
+              summary: The gateway has rejected its changed settings file.
               runbook: Mend the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
       - { alertname: PtcSettingsRejected, eval_time: 75m, exp_alerts: [] }
 

@@ -128,11 +128,11 @@ groups:
           runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
 
       - alert: PtcSettingsRejected
-        expr: sum by (namespace, job) (increase(ptc_settings_reloads_total{outcome="rejected"}[1h])) > 0
+        expr: max by (namespace, job) (ptc_settings_rejected) > 0
         labels:
           severity: warning
         annotations:
-          summary: The gateway rejected a changed settings file in the last hour.
+          summary: The gateway has rejected its changed settings file.
           runbook: Mend the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
 
       - alert: PtcInspectionPanicked

@@ -10,6 +10,8 @@ mod ledger;
 mod records;
 mod store;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use attempt::{Attempt, Wait};
 pub use census::{Census, PausedRun};

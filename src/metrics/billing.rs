@@ -77,6 +77,7 @@ struct Containers {
 /// The totals of one model in one app.
 #[derive(Debug, Default)]
 pub struct ModelFigures {
+    pub model: Name,
     pub app: Name,
     pub responses: u64,
     /// Input, cache read, 5-minute write, 1-hour write, output.
@@ -111,8 +112,10 @@ impl Billing {
                 "Those tokens and web searches at list price.",
                 by_cohort,
             ),
-            unpriced_responses: register
-                .count("ptc_unpriced_responses_total", "Responses of a model without prices."),
+            unpriced_responses: register.count(
+                "ptc_unpriced_responses_total",
+                "Responses, and iterations within them, of a model without prices.",
+            ),
             unpriced_tokens: register.counts(
                 "ptc_unpriced_tokens_total",
                 "Billed tokens that no dollar figure includes.",
@@ -247,6 +250,7 @@ impl Billing {
 impl ModelSeries {
     fn figures(&self) -> ModelFigures {
         let mut figures = ModelFigures {
+            model: self.model.clone(),
             app: self.app.clone(),
             unpriced_tokens: self.unpriced.get().map_or(0, IntCounter::get),
             ..ModelFigures::default()

@@ -1,12 +1,13 @@
 //! How far the estimate's tokens are from the API's own count of the same text.
 
-use prometheus::{Counter, GaugeVec, IntCounterVec};
+use prometheus::{Counter, GaugeVec, IntCounter};
 
 use super::register::Register;
 use crate::{savings::Generation, wire::TextKind};
 
 pub struct CalibrationMetrics {
-    samples: IntCounterVec,
+    measured: IntCounter,
+    failed: IntCounter,
     counted: Counter,
     estimated: Counter,
     error: GaugeVec,
@@ -15,12 +16,11 @@ pub struct CalibrationMetrics {
 
 impl CalibrationMetrics {
     pub(super) fn new(register: Register) -> Self {
+        let samples =
+            register.counts("ptc_calibrations_total", "Hidden results sent to count_tokens.", &["outcome"]);
         Self {
-            samples: register.counts(
-                "ptc_calibrations_total",
-                "Hidden results sent to count_tokens.",
-                &["outcome"],
-            ),
+            measured: samples.with_label_values(&["measured"]),
+            failed: samples.with_label_values(&["failed"]),
             counted: register.sum(
                 "ptc_calibration_counted_tokens_total",
                 "Sampled results' tokens, as the API counted them.",
@@ -43,14 +43,14 @@ impl CalibrationMetrics {
     }
 
     pub fn failed(&self) {
-        self.samples.with_label_values(&["failed"]).inc();
+        self.failed.inc();
     }
 
     pub fn measured(&self, estimated: f64, counted: f64) {
         self.estimated.inc_by(estimated);
         self.counted.inc_by(counted);
         self.error.with_label_values::<&str>(&[]).set(self.error().unwrap_or(0.0));
-        self.samples.with_label_values(&["measured"]).inc();
+        self.measured.inc();
     }
 
     pub fn uses(&self, generation: Generation, kind: TextKind, bytes_per_token: f64) {

@@ -137,14 +137,17 @@ impl Tools {
 
     fn hidden<'a>(&self, series: &'a ToolSeries) -> &'a Hidden {
         let labels @ [tool, app] = [&*series.tool, &*series.app];
-        series.hidden.get_or_init(|| Hidden {
-            calls: self.calls.with_label_values(&[tool, "programmatic"]),
-            results: self.results.with_label_values(&[tool, app, "programmatic"]),
-            bytes: self.hidden_bytes.with_label_values(&labels),
-            waits: self.waits.with_label_values(&[tool]),
-            near_deadline: self.near_deadline.with_label_values(&labels),
-            avoided: self.avoided.with(&labels),
-            overhead: self.overhead.with(&labels),
+        series.hidden.get_or_init(|| {
+            self.ignored.with_label_values(&[tool]);
+            Hidden {
+                calls: self.calls.with_label_values(&[tool, "programmatic"]),
+                results: self.results.with_label_values(&[tool, app, "programmatic"]),
+                bytes: self.hidden_bytes.with_label_values(&labels),
+                waits: self.waits.with_label_values(&[tool]),
+                near_deadline: self.near_deadline.with_label_values(&labels),
+                avoided: self.avoided.with(&labels),
+                overhead: self.overhead.with(&labels),
+            }
         })
     }
 

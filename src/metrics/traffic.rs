@@ -85,6 +85,7 @@ pub struct Traffic {
     pub code_runs: IntCounter,
     pub partial_responses: IntCounter,
     reloads: IntCounterVec,
+    settings_rejected: Gauge,
 }
 
 struct RouteSeries {
@@ -162,6 +163,8 @@ impl Traffic {
                 "Responses that ended early, so that their usage is counted only in part.",
             ),
             reloads,
+            settings_rejected: register
+                .gauge("ptc_settings_rejected", "1 while the latest reload of the settings stands rejected."),
         }
     }
 
@@ -200,6 +203,7 @@ impl Traffic {
     }
 
     pub fn reloaded(&self, applied: bool) {
+        self.settings_rejected.set((!applied).into());
         self.reloads.with_label_values(&[if applied { "applied" } else { "rejected" }]).inc();
     }
 }

@@ -45,6 +45,10 @@ impl Body {
         Self::new(Impatient { body, limit, waiting_since: None, timer: None })
     }
 
+    pub(super) fn of_pieces(pieces: Vec<Bytes>) -> Self {
+        Self::new(Pieces { left: pieces.iter().map(Bytes::len).sum(), pieces: pieces.into_iter() })
+    }
+
     /// Puts back what has been read of it.
     pub(super) fn after(self, head: Bytes) -> Self {
         debug_assert!(self.head.is_empty(), "its own head is read first");
@@ -76,6 +80,29 @@ impl http_body::Body for Body {
     fn size_hint(&self) -> SizeHint {
         let rest = self.rest.as_ref().map_or(SizeHint::with_exact(0), |rest| rest.size_hint());
         rest + SizeHint::with_exact(self.head.len() as u64)
+    }
+}
+
+struct Pieces {
+    pieces: std::vec::IntoIter<Bytes>,
+    left: usize,
+}
+
+impl http_body::Body for Pieces {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context) -> Polled {
+        let piece = self.pieces.next().inspect(|piece| self.left -= piece.len());
+        Poll::Ready(piece.map(|piece| Ok(Frame::data(piece))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.left == 0
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        SizeHint::with_exact(self.left as u64)
     }
 }
 

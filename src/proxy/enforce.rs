@@ -1,10 +1,10 @@
 use std::fmt::Write;
 
+use bytes::Bytes;
 use http::{HeaderValue, Request, Response, header};
 
 use super::{
     Body,
-    budget::charged,
     facts::{FINDINGS_HEADER, Judged, REQUEST_ID_HEADER},
     fault::Fault,
     stage::{Next, Outcome, Stage, layer},
@@ -19,7 +19,7 @@ layer! {
 
 impl Stage for Enforce {
     async fn handle(self, mut request: Request<Body>, next: impl Next) -> Outcome {
-        let Some(Judged { mut verdict, text, lease }) = request.extensions_mut().remove() else {
+        let Some(Judged { mut verdict, text }) = request.extensions_mut().remove() else {
             return next.run(request).await;
         };
         let denies = verdict.denies();
@@ -31,13 +31,15 @@ impl Stage for Enforce {
         }
 
         if !verdict.edits.is_empty() {
-            let repaired = splice(&text, &mut verdict.edits);
+            let repaired = splice(&text, verdict.edits);
             request.headers_mut().remove(header::CONTENT_ENCODING);
-            request.headers_mut().insert(header::CONTENT_LENGTH, repaired.len().into());
-            *request.body_mut() = charged(repaired, lease.clone()).into();
+            request
+                .headers_mut()
+                .insert(header::CONTENT_LENGTH, repaired.iter().map(Bytes::len).sum::<usize>().into());
+            *request.body_mut() = Body::of_pieces(repaired);
         }
         // The request's bytes must not outlive their sending.
-        drop((text, lease, verdict.edits));
+        drop(text);
 
         let answer = match denies {
             true => Err(Fault::refused(refusal(&verdict.findings), verdict.findings)),

@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, Request, header};
 
-use super::budget::Lease;
 use crate::{
     containers::{Recalled, Scope},
     rules::Verdict,
@@ -45,9 +44,8 @@ pub(super) fn inspected_route<B>(request: &Request<B>) -> Option<Route> {
 #[derive(Clone)]
 pub(super) struct Judged {
     pub verdict: Verdict,
-    /// The JSON to which the verdict's edits apply, and the room that it takes.
+    /// The JSON to which the verdict's edits apply.
     pub text: Bytes,
-    pub lease: Arc<Lease>,
 }
 
 /// From `Inspect` to `Observe`: what is left of a request once its bytes are gone.

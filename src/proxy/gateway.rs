@@ -52,6 +52,7 @@ pub(crate) struct State {
     pub warnings: Throttle,
     pub(super) request_budget: Budget,
     pub(super) response_budget: Budget,
+    pub(super) intricate_request: tokio::sync::Mutex<()>,
     pub(super) calibrator: Calibrator,
     #[cfg(feature = "otlp")]
     pub(super) spans: Option<super::spans::Exporter>,
@@ -96,6 +97,7 @@ impl Gateway {
             warnings: Throttle::default(),
             request_budget: Budget::new(settings.limits.body_budget),
             response_budget: Budget::new(settings.limits.response_budget),
+            intricate_request: tokio::sync::Mutex::default(),
             calibrator: Calibrator::new(&settings),
             #[cfg(feature = "otlp")]
             spans: super::spans::Exporter::from_environment(&settings)?,

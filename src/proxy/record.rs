@@ -109,8 +109,8 @@ impl Drop for Exchange {
     fn drop(&mut self) {
         let (outcome, duration) = (self.outcome(), self.started.elapsed());
         let state = &self.gateway.0;
-        state.metrics.traffic.in_flight.dec();
         state.metrics.traffic.ended(self.route, outcome, duration);
+        state.metrics.traffic.in_flight.dec();
 
         let digest = self.digest.as_ref().and_then(|slot| slot.get());
         let request_id = self.request_id.as_ref().and_then(|id| id.to_str().ok());

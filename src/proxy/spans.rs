@@ -20,8 +20,9 @@ use opentelemetry_sdk::{
 use tokio::runtime::Handle;
 
 use super::{
-    Body, StartError,
+    Body, StartError, Throttle,
     facts::Digest,
+    fault::describe,
     upstream::{Client, client},
 };
 use crate::{
@@ -57,7 +58,11 @@ impl Exporter {
         }
 
         let origin = endpoint.parse().map_err(|error| StartError::new(ENDPOINT, error))?;
-        let sender = Sender { client: client(settings, &origin)?, runtime: Handle::current() };
+        let sender = Sender {
+            client: client(settings, &origin)?,
+            runtime: Handle::current(),
+            warnings: Throttle::default(),
+        };
         let exporter = SpanExporter::builder().with_http().with_http_client(sender).build();
         let exporter = exporter.map_err(|error| StartError::new(ENDPOINT, error))?;
         let mut resource = Resource::builder();
@@ -174,6 +179,7 @@ struct Sender {
     client: Client,
     /// The exporter calls from a thread of its own, which has no runtime.
     runtime: Handle,
+    warnings: Throttle,
 }
 
 impl fmt::Debug for Sender {
@@ -192,6 +198,17 @@ impl HttpClient for Sender {
             Ok(Response::from_parts(head, Limited::new(body, LARGEST_REPLY).collect().await?.to_bytes()))
         };
         let limit = opentelemetry_otlp::OTEL_EXPORTER_OTLP_TIMEOUT_DEFAULT;
-        self.runtime.spawn(async move { tokio::time::timeout(limit, exchange).await }).await??
+        let sent: Result<Response<Bytes>, HttpError> =
+            self.runtime.spawn(async move { tokio::time::timeout(limit, exchange).await? }).await?;
+        let error = match &sent {
+            Ok(response) => (!response.status().is_success()).then(|| response.status().to_string()),
+            Err(error) => Some(describe(&**error)),
+        };
+        if let Some(error) = error
+            && let Some(left_out) = self.warnings.admit("spans")
+        {
+            tracing::warn!(error, left_out, "the collector did not take a batch of spans");
+        }
+        sent
     }
 }

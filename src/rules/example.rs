@@ -67,10 +67,10 @@ mod tests {
                 ruling.map(|ruling| ruling.action.as_str())
             };
             let Example { request, given } = rule.failing;
-            let mut failing = verdict(request.as_bytes(), given);
+            let failing = verdict(request.as_bytes(), given);
             assert_eq!(ruling(&failing), Some(rule.default.as_str()), "{}", rule.name);
             if rule.can_repair() {
-                let repaired = splice(request.as_bytes(), &mut failing.edits);
+                let repaired = splice(&request.into(), failing.edits.clone()).concat();
                 assert_eq!(ruling(&verdict(&repaired, given)), None, "{}", rule.name);
             }
             let passing = verdict(rule.passing.request.as_bytes(), rule.passing.given);

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytes::Bytes;
+
 use crate::wire::json::Node;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,17 +40,15 @@ impl Edit {
     }
 }
 
-/// Applies the edits of one verdict, which never overlap.
-pub fn splice(original: &[u8], edits: &mut [Edit]) -> Vec<u8> {
+/// Applies the edits of one verdict, which never overlap. The pieces share the original's memory.
+pub fn splice(original: &Bytes, mut edits: Vec<Edit>) -> Vec<Bytes> {
     edits.sort_by_key(|edit| edit.range.start);
-    let added: usize = edits.iter().map(|edit| edit.text.len()).sum();
-    let mut repaired = Vec::with_capacity(original.len() + added);
-    let mut copied = 0;
+    let (mut pieces, mut kept_from) = (Vec::new(), 0);
     for edit in edits {
-        repaired.extend_from_slice(&original[copied..edit.range.start]);
-        repaired.extend_from_slice(edit.text.as_bytes());
-        copied = edit.range.end;
+        pieces.extend([original.slice(kept_from..edit.range.start), edit.text.into()]);
+        kept_from = edit.range.end;
     }
-    repaired.extend_from_slice(&original[copied..]);
-    repaired
+    pieces.push(original.slice(kept_from..));
+    pieces.retain(|piece| !piece.is_empty());
+    pieces
 }

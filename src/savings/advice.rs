@@ -1,5 +1,6 @@
 //! Advice on where PTC pays, from the figures that the traffic has left.
 
+use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 use super::Amount;
@@ -8,6 +9,7 @@ use super::Amount;
 const ENOUGH_SAMPLES: u64 = 20;
 /// The share of results that must come near their deadline before that is worth a word.
 const NEAR_DEADLINE_PERCENT: u64 = 5;
+const TOOL_LOSES: &str = "tool-loses";
 
 /// What keeps a direct tool from being given a code caller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -84,7 +86,17 @@ pub struct Advice {
 pub fn advise(tools: &[ToolFigures], apps: &[AppFigures], prompt_tokens: u64) -> Vec<Advice> {
     let for_tools =
         tools.iter().flat_map(|tool| [gains(tool, prompt_tokens), tool_loses(tool), waits_long(tool)]);
-    let mut advice: Vec<_> = for_tools.chain(apps.iter().map(app_loses)).flatten().collect();
+    let mut advice: Vec<_> = for_tools.flatten().collect();
+    for loss in apps.iter().filter_map(app_loses) {
+        let says_it_already = |told: &Advice| {
+            told.kind == TOOL_LOSES
+                && told.app == loss.app
+                && (told.estimated_tokens - loss.estimated_tokens).abs() < 1.0
+        };
+        if !advice.iter().any(says_it_already) {
+            advice.push(loss);
+        }
+    }
     advice.sort_by(|a, b| b.estimated_usd.total_cmp(&a.estimated_usd));
     advice
 }
@@ -119,10 +131,10 @@ fn gains(tool: &ToolFigures, prompt_tokens: u64) -> Option<Advice> {
     }
     let most = tool.exposed * (1.0 - prompts / tool.exposed.tokens);
     let mut message = format!(
-        "Over {} direct results of {} bytes on average, a code caller could have saved at most {}, \
+        "Over {} direct results of {} on average, a code caller could have saved at most {}, \
          if the model needs only a small part of each.",
         tool.direct_results,
-        tool.direct_bytes / tool.direct_results.max(1),
+        ByteSize(tool.direct_bytes / tool.direct_results.max(1)).display().si(),
         in_words(most),
     );
     if !tool.obstacles.is_empty() {
@@ -138,13 +150,13 @@ fn gains(tool: &ToolFigures, prompt_tokens: u64) -> Option<Advice> {
 fn tool_loses(tool: &ToolFigures) -> Option<Advice> {
     let loss = loss(tool.avoided, tool.overhead)?;
     let message = format!(
-        "Over {} results of {} bytes on average, calling it from code cost about {} more than it \
+        "Over {} results of {} on average, calling it from code cost about {} more than it \
          saved. Let the model call it directly.",
         tool.hidden_results,
-        tool.hidden_bytes / tool.hidden_results.max(1),
+        ByteSize(tool.hidden_bytes / tool.hidden_results.max(1)).display().si(),
         in_words(loss),
     );
-    Advice::new("tool-loses", &tool.app, Some(&tool.tool), tool.hidden_results, loss, message)
+    Advice::new(TOOL_LOSES, &tool.app, Some(&tool.tool), tool.hidden_results, loss, message)
 }
 
 fn app_loses(app: &AppFigures) -> Option<Advice> {

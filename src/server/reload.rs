@@ -11,7 +11,8 @@ const POLL: Duration = Duration::from_secs(1);
 
 pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signal) {
     let read = || fs::read(sources.path()?).ok();
-    let mut applied = read();
+    // The file may have changed since the start read it.
+    let mut applied = read().filter(|_| sources.load().is_ok_and(|settings| settings == gateway.0.settings));
     let mut previous = applied.clone();
     loop {
         let is_asked = tokio::select! {

@@ -1,6 +1,9 @@
 //! `/status.json`: what the status page and `ptc-gateway report` show. Totals are since the start.
 
-use std::{collections::BTreeMap, net::SocketAddr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::SocketAddr,
+};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -25,6 +28,7 @@ pub struct Status {
     /// What an application on this host sets `ANTHROPIC_BASE_URL` to.
     pub base_url: String,
     pub prices_as_of: String,
+    pub unpriced_models: BTreeSet<Name>,
     /// By outcome.
     pub requests: BTreeMap<String, u64>,
     #[serde(flatten)]
@@ -161,6 +165,9 @@ impl Status {
             mode: policy.mode.as_str().to_owned(),
             base_url: format!("http://{}", dialable(proxy)),
             prices_as_of: policy.prices.as_of.clone(),
+            unpriced_models: (models.iter().filter(|figures| figures.unpriced_tokens > 0))
+                .map(|figures| figures.model.clone())
+                .collect(),
             requests: requests.collect(),
             total,
             calibration_error: metrics.calibration.error(),

@@ -14,11 +14,13 @@ mod tap;
 mod tool;
 mod usage;
 
-pub use answers::Answers;
+pub use answers::{Answers, OpenCall};
 pub use handoff::{Call, Handoff};
 pub use history::{Block, BlockKind, Caller, History};
 pub use request::{Request, Route, Thread};
 pub use step::{Step, TextKind, TextSize};
+#[cfg(test)]
+pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, Part, Summary};
 pub use tap::{Tap, Unreadable};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};

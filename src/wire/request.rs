@@ -1,8 +1,10 @@
 //! The small view of a Messages request that the rules, the ledger and the estimate share.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
-use super::{History, Name, Tool, Toolbox, json::Node, schema};
+use foldhash::HashSet;
+
+use super::{BlockKind, Caller, History, Name, Tool, Toolbox, json::Node, schema};
 
 /// The two routes whose bodies the gateway reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,6 +83,16 @@ impl<'a> Request<'a> {
 
     pub fn continues_thread(&self) -> bool {
         matches!(self.thread, Thread::Continue { .. })
+    }
+
+    /// Whether a call to a tool that only code should call is replayed with no caller.
+    pub fn may_have_lost_callers(&self) -> bool {
+        let code_only: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
+            self.toolbox.tools.iter().filter(|tool| tool.is_code_only()).map(|tool| &*tool.name).collect()
+        });
+        (self.history.since_compaction().iter())
+            .filter(|block| block.kind == BlockKind::Call && block.caller == Caller::Absent)
+            .any(|block| !code_only.is_empty() && code_only.contains(&*block.tool()))
     }
 
     /// The first programmatic tool's schema that is too deep to judge.

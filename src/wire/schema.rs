@@ -29,18 +29,18 @@ pub fn find_cycle(root: Node<'_>) -> Option<Cycle<'_>> {
         return None;
     }
     let mut graph = Graph::new(root);
-    if let Some(cycle) = graph.cycle_from(&[root]) {
+    if let Some(cycle) = graph.cycle_from(vec![root]) {
         return Some(cycle);
     }
 
     let everywhere = graph.learn_anchors();
     let doubtful = |doubt| move |cycle| Cycle { doubt: Some(doubt), ..cycle };
     if !graph.anchors.is_empty()
-        && let Some(cycle) = graph.cycle_from(&[root])
+        && let Some(cycle) = graph.cycle_from(vec![root])
     {
         return Some(doubtful(Doubt::Indirect)(cycle));
     }
-    graph.cycle_from(&everywhere).map(doubtful(Doubt::Unreachable))
+    graph.cycle_from(everywhere).map(doubtful(Doubt::Unreachable))
 }
 
 /// Pushes the schemas that a member applies. All else, such as `const`, `default`, `enum` and
@@ -48,10 +48,11 @@ pub fn find_cycle(root: Node<'_>) -> Option<Cycle<'_>> {
 fn push_applied<'a>(member: Node<'a>, schemas: &mut Vec<Node<'a>>) {
     match &*member.key() {
         b"properties" | b"patternProperties" | b"dependentSchemas" | b"dependencies" => {
-            schemas.extend(member.members());
+            schemas.extend(member.members().filter(has_keywords));
         }
-        b"allOf" | b"anyOf" | b"oneOf" | b"prefixItems" => schemas.extend(member.items()),
-        b"items" if member.kind() == Kind::Array => schemas.extend(member.items()),
+        b"allOf" | b"anyOf" | b"oneOf" | b"prefixItems" | b"items" if member.kind() == Kind::Array => {
+            schemas.extend(member.items().filter(has_keywords));
+        }
         b"items"
         | b"additionalItems"
         | b"unevaluatedItems"
@@ -68,11 +69,16 @@ fn push_applied<'a>(member: Node<'a>, schemas: &mut Vec<Node<'a>>) {
     }
 }
 
+fn has_keywords(schema: &Node) -> bool {
+    schema.members().next().is_some()
+}
+
 struct Graph<'a> {
     root: Node<'a>,
     anchors: HashMap<Cow<'a, [u8]>, Node<'a>>,
-    /// The children of each container that a pointer has passed, so that no look-up is a scan.
-    children: HashMap<u32, HashMap<Cow<'a, [u8]>, Node<'a>>>,
+    /// The children of each container that a pointer has passed, an object's by key, so that no look-up
+    /// is a scan.
+    children: HashMap<u32, Vec<Node<'a>>>,
 }
 
 /// A schema on the path being walked.
@@ -86,8 +92,10 @@ struct Visit<'a> {
     waiting_from: usize,
 }
 
+#[derive(Clone, Copy)]
 enum Mark {
-    OnPath(usize),
+    Unseen,
+    OnPath(u32),
     Done,
 }
 
@@ -103,7 +111,7 @@ impl<'a> Graph<'a> {
         while let Some(&schema) = schemas.get(next) {
             for member in schema.members() {
                 match &*member.key() {
-                    b"$defs" | b"definitions" => schemas.extend(member.members()),
+                    b"$defs" | b"definitions" => schemas.extend(member.members().filter(has_keywords)),
                     b"$anchor" => self.anchors.extend(member.bytes().map(|name| (name, schema))),
                     _ => push_applied(member, &mut schemas),
                 }
@@ -113,10 +121,12 @@ impl<'a> Graph<'a> {
         schemas
     }
 
-    fn cycle_from(&mut self, starts: &[Node<'a>]) -> Option<Cycle<'a>> {
-        let mut marks = HashMap::new();
+    fn cycle_from(&mut self, mut waiting: Vec<Node<'a>>) -> Option<Cycle<'a>> {
+        let mut marks = vec![Mark::Unseen; self.root.values()];
+        let first_id = self.root.id();
+        let slot = |schema: Node| (schema.id() - first_id) as usize;
         let mut path: Vec<Visit> = Vec::new();
-        let mut waiting: Vec<Node> = starts.iter().rev().copied().collect();
+        waiting.reverse();
         loop {
             let next = match path.last_mut() {
                 None => Some(waiting.pop()?),
@@ -127,18 +137,18 @@ impl<'a> Graph<'a> {
                     } else if waiting.len() > visit.waiting_from {
                         waiting.pop()
                     } else {
-                        marks.insert(visit.schema.id(), Mark::Done);
+                        marks[slot(visit.schema)] = Mark::Done;
                         path.pop();
                         None
                     }
                 }
             };
             let Some(schema) = next else { continue };
-            match marks.get(&schema.id()) {
-                Some(Mark::Done) => {}
-                Some(&Mark::OnPath(start)) => return Some(self.describe(&path, start)),
-                None => {
-                    marks.insert(schema.id(), Mark::OnPath(path.len()));
+            match marks[slot(schema)] {
+                Mark::Done => {}
+                Mark::OnPath(start) => return Some(self.describe(&path, start as usize)),
+                Mark::Unseen => {
+                    marks[slot(schema)] = Mark::OnPath(path.len() as u32);
                     let waiting_from = waiting.len();
                     for member in schema.members() {
                         push_applied(member, &mut waiting);
@@ -170,16 +180,21 @@ impl<'a> Graph<'a> {
         };
         pointer.split('/').try_fold(self.root, |parent, segment| {
             let children = self.children.entry(parent.id()).or_insert_with(|| {
-                let items = (parent.items().enumerate())
-                    .map(|(position, item)| (position.to_string().into_bytes().into(), item));
-                let members = parent.members().map(|member| (member.key(), member));
-                members.chain(items).collect()
+                let mut children: Vec<_> = parent.members().chain(parent.items()).collect();
+                children.sort_unstable_by_key(|child| (child.key(), child.id()));
+                children
             });
+            if parent.kind() == Kind::Array {
+                let position =
+                    segment.parse::<usize>().ok().filter(|position| position.to_string() == segment);
+                return children.get(position?).copied();
+            }
             let key = match segment.contains('~') {
                 true => Cow::Owned(segment.replace("~1", "/").replace("~0", "~")),
                 false => Cow::Borrowed(segment),
             };
-            children.get(key.as_bytes()).copied()
+            let up_to_key = children.partition_point(|child| *child.key() <= *key.as_bytes());
+            children[..up_to_key].last().copied().filter(|child| *child.key() == *key.as_bytes())
         })
     }
 }

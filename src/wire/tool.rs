@@ -137,6 +137,10 @@ impl Tool {
     pub fn is_programmatic(&self) -> bool {
         self.callers.code.is_some()
     }
+
+    pub fn is_code_only(&self) -> bool {
+        self.is_programmatic() && !self.callers.direct
+    }
 }
 
 /// A request's tools, small enough to keep for a thread whose later requests carry none.

@@ -15,12 +15,14 @@ use crate::{
     rules::{Action, Case, Verdict, judge},
     savings::Conversation,
     wire::{
-        BlockKind, Caller, Name, Request, Route, TextSize, Thread,
+        BlockKind, Caller, Name, OpenCall, Request, Route, TextSize, Thread,
         json::{self, Document, Kind, Node},
     },
 };
 
 const FINDINGS_TOLD: usize = 20;
+/// Judging takes memory by the value, outside the body budget. Requests with more take turns.
+const ORDINARY_VALUES: usize = 50_000;
 
 pub(super) enum Unexamined {
     Malformed,
@@ -34,7 +36,14 @@ pub(super) async fn examine(
     route: Route,
     scope: Scope,
 ) -> Result<(Verdict, Content), Unexamined> {
-    let document = match Document::parse(text) {
+    let (parsed, _alone) = match Document::parse_within(text, ORDINARY_VALUES) {
+        Err(json::Error::TooManyValues) => {
+            let alone = gateway.0.intricate_request.lock().await;
+            (Document::parse(text), Some(alone))
+        }
+        parsed => (parsed, None),
+    };
+    let document = match parsed {
         Ok(document) if document.root().kind() == Kind::Object => document,
         Err(json::Error::TooManyValues) => return Err(Unexamined::TooManyValues),
         _ => return Err(Unexamined::Malformed),
@@ -100,7 +109,8 @@ fn content(gateway: &Gateway, case: &Case, recalled: &Recalled, verdict: &Verdic
         }
         None => (None, None),
     };
-    let conversation = conversation.map(|mut conversation| {
+    // What the API bills for a call that has lost its caller is not known, so no saving is claimed.
+    let conversation = conversation.filter(|_| !request.may_have_lost_callers()).map(|mut conversation| {
         conversation.extend(request.history.steps());
         conversation
     });
@@ -136,13 +146,17 @@ fn results<'a>(case: &Case<'a>, recalled: &Recalled) -> Vec<(Delivered, Node<'a>
         };
         (delivered, result)
     };
-    if !case.answers.calls.is_empty() || recalled.paused_calls().is_empty() {
+    let paused: HashMap<&str, &str> =
+        recalled.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
+    if !case.answers.calls.is_empty() || paused.is_empty() {
+        // A call that has lost its caller was still made by code.
+        let is_hidden = |call: &OpenCall| call.by_code || paused.contains_key(&*call.id);
         let answered = case.answers.calls.iter();
-        return answered.filter_map(|call| Some(deliver(&call.tool, call.by_code, call.result?))).collect();
+        return answered
+            .filter_map(|call| Some(deliver(&call.tool, is_hidden(call), call.result?)))
+            .collect();
     }
     // A thread continued under a rotated token is unknown, but its pause is not.
-    let tools: HashMap<&str, &str> =
-        recalled.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
     let answer = case.request.history.answer().iter();
-    answer.filter_map(|block| Some(deliver(tools.get(&*block.call_id()?)?, true, block.node))).collect()
+    answer.filter_map(|block| Some(deliver(paused.get(&*block.call_id()?)?, true, block.node))).collect()
 }

@@ -30,11 +30,13 @@ const GRACE: Duration = Duration::from_secs(1);
 /// otherwise see a reset, and not the refusal.
 const DISCARD_TIME: Duration = Duration::from_secs(30);
 
+/// What a body that is declared large holds while it waits for room.
+const FIRST_BYTES: usize = 16 * 1024;
+
 pub(super) struct Whole {
     pub original: Bytes,
     /// The JSON: the original, or a gunzipped copy.
     pub text: Bytes,
-    pub lease: Arc<Lease>,
 }
 
 /// A body that goes on to the API unread.
@@ -73,8 +75,8 @@ impl<'a> Intake<'a> {
 
         let (fault, reason) = match taken {
             Ok(unzipped) => {
-                let text = unzipped.map_or_else(|| received.clone(), Bytes::from);
-                return Ok(Ok(Whole { original: received, text, lease }));
+                let text = unzipped.map_or_else(|| received.clone(), |text| charged(text, lease));
+                return Ok(Ok(Whole { original: received, text }));
             }
             Err(Stop::Broken(fault)) => return Err(fault),
             Err(Stop::TooLarge) => (Some(Fault::too_large(self.limit)), Uninspected::RequestTooLarge),
@@ -114,10 +116,11 @@ impl<'a> Intake<'a> {
         declared: Option<usize>,
         most: usize,
     ) -> Result<(), Stop> {
+        let unleased = if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE };
         let mut review_at = None;
         while !body.is_end_stream() {
             // Room is leased only once bytes have come, so a mere promise of them holds none.
-            if received.len() > ALLOWANCE && review_at.is_none() {
+            if received.len() > unleased && review_at.is_none() {
                 self.lease(most).await?;
                 received.reserve_exact(declared.map_or(0, |length| length.saturating_sub(received.len())));
                 review_at = Some(Instant::now() + GRACE);
@@ -139,7 +142,7 @@ impl<'a> Intake<'a> {
             let frame = frame.map_err(|error| Stop::Broken(Fault::client_body(&*error)))?;
             if let Some(data) = frame.data_ref() {
                 if received.is_empty() {
-                    received.reserve_exact(declared.unwrap_or(0).min(2 * ALLOWANCE));
+                    received.reserve_exact(declared.unwrap_or(0).min(unleased));
                 }
                 received.extend_from_slice(data);
             }

@@ -72,11 +72,9 @@ impl Inspect {
             None => return Ok(None),
             Some(Ok((verdict, content))) => {
                 facts.content = content;
-                return Ok((!verdict.rulings.is_empty()).then(|| Judged {
-                    verdict,
-                    text: whole.text.clone(),
-                    lease: whole.lease.clone(),
-                }));
+                return Ok(
+                    (!verdict.rulings.is_empty()).then(|| Judged { verdict, text: whole.text.clone() })
+                );
             }
             Some(Err(Unexamined::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
                 return Err(Fault::invalid(&format!(

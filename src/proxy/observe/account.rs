@@ -191,8 +191,7 @@ impl Account {
             }
         }
         for call in summary.calls() {
-            let is_code_only = |tool: &Tool| tool.is_programmatic() && !tool.callers.direct;
-            let against_callers = !call.by_code && self.tool(&call.tool).is_some_and(is_code_only);
+            let against_callers = !call.by_code && self.tool(&call.tool).is_some_and(Tool::is_code_only);
             metrics.tools.call(call, &self.facts.app, against_callers);
         }
     }

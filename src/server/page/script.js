@@ -208,7 +208,7 @@ function showEstimate(status) {
   fill("error-note", `${accuracy} Dollars follow the prompt cache.`);
 }
 
-function showUsage({ measured, prices_as_of: asOf }) {
+function showUsage({ measured, prices_as_of: asOf, unpriced_models: models }) {
   fill("billed", dollars(measured.billed_usd));
   fill("billed-note", `at list prices of ${asOf}`);
   pairs("usage", [
@@ -223,7 +223,7 @@ function showUsage({ measured, prices_as_of: asOf }) {
   const unpriced = compact(measured.unpriced_tokens);
   fill(
     "unpriced",
-    `${unpriced} tokens have no price, and are in no dollar figure. Add their model under [prices].`,
+    `${unpriced} tokens have no price, and are in no dollar figure. Add ${models.join(", ")} under [prices].`,
   );
 }
 

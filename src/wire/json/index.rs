@@ -2,18 +2,18 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Entry, Error, Kind, MAX_VALUES, strings};
+use super::{Entry, Error, Kind, strings};
 
 const NO_PARENT: u32 = u32::MAX;
 
-pub(super) fn build(text: &[u8]) -> Result<Vec<Entry>, Error> {
+pub(super) fn build(text: &[u8], max_values: usize) -> Result<Vec<Entry>, Error> {
     // Offsets are 32 bits wide.
     let text = &text[..text.len().min(u32::MAX as usize - 1)];
-    dispatch!(Level::new(), simd => walk(simd, text))
+    dispatch!(Level::new(), simd => walk(simd, text, max_values))
 }
 
 #[inline(always)]
-fn walk<S: Simd>(simd: S, text: &[u8]) -> Result<Vec<Entry>, Error> {
+fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, Error> {
     let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).clamp(8, 2048));
     // While a container is open, its `size` holds its own parent: the index is its own stack.
     let mut parent = NO_PARENT;
@@ -46,7 +46,7 @@ fn walk<S: Simd>(simd: S, text: &[u8]) -> Result<Vec<Entry>, Error> {
             _ if text[at..].starts_with(b"false") => (Kind::False, at + 5, 0),
             _ => return Err(syntax(at, "a value")),
         };
-        if entries.len() == MAX_VALUES {
+        if entries.len() == max_values {
             return Err(Error::TooManyValues);
         }
         entries.push(Entry {

@@ -15,7 +15,11 @@ mod strings;
 pub use node::Node;
 
 /// The index costs 24 bytes a value, so this bounds its memory. Real bodies of 32 MiB stay far below.
-pub const MAX_VALUES: usize = 1_000_000;
+pub const MAX_VALUES: usize = 700_000;
+
+/// In unit tests, reading this name panics, as a bug would.
+#[cfg(test)]
+pub const TRIPWIRE: &str = "tripwire";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -59,7 +63,11 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// Indexes a text that holds exactly one value.
     pub fn parse(text: &'a [u8]) -> Result<Self, Error> {
-        let document = Self::parse_first(text)?;
+        Self::parse_within(text, MAX_VALUES)
+    }
+
+    pub fn parse_within(text: &'a [u8], max_values: usize) -> Result<Self, Error> {
+        let document = Self { text, entries: index::build(text, max_values)? };
         let offset = index::skip_space(text, document.root().span().end);
         if offset < text.len() {
             return Err(Error::Syntax { offset, expected: "nothing more after the value" });
@@ -69,7 +77,7 @@ impl<'a> Document<'a> {
 
     /// Indexes the first value of a text, whatever follows it.
     pub fn parse_first(text: &'a [u8]) -> Result<Self, Error> {
-        index::build(text).map(|entries| Self { text, entries })
+        index::build(text, MAX_VALUES).map(|entries| Self { text, entries })
     }
 
     pub fn root(&self) -> Node<'_> {

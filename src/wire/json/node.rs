@@ -51,6 +51,11 @@ impl<'a> Node<'a> {
         (self.index + 1..self.past()).map(move |index| Node::at(self.document, index))
     }
 
+    /// How many values it is made of, itself included. Their ids follow its own without a gap.
+    pub fn values(self) -> usize {
+        (self.past() - self.index) as usize
+    }
+
     /// Unique within the document, and rising in document order.
     pub fn id(self) -> u32 {
         self.index
@@ -160,6 +165,8 @@ impl<'a> Node<'a> {
 
     /// A string that is short enough to keep.
     pub fn name(self) -> Option<Name> {
+        #[cfg(test)]
+        assert!(!self.is(super::TRIPWIRE));
         if self.text_len()? > MAX_NAME_BYTES {
             return None;
         }

@@ -1,0 +1,90 @@
+//! What takes more time or more records than a test over sockets can spend.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    Ledger, Query, Scope, Sighting,
+    records::{Container, Pause, Turn},
+};
+use crate::wire::{self, Call, Name, Part, Summary};
+
+const MEMORY: usize = 16 << 20;
+
+fn ledger() -> Arc<Ledger> {
+    Arc::new(Ledger::new(MEMORY, Duration::from_secs(240), None))
+}
+
+fn scope() -> Scope {
+    Scope::new([("x-api-key", &b"key"[..])].into_iter())
+}
+
+/// A response in the container `id`. If it pauses, its call has the same id.
+fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
+    let call = Call { id: id.into(), tool: "query".into(), by_code: true };
+    let mut summary = Summary::default();
+    summary.container = Some(wire::Container { id: id.into(), expires_at: None });
+    summary.parts.extend(pauses.then(|| Part::Call { call, script: Name::default(), bytes: 0 }));
+    let (app, busy) = (&Name::default(), Duration::ZERO);
+    ledger.record(
+        Sighting { scope: scope(), app, summary: &summary, requested_container: None, thread: None, busy },
+        now,
+    );
+}
+
+/// Whether the pause and the container are known.
+async fn knows(ledger: &Arc<Ledger>, id: &str, now: Timestamp) -> [bool; 2] {
+    let query =
+        Query { scope: scope(), previous: None, call_ids: vec![id.into()], container: Some(id.into()) };
+    let recalled = ledger.recall(&query, now).await;
+    [recalled.for_rules(now).handoff.is_some(), recalled.for_rules(now).container_age.is_some()]
+}
+
+#[tokio::test]
+async fn a_million_containers_leave_it_bounded_and_a_live_pause_in_place() {
+    let (ledger, start) = (ledger(), Timestamp::now());
+    see(&ledger, "live", true, start);
+    for n in 0..1_000_000 {
+        see(&ledger, &n.to_string(), false, start + SignedDuration::from_micros(n));
+    }
+    let now = start + SignedDuration::from_secs(1);
+    let census = ledger.census(now);
+    assert!(census.bytes <= MEMORY && census.paused == 1, "{census:?}");
+    assert_eq!(census.idle as u64 + census.evicted, 1_000_000);
+    assert_eq!(knows(&ledger, "live", now).await, [true, true]);
+    assert_eq!([knows(&ledger, "0", now).await[1], knows(&ledger, "999999", now).await[1]], [false, true]);
+}
+
+#[tokio::test]
+async fn a_pause_is_kept_an_hour_past_its_deadline_and_a_container_sixty_days() {
+    let (ledger, start) = (ledger(), Timestamp::now());
+    see(&ledger, "one", true, start);
+    for (minutes, known) in [
+        (63, [true, true]),
+        (65, [false, true]),
+        (31 * 24 * 60, [false, true]),
+        (61 * 24 * 60, [false, false]),
+    ] {
+        let now = start + SignedDuration::from_mins(minutes);
+        ledger.drop_expired(now);
+        assert_eq!(knows(&ledger, "one", now).await, known, "{minutes}");
+    }
+    assert_eq!(ledger.census(start).bytes, 0);
+}
+
+/// Replicas of two releases share a store during an upgrade, so these lines may never change.
+#[test]
+fn records_of_format_1_open_whole() {
+    fn assert_whole<R: serde::Serialize + serde::de::DeserializeOwned>(stored: &str) {
+        assert_eq!(serde_json::to_string(&serde_json::from_str::<R>(stored).unwrap()).unwrap(), stored);
+    }
+    let lines: Vec<_> = include_str!("format-1.jsonl").lines().collect();
+    assert_whole::<Turn>(lines[0]);
+    assert_whole::<Pause>(lines[1]);
+    assert_whole::<Container>(lines[2]);
+    assert_eq!(
+        super::key::Key::scoped(scope(), "toolu_1").in_store("turn"),
+        "ptc-gateway:turn:2bf04d1d45ef655b9df43a4a173ab822"
+    );
+}
