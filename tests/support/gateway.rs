@@ -112,6 +112,12 @@ impl Gateway {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn limit(&self, resource: rustix::process::Resource, to: u64) {
+        let limit = rustix::process::Rlimit { current: Some(to), maximum: Some(to) };
+        rustix::process::prlimit(Some(Pid::from_child(&self.process)), resource, limit).unwrap();
+    }
+
     pub fn has_exited(&mut self) -> bool {
         self.process.try_wait().unwrap().is_some()
     }

@@ -7,9 +7,13 @@ pub mod app;
 pub mod client;
 pub mod events;
 pub mod gateway;
+pub mod history;
+pub mod messages;
 pub mod model;
 pub mod server;
 pub mod stand_in;
+pub mod tls;
+pub mod valkey;
 
 use std::time::Duration;
 

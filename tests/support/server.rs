@@ -40,6 +40,13 @@ pub fn listen() -> TcpListener {
     listen_on(([127, 0, 0, 1], 0).into())
 }
 
+/// A port on which nothing listens. It lies below those that the system hands out, so that no other
+/// socket takes it before it is used.
+pub fn free_port() -> u16 {
+    let mut ports = std::iter::repeat_with(|| fastrand::u16(20_000..32_000));
+    ports.find(|&port| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
+}
+
 /// Serves until the runtime ends, and returns the URL.
 pub fn serve_on(listener: TcpListener, handler: impl Handler) -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());

@@ -1,10 +1,12 @@
 //! A stand-in for the Messages API, which refuses as the API is documented or reported to.
 //!
 //! The request header `stand-in-fault` makes it fail: `overloaded`, `hang-up`, and in a stream `cut`
-//! or `error-event`. `stand-in-pace` is the milliseconds between a stream's events.
+//! or `error-event`. `stand-in-pace` is the milliseconds between a stream's events. The response
+//! headers `stand-in-received` and `stand-in-sent` hold the [`digest`] of each body.
 
 use std::{
     collections::{BTreeMap, HashMap},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io,
     sync::{Arc, Mutex},
     time::Duration,
@@ -102,6 +104,7 @@ impl StandIn {
         response
             .headers_mut()
             .insert("request-id", format!("req_{:016x}", fastrand::u64(..)).try_into().unwrap());
+        response.headers_mut().insert("stand-in-received", digest(&body).into());
         Ok(response)
     }
 
@@ -157,7 +160,12 @@ impl StandIn {
             threads.insert(message["id"].as_str().unwrap().to_owned(), request);
         }
         let pace = Duration::from_millis(header("stand-in-pace").parse().unwrap_or(0));
-        Ok(if is_stream { stream(&message, fault, pace) } else { server::json(200, &message) })
+        let (mut response, whole) = match is_stream {
+            true => (stream(&message, fault, pace), events::of(&message).concat()),
+            false => (server::json(200, &message), message.to_string()),
+        };
+        response.headers_mut().insert("stand-in-sent", digest(whole.as_bytes()).into());
+        Ok(response)
     }
 }
 
@@ -187,6 +195,10 @@ fn stream(message: &Value, fault: &str, pace: Duration) -> Response<Body> {
         Some(())
     });
     response
+}
+
+pub fn digest(bytes: &[u8]) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes)
 }
 
 pub fn error(status: u16, kind: &str, message: &str) -> Response<Body> {

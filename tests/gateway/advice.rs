@@ -1,0 +1,100 @@
+//! Advice on where PTC pays, as `ptc-gateway report` gives it.
+
+use serde_json::{Value, json};
+
+use crate::{
+    rig::{assert_close, assert_has, binary, run, with_stand_in},
+    support::{
+        app::{App, direct_tool, rows, with},
+        gateway::Gateway,
+        server,
+    },
+};
+
+fn report(gateway: &Gateway, format: &str) -> String {
+    let ran = run(
+        binary().args(["report", "--admin-listen", &gateway.admin["http://".len()..], "--format", format]),
+        "",
+    );
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    ran.stdout
+}
+
+/// Each piece as its kind, app, samples and obstacles.
+fn advice(gateway: &Gateway) -> Vec<String> {
+    let status: Value = serde_json::from_str(&report(gateway, "json")).unwrap();
+    let line = |piece: &Value| {
+        ["kind", "app", "samples", "obstacles"].map(|key| piece[key].to_string().replace('"', "")).join(" ")
+    };
+    let mut lines: Vec<_> = status["advice"].as_array().unwrap().iter().map(line).collect();
+    lines.sort();
+    lines
+}
+
+#[tokio::test]
+async fn advice_waits_for_twenty_samples_and_then_names_gains_losses_and_obstacles() {
+    let (_api, gateway) = with_stand_in(&[]);
+    let app = |name, bytes| App::new(&gateway.url, "rounds=1").named(name).returning(rows(bytes));
+    let direct =
+        |name, bytes, more| app(name, bytes).with(json!({"tools": [with(direct_tool("query"), more)]}));
+    let awkward = json!({"strict": true, "input_schema": {"items": {"$ref": "#"}}});
+    let pictures = json!([{"type": "text", "text": rows(40_000)}, {"type": "image"}]);
+    let apps = [
+        app("pays", 40_000),
+        app("loses", 10),
+        App::new(&gateway.url, "rounds=0").named("unused"),
+        direct("large", 40_000, json!({})),
+        direct("small", 500, json!({})),
+        direct("blocked", 0, awkward).returning(pictures),
+    ];
+    for round in 1..=20 {
+        for app in &apps {
+            app.clone().finish().await;
+        }
+        if round == 9 {
+            assert_eq!(advice(&gateway), [""; 0]);
+        }
+    }
+    assert_eq!(
+        advice(&gateway),
+        [
+            "app-loses unused 20 []",
+            "give-code-caller blocked 20 [strict-tool,recursive-ref,result-not-text]",
+            "give-code-caller large 20 []",
+            "tool-loses loses 20 []",
+        ]
+    );
+    assert_has(report(&gateway, "text"), "Over 20 direct results");
+
+    let status: Value = serde_json::from_str(&report(&gateway, "json")).unwrap();
+    assert_close(
+        status["measured"]["billed_usd"].as_f64().unwrap(),
+        gateway.total("ptc_billed_usd_total").await,
+    );
+    let by_app = |app: &Value| app["estimated"]["net_usd"].as_f64().filter(|_| app["app"] != "unused");
+    let by_tool: f64 = status["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["estimated_net_usd"].as_f64().unwrap())
+        .sum();
+    assert_close(by_tool, status["apps"].as_array().unwrap().iter().filter_map(by_app).sum());
+}
+
+#[tokio::test]
+async fn a_tool_whose_results_come_near_their_deadline_is_named() {
+    let (_api, gateway) = with_stand_in(&[("containers.call_timeout", "100ms")]);
+    let mut app = App::new(&gateway.url, "rounds=1 calls=20").named("slow");
+    app.step().await;
+    gateway.reaches("ptc_pending_calls", 0.0).await;
+    app.finish().await;
+    assert_eq!(advice(&gateway), ["near-deadline slow 20 []"]);
+}
+
+#[tokio::test]
+async fn the_report_says_when_no_gateway_answers() {
+    let address = format!("127.0.0.1:{}", server::free_port());
+    let ran = run(binary().args(["report", "--admin-listen", &address]), "");
+    assert_eq!(ran.code, 1);
+    assert_has(ran.stderr, &address);
+}

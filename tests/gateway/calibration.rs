@@ -1,0 +1,57 @@
+//! Opt-in calibration against `count_tokens`, whose stand-in counts three bytes a token.
+
+use serde_json::json;
+
+use crate::{
+    rig::{with_script, with_stand_in},
+    support::{
+        app::{App, rows},
+        eventually,
+        messages::{result, resuming},
+    },
+};
+
+#[tokio::test]
+async fn it_is_off_by_default_and_rate_limited_when_on() {
+    let on = [("savings.calibration_share", "1"), ("savings.calibrations_per_minute", "1")];
+    for (settings, expected) in [(&[][..], 0), (&on, 1)] {
+        let (api, gateway) = with_stand_in(settings);
+        App::new(&gateway.url, "rounds=6").finish().await;
+        gateway.reaches("ptc_calibrations_total", expected as f64).await;
+        assert_eq!(api.tally("count_tokens"), expected);
+    }
+}
+
+#[tokio::test]
+async fn it_exports_the_error_and_then_corrects_the_estimate() {
+    let (_api, gateway) =
+        with_stand_in(&[("savings.calibration_share", "1"), ("savings.calibrations_per_minute", "60000")]);
+    let converse =
+        async |name| App::new(&gateway.url, "rounds=1").named(name).returning(rows(30_000)).finish().await;
+    converse("first").await;
+    gateway.reaches("ptc_calibrations_total", 1.0).await;
+    let error = gateway.admin("/status.json").await.json()["calibration_error"].as_f64().unwrap();
+    assert!((error - (3.0 / 2.2 - 1.0)).abs() < 0.001, "{error}");
+
+    eventually("ten samples", async || {
+        converse("between").await;
+        gateway.total("ptc_calibrations_total").await >= 10.0
+    })
+    .await;
+    converse("last").await;
+    let avoided = gateway.total("ptc_estimated_avoided_tokens_total app=last").await;
+    assert!((10_000.0..10_100.0).contains(&avoided), "{avoided}");
+}
+
+#[tokio::test]
+async fn it_asks_with_the_callers_credential_and_a_failure_harms_nothing() {
+    let (api, gateway) = with_script(&[("savings.calibration_share", "1")]);
+    assert_eq!(gateway.send(&resuming(json!([result("toolu_1", rows(2000))]))).await.status, 200);
+    gateway.reaches("ptc_calibrations_total outcome=failed", 1.0).await;
+    assert_eq!(
+        (api.last().uri().path(), api.last().headers()["x-api-key"].to_str().unwrap()),
+        ("/v1/messages/count_tokens", "key-one")
+    );
+    assert_eq!(api.last_json()["messages"][0]["content"], rows(2000));
+    assert_eq!(gateway.total("ptc_requests_total").await, 1.0);
+}

@@ -1,0 +1,103 @@
+//! `ptc-gateway check`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{
+    rig::{assert_has, binary, run},
+    support::{
+        app::{code_tool, programmatic_tool, with},
+        messages::*,
+    },
+};
+
+fn strict_tools() -> Value {
+    json!([code_tool(), with(programmatic_tool("query"), json!({"strict": true}))])
+}
+
+fn broken() -> Value {
+    request(json!({"tools": strict_tools()}))
+}
+
+/// The exit code, then each finding and error as `line rule pointer`.
+fn check(input: impl AsRef<[u8]>) -> (i32, Vec<String>) {
+    let ran = run(binary().args(["check", "--format", "json"]), input);
+    let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+    let remarks = ["findings", "errors"].into_iter().flat_map(|list| report[list].as_array().unwrap());
+    let line = |remark: &Value| match remark["rule"].as_str() {
+        Some(rule) => format!("{} {rule} {}", remark["line"], remark["pointer"].as_str().unwrap()),
+        None => format!("{}:{} {}", remark["line"], remark["column"], remark["message"].as_str().unwrap()),
+    };
+    (ran.code, remarks.map(line).collect())
+}
+
+#[test]
+fn it_reads_a_request_a_tools_array_a_batch_and_json_lines() {
+    let (clean, broken) = (request(json!({})), broken());
+    let batch =
+        json!({"requests": [{"custom_id": "a", "params": clean}, {"custom_id": "b", "params": broken}]});
+    for (input, expected) in [
+        (broken.to_string(), "1 strict-tool /tools/1/strict"),
+        (strict_tools().to_string(), "1 strict-tool /1/strict"),
+        (batch.to_string(), "1 strict-tool /requests/1/params/tools/1/strict"),
+        (format!("{clean}\n\n{broken}\n{clean}"), "3 strict-tool /tools/1/strict"),
+    ] {
+        assert_eq!(check(input), (1, vec![expected.to_owned()]));
+    }
+}
+
+#[test]
+fn it_exits_0_on_warnings_1_on_a_repair_and_2_on_what_it_cannot_read() {
+    let null_caller = answering(json!([with(direct_call("toolu_1"), json!({"caller": null}))]), json!([]));
+    for (input, code) in [
+        (request(json!({})).to_string(), 0),
+        (request(json!({"model": "claude-haiku-4-5"})).to_string(), 0),
+        (null_caller.to_string(), 1),
+        (String::new(), 2),
+        ("{\"name\": \"package.json\"}".to_owned(), 2),
+    ] {
+        assert_eq!(check(&input).0, code, "{input}");
+    }
+    let missing = run(binary().args(["check", "no-such-file.json"]), "");
+    assert_eq!(missing.code, 2);
+    assert_has(missing.stdout, "no-such-file.json");
+}
+
+#[test]
+fn broken_json_gets_its_line_and_column_and_later_lines_are_still_checked() {
+    assert_eq!(check("{\n  \"é\": [1,]\n}"), (2, vec!["2:11 broken JSON: expected a value".to_owned()]));
+    let (code, remarks) = check(format!("{{\"tools\": \n{}\n", broken()));
+    assert_eq!((code, remarks.len(), remarks[0].as_str()), (2, 2, "2 strict-tool /tools/1/strict"));
+}
+
+#[test]
+fn a_file_as_users_save_it_gives_the_same_result() {
+    let clean = format!("{:#}\n", broken());
+    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [format!("\u{feff}{clean}").into_bytes(), clean.replace('\n', "\r\n").into_bytes(), utf16] {
+        assert_eq!(check(saved), check(&clean));
+    }
+}
+
+#[test]
+fn text_output_marks_the_span_and_gives_the_remedy() {
+    insta::assert_snapshot!(run(binary().arg("check"), format!("{:#}", strict_tools())).stdout);
+}
+
+#[test]
+fn it_takes_several_files_and_the_levels_from_the_settings() {
+    let directory = TempDir::new().unwrap();
+    for (name, text) in [
+        ("a.json", broken().to_string()),
+        ("b.json", broken().to_string()),
+        ("s.toml", "rules.strict-tool = 'warn'".into()),
+    ] {
+        fs::write(directory.path().join(name), text).unwrap();
+    }
+    let ran =
+        run(binary().current_dir(&directory).args(["check", "--config", "s.toml", "a.json", "b.json"]), "");
+    assert_eq!(ran.code, 0);
+    assert_has(ran.stdout, "Checked 2 requests: 2 to warn of.");
+}

@@ -1,0 +1,299 @@
+//! Each limit with default settings, under a cap on memory and on time.
+
+#![cfg(target_os = "linux")]
+
+use std::{io, time::Duration};
+
+use bytes::Bytes;
+use http::Response;
+use http_body_util::{BodyExt, Channel};
+use rustix::process::Resource;
+use serde_json::json;
+use tokio::{io::AsyncWriteExt, task::JoinSet};
+
+use crate::{
+    raw,
+    rig::{Settings, assert_has, gateway_to, gzip, with_script},
+    support::{
+        app::{direct_tool, programmatic_tool, with},
+        client::Reply,
+        gateway::{Gateway, memory_kib},
+        messages::*,
+        server::{self, Body, full},
+    },
+};
+
+const MB: usize = 1_000_000;
+
+/// Runs `case` on a gateway whose upstream keeps nothing, and tells how many bytes it got.
+async fn capped(settings: Settings<'_>, case: impl AsyncFnOnce(&Gateway)) {
+    let api = server::serve(|mut request| async move {
+        let mut length = 0;
+        while let Some(frame) = request.frame().await {
+            length += frame.map_err(io::Error::other)?.data_ref().map_or(0, Bytes::len);
+        }
+        Ok(Response::builder()
+            .header("received", length)
+            .body(full(response(json!({})).to_string()))
+            .unwrap())
+    });
+    // The most threads that it takes by default, whatever this machine has.
+    let gateway = gateway_to(&api, &[settings, &[("server.threads", "4")]].concat());
+    gateway.limit(Resource::Data, 256 << 20);
+    tokio::time::timeout(Duration::from_mins(5), case(&gateway)).await.expect("it has hung");
+    let peak = memory_kib(gateway.pid(), "VmHWM") / 1024;
+    println!("peak memory: {peak} MiB");
+    assert!(peak < 128, "{peak} MiB");
+}
+
+/// A request of exactly this size, in which `model-unsupported` shows that it was inspected.
+fn body_of(bytes: usize) -> Bytes {
+    padded(&request(json!({"model": "claude-haiku-4-5", "system": "PAD"})), bytes)
+}
+
+fn padded(request: &serde_json::Value, bytes: usize) -> Bytes {
+    let text = request.to_string();
+    text.replace("PAD", &"x".repeat(bytes + 3 - text.len())).into()
+}
+
+/// A body whose length is not declared.
+fn chunked(pieces: impl Iterator<Item = Bytes> + Send + 'static) -> Body {
+    let (mut feed, body) = Channel::new(1);
+    tokio::spawn(async move {
+        for piece in pieces {
+            feed.send_data(piece).await.ok()?;
+        }
+        Some(())
+    });
+    body.boxed()
+}
+
+async fn post(gateway: &Gateway, body: Body) -> Reply {
+    Reply::read(gateway.client.open(gateway.post("/v1/messages"), body).await.unwrap()).await
+}
+
+async fn post_gzipped(gateway: &Gateway, zipped: Vec<u8>) -> Reply {
+    gateway.client.send(gateway.post("/v1/messages").header("content-encoding", "gzip"), zipped).await
+}
+
+#[track_caller]
+fn assert_inspected(reply: &Reply, bytes: usize) {
+    assert_eq!(
+        (reply.status, reply.findings(), reply.header("received")),
+        (200, "model-unsupported=warn", &*bytes.to_string())
+    );
+}
+
+#[tokio::test]
+async fn up_to_32_mib_passes_and_is_inspected() {
+    capped(&[], async |gateway| {
+        assert_inspected(&post(gateway, full(body_of(32 << 20))).await, 32 << 20);
+        assert_inspected(&post(gateway, chunked([body_of(30 * MB)].into_iter())).await, 30 * MB);
+        let zipped = gzip(body_of(30 * MB));
+        assert_inspected(&post_gzipped(gateway, zipped.clone()).await, zipped.len());
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn more_or_a_gzip_bomb_gets_a_413_that_the_client_can_read() {
+    capped(&[], async |gateway| {
+        for reply in [
+            post(gateway, full(body_of((32 << 20) + 1))).await,
+            post(gateway, chunked([body_of(40 * MB)].into_iter())).await,
+            post_gzipped(gateway, gzip(vec![b' '; MB]).repeat(4000)).await,
+        ] {
+            assert_eq!((reply.status, &reply.json()["error"]["type"]), (413, &json!("request_too_large")));
+        }
+        // Python's clients write all of a request before they read.
+        let whole = [raw::post("content-length: 40000000").as_bytes(), &body_of(40 * MB)].concat();
+        assert_has(raw::exchange(&gateway.url, whole).await, "over 32.0 MiB");
+    })
+    .await;
+}
+
+fn with_schema_of(levels: usize, tool: serde_json::Value) -> String {
+    let schema = format!("{}{{}}{}", r#"{"items":"#.repeat(levels - 1), "}".repeat(levels - 1));
+    request(json!({"tools": [with(tool, json!({"input_schema": "HERE"}))]}))
+        .to_string()
+        .replace("\"HERE\"", &schema)
+}
+
+#[tokio::test]
+async fn only_a_programmatic_schema_past_128_levels_gets_a_400() {
+    capped(&[], async |gateway| {
+        for (levels, tool, status) in [
+            (128, programmatic_tool("deep"), 200),
+            (129, programmatic_tool("deep"), 400),
+            (100_000, programmatic_tool("deep"), 400),
+            (100_000, direct_tool("deep"), 200),
+        ] {
+            let reply = post(gateway, full(with_schema_of(levels, tool))).await;
+            assert_eq!(reply.status, status, "{levels}");
+            assert_eq!(reply.text().contains("deeper than 128 levels"), status == 400);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_chain_of_100_000_definitions_is_followed_to_its_cycle() {
+    capped(&[], async |gateway| {
+        let link =
+            |n: usize| json!({"anyOf": vec![json!({"$ref": format!("#/$defs/{}", (n + 1) % 100_000)}); 2]});
+        let definitions: serde_json::Value = (0..100_000).map(|n| (n.to_string(), link(n))).collect();
+        let tool = with(
+            programmatic_tool("chain"),
+            json!({"input_schema": {"$ref": "#/$defs/0", "$defs": definitions}}),
+        );
+        assert_has(
+            gateway.send(&request(json!({"tools": [tool]}))).await.error_message(),
+            "100000 references in all",
+        );
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn observe_mode_forwards_what_is_past_a_limit() {
+    capped(&[("server.mode", "observe")], async |gateway| {
+        for body in [full(body_of(40 * MB)), chunked([body_of(40 * MB)].into_iter())] {
+            assert_eq!(post(gateway, body).await.header("received"), "40000000");
+        }
+        assert_eq!(post(gateway, full(with_schema_of(200, programmatic_tool("deep")))).await.status, 200);
+        assert_eq!(gateway.total("ptc_uninspected_total").await, 3.0);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_500_mb_upload_streams_through() {
+    capped(&[], async |gateway| {
+        let before = memory_kib(gateway.pid(), "VmHWM");
+        let upload = chunked(std::iter::repeat_n(Bytes::from(vec![7; MB]), 500));
+        let reply = gateway.client.open(gateway.post("/v1/files"), upload).await.unwrap();
+        assert_eq!(reply.headers()["received"], "500000000");
+        assert!(memory_kib(gateway.pid(), "VmHWM") - before < 8 * 1024);
+    })
+    .await;
+}
+
+/// Sends `count` copies at once. The wait for room is long, so that a busy machine changes nothing.
+async fn at_once(body: Bytes, count: usize, check: impl Fn(&Reply)) {
+    capped(&[("limits.budget_wait", "5m")], async |gateway| {
+        let mut sending = JoinSet::new();
+        for _ in 0..count {
+            let (client, head, body) = (gateway.client.clone(), gateway.post("/v1/messages"), body.clone());
+            sending.spawn(async move { client.send(head, body).await });
+        }
+        sending.join_all().await.iter().for_each(check);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn many_large_bodies_at_once_stay_within_the_budget() {
+    for (bytes, count) in [(30 * MB, 8), (8 * MB, 30), (MB, 200)] {
+        at_once(body_of(bytes), count, |reply| assert_eq!(reply.header("received"), bytes.to_string())).await;
+    }
+}
+
+#[tokio::test]
+async fn large_bodies_that_all_need_a_repair_stay_within_it_too() {
+    let dumped = answering(
+        json!([with(direct_call("toolu_1"), json!({"caller": null}))]),
+        json!([result("toolu_1", "PAD")]),
+    );
+    at_once(padded(&dumped, 32 * MB), 6, |reply| assert_eq!(reply.status, 200)).await;
+}
+
+#[tokio::test]
+async fn bodies_of_nothing_but_tiny_values_stay_within_it_too() {
+    for (wrapper, item, count) in [
+        (r#"{"pad": "PAD", "messages": [{"role": "user", "content": [ITEMS]}]}"#, "0", 690_000),
+        (r#"{"pad": "PAD", "messages": [{"role": "user", "content": [ITEMS]}]}"#, "0", 10_000_000),
+        (r#"{"pad": "PAD", "tools": [ITEMS]}"#, r#"{"a":0}"#, 345_000),
+        (
+            r##"{"pad": "PAD", "tools": [{"input_schema": {"$ref": "#/anyOf/0", "anyOf": [ITEMS]}}]}"##,
+            r#"{"a":0}"#,
+            345_000,
+        ),
+    ] {
+        let text = wrapper.replace("ITEMS", &vec![item; count].join(","));
+        let body = text.replace("PAD", &"x".repeat(30 * MB - text.len()));
+        at_once(body.into(), 4, |reply| assert_eq!(reply.status, 200)).await;
+    }
+}
+
+#[tokio::test]
+async fn slow_senders_cannot_hold_the_budget() {
+    capped(&[], async |gateway| {
+        let mut slow = Vec::new();
+        for _ in 0..2 {
+            let head = raw::post(&format!("content-length: {}", 32 << 20));
+            slow.push(
+                raw::connect(&gateway.url, [head.as_bytes(), &body_of(32 << 20)[..8 * MB]].concat()).await,
+            );
+        }
+        assert_eq!(post(gateway, full(body_of(20 * MB))).await.status, 200);
+        assert!(gateway.total("ptc_uninspected_total reason=request_slow").await >= 1.0);
+        for mut client in slow {
+            client.write_all(&body_of(32 << 20)[8 * MB..]).await.unwrap();
+            assert_has(raw::rest(&mut client).await, "received: 33554432");
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn with_no_room_a_large_request_gets_a_503_and_a_small_one_passes() {
+    let never_reading = server::listen();
+    let gateway = gateway_to(
+        &format!("http://{}", never_reading.local_addr().unwrap()),
+        &[("limits.budget_wait", "100ms")],
+    );
+    let whole = [raw::post(&format!("content-length: {}", 32 << 20)).as_bytes(), &body_of(32 << 20)].concat();
+    let mut stuck = Vec::new();
+    for _ in 0..2 {
+        stuck.push((raw::connect(&gateway.url, &whole).await, never_reading.accept().await.unwrap()));
+    }
+    let reply = post(&gateway, full(body_of(MB))).await;
+    assert_eq!(
+        (reply.status, reply.header("retry-after"), &reply.json()["error"]["type"]),
+        (503, "1", &json!("overloaded_error"))
+    );
+
+    server::serve_on(never_reading, |_| async { Ok(server::json(200, &json!({}))) });
+    assert_eq!(post(&gateway, full(body_of(60_000))).await.status, 200);
+}
+
+#[tokio::test]
+async fn a_flood_of_names_and_paths_leaves_the_series_bounded() {
+    let (api, gateway) = with_script(&[]);
+    let mut series = Vec::new();
+    for n in 1..=1200 {
+        let name = format!("{n}{}", "x".repeat(200));
+        let call = with(hidden_call(&format!("toolu_{n}")), json!({"name": name}));
+        api.then_message(&response(json!({"model": name, "stop_reason": name, "content": [call]})), false);
+        let body = answering(json!([script(), call]), json!([result(&format!("toolu_{n}"), "[]")]));
+        gateway
+            .client
+            .send(
+                gateway.post(&format!("/{n}/v1/messages")).header("ptc-gateway-app", &name),
+                body.to_string(),
+            )
+            .await;
+        if n % 600 == 0 {
+            let metrics = gateway.metrics().await;
+            assert_eq!(metrics.total("ptc_billed_tokens_total class=input"), n as f64 * 10.0);
+            assert_eq!(
+                metrics.total("ptc_billed_tokens_total class=input model=other"),
+                (n - 200) as f64 * 10.0
+            );
+            assert!(!metrics.0.contains(&"x".repeat(64)));
+            series.push(metrics.0.lines().count());
+        }
+    }
+    assert_eq!(series[0], series[1]);
+    assert!(memory_kib(gateway.pid(), "VmHWM") < 128 * 1024);
+}

@@ -1,0 +1,28 @@
+//! The `ptc-gateway` binary over real sockets. Only the API is stood in for.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod certificates;
+mod raw;
+mod rig;
+
+mod admin;
+mod advice;
+mod billing;
+mod calibration;
+mod check;
+mod client_faults;
+mod connections;
+mod estimate;
+mod ledger;
+mod limits;
+mod privacy;
+mod repairs;
+mod rules;
+mod settings;
+mod shutdown;
+mod store;
+mod threads;
+mod transparency;
+mod upstream_faults;

@@ -1,0 +1,375 @@
+//! Each rule beside its look-alikes, which must pass.
+
+use serde_json::{Value, json};
+
+use crate::{
+    rig::{assert_has, binary, run, with_script},
+    support::{
+        app::{code_tool, direct_tool, programmatic_tool, with},
+        messages::*,
+        server,
+        stand_in::error,
+    },
+};
+
+/// Each case is the findings header, and a request. Only a denial keeps it from the API.
+async fn assert_findings(cases: impl IntoIterator<Item = (&'static str, Value)>) {
+    let (api, gateway) = with_script(&[]);
+    for (expected, request) in cases {
+        let before = api.count();
+        let reply = gateway.send(&request).await;
+        assert_eq!(reply.findings(), expected, "{request:#}");
+        match expected.contains("=deny") {
+            true => assert_eq!((reply.status, api.count()), (400, before)),
+            false => assert_eq!((reply.status, api.last_json()), (200, request)),
+        }
+    }
+}
+
+fn tools(tools: impl IntoIterator<Item = Value>) -> Value {
+    request(json!({"tools": Vec::from_iter([code_tool()].into_iter().chain(tools))}))
+}
+
+fn query_with(more: Value) -> Value {
+    with(programmatic_tool("query"), more)
+}
+
+fn choosing(choice: Value, request: Value) -> Value {
+    with(request, json!({"tool_choice": choice}))
+}
+
+fn followed_by(mut request: Value, messages: impl IntoIterator<Item = Value>) -> Value {
+    request["messages"].as_array_mut().unwrap().extend(messages);
+    request
+}
+
+fn image() -> Value {
+    json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}})
+}
+
+#[tokio::test]
+async fn allowed_callers() {
+    let callers = |callers| tools([query_with(json!({"allowed_callers": callers}))]);
+    assert_findings([
+        ("allowed-callers=deny", callers(json!("direct"))),
+        ("allowed-callers=deny", callers(json!(["code_execution"]))),
+        ("allowed-callers=deny", callers(json!(["direct", 7]))),
+        ("allowed-callers=warn", callers(json!(null))),
+        ("allowed-callers=warn", callers(json!([]))),
+        ("allowed-callers=warn", callers(json!(["subagent_20270101"]))),
+        ("caller-mixed=warn", callers(json!(["direct", "code_execution_20260120"]))),
+        ("", callers(json!(["direct", "direct"]))),
+        ("", callers(json!(["code_execution_20260521"]))),
+        ("", callers(json!(["code_execution_20991231"]))),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn forced_tool() {
+    let force =
+        |name, tool| choosing(json!({"type": "tool", "name": name}), tools([tool, direct_tool("plain")]));
+    let addition =
+        json!({"role": "system", "content": [{"type": "tool_addition", "tool": {"name": "query"}}]});
+    assert_findings([
+        ("forced-tool=deny", force("query", programmatic_tool("query"))),
+        ("forced-tool=deny", force("web_search", web_tool())),
+        ("forced-tool=warn", followed_by(force("query", programmatic_tool("query")), [addition])),
+        ("", force("plain", programmatic_tool("query"))),
+        ("", force("code_execution", programmatic_tool("query"))),
+        ("", force("unknown", programmatic_tool("query"))),
+        ("", force("web_search", with(web_tool(), json!({"allowed_callers": ["direct"]})))),
+        ("", force("web_search", with(web_tool(), json!({"type": "web_search_20250305"})))),
+        ("", choosing(json!({"type": "any"}), request(json!({})))),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn strict_tool() {
+    let strict = |tool| with(tool, json!({"strict": true}));
+    assert_findings([
+        ("strict-tool=deny", tools([strict(programmatic_tool("query"))])),
+        ("strict-tool=warn", tools([strict(web_tool())])),
+        ("", tools([programmatic_tool("query"), strict(direct_tool("plain"))])),
+        ("", tools([query_with(json!({"strict": false}))])),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn parallel_disabled() {
+    let serial =
+        |flag, tool| choosing(json!({"type": "auto", "disable_parallel_tool_use": flag}), tools([tool]));
+    assert_findings([
+        ("parallel-disabled=deny", serial(true, programmatic_tool("query"))),
+        ("parallel-disabled=deny", serial(true, web_tool())),
+        ("", serial(false, programmatic_tool("query"))),
+        ("", serial(true, direct_tool("query"))),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn recursive_ref() {
+    let schema = |schema| tools([query_with(json!({"input_schema": schema}))]);
+    let to = |target| json!({"$ref": target});
+    let root_cycle = json!({"properties": {"next": to("#")}});
+    assert_findings([
+        ("recursive-ref=deny", schema(root_cycle.clone())),
+        ("recursive-ref=deny", schema(json!({"$ref": "#/$defs/a", "$defs": {"a": {"items": to("#/$defs/b")}, "b": {"anyOf": [to("#/$defs/a")]}}}))),
+        ("recursive-ref=deny", schema(json!({"items": to("#/definitions/a"), "definitions": {"a": to("#/definitions/a")}}))),
+        ("recursive-ref=deny", schema(json!({"properties": {"a/b~ c": {"not": to("#/properties/a~1b~0%20c")}}}))),
+        ("recursive-ref=deny", schema(json!({"allOf": [{"items": to("#/allOf/0")}]}))),
+        ("recursive-ref=deny", schema(json!({"properties": {"default": to("#")}}))),
+        ("recursive-ref=warn", schema(json!({"$defs": {"unused": {"items": to("#/$defs/unused")}}}))),
+        ("recursive-ref=warn", schema(json!({"$anchor": "top", "items": to("#top")}))),
+        ("", schema(json!({"properties": {"a": to("#/$defs/shared"), "b": to("#/$defs/shared")}, "$defs": {"shared": {}}}))),
+        ("", schema(json!({"properties": {"$ref": {"type": "string"}}}))),
+        ("", schema(json!({"const": to("#"), "default": to("#"), "enum": [to("#")], "examples": [to("#")]}))),
+        ("", schema(json!({"items": to("other.json#"), "not": to("#/nowhere")}))),
+        ("", tools([programmatic_tool("query"), with(direct_tool("tree"), json!({"input_schema": root_cycle}))])),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn results_only() {
+    let (answer, more) = (result("toolu_1", "[]"), text("And then?"));
+    let finished = assistant(json!([script_output("3"), text("Three.")]));
+    let system = json!({"role": "system", "content": "Be brief."});
+    let fallback = json!([script(), hidden_call("toolu_1"), {"type": "fallback"}]);
+    let searching = json!([script(), unfinished_search(), direct_call("toolu_1")]);
+    assert_findings([
+        ("results-only=deny", resuming(json!([answer, more]))),
+        ("results-only=deny", followed_by(resuming(json!([answer])), [user(json!("And then?"))])),
+        ("results-only=deny, result-missing=deny", resuming(json!("Go on"))),
+        ("results-only=warn", followed_by(resuming(json!([answer, more])), [system.clone()])),
+        ("results-only=warn", answering(fallback, json!([answer, more]))),
+        ("results-only=warn", answering(searching, json!([answer, more]))),
+        ("", resuming(json!([answer]))),
+        ("", followed_by(resuming(json!([answer])), [system])),
+        ("", answering(json!([direct_call("toolu_1")]), json!([answer, more]))),
+        ("", followed_by(resuming(json!([answer])), [finished, user(json!([more]))])),
+        ("", json!({"thread": {"type": "continue", "previous_message_id": "msg_9"}, "messages": [user(json!([answer, more]))]})),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn result_not_text() {
+    let holding = |block| resuming(json!([result("toolu_1", json!([text("See:"), block]))]));
+    let mixed = json!([script(), hidden_call("toolu_1"), direct_call("toolu_2")]);
+    assert_findings([
+        ("result-not-text=deny", holding(image())),
+        ("result-not-text=deny", holding(json!({"type": "document"}))),
+        ("result-not-text=warn", holding(json!({"type": "hologram"}))),
+        ("", holding(text("more"))),
+        ("", resuming(json!([without(result("toolu_1", ""), "content")]))),
+        ("", answering(mixed, json!([result("toolu_1", "[]"), result("toolu_2", json!([image()]))]))),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn result_missing() {
+    let half = answering(
+        json!([script(), hidden_call("toolu_1"), hidden_call("toolu_2")]),
+        json!([result("toolu_2", "")]),
+    );
+    assert_findings([
+        ("result-missing=deny", half.clone()),
+        ("", followed_by(half, [user(json!([result("toolu_1", "")]))])),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn container_missing_where_the_gateway_saw_no_pause() {
+    let answer = json!([result("toolu_1", "[]")]);
+    let naming = |container| with(resuming(answer.clone()), json!({"container": container}));
+    let lacking = |turn| without(answering(turn, answer.clone()), "container");
+    assert_findings([
+        ("container-missing=deny", lacking(json!([script(), hidden_call("toolu_1")]))),
+        ("container-missing=deny", naming(json!(null))),
+        ("container-missing=deny", naming(json!({"skills": []}))),
+        ("container-missing=warn", lacking(json!([script(), unfinished_search(), direct_call("toolu_1")]))),
+        ("", naming(json!({"id": "container_1"}))),
+        ("", lacking(json!([direct_call("toolu_1")]))),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn tool_versions_and_kinds() {
+    let only = |tools| request(json!({"tools": tools}));
+    let old = with(code_tool(), json!({"type": "code_execution_20250825"}));
+    let calling = |caller, tool| with(tool, json!({"allowed_callers": [caller]}));
+    let bash = json!({"type": "bash_20250124", "name": "bash"});
+    let browser = json!({"type": "browser_toolset_20260801"});
+    assert_findings([
+        ("code-tool-conflict=deny", only(json!([old, web_tool()]))),
+        (
+            "code-tool-conflict=warn, code-tool-outdated=warn",
+            only(json!([old, calling("code_execution_20250825", web_tool())])),
+        ),
+        ("", only(json!([old, calling("direct", web_tool())]))),
+        ("", only(json!([web_tool()]))),
+        ("toolset-caller=deny", tools([calling("code_execution_20260120", browser.clone())])),
+        ("toolset-caller=warn", tools([calling("code_execution_20260120", json!({"type": "mcp_toolset"}))])),
+        ("", tools([calling("direct", browser)])),
+        ("code-tool-missing=warn", only(json!([programmatic_tool("query")]))),
+        ("code-tool-outdated=warn", only(json!([old, programmatic_tool("query")]))),
+        ("two-environments=warn", tools([bash.clone()])),
+        ("", only(json!([bash]))),
+        ("container-unused=warn", request(json!({"tools": [], "container": "container_1"}))),
+        ("", request(json!({"tools": [web_tool()], "container": "container_1"}))),
+        (
+            "pending-tool-dropped=warn",
+            with(resuming(json!([result("toolu_1", "")])), json!({"tools": [code_tool()]})),
+        ),
+        ("", tools([json!({"type": "teleport_20270101", "name": "teleport", "range": 3})])),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn haiku_4_5_with_a_2026_web_tool() {
+    let on = |model, tool| request(json!({"model": model, "tools": [tool]}));
+    assert_findings([
+        ("model-unsupported=warn", on("claude-haiku-4-5-20251001", web_tool())),
+        ("", on("claude-haiku-5-5", web_tool())),
+        ("", on("claude-haiku-4-5", code_tool())),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn a_framework_that_drops_server_blocks() {
+    let answer = json!([result("toolu_1", "")]);
+    let then = |turn| followed_by(resuming(answer.clone()), [assistant(turn), user(json!("Thanks"))]);
+    assert_findings([
+        ("server-block-lost=warn", answering(json!([hidden_call("toolu_1")]), answer.clone())),
+        ("server-block-lost=warn", then(json!([text("Three.")]))),
+        ("", then(json!([script_output("3"), text("Three.")]))),
+        ("", followed_by(request(json!({})), [assistant(json!([script()]))])),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn count_tokens_gets_no_container_rule_and_no_billing() {
+    let (_api, gateway) = with_script(&[]);
+    let count =
+        |request: Value| gateway.client.send(gateway.post("/v1/messages/count_tokens"), request.to_string());
+    let reply = count(without(resuming(json!([result("toolu_1", "[]")])), "container")).await;
+    assert_eq!((reply.status, reply.findings()), (200, ""));
+    assert_eq!(count(tools([query_with(json!({"strict": true}))])).await.findings(), "strict-tool=deny");
+    assert_eq!(
+        gateway.total("ptc_billed_tokens_total").await + gateway.total("ptc_hidden_result_bytes_total").await,
+        0.0
+    );
+}
+
+#[tokio::test]
+async fn a_refusal_is_the_apis_envelope_with_every_finding_up_to_twenty() {
+    let (_api, gateway) = with_script(&[]);
+    let strict = (0..30).map(|n| with(programmatic_tool(&format!("t{n}")), json!({"strict": true})));
+    let reply = gateway
+        .send(&choosing(json!({"type": "auto", "disable_parallel_tool_use": true}), tools(strict)))
+        .await;
+
+    assert_eq!((reply.status, reply.header("x-should-retry")), (400, "false"));
+    let body = reply.json();
+    assert_eq!(
+        [&body["type"], &body["error"]["type"], &body["request_id"]],
+        ["error", "invalid_request_error", reply.header("request-id")]
+    );
+    assert!(
+        reply
+            .error_message()
+            .starts_with("tool_choice.disable_parallel_tool_use: true cannot be used with programmatic")
+    );
+    assert_has(reply.error_message(), "ptc-gateway refused");
+    let findings = body["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 20);
+    assert_eq!(
+        [&findings[0]["rule"], &findings[0]["level"], &findings[0]["pointer"]],
+        ["strict-tool", "deny", "/tools/1/strict"]
+    );
+    assert_eq!(findings[1]["pointer"], "/tool_choice/disable_parallel_tool_use");
+    assert_eq!(gateway.total("ptc_findings_total rule=strict-tool action=deny").await, 1.0);
+}
+
+#[tokio::test]
+async fn levels_can_be_set_but_an_unsure_finding_only_warns() {
+    let levels = [
+        ("rules.strict-tool", "off"),
+        ("rules.caller-mixed", "deny"),
+        ("rules.forced-tool", "warn"),
+        ("rules.allowed-callers", "deny"),
+    ];
+    let (_api, gateway) = with_script(&levels);
+    for (expected, request) in [
+        ("", tools([query_with(json!({"strict": true}))])),
+        (
+            "caller-mixed=deny",
+            tools([query_with(json!({"allowed_callers": ["direct", "code_execution_20260120"]}))]),
+        ),
+        ("forced-tool=warn", choosing(json!({"type": "tool", "name": "query"}), request(json!({})))),
+        ("allowed-callers=warn", tools([query_with(json!({"allowed_callers": []}))])),
+    ] {
+        assert_eq!(gateway.send(&request).await.findings(), expected);
+    }
+}
+
+#[tokio::test]
+async fn observe_mode_changes_nothing_and_counts_where_the_api_disagrees() {
+    let (api, gateway) = with_script(&[("server.mode", "observe")]);
+    let broken = answering(
+        json!([with(direct_call("toolu_1"), json!({"caller": null}))]),
+        json!([result("toolu_1", "")]),
+    );
+    api.then(error(400, "invalid_request_error", "caller: Input should be an object"));
+    let reply = gateway.send(&broken).await;
+    assert_eq!((reply.status, reply.findings(), api.last_json()), (400, "caller-null=warn", broken.clone()));
+    for accepted in
+        [tools([query_with(json!({"allowed_callers": []}))]), request(json!({"model": "claude-haiku-4-5"}))]
+    {
+        assert_ne!(gateway.send(&accepted).await.findings(), "");
+    }
+    assert_eq!(gateway.total("ptc_rule_disagreements_total").await, 0.0);
+    assert_eq!(gateway.total("ptc_unforeseen_refusals_total").await, 0.0);
+
+    assert_eq!(gateway.send(&broken).await.status, 200);
+    assert_eq!(gateway.total("ptc_rule_disagreements_total rule=caller-null").await, 1.0);
+}
+
+#[tokio::test]
+async fn a_refusal_over_ptc_that_no_rule_foresaw_is_counted() {
+    let (api, gateway) = with_script(&[]);
+    api.then(error(400, "invalid_request_error", "max_tokens: too large"));
+    api.then(server::json(400, &json!({"error": {"message": "A new limit on programmatic tool calling"}})));
+    for expected in [0.0, 1.0] {
+        gateway.send(&request(json!({}))).await;
+        assert_eq!(gateway.total("ptc_unforeseen_refusals_total").await, expected);
+    }
+}
+
+#[test]
+fn the_manual_is_current() {
+    let generated = run(binary().args(["rules", "--markdown"]), "").stdout;
+    assert!(
+        generated == include_str!("../../docs/rules.md"),
+        "run: cargo run -- rules --markdown > docs/rules.md"
+    );
+}
+
+#[test]
+fn the_command_lists_and_explains() {
+    assert_has(run(binary().arg("rules"), "").stdout, "two-environments");
+    assert_has(run(binary().args(["rules", "recursive-ref"]), "").stdout, "Circular $ref detected");
+    let unknown = run(binary().args(["rules", "nope"]), "");
+    assert_eq!(unknown.code, 2);
+    assert_has(unknown.stderr, "no rule is named \"nope\"");
+}

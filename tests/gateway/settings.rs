@@ -1,0 +1,102 @@
+//! Where settings come from, their mistakes, and their reload.
+
+use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
+
+use rustix::process::Signal;
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::{
+    rig::{Script, Settings, assert_close, assert_has, binary, run},
+    support::{
+        gateway::{Gateway, serve},
+        messages::request,
+    },
+};
+
+fn serve_with(file: &Path, api: &Script, settings: Settings) -> Command {
+    let mut command = serve(binary(), &api.url, settings);
+    command.arg("--config").arg(file);
+    command
+}
+
+#[tokio::test]
+async fn flags_beat_the_environment_which_beats_the_file() {
+    let (api, directory) = (Script::start(), TempDir::new().unwrap());
+    let file = directory.path().join("settings.toml");
+    fs::write(&file, "\u{feff}[server]\r\napp = 'file'\r\n[rules]\r\nmodel-unsupported = 'deny'\r\n")
+        .unwrap();
+    let mut command = serve_with(&file, &api, &[("server.app", "2026"), ("server.mode", "observe")]);
+    // What Kubernetes sets for a Service named ptc-gateway.
+    command.env("PTC_GATEWAY_PORT", "tcp://10.0.0.1:8787").env("PTC_GATEWAY_SERVICE_HOST", "10.0.0.1");
+    command.args(["--mode", "enforce"]);
+    let gateway = Gateway::spawn(command);
+
+    assert_eq!(gateway.send(&request(json!({"model": "claude-haiku-4-5"}))).await.status, 400);
+    gateway.send(&json!({})).await;
+    assert_eq!(gateway.total("ptc_billed_responses_total app=2026").await, 1.0);
+}
+
+#[tokio::test]
+async fn every_mistake_is_told_at_once_with_its_key_its_origin_and_what_was_expected() {
+    let (api, directory) = (Script::start(), TempDir::new().unwrap());
+    let file = directory.path().join("settings.toml");
+    fs::write(&file, "[server]\nlisen = 1\n[rules]\nstrict-tool = 'repair'\nstrict = 'off'\n[prices.models.new]\ninput = 1").unwrap();
+    let wrong = [("containers.call_timeout", "soon"), ("containers.store", "http://:hunter2@localhost")];
+    let ran = run(&mut serve_with(&file, &api, &wrong), "");
+
+    assert_eq!((ran.code, ran.stderr.lines().count()), (2, 6), "{}", ran.stderr);
+    for part in [
+        &format!("server.lisen (from {}): unknown field `lisen`, expected one of `listen`", file.display()),
+        "expected off, warn or deny",
+        "unknown rule",
+        "prices.models.new",
+        "containers.call_timeout (from PTC_GATEWAY__CONTAINERS__CALL_TIMEOUT)",
+        "redis://",
+    ] {
+        assert_has(&ran.stderr, part);
+    }
+    assert!(!ran.stderr.contains("hunter2"));
+}
+
+#[tokio::test]
+async fn a_taken_port_and_a_missing_file_name_their_setting() {
+    let api = Script::start();
+    for (key, value) in [("server.listen", &api.url["http://".len()..]), ("upstream.ca_file", "no-such.pem")]
+    {
+        let ran = run(&mut serve(binary(), &api.url, &[(key, value)]), "");
+        assert_eq!(ran.code, 1);
+        assert_has(&ran.stderr, key);
+        assert_has(&ran.stderr, value);
+    }
+}
+
+#[tokio::test]
+async fn levels_and_prices_reload_as_a_config_map_swaps_them_and_a_bad_file_changes_nothing() {
+    let (api, directory) = (Script::start(), TempDir::new().unwrap());
+    let at = |name: &str| directory.path().join(name);
+    let publish = |version: &str, text: &str| {
+        fs::create_dir(at(version)).unwrap();
+        fs::write(at(version).join("settings.toml"), text).unwrap();
+        symlink(version, at("..data_tmp")).unwrap();
+        fs::rename(at("..data_tmp"), at("..data")).unwrap();
+    };
+    publish("one", "");
+    symlink("..data/settings.toml", at("settings.toml")).unwrap();
+    let gateway = Gateway::spawn(serve_with(&at("settings.toml"), &api, &[]));
+    let doubtful = request(json!({"model": "claude-haiku-4-5"}));
+
+    publish("two", "rules.model-unsupported = 'deny'\nprices.models.claude-opus-5-5.input = 1000");
+    gateway.reaches("ptc_settings_reloads_total outcome=applied", 1.0).await;
+    assert_eq!(gateway.send(&doubtful).await.status, 400);
+    gateway.send(&json!({})).await;
+    assert_close(gateway.total("ptc_billed_usd_total").await, 0.0101);
+
+    publish("three", "rules.model-unsupported = 'maybe'");
+    gateway.logs("kept the old settings").await;
+    gateway.reaches("ptc_settings_rejected", 1.0).await;
+    assert_eq!(gateway.send(&doubtful).await.status, 400);
+
+    gateway.signal(Signal::HUP);
+    gateway.reaches("ptc_settings_reloads_total", 3.0).await;
+}

@@ -1,0 +1,72 @@
+//! SIGTERM: readiness fails, connections are accepted for the delay, and live streams end in peace.
+
+use http::Response;
+use hyper::body::Incoming;
+use rustix::process::Signal;
+use serde_json::json;
+use tokio::net::TcpStream;
+
+use crate::{
+    raw,
+    rig::{Settings, with_script},
+    support::{
+        client::Reply,
+        eventually,
+        gateway::Gateway,
+        server::{Feed, full},
+    },
+};
+
+async fn stopped_in_mid_stream(settings: Settings<'_>) -> (Gateway, Feed, Response<Incoming>) {
+    let (api, gateway) = with_script(settings);
+    let feed = api.then_stream();
+    let open = gateway.client.open(gateway.post("/v1/messages"), full("{}")).await.unwrap();
+    gateway.signal(Signal::TERM);
+    gateway.logs("stopping").await;
+    (gateway, feed, open)
+}
+
+#[tokio::test]
+async fn a_live_stream_is_drained_and_then_it_exits_0() {
+    let (mut gateway, mut feed, open) = stopped_in_mid_stream(&[]).await;
+    eventually("the port's closing", async || {
+        TcpStream::connect(&gateway.url["http://".len()..]).await.is_err()
+    })
+    .await;
+    assert_eq!([gateway.admin("/readyz").await.status, gateway.admin("/healthz").await.status], [503, 200]);
+
+    feed.send_data(": the end\n\n".into()).await.unwrap();
+    drop(feed);
+    let reply = Reply::read(open).await;
+    assert_eq!((reply.text(), reply.is_cut), (": the end\n\n", false));
+    assert!(gateway.exit_status().await.success());
+}
+
+#[tokio::test]
+async fn through_the_delay_it_still_accepts_and_asks_clients_not_to_come_back() {
+    let (gateway, _feed, _open) = stopped_in_mid_stream(&[("server.shutdown_delay", "1h")]).await;
+    eventually("unreadiness", async || gateway.admin("/readyz").await.status == 503).await;
+    let reply = gateway.send(&json!({})).await;
+    assert_eq!((reply.status, reply.header("connection")), (200, "close"));
+}
+
+#[tokio::test]
+async fn idle_connections_do_not_hold_up_the_exit() {
+    let (_api, mut gateway) = with_script(&[]);
+    let _silent = raw::connect(&gateway.url, "").await;
+    gateway.send(&json!({})).await;
+    gateway.signal(Signal::TERM);
+    assert!(gateway.exit_status().await.success());
+}
+
+#[tokio::test]
+async fn the_drain_timeout_or_a_second_signal_cuts_the_stream_visibly() {
+    for timeout in ["100ms", "1h"] {
+        let (mut gateway, _feed, open) = stopped_in_mid_stream(&[("server.drain_timeout", timeout)]).await;
+        if timeout == "1h" {
+            gateway.signal(Signal::INT);
+        }
+        assert_eq!(gateway.exit_status().await.code(), Some(1));
+        assert!(Reply::read(open).await.is_cut);
+    }
+}

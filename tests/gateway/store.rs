@@ -1,0 +1,195 @@
+//! Replicas that share their ledger. These need `valkey-server`: `cargo test -- --include-ignored`.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::{
+    certificates::Certificates,
+    ledger::gauges,
+    privacy::{MARKER, after_marked_traffic},
+    rig::{Settings, assert_close, gateway_to, with_stand_in},
+    support::{
+        app::{App, direct_tool},
+        gateway::Gateway,
+        server::free_port,
+        stand_in::StandIn,
+        valkey::Valkey,
+    },
+};
+
+/// The long timeout keeps a busy machine from losing a write, and makes any needless wait show.
+fn replica(api: &StandIn, store: &str, more: Settings) -> Gateway {
+    gateway_to(&api.url, &[&[("containers.store", store), ("containers.store_timeout", "5s")], more].concat())
+}
+
+fn forgetful(gateway: &Gateway, prompt: &str) -> App {
+    App { drops_container: true, ..App::new(&gateway.url, prompt) }
+}
+
+/// Begins a run on one gateway, and finishes it on another.
+async fn hand_over(mut app: App, to: &Gateway) {
+    app.step().await;
+    app.url.clone_from(&to.url);
+    let reply = app.step().await;
+    assert_eq!((reply.status, reply.findings()), (200, "container-missing=repair"));
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn fifty_pauses_on_one_replica_are_repaired_at_once_on_the_other() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
+    for (_, app) in forgetful(&one, "rounds=1").in_each_style().into_iter().cycle().take(50) {
+        hand_over(app, &two).await;
+    }
+    assert_eq!(two.total("ptc_findings_total action=repair").await, 50.0);
+    assert_eq!(two.total("ptc_call_wait_seconds_count").await, 50.0);
+    assert_eq!(two.total("ptc_hidden_result_bytes_total").await, api.tally("hidden_bytes") as f64);
+    one.reaches("ptc_pending_calls", 0.0).await;
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn a_conversation_that_alternates_counts_as_on_one_replica() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let replicas = [(); 2].map(|()| replica(&api, &store.url(), &[]));
+    App::new(&replicas[0].url, "rounds=4").named("still").finish().await;
+    for (style, mut app) in forgetful(&replicas[0], "rounds=4").in_each_style() {
+        for gateway in replicas.iter().cycle().take(4) {
+            app.url.clone_from(&gateway.url);
+            assert_eq!(app.step().await.status, 200);
+        }
+        app.finish().await;
+        for name in [
+            "ptc_estimated_avoided_tokens_total",
+            "ptc_estimated_overhead_tokens_total",
+            "ptc_estimated_container_seconds_total",
+        ] {
+            let selector = format!("{name} app={style}");
+            let both = replicas[0].total(&selector).await + replicas[1].total(&selector).await;
+            assert_close(both, replicas[0].total(&format!("{name} app=still")).await);
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn a_pause_ended_elsewhere_is_not_overdue_and_one_outlives_a_restart() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[("containers.call_timeout", "4s")]));
+    hand_over(forgetful(&one, "rounds=1 calls=5"), &two).await;
+    let mut abandoned = forgetful(&one, "rounds=1");
+    abandoned.step().await;
+    one.reaches("ptc_calls_overdue_total", 1.0).await;
+    assert_eq!((gauges(&one).await[3], two.total("ptc_calls_overdue_total").await), (0.0, 0.0));
+
+    drop(one);
+    let restarted = replica(&api, &store.url(), &[]);
+    abandoned.url.clone_from(&restarted.url);
+    assert_eq!(abandoned.step().await.findings(), "container-missing=repair, result-late=warn");
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn a_killed_or_hung_store_fails_no_request_and_is_found_again() {
+    let store = Valkey::start().await;
+    let (api, one) = with_stand_in(&[("containers.store", &store.url())]);
+    let works_without_it = async || {
+        for (_, mut app) in forgetful(&one, "rounds=3").in_each_style() {
+            app.finish().await;
+        }
+        one.reaches("ptc_store_up", 0.0).await;
+        forgetful(&one, "rounds=3").finish().await;
+    };
+    store.signal(Signal::STOP);
+    works_without_it().await;
+    store.signal(Signal::CONT);
+    one.reaches("ptc_store_up", 1.0).await;
+
+    let (port, url) = (store.port, store.url());
+    drop(store);
+    works_without_it().await;
+    let born_without_it = replica(&api, &url, &[]);
+    let _store = Valkey::start_on(port, &[]).await;
+    for gateway in [&one, &born_without_it] {
+        gateway.reaches("ptc_store_up", 1.0).await;
+    }
+    hand_over(forgetful(&born_without_it, "Go"), &replica(&api, &url, &[])).await;
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn traffic_without_ptc_never_reads_the_store() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let gateway = replica(&api, &store.url(), &[]);
+    for (_, mut app) in
+        App::new(&gateway.url, "Go").with(json!({"tools": [direct_tool("query")]})).in_each_style()
+    {
+        app.finish().await;
+    }
+    let has_read = || store.query::<String>(&["INFO", "commandstats"]).contains("cmdstat_mget");
+    assert!(!has_read());
+    App::new(&gateway.url, "Go").finish().await;
+    assert!(has_read());
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn records_expire_carry_a_version_and_hold_nothing_private() {
+    let store = Valkey::start().await;
+    let _gateway = after_marked_traffic(&[("containers.store", &store.url())]).await;
+    let keys: Vec<String> = store.query(&["KEYS", "*"]);
+    for kind in ["turn", "pause", "container"] {
+        assert!(keys.iter().any(|key| key.starts_with(&format!("ptc-gateway:{kind}:"))), "{keys:?}");
+    }
+    for key in keys {
+        let record: String = store.query(&["GET", &key]);
+        assert!(!format!("{key}{record}").contains(MARKER), "{record}");
+        assert_eq!(serde_json::from_str::<Value>(&record).unwrap()["v"], 1);
+        assert!(store.query::<i64>(&["TTL", &key]) > 0);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn a_record_that_it_cannot_read_is_passed_over() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
+    let mut app = App::new(&one.url, "Go");
+    app.step().await;
+    for key in store.query::<Vec<String>>(&["KEYS", "*"]) {
+        store.query::<()>(&["SET", &key, r#"{"v": 2, "record": []}"#]);
+    }
+    app.url.clone_from(&two.url);
+    app.finish().await;
+    assert!(two.total("ptc_store_errors_total").await > 0.0);
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn tls_and_a_password() {
+    let (api, certificates, port) = (StandIn::start(), Certificates::new(), free_port().to_string());
+    let [ca, cert, key] = ["ca", "cert", "key"].map(|name| certificates.file(name));
+    let options = [
+        "--requirepass",
+        "p@ss",
+        "--tls-port",
+        &port,
+        "--tls-auth-clients",
+        "no",
+        "--tls-cert-file",
+        &cert,
+        "--tls-key-file",
+        &key,
+    ];
+    let _store = Valkey::start_on(free_port(), &options).await;
+    let with_password = |password| {
+        replica(&api, &format!("rediss://:{password}@127.0.0.1:{port}"), &[("containers.store_ca_file", &ca)])
+    };
+    let [one, two, wrong] = ["p%40ss", "p%40ss", "hunter2"].map(with_password);
+    hand_over(forgetful(&one, "Go"), &two).await;
+
+    wrong.logs("the shared store is down").await;
+    assert!(!wrong.log().contains("hunter2"));
+    forgetful(&wrong, "Go").finish().await;
+}

@@ -1,0 +1,75 @@
+//! Seeded property tests of the fast paths. `PROPTEST_CASES` makes them longer.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod generate;
+mod oracle;
+mod spelling;
+
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::{Index, select},
+    test_runner::RngSeed,
+};
+use ptc_gateway::internals::Tap;
+
+use self::{generate::*, spelling::spell, support::events};
+
+/// Bytes to put at places in a text, which mostly break it.
+fn damage() -> impl Strategy<Value = Vec<(Index, u8)>> {
+    vec((any::<Index>(), select(&b"\"\\{}[],:u0e-. \n\r\x00\xff"[..])), 1..3)
+}
+
+fn damaged(text: String, damage: Vec<(Index, u8)>) -> Vec<u8> {
+    let mut bytes = text.into_bytes();
+    damage.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
+    bytes
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn the_index_agrees_with_serde_json(value in any_value(), seed: u64, damage in damage(), end: Index) {
+        let text = spell(&value, seed);
+        oracle::index(text.as_bytes());
+        oracle::index(&text.as_bytes()[..end.index(text.len())]);
+        oracle::index(&damaged(text, damage));
+    }
+
+    #[test]
+    fn spelling_changes_no_verdict_and_no_count(request in any_request(), seed: u64, damage in damage()) {
+        oracle::request(spell(&request, seed).as_bytes());
+        oracle::request(&damaged(spell(&request, seed), damage));
+    }
+
+    #[test]
+    fn a_repair_changes_only_its_key_whatever_the_spacing_and_order(request in any_request(), seed: u64) {
+        let repaired = oracle::repairs(spell(&request, seed).as_bytes());
+        let [call, answer] = [&request["messages"][1]["content"][1], &request["messages"][2]["content"][0]];
+        for (rule, is_due) in [
+            ("container-missing", !request["container"].is_string()),
+            ("caller-null", request["messages"][1]["content"][0].get("caller").is_some()),
+            ("hidden-cache-control", call["cache_control"].is_object() || answer["cache_control"].is_object()),
+        ] {
+            prop_assert_eq!(repaired.contains(&rule), is_due, "{}", rule);
+        }
+    }
+
+    #[test]
+    fn a_stream_cut_anywhere_has_the_summary_of_its_json(
+        message in any_response(),
+        seed: u64,
+        line_end in select(vec!["\n", "\r\n", "\r"]),
+        chunk_lengths in vec(1..200_usize, 1..8),
+        damage in damage(),
+    ) {
+        let stream = events::of(&message).concat().replace("}\n", "}   \n: a comment\n").replace('\n', line_end);
+        let as_json = oracle::summary(Tap::json(), [spell(&message, seed).as_bytes()]);
+        prop_assert!(as_json.complete);
+        prop_assert_eq!(oracle::stream(stream.as_bytes(), &chunk_lengths), as_json);
+        oracle::stream(&damaged(stream, damage), &chunk_lengths);
+    }
+}

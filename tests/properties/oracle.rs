@@ -1,0 +1,134 @@
+//! Holds each fast path against plain `serde_json` and a general SSE decoder, for any bytes at all.
+//! The property tests and the fuzz targets share these checks.
+
+#![allow(dead_code, reason = "each fuzz target needs one")]
+
+use ptc_gateway::internals::{
+    Call, Case, Handoff, Levels, Recall, Request, Route, Step, Summary, Tap, Verdict,
+    json::{Document, Kind, Node},
+    judge, splice,
+};
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use sse_core::{SseDecoder, SseEvent};
+
+/// The index accepts what `serde_json` accepts, and holds the same values.
+pub fn index(text: &[u8]) {
+    let document = Document::parse(text);
+    assert_eq!(document.is_ok(), serde_json::from_slice::<IgnoredAny>(text).is_ok());
+    if let (Ok(document), Ok(value)) = (document, serde_json::from_slice::<Value>(text)) {
+        assert_holds(document.root(), &value, &value);
+    }
+}
+
+fn assert_holds(node: Node, value: &Value, root: &Value) {
+    assert_eq!(&serde_json::from_slice::<Value>(node.raw()).unwrap(), value);
+    assert_eq!(root.pointer(&node.pointer()), Some(value));
+    assert_eq!(node.text().as_deref(), value.as_str());
+    assert_eq!(node.text_len(), value.as_str().map(str::len));
+    assert_eq!(node.as_u64(), value.as_u64());
+    assert_eq!((node.is_null(), node.is_true()), (value.is_null(), *value == true));
+    match value {
+        Value::String(text) => {
+            assert!(
+                node.ascii_outline().eq(text.chars().map(|character| u32::from(character).min(0x80) as u8))
+            );
+        }
+        Value::Array(items) => {
+            assert_eq!(node.items().count(), items.len());
+            node.items().zip(items).for_each(|(node, item)| assert_holds(node, item, root));
+        }
+        Value::Object(members) => {
+            assert!(
+                node.members().all(|member| members.contains_key(str::from_utf8(&member.key()).unwrap()))
+            );
+            members.iter().for_each(|(key, member)| assert_holds(node.get(key).unwrap(), member, root));
+        }
+        _ => assert!(!matches!(node.kind(), Kind::Array | Kind::Object)),
+    }
+}
+
+/// The verdict after a pause on `toolu_1` in `container_1`, and the size of each result.
+fn read(text: &[u8]) -> Option<(Verdict, Vec<String>)> {
+    let pause = Handoff {
+        container: Some("container_1".into()),
+        calls: vec![Call { id: "toolu_1".into(), tool: "query".into(), by_code: true }],
+        ..Handoff::default()
+    };
+    let document = Document::parse(text).ok()?;
+    let request = Request::read(document.root());
+    let case = Case::new(&request, Route::Messages, Recall { handoff: Some(&pause), ..Recall::default() });
+    let results = request.history.steps().filter(|step| matches!(step, Step::Result { .. }));
+    Some((judge(&case, &Levels::default(), 20), results.map(|step| format!("{step:?}")).collect()))
+}
+
+/// A request reads the same as `serde_json`'s plain rewriting of it.
+pub fn request(text: &[u8]) {
+    let outcome = |text: &[u8]| {
+        let (verdict, results) = read(text)?;
+        let rulings: Vec<_> =
+            verdict.rulings.iter().map(|ruling| (ruling.rule.name, ruling.action)).collect();
+        Some((rulings, results))
+    };
+    let found = outcome(text);
+    if let Ok(value) = serde_json::from_slice::<Value>(text) {
+        assert_eq!(found, outcome(value.to_string().as_bytes()));
+    }
+}
+
+/// A repair gives valid JSON that needs no more, and differs only in the keys that its findings
+/// name. Returns the rules that repaired.
+pub fn repairs(text: &[u8]) -> Vec<&'static str> {
+    let Some((verdict, _)) = read(text).filter(|(verdict, _)| !verdict.edits.is_empty()) else {
+        return Vec::new();
+    };
+    let repaired = splice(&text.to_vec().into(), verdict.edits).concat();
+    assert!(read(&repaired).expect("valid JSON").0.edits.is_empty());
+
+    let findings: Vec<_> =
+        verdict.findings.iter().filter(|finding| finding.action.as_str() == "repair").collect();
+    if let (Ok(mut expected), ..20) = (serde_json::from_slice::<Value>(text), verdict.findings.len()) {
+        for finding in &findings {
+            match finding.rule.name {
+                "container-missing" if expected["container"].is_object() => {
+                    expected["container"]["id"] = "container_1".into()
+                }
+                "container-missing" => expected["container"] = "container_1".into(),
+                _ => {
+                    let (block, key) = finding.pointer.rsplit_once('/').unwrap();
+                    assert!(["caller", "cache_control"].contains(&key));
+                    expected.pointer_mut(block).unwrap().as_object_mut().unwrap().remove(key);
+                }
+            }
+        }
+        assert_eq!(serde_json::from_slice::<Value>(&repaired).unwrap(), expected);
+    }
+    findings.iter().map(|finding| finding.rule.name).collect()
+}
+
+pub fn summary<'a>(mut tap: Tap, chunks: impl IntoIterator<Item = &'a [u8]>) -> Summary {
+    chunks.into_iter().for_each(|chunk| tap.push(chunk));
+    tap.finish();
+    tap.summary().clone()
+}
+
+/// Where a stream is cut never changes its summary, which is that of the events a general decoder finds.
+pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> Summary {
+    let whole = summary(Tap::stream(), [text]);
+    let (mut rest, lengths) = (text, chunk_lengths.iter().cycle());
+    let chunks = lengths
+        .map_while(|&length| rest.split_off(..length.min(rest.len())).filter(|chunk| !chunk.is_empty()));
+    assert_eq!(summary(Tap::stream(), chunks), whole);
+
+    let (mut decoder, mut rest) = (SseDecoder::with_limit(usize::MAX.try_into().unwrap()), text);
+    let mut plain = String::new();
+    while let Some(event) = decoder.next(&mut rest) {
+        let Ok(SseEvent::Message(event)) = event else { continue };
+        let name = if event.event == "message" { String::new() } else { format!("event: {}\n", event.event) };
+        plain += &format!("{name}data: {}\n\n", event.data.replace('\n', "\ndata: "));
+    }
+    if str::from_utf8(text).is_ok() {
+        assert_eq!(summary(Tap::stream(), [plain.as_bytes()]), whole);
+    }
+    whole
+}
