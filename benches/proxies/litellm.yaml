@@ -1,0 +1,10 @@
+model_list:
+  - model_name: claude-opus-5-5
+    litellm_params:
+      model: anthropic/claude-opus-5-5
+      api_base: UPSTREAM
+      api_key: none
+litellm_settings:
+  telemetry: false
+general_settings:
+  forward_client_headers_to_llm_api: true
