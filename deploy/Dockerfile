@@ -25,9 +25,6 @@ LABEL org.opencontainers.image.title="ptc-gateway" \
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /ptc-gateway /usr/local/bin/ptc-gateway
 ENV PATH=/usr/local/bin
-# Returns large request bodies to the system once they are sent. By default glibc keeps them for
-# each thread, and the process grows to several times limits.body_budget.
-ENV GLIBC_TUNABLES=glibc.malloc.mmap_threshold=1048576
 # A number, so that Kubernetes can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8787 9787

@@ -122,4 +122,5 @@ def test_a_dead_collector_breaks_no_request_and_no_shutdown(api, accepts):
             client = client_of(gateway)
             assert [converse(client, request()).content[-1].text for _ in range(5)] == [ANSWER] * 5
             assert gateway.outcomes() == {"ok": 15}
+            gateway.process.prints("the collector did not take")
             assert gateway.process.terminate() == 0

@@ -110,7 +110,7 @@ def test_a_model_without_a_price_is_shown_in_tokens(page, gateway, client):
     converse(client, request(model="claude-unheard-of"))
     page.goto(gateway.admin)
     expect(page.locator("#net")).to_have_text(re.compile(r"^[\d.]+K tokens$"))
-    expect(page.locator("#unpriced")).to_be_visible()
+    expect(page.locator("#unpriced")).to_contain_text("claude-unheard-of")
 
 
 def test_a_pause_counts_down_between_refreshes_and_leaves_when_answered(page, gateway, client):
@@ -179,7 +179,7 @@ def test_hostile_names_stay_text(page, gateway, client):
         expect(page.locator(part)).to_contain_text(HOSTILE_TOOL)
     for part in ["#advice", "#deadlines", "#tools", "#apps"]:
         expect(page.locator(part)).to_contain_text(HOSTILE_APP)
-    expect(page.locator("#unpriced")).to_be_visible()
+    expect(page.locator("#unpriced")).to_contain_text(HOSTILE_MODEL)
     expect(page.locator("main img, main script, [onload], [onerror]")).to_have_count(0)
 
 
