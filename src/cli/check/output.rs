@@ -105,34 +105,42 @@ impl Output {
 }
 
 fn render(file: &str, cursor: &Cursor, span: Option<Range<usize>>, about: &About) -> String {
+    let is_warning = matches!(about, About::Finding(finding) if finding.action == Action::Warn);
+    let level = if is_warning { Level::WARNING } else { Level::ERROR };
     let (title, label, help) = match about {
         About::Finding(finding) => {
-            let level = if finding.action == Action::Warn { Level::WARNING } else { Level::ERROR };
             let note = match finding.action {
                 Action::Repair => " (the gateway would repair this)",
                 _ if finding.unsure => " (unsure: the API may accept this)",
                 _ => "",
             };
-            let title = level.primary_title(format!("{}{note}", finding.problem)).id(finding.rule.name);
+            let title =
+                level.clone().primary_title(format!("{}{note}", finding.problem)).id(finding.rule.name);
             (title, finding.pointer.as_str(), Some(Level::HELP.message(finding.rule.remedy)))
         }
         About::PastLimit(problem) | About::Unreadable(problem) => {
             (Level::ERROR.primary_title(problem), "", None)
         }
     };
-    let mut group = Group::with_title(title);
-    group = match span {
-        None => group.element(Origin::path(file)),
-        Some(span) => {
-            let (excerpt, marked) = excerpt(cursor.text, span);
-            let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(label));
-            (group.element(Origin::path(file).line(cursor.line).char_column(cursor.column)))
-                .element(Snippet::source(excerpt).line_start(cursor.line).annotation(mark))
-        }
-    };
     let is_coloured = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none();
-    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
-    renderer.term_width(200).render(&[group.elements(help)])
+    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() }.term_width(200);
+    let Some(span) = span else {
+        return renderer.render(&[title.element(Origin::path(file)).elements(help)]);
+    };
+    // Rendered apart, since a snippet that names its file would count the column within the excerpt.
+    let origin = Origin::path(file).line(cursor.line).char_column(cursor.column);
+    let (excerpt, marked) = excerpt(cursor.text, span);
+    let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(label));
+    let snippet = Snippet::source(excerpt).line_start(cursor.line).annotation(mark);
+    let untitled = Group::with_level(level);
+    let [title, origin, snippet] = [
+        Group::with_title(title),
+        untitled.clone().element(origin),
+        untitled.element(snippet).elements(help),
+    ]
+    .map(|group| renderer.render(&[group]));
+    let gutter = " ".repeat(cursor.line.ilog10() as usize + 1);
+    format!("{title}\n{gutter}{origin}\n{snippet}")
 }
 
 /// The part of the span's first line that is worth showing, and the span within it.
