@@ -35,8 +35,9 @@ struct Options {
     /// How long each proxy is loaded in each round
     #[arg(long, default_value_t = 1000)]
     milliseconds: u64,
+    /// By its absolute path. Give it more than once to compare builds
     #[arg(long, default_value = env!("CARGO_BIN_EXE_ptc-gateway"))]
-    gateway: PathBuf,
+    gateway: Vec<PathBuf>,
     /// Also measure LiteLLM, by the absolute path of its `litellm` command
     #[arg(long)]
     litellm: Option<PathBuf>,
@@ -72,7 +73,8 @@ async fn main() {
     assert!(pinning.unwrap().status.success());
     let identity = Identity::for_loopback();
     let (plain, tls) = (server::serve(api::answer), identity.serve(api::answer));
-    let mut kinds = vec![Kind::Nginx, Kind::Haproxy, Kind::Gateway(&options.gateway)];
+    let mut kinds = vec![Kind::Nginx, Kind::Haproxy];
+    kinds.extend(options.gateway.iter().map(|binary| Kind::Gateway(binary)));
     kinds.extend(options.litellm.as_deref().map(Kind::Litellm));
     let bench = Bench { options: &options, kinds, authority: identity.authority };
 

@@ -48,7 +48,7 @@ pub struct Recalled {
 
 impl Recalled {
     pub fn for_rules(&self, now: Timestamp) -> Recall<'_> {
-        let since = |then: Timestamp| Duration::try_from(now.duration_since(then)).ok();
+        let since = |then: Timestamp| (then <= now).then(|| now.duration_since(then).unsigned_abs());
         let turn = self.turn.as_deref();
         // A repeat of results that came in time is not late.
         let taken = (self.pause.as_ref()).is_some_and(|(_, pause)| pause.state >= PauseState::Answered);
@@ -185,6 +185,7 @@ impl Ledger {
             self.begin_pause(Key::unscoped(anchor), &handoff, deadline, watch, now);
         }
 
+        handoff.calls.shrink_to_fit();
         let turn = Arc::new(Turn { at: now, handoff, deadline, thread: sighting.thread.flatten() });
         let mut last_write = None;
         for key in turn_keys {

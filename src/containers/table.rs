@@ -21,6 +21,8 @@ pub(super) struct Table<R> {
 struct Slot<R> {
     record: R,
     weight: usize,
+    /// The record's own, kept here so that ranking follows no pointer.
+    expires: Timestamp,
     /// Until then it belongs to a live pause, and is evicted last.
     protected_until: Timestamp,
 }
@@ -38,7 +40,7 @@ impl<R: Record> Table<R> {
 
     pub fn get(&self, key: Key, now: Timestamp) -> Option<R> {
         let slot = self.slots.get(&key)?;
-        (slot.record.expires() > now).then(|| slot.record.clone())
+        (slot.expires > now).then(|| slot.record.clone())
     }
 
     /// Changes the record under `key`, which is `absent` if there is none. `change` runs under the
@@ -54,15 +56,19 @@ impl<R: Record> Table<R> {
         let outcome = {
             let mut slot = match self.slots.entry(key) {
                 Entry::Occupied(slot) => slot.into_ref(),
-                Entry::Vacant(slot) => {
-                    slot.insert(Slot { record: absent(), weight: 0, protected_until: Timestamp::MIN })
-                }
+                Entry::Vacant(slot) => slot.insert(Slot {
+                    record: absent(),
+                    weight: 0,
+                    expires: now,
+                    protected_until: Timestamp::MIN,
+                }),
             };
             let outcome = change(&mut slot.record);
             // A hash table is between half empty and full.
             let weight = 2 * size_of::<(Key, Slot<R>)>() + slot.record.weight();
             self.weight.fetch_add(weight, Relaxed);
             self.weight.fetch_sub(std::mem::replace(&mut slot.weight, weight), Relaxed);
+            slot.expires = slot.record.expires();
             slot.protected_until = protected_until.unwrap_or(slot.protected_until);
             outcome
         };
@@ -72,7 +78,7 @@ impl<R: Record> Table<R> {
         outcome
     }
 
-    /// Changes a record that is there, in a way that does not add to its weight.
+    /// Changes a record that is there, in a way that leaves its weight and its expiry alone.
     pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut R) -> T) -> Option<T> {
         self.slots.get_mut(&key).map(|mut slot| change(&mut slot.record))
     }
@@ -90,7 +96,7 @@ impl<R: Record> Table<R> {
 
     pub fn drop_expired(&self, now: Timestamp) {
         self.slots.retain(|_, slot| {
-            let keep = slot.record.expires() > now;
+            let keep = slot.expires > now;
             if !keep {
                 self.weight.fetch_sub(slot.weight, Relaxed);
             }
@@ -101,16 +107,27 @@ impl<R: Record> Table<R> {
     /// Frees a tenth at once, so that the cost of ranking is spread over many inserts.
     fn evict(&self, now: Timestamp) {
         let Ok(_alone) = self.evicting.try_lock() else { return };
-        let rank = |slot: &Slot<R>| (slot.protected_until > now, slot.record.expires());
-        let mut ranked: Vec<_> = self.slots.iter().map(|slot| (rank(&slot), *slot.key())).collect();
-        ranked.sort_unstable_by_key(|&(rank, _)| rank);
-        for (_, key) in ranked {
-            if self.weight() <= self.capacity / 10 * 9 {
-                break;
-            }
-            if let Some((_, slot)) = self.slots.remove(&key) {
-                self.weight.fetch_sub(slot.weight, Relaxed);
-                self.evicted.fetch_add(1, Relaxed);
+        let mut ranked = Vec::with_capacity(self.slots.len());
+        // `retain` walks a shard several times as fast as `iter` does.
+        self.slots.retain(|&key, slot| {
+            ranked.push(((slot.protected_until > now, slot.expires), key));
+            true
+        });
+        let mut rest = &mut ranked[..];
+        while !rest.is_empty() {
+            let tenth = rest.len().div_ceil(10);
+            rest.select_nth_unstable_by_key(tenth - 1, |&(rank, _)| rank);
+            let lowest;
+            (lowest, rest) = rest.split_at_mut(tenth);
+            lowest.sort_unstable_by_key(|&(rank, _)| rank);
+            for (_, key) in lowest {
+                if self.weight() <= self.capacity / 10 * 9 {
+                    return;
+                }
+                if let Some((_, slot)) = self.slots.remove(key) {
+                    self.weight.fetch_sub(slot.weight, Relaxed);
+                    self.evicted.fetch_add(1, Relaxed);
+                }
             }
         }
     }

@@ -14,6 +14,9 @@ pub fn clean(name: &str) -> Name {
     if name.is_empty() {
         return Name::const_new("unknown");
     }
+    if name.len() <= MAX_CHARACTERS && name.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return Name::new(name);
+    }
     // Debug output escapes all that is not printable, such as the marks that reverse text.
     let printable =
         |character: char| matches!(character, '"' | '\'' | '\\') || character.escape_debug().len() == 1;

@@ -1,7 +1,5 @@
 //! The running totals of a conversation that the estimate needs: sizes, never content.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::Density;
@@ -73,7 +71,8 @@ struct Script {
 /// Everything since the last compaction.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conversation {
-    pub(super) tools: BTreeMap<Name, ToolLoads>,
+    /// Sorted by name. Most conversations use one or two, for which a map would be mostly empty.
+    pub(super) tools: Vec<(Name, ToolLoads)>,
     /// The scripts that called the client's tools, and what they printed.
     pub(super) scripts: Load,
     /// How often the model has written. Each time, it has read all that came before.
@@ -127,8 +126,15 @@ impl Conversation {
     }
 
     fn loads(&mut self, tool: &str) -> Option<&mut ToolLoads> {
-        let has_room = self.tools.len() < MAX_TOOLS || self.tools.contains_key(tool);
-        has_room.then(|| self.tools.entry(Name::new(tool)).or_default())
+        let position = match self.tools.binary_search_by(|(name, _)| name.as_str().cmp(tool)) {
+            Ok(position) => position,
+            Err(_) if self.tools.len() == MAX_TOOLS => return None,
+            Err(position) => {
+                self.tools.insert(position, (Name::new(tool), ToolLoads::default()));
+                position
+            }
+        };
+        Some(&mut self.tools[position].1)
     }
 
     pub fn has_tool_traffic(&self) -> bool {
@@ -137,8 +143,7 @@ impl Conversation {
 
     /// About the bytes of memory that it takes.
     pub fn weight(&self) -> usize {
-        // The map allocates its entries eleven at a time.
-        let entries = self.tools.len().next_multiple_of(11);
-        entries * size_of::<(Name, ToolLoads)>() + self.running.capacity() * 2 * size_of::<Script>()
+        self.tools.capacity() * size_of::<(Name, ToolLoads)>()
+            + self.running.capacity() * 2 * size_of::<Script>()
     }
 }

@@ -111,8 +111,8 @@ fn of_reading(conversation: &Conversation, billed: &Tokens, yardstick: &Yardstic
         priced(unread(load), input.first_read) + priced(again.max(0.0), input.reread)
     };
 
-    let hidden: f64 = (conversation.tools.values())
-        .map(|loads| read(&loads.hidden_calls).tokens + read(&loads.hidden_results).tokens)
+    let hidden: f64 = (conversation.tools.iter())
+        .map(|(_, loads)| read(&loads.hidden_calls).tokens + read(&loads.hidden_results).tokens)
         .sum();
     let room = yardstick.context_window.saturating_sub(billed.all_input()) as f64;
     let fitting = if hidden > room { room / hidden } else { 1.0 };

@@ -24,14 +24,14 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::{BoxError, Service, ServiceExt};
 
+use super::sip::Sipping;
 use crate::{
     config::Settings,
     proxy::{Body, StartError, Throttle},
 };
 
 const BACKLOG: u32 = 4096;
-/// A connection keeps its read buffer while its stream is open. It also bounds a request's headers.
-const READ_BUFFER: usize = 32 * 1024;
+const MAX_HEADER_BYTES: usize = 64 * 1024;
 const H2_STREAMS: u32 = 1024;
 /// In a drain, how long a connection that has just been made gets to send its request.
 const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
@@ -104,10 +104,11 @@ impl Listener {
         let mut http = auto::Builder::new(TokioExecutor::new());
         (http.http1().timer(TokioTimer::new()))
             .header_read_timeout(self.client_timeout)
-            .max_buf_size(READ_BUFFER)
+            .max_buf_size(MAX_HEADER_BYTES)
             .writev(true);
         (http.http2().timer(TokioTimer::new()))
             .keep_alive_interval(self.client_timeout)
+            .max_header_list_size(MAX_HEADER_BYTES as u32)
             .max_concurrent_streams(H2_STREAMS);
         let shared = Arc::new(Shared { http, lifecycle, client_timeout: self.client_timeout });
 
@@ -158,7 +159,9 @@ impl Shared {
             has_asked.store(true, Relaxed);
             shared.clone().answer(request, handler.clone())
         });
-        Box::pin(self.http.serve_connection(TokioIo::new(stream), service).into_owned())
+        let (reader, writer) = stream.into_split();
+        let io = TokioIo::new(tokio::io::join(Sipping::new(reader), writer));
+        Box::pin(self.http.serve_connection(io, service).into_owned())
     }
 
     async fn converse(self: Arc<Self>, stream: TcpStream, handler: impl Handler) {

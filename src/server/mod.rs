@@ -5,6 +5,7 @@ mod listen;
 mod logging;
 mod reload;
 mod signals;
+mod sip;
 mod status;
 mod timeline;
 

@@ -122,6 +122,10 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     pub(super) fn read(messages: Option<Node<'a>>) -> Self {
         let mut reader = Reader::default();
+        // A guess that saves most of the growing: a block is some six values, and one in three a call.
+        let blocks = messages.map_or(0, |messages| (messages.values() / 6).min(4096));
+        reader.history.blocks.reserve(blocks);
+        reader.calls.reserve(blocks / 3);
         for message in messages.into_iter().flat_map(Node::items) {
             reader.message(message);
         }

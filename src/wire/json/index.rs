@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Entry, Error, Kind, strings};
+use super::{Entry, Error, Kind, strings::Scanner};
 
 const NO_PARENT: u32 = u32::MAX;
 
@@ -20,13 +20,14 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, 
     let mut in_object = false;
     let mut depth = 0_usize;
     let mut at = 0;
+    let mut strings = Scanner::default();
 
     loop {
         at = skip_space(text, at);
         let (mut key_start, mut key_len, mut key_escaped) = (0, 0, false);
         if in_object {
             key_start = expect(text, at, b'"', "a key in double quotes")?;
-            let key = strings::scan(simd, text, key_start)?;
+            let key = strings.scan(simd, text, key_start)?;
             key_len = key.close - key_start;
             key_escaped = key.decoded_len != key_len;
             at = expect(text, skip_space(text, key.close + 1), b':', "`:`")?;
@@ -35,7 +36,7 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, 
 
         let (kind, end, size) = match text.get(at) {
             Some(b'"') => {
-                let string = strings::scan(simd, text, at + 1)?;
+                let string = strings.scan(simd, text, at + 1)?;
                 (Kind::String, string.close + 1, string.decoded_len as u32)
             }
             Some(b'{') => (Kind::Object, at + 1, parent),

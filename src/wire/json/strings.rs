@@ -1,6 +1,6 @@
 //! Finds the end and the decoded length of a string, 64 bytes at a time.
 
-use fearless_simd::{prelude::*, u8x32, u8x64};
+use fearless_simd::{prelude::*, u8x64};
 
 use super::Error;
 
@@ -11,19 +11,36 @@ pub(super) struct Scanned {
     pub decoded_len: usize,
 }
 
-/// `start` is just past the opening quote.
-#[inline(always)]
-pub(super) fn scan<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
-    // Keys, ids and type names are short and have no escapes.
-    if let Some(head) = text.get(start..start + 32) {
-        let bytes = u8x32::from_slice(simd, head);
-        let stops = bytes.simd_eq(b'"') | bytes.simd_eq(b'\\') | bytes.simd_lt(b' ');
-        let length = stops.to_bitmask().trailing_zeros() as usize;
-        if head.get(length) == Some(&b'"') {
+/// Remembers where strings may end in the last 64 bytes that it looked at. Keys, ids and type names are
+/// short and have no escapes, so one look serves several of them.
+#[derive(Default)]
+pub(super) struct Scanner {
+    window: usize,
+    stops: u64,
+}
+
+impl Scanner {
+    /// `start` is just past the opening quote, and past that of every earlier call.
+    #[inline(always)]
+    pub fn scan<S: Simd>(&mut self, simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
+        let mut stops = self.stops.unbounded_shr((start - self.window) as u32);
+        if stops == 0
+            && let Some(window) = text.get(start..start + 64)
+        {
+            let bytes = u8x64::from_slice(simd, window);
+            stops = (bytes.simd_eq(b'"') | bytes.simd_eq(b'\\') | bytes.simd_lt(b' ')).to_bitmask();
+            *self = Self { window: start, stops };
+        }
+        let length = stops.trailing_zeros() as usize;
+        if stops != 0 && text.get(start + length) == Some(&b'"') {
             return Ok(Scanned { close: start + length, decoded_len: length });
         }
+        scan_any(simd, text, start)
     }
+}
 
+#[inline(always)]
+fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
     let mut escapes = Escapes::default();
     let mut block = start;
     loop {
