@@ -9,7 +9,10 @@ use http::Response;
 use http_body_util::{BodyExt, Channel};
 use rustix::process::Resource;
 use serde_json::json;
-use tokio::{io::AsyncWriteExt, task::JoinSet};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    task::JoinSet,
+};
 
 use crate::{
     raw,
@@ -296,4 +299,19 @@ async fn a_flood_of_names_and_paths_leaves_the_series_bounded() {
     }
     assert_eq!(series[0], series[1]);
     assert!(memory_kib(gateway.pid(), "VmHWM") < 128 * 1024);
+}
+
+#[tokio::test]
+async fn headers_pass_up_to_64_kib_and_100_lines() {
+    capped(&[], async |gateway| {
+        for (lines, bytes, status) in [(1, 60_000, 200), (1, 70_000, 431), (90, 1, 200), (110, 1, 431)] {
+            let padding = format!("x-pad: {}\r\n", "x".repeat(bytes)).repeat(lines);
+            let head = raw::post(&format!("{padding}content-length: 2"));
+            let mut client = raw::connect(&gateway.url, head + "{}").await;
+            let mut status_line = [0; 12];
+            client.read_exact(&mut status_line).await.unwrap();
+            assert_eq!(status_line, format!("HTTP/1.1 {status}").as_bytes());
+        }
+    })
+    .await;
 }
