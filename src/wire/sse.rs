@@ -13,6 +13,8 @@ pub(super) trait Listener {
     fn wants(&self, event: &[u8]) -> bool;
     /// `event` is empty when the stream did not name it.
     fn hear(&mut self, event: &str, data: &[u8]);
+    /// An event that was being skipped has a second name, so two have run together.
+    fn miss(&mut self);
 }
 
 #[derive(Default)]
@@ -72,6 +74,9 @@ impl Splitter {
             self.data.shrink_to(KEPT_CAPACITY);
             self.unwanted = false;
         } else if self.unwanted {
+            if line.starts_with(b"event:") {
+                listener.miss();
+            }
         } else if let Some(name) = line.strip_prefix(b"event:") {
             let name = name.strip_prefix(b" ").unwrap_or(name);
             self.unwanted = name.len() > MAX_EVENT_NAME || !listener.wants(name);

@@ -128,11 +128,15 @@ impl Listener for Fold {
             return;
         };
         let event = document.root();
-        // The SDKs go by the event's name too. Some relays leave it out.
+        // The SDKs go by the event's name too. Some relays leave it out, or give SSE's default.
         let kind = match name {
-            "" => event.get("type").and_then(Node::bytes).unwrap_or_default(),
+            "" | "message" => event.get("type").and_then(Node::bytes).unwrap_or_default(),
             name => name.as_bytes().into(),
         };
         self.apply(&kind, event);
+    }
+
+    fn miss(&mut self) {
+        self.malformed = true;
     }
 }

@@ -73,3 +73,17 @@ proptest! {
         oracle::stream(&damaged(stream, damage), &chunk_lengths);
     }
 }
+
+#[test]
+fn an_event_that_runs_into_a_skipped_one_is_not_lost_silently() {
+    let stream = b"event: ping\nevent: message_start\ndata: {\"message\": {\"id\": \"msg_1\"}}\n\n";
+    let mut tap = Tap::stream();
+    tap.push(stream);
+    assert!(tap.unreadable().is_some());
+    oracle::stream(stream, &[1]);
+}
+
+#[test]
+fn an_event_with_the_default_name_goes_by_its_type() {
+    assert!(oracle::stream(b"event: message\ndata: {\"type\": \"message_stop\"}\n\n", &[1]).complete);
+}

@@ -127,8 +127,14 @@ pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> Summary {
         let name = if event.event == "message" { String::new() } else { format!("event: {}\n", event.event) };
         plain += &format!("{name}data: {}\n\n", event.data.replace('\n', "\ndata: "));
     }
-    if str::from_utf8(text).is_ok() {
+    if str::from_utf8(text).is_ok_and(|text| !has_run_together(text)) {
         assert_eq!(summary(Tap::stream(), [plain.as_bytes()]), whole);
     }
     whole
+}
+
+/// Whether an event has two names. The tap may then have skipped its data, and counts it as malformed.
+fn has_run_together(stream: &str) -> bool {
+    let stream = stream.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    stream.split("\n\n").any(|event| event.lines().filter(|line| line.starts_with("event")).count() > 1)
 }
