@@ -80,7 +80,6 @@ enum Command {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    #[value(alias = "table")]
     Text,
     Json,
 }

@@ -1,6 +1,7 @@
 //! Keys are digests, so that neither memory nor the store holds a credential.
 
 use ring::digest::{Context, SHA256};
+use serde::{Deserialize, Serialize};
 
 /// Stands for one credential. What is recorded under it, no other can look up.
 #[derive(Clone, Copy)]
@@ -14,7 +15,7 @@ impl Scope {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key([u8; 16]);
 
 impl Key {
@@ -23,7 +24,7 @@ impl Key {
         Self(digest([&scope.0, id.as_bytes()].into_iter()))
     }
 
-    /// A pause. It ends under whatever credential its results come, because tokens rotate.
+    /// A pause or a container. Each counts once, under whatever credential, because tokens rotate.
     pub(super) fn unscoped(id: &str) -> Self {
         Self::scoped(Scope([0; 16]), id)
     }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{
     key::{Key, Scope},
     records::{Container, Pause, PauseState, Record, ThreadState, Turn, Watch},
-    store::{Store, Written},
+    store::{Store, Storing},
     table::Table,
 };
 use crate::{
@@ -105,10 +105,9 @@ impl Ledger {
         };
         let latest_turn =
             || (turn_keys.iter().filter_map(|&key| self.turns.get(key, now))).max_by_key(|turn| turn.at);
-        let container_key = |turn: Option<&Arc<Turn>>| {
-            let paused_in = turn.and_then(|turn| turn.handoff.container.as_ref());
-            query.container.as_ref().or(paused_in).map(scoped)
-        };
+        let container_id =
+            |turn: Option<&Arc<Turn>>| query.container.clone().or_else(|| turn?.handoff.container.clone());
+        let container_key = |turn: Option<&Arc<Turn>>| container_id(turn).map(|id| Key::unscoped(&id));
 
         let mut turn = latest_turn();
         let may_be_programmatic =
@@ -140,7 +139,9 @@ impl Ledger {
         let pauses = pause_keys.iter().filter_map(|&key| Some((key, self.pauses.get(key, now)?)));
         Recalled {
             pause: pauses.max_by_key(|(_, pause)| pause.since),
-            container: container_key(turn.as_ref()).and_then(|key| self.containers.get(key, now)),
+            container: container_id(turn.as_ref()).and_then(|id| {
+                self.containers.get(Key::unscoped(&id), now).filter(|container| container.user == scoped(&id))
+            }),
             turn,
         }
     }
@@ -152,13 +153,13 @@ impl Ledger {
         }
     }
 
-    pub(super) fn share<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Option<Written> {
+    pub(super) fn share<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Option<Storing> {
         Some(self.store.as_ref()?.put(key, record, now))
     }
 
     /// Returns the container time that this response adds to the bill, in seconds, and with a store,
     /// the write that the client should not outrun.
-    pub fn record(&self, sighting: Sighting, now: Timestamp) -> (f64, Option<Written>) {
+    pub fn record(&self, sighting: Sighting, now: Timestamp) -> (f64, Option<Storing>) {
         let Sighting { scope, summary, .. } = sighting;
         let mut handoff = Handoff::of(summary);
         if handoff.container.is_none() && (handoff.anchor().is_some() || summary.runs().next().is_some()) {
@@ -169,10 +170,10 @@ impl Ledger {
         let deadline =
             (handoff.pending().next()).map(|_| expires_at.map_or(timeout_at, |at| at.min(timeout_at)));
 
-        let container = handoff.container.clone().map(|id| (Key::scoped(scope, &id), id));
-        let seconds = container
-            .as_ref()
-            .map_or(0.0, |&(key, _)| self.touch_container(key, expires_at, sighting.busy, deadline, now));
+        let container = handoff.container.clone().map(|id| (Key::unscoped(&id), id));
+        let seconds = container.as_ref().map_or(0.0, |(key, id)| {
+            self.touch_container(*key, Key::scoped(scope, id), expires_at, sighting.busy, deadline, now)
+        });
 
         let on_thread = summary.id.as_ref().filter(|_| sighting.thread.is_some());
         let turn_keys: Vec<_> =
@@ -212,6 +213,7 @@ impl Ledger {
     fn touch_container(
         &self,
         key: Key,
+        user: Key,
         expires_at: Option<Timestamp>,
         busy: Duration,
         paused_until: Option<Timestamp>,
@@ -222,22 +224,26 @@ impl Ledger {
             let before = billed(container.busy_seconds);
             container.busy_seconds += busy.as_secs_f64().max(f64::EPSILON);
             container.expires_at = expires_at.or(container.expires_at);
-            (container.last_seen, container.gone, container.seen_here) = (now, false, true);
+            (container.user, container.last_seen) = (user, now);
+            (container.gone, container.seen_here) = (false, true);
             (*container, billed(container.busy_seconds) - before)
         };
         let (container, seconds) =
-            self.containers.upsert(key, || Container::new(now), touch, paused_until, now);
+            self.containers.upsert(key, || Container::new(user, now), touch, paused_until, now);
         self.share(key, &container, now);
         seconds
     }
 
     /// The API has answered that it does not find this container.
     pub fn mark_gone(&self, scope: Scope, id: &str, now: Timestamp) {
-        let key = Key::scoped(scope, id);
+        let (key, user) = (Key::unscoped(id), Key::scoped(scope, id));
         let mark = |container: &mut Container| {
-            (container.last_seen, container.gone) = (now, true);
+            // Nor does it find a live one for a stranger.
+            if container.user == user {
+                (container.last_seen, container.gone) = (now, true);
+            }
             *container
         };
-        self.share(key, &self.containers.upsert(key, || Container::new(now), mark, None, now), now);
+        self.share(key, &self.containers.upsert(key, || Container::new(user, now), mark, None, now), now);
     }
 }

@@ -18,4 +18,4 @@ pub use census::{Census, PausedRun};
 pub use key::Scope;
 pub use ledger::{Ledger, MINIMUM_CONTAINER_SECONDS, Query, Recalled, Sighting};
 pub use records::ThreadState;
-pub use store::{Store, Written};
+pub use store::{Store, Storing};

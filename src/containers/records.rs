@@ -135,6 +135,8 @@ impl Record for Pause {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Container {
+    /// Its id under the credential that used it last. No other credential is told about it.
+    pub(super) user: Key,
     pub first_seen: Timestamp,
     pub(super) last_seen: Timestamp,
     pub(super) expires_at: Option<Timestamp>,
@@ -147,8 +149,9 @@ pub struct Container {
 }
 
 impl Container {
-    pub(super) fn new(now: Timestamp) -> Self {
+    pub(super) fn new(user: Key, now: Timestamp) -> Self {
         Self {
+            user,
             first_seen: now,
             last_seen: now,
             expires_at: None,
@@ -175,7 +178,7 @@ impl Record for Container {
         self.busy_seconds = self.busy_seconds.max(stored.busy_seconds);
         if stored.last_seen > self.last_seen {
             (self.last_seen, self.expires_at, self.gone) = (stored.last_seen, stored.expires_at, stored.gone);
-            self.seen_here = false;
+            (self.user, self.seen_here) = (stored.user, false);
         }
     }
 }

@@ -37,7 +37,7 @@ struct Versioned<R> {
 }
 
 /// Ends when a write has reached the store, has failed, or has taken too long.
-pub type Written = Pin<Box<dyn Future<Output = ()> + Send>>;
+pub type Storing = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 struct Job {
     command: Cmd,
@@ -99,7 +99,7 @@ impl Store {
         self.timeout
     }
 
-    pub(super) fn put<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Written {
+    pub(super) fn put<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Storing {
         let command = self.is_up().then(|| {
             let value = serde_json::to_vec(&Versioned { v: FORMAT_VERSION, record }).ok()?;
             let lifetime = record.expires().duration_since(now).as_secs().max(1);

@@ -21,8 +21,7 @@ pub(super) struct Table<R> {
 struct Slot<R> {
     record: R,
     weight: usize,
-    /// The record's own, kept here so that ranking follows no pointer.
-    expires: Timestamp,
+    written: Timestamp,
     /// Until then it belongs to a live pause, and is evicted last.
     protected_until: Timestamp,
 }
@@ -40,7 +39,7 @@ impl<R: Record> Table<R> {
 
     pub fn get(&self, key: Key, now: Timestamp) -> Option<R> {
         let slot = self.slots.get(&key)?;
-        (slot.expires > now).then(|| slot.record.clone())
+        (slot.record.expires() > now).then(|| slot.record.clone())
     }
 
     /// Changes the record under `key`, which is `absent` if there is none. `change` runs under the
@@ -59,7 +58,7 @@ impl<R: Record> Table<R> {
                 Entry::Vacant(slot) => slot.insert(Slot {
                     record: absent(),
                     weight: 0,
-                    expires: now,
+                    written: now,
                     protected_until: Timestamp::MIN,
                 }),
             };
@@ -68,7 +67,7 @@ impl<R: Record> Table<R> {
             let weight = 2 * size_of::<(Key, Slot<R>)>() + slot.record.weight();
             self.weight.fetch_add(weight, Relaxed);
             self.weight.fetch_sub(std::mem::replace(&mut slot.weight, weight), Relaxed);
-            slot.expires = slot.record.expires();
+            slot.written = now;
             slot.protected_until = protected_until.unwrap_or(slot.protected_until);
             outcome
         };
@@ -78,7 +77,7 @@ impl<R: Record> Table<R> {
         outcome
     }
 
-    /// Changes a record that is there, in a way that leaves its weight and its expiry alone.
+    /// Changes a record that is there, in a way that does not add to its weight.
     pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut R) -> T) -> Option<T> {
         self.slots.get_mut(&key).map(|mut slot| change(&mut slot.record))
     }
@@ -96,7 +95,7 @@ impl<R: Record> Table<R> {
 
     pub fn drop_expired(&self, now: Timestamp) {
         self.slots.retain(|_, slot| {
-            let keep = slot.expires > now;
+            let keep = slot.record.expires() > now;
             if !keep {
                 self.weight.fetch_sub(slot.weight, Relaxed);
             }
@@ -110,7 +109,7 @@ impl<R: Record> Table<R> {
         let mut ranked = Vec::with_capacity(self.slots.len());
         // `retain` walks a shard several times as fast as `iter` does.
         self.slots.retain(|&key, slot| {
-            ranked.push(((slot.protected_until > now, slot.expires), key));
+            ranked.push(((slot.protected_until > now, slot.written), key));
             true
         });
         let mut rest = &mut ranked[..];

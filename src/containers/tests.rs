@@ -57,6 +57,30 @@ async fn a_million_containers_leave_it_bounded_and_a_live_pause_in_place() {
 }
 
 #[tokio::test]
+async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
+    let (ledger, start) = (ledger(), Timestamp::now());
+    for n in 0..20_000 {
+        see(&ledger, &format!("old{n}"), true, start);
+    }
+    // Past their deadline, they would still be kept longer than the thread.
+    let now = start + SignedDuration::from_mins(5);
+    let mut summary = Summary::default();
+    summary.id = Some("msg_1".into());
+    let (app, busy, thread) = (&Name::default(), Duration::ZERO, Some(None));
+    ledger.record(
+        Sighting { scope: scope(), app, summary: &summary, requested_container: None, thread, busy },
+        now,
+    );
+    let evicted = ledger.census(now).evicted;
+    for n in 0..4000 {
+        see(&ledger, &format!("new{n}"), true, now);
+    }
+    assert!(evicted > 0 && ledger.census(now).evicted > evicted);
+    let query = Query { scope: scope(), previous: Some("msg_1".into()), call_ids: vec![], container: None };
+    assert!(ledger.recall(&query, now).await.for_rules(now).handoff.is_some());
+}
+
+#[tokio::test]
 async fn a_pause_is_kept_an_hour_past_its_deadline_and_a_container_sixty_days() {
     let (ledger, start) = (ledger(), Timestamp::now());
     see(&ledger, "one", true, start);

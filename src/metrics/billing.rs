@@ -21,11 +21,13 @@ pub enum Calling {
     Programmatic,
     Direct,
     None,
+    /// The request was not read, or continues a thread whose tools are not known.
+    Unknown,
 }
 
 impl Calling {
     fn as_str(self) -> &'static str {
-        ["programmatic", "direct", "none"][self as usize]
+        ["programmatic", "direct", "none", "unknown"][self as usize]
     }
 }
 
@@ -48,7 +50,7 @@ pub struct Billing {
 struct ModelSeries {
     model: Name,
     app: Name,
-    billed: [OnceLock<Billed>; 3],
+    billed: [OnceLock<Billed>; 4],
     unpriced: OnceLock<IntCounter>,
     estimated: OnceLock<Estimated>,
     containers: OnceLock<Containers>,

@@ -31,15 +31,17 @@ impl Budget {
         Self { room: Arc::new(Semaphore::new(total)), total, waiting: AtomicUsize::new(0) }
     }
 
-    /// Waits in line for room. Nobody may hold a lease while waiting, or all could wait for each other.
-    pub async fn lease(&self, bytes: usize, patience: Duration) -> Option<Lease> {
-        let bytes = bytes.min(self.total) as u32;
-        if let Ok(permit) = self.room.clone().try_acquire_many_owned(bytes) {
-            return Some(Lease(Some(permit)));
+    /// Makes a lease cover `bytes`, waiting in line for room. Whoever holds some already must have
+    /// little patience, or all could wait for each other.
+    pub async fn grow(&self, lease: &mut Lease, bytes: usize, patience: Duration) -> bool {
+        let bytes = bytes.min(self.total);
+        if self.resize(lease, bytes) {
+            return true;
         }
         let _counted = Waiting::new(&self.waiting);
-        let permit = tokio::time::timeout(patience, self.room.clone().acquire_many_owned(bytes)).await;
-        Some(Lease(Some(permit.ok()?.ok()?)))
+        let more = self.room.clone().acquire_many_owned((bytes - lease.bytes()) as u32);
+        let more = tokio::time::timeout(patience, more).await;
+        more.ok().and_then(Result::ok).map(|more| lease.add(more)).is_some()
     }
 
     /// Makes a lease cover `bytes` if there is room at once.
@@ -50,14 +52,8 @@ impl Budget {
             return true;
         }
         let more = u32::try_from(bytes - held).ok();
-        let Some(more) = more.and_then(|more| self.room.clone().try_acquire_many_owned(more).ok()) else {
-            return false;
-        };
-        match &mut lease.0 {
-            Some(permit) => permit.merge(more),
-            none => *none = Some(more),
-        }
-        true
+        let more = more.and_then(|more| self.room.clone().try_acquire_many_owned(more).ok());
+        more.map(|more| lease.add(more)).is_some()
     }
 
     pub fn is_contended(&self) -> bool {
@@ -68,6 +64,13 @@ impl Budget {
 impl Lease {
     pub fn bytes(&self) -> usize {
         self.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits)
+    }
+
+    fn add(&mut self, more: OwnedSemaphorePermit) {
+        match &mut self.0 {
+            Some(permit) => permit.merge(more),
+            none => *none = Some(more),
+        }
     }
 
     pub fn shrink_to(&mut self, bytes: usize) {

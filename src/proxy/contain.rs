@@ -51,7 +51,7 @@ mod tests {
             let request = Request::post("/v1/messages").body(Body::new(sent.clone())).unwrap();
             let response = gateway.layer(echo).oneshot(request).await.unwrap();
             assert_eq!(response.collect().await.unwrap().to_bytes(), sent);
-            assert_eq!(gateway.0.metrics.traffic.uninspected(Uninspected::Panic).get(), panics);
+            assert_eq!(gateway.state.metrics.traffic.uninspected(Uninspected::Panic).get(), panics);
         }
     }
 }

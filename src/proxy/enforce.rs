@@ -7,7 +7,7 @@ use super::{
     Body,
     facts::{FINDINGS_HEADER, Judged, REQUEST_ID_HEADER},
     fault::Fault,
-    stage::{Next, Outcome, Stage, layer},
+    stage::{Handled, Next, Stage, layer},
 };
 use crate::rules::{Action, Finding, Level, Ruling, splice};
 
@@ -18,7 +18,7 @@ layer! {
 }
 
 impl Stage for Enforce {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Outcome {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Handled {
         let Some(Judged { mut verdict, text }) = request.extensions_mut().remove() else {
             return next.run(request).await;
         };
@@ -27,7 +27,7 @@ impl Stage for Enforce {
             verdict.forgo_repairs();
         }
         for ruling in &verdict.rulings {
-            self.0.0.metrics.rules.findings(ruling.rule, ruling.action).inc();
+            self.gateway.state.metrics.rules.findings(ruling.rule, ruling.action).inc();
         }
 
         if !verdict.edits.is_empty() {
@@ -59,7 +59,7 @@ impl Stage for Enforce {
 
 impl Enforce {
     fn report(&self, rulings: &[Ruling], from_api: Option<&Response<Body>>) {
-        let state = &self.0.0;
+        let state = &self.gateway.state;
         let accepted = from_api.is_some_and(|response| response.status().is_success());
         let request_id =
             from_api.and_then(|response| response.headers().get(REQUEST_ID_HEADER)?.to_str().ok());

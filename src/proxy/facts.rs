@@ -66,6 +66,7 @@ pub(super) struct Content {
     /// Both are unknown on a thread that the ledger has no record of.
     pub toolbox: Option<Arc<Toolbox>>,
     pub conversation: Option<Conversation>,
+    pub trims_context_at: Option<u64>,
     pub on_thread: bool,
     /// The container that it names, by itself or through a repair.
     pub container: Option<Name>,

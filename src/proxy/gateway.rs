@@ -10,7 +10,7 @@ use std::{
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 
-use super::{Throttle, budget::Budget, observe::Calibrator};
+use super::{Throttle, budget::Budget, calibrator::Calibrator};
 use crate::{
     config::{Mode, Settings},
     containers::{Ledger, Store},
@@ -33,15 +33,18 @@ impl StartError {
     }
 }
 
-/// Reads the file that a setting names, unless it is empty.
-pub(super) fn read_named_file(setting: &'static str, path: &Path) -> Result<Option<Vec<u8>>, StartError> {
+/// Reads the text file that a setting names, unless it is empty.
+pub(super) fn read_named_file(setting: &'static str, path: &Path) -> Result<Option<String>, StartError> {
     let failed = |error: io::Error| StartError::new(setting, format_args!("{}: {error}", path.display()));
-    (*path != PathBuf::new()).then(|| fs::read(path).map_err(failed)).transpose()
+    let bytes = (*path != PathBuf::new()).then(|| fs::read(path).map_err(failed)).transpose()?;
+    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
 }
 
 /// A gateway's state, and as a [`tower::Layer`] its whole stack. Clones share that state.
 #[derive(Clone)]
-pub struct Gateway(pub(crate) Arc<State>);
+pub struct Gateway {
+    pub(crate) state: Arc<State>,
+}
 
 pub(crate) struct State {
     /// As they were at the start. What can be reloaded is in `policy`.
@@ -85,7 +88,8 @@ impl Gateway {
         let store = match containers.store.get() {
             Some(url) => {
                 let authorities = read_named_file("containers.store_ca_file", &containers.store_ca_file)?;
-                let store = Store::open(url, authorities, containers.store_timeout).await;
+                let store =
+                    Store::open(url, authorities.map(String::into_bytes), containers.store_timeout).await;
                 Some(store.map_err(|error| StartError::new("containers.store", error))?)
             }
             None => None,
@@ -104,30 +108,30 @@ impl Gateway {
             settings,
         });
         tokio::spawn(tend_ledger(Arc::downgrade(&state)));
-        Ok(Self(state))
+        Ok(Self { state })
     }
 
     /// The metrics, in Prometheus's text format.
     pub fn metrics(&self) -> String {
-        self.0.metrics.render(&self.0.ledger.census(Timestamp::now()))
+        self.state.metrics.render(&self.state.ledger.census(Timestamp::now()))
     }
 
     /// Applies the mode, the rules' levels and the prices of these settings from now on.
     pub fn reload(&self, settings: &Settings) {
-        self.0.policy.store(Arc::new(Policy::of(settings)));
+        self.state.policy.store(Arc::new(Policy::of(settings)));
     }
 
     /// Sends what would be lost if the process ended now.
     pub(crate) async fn flush(&self) {
         #[cfg(feature = "otlp")]
-        if let Some(spans) = &self.0.spans {
+        if let Some(spans) = &self.state.spans {
             spans.flush().await;
         }
     }
 
     pub(super) fn pass_unread(&self, reason: Uninspected) {
-        self.0.metrics.traffic.uninspected(reason).inc();
-        if let Some(left_out) = self.0.warnings.admit(reason.as_str()) {
+        self.state.metrics.traffic.uninspected(reason).inc();
+        if let Some(left_out) = self.state.warnings.admit(reason.as_str()) {
             tracing::warn!(reason = reason.as_str(), left_out, "an exchange passed unread");
         }
     }

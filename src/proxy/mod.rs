@@ -2,6 +2,7 @@
 
 mod body;
 mod budget;
+mod calibrator;
 mod contain;
 mod enforce;
 mod facts;

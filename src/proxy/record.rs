@@ -5,7 +5,7 @@ use http::{HeaderValue, Method, Request, StatusCode};
 use super::{
     Body, Gateway,
     facts::{DigestSlot, FINDINGS_HEADER, REQUEST_ID_HEADER, inspected_route},
-    stage::{self, Next, Stage, layer},
+    stage::{Handled, Next, Stage, layer},
     watched::{Ending, Release, Watcher, watch},
 };
 use crate::{
@@ -19,12 +19,12 @@ layer! {
 }
 
 impl Stage for Record {
-    async fn handle(self, request: Request<Body>, next: impl Next) -> stage::Outcome {
-        let mut exchange = Exchange::begin(self.0, &request);
+    async fn handle(self, request: Request<Body>, next: impl Next) -> Handled {
+        let mut exchange = Exchange::begin(self.gateway, &request);
         let response =
             next.run(request).await.inspect_err(|_| exchange.own_outcome = Some(Outcome::UpstreamFailed));
         let (mut head, body) = response?.into_parts();
-        let state = &exchange.gateway.0;
+        let state = &exchange.gateway.state;
         state.metrics.traffic.first_byte(exchange.route, exchange.started.elapsed());
         exchange.status = Some(head.status);
         exchange.own_outcome = head.extensions.remove();
@@ -59,11 +59,11 @@ struct Exchange {
 
 impl Exchange {
     fn begin(gateway: Gateway, request: &Request<Body>) -> Self {
-        gateway.0.metrics.traffic.in_flight.inc();
+        gateway.state.metrics.traffic.in_flight.inc();
         let route = route_label(request);
-        let is_told = gateway.0.settings.log.requests;
+        let is_told = gateway.state.settings.log.requests;
         #[cfg(feature = "otlp")]
-        let span = gateway.0.spans.as_ref().map(|spans| Box::new(spans.start(route, request)));
+        let span = gateway.state.spans.as_ref().map(|spans| Box::new(spans.start(route, request)));
         #[cfg(feature = "otlp")]
         let is_told = is_told || span.is_some();
         Self {
@@ -108,7 +108,7 @@ impl Watcher for Exchange {
 impl Drop for Exchange {
     fn drop(&mut self) {
         let (outcome, duration) = (self.outcome(), self.started.elapsed());
-        let state = &self.gateway.0;
+        let state = &self.gateway.state;
         state.metrics.traffic.ended(self.route, outcome, duration);
         state.metrics.traffic.in_flight.dec();
 

@@ -6,7 +6,7 @@ use super::{
     Body,
     facts::{FINDINGS_HEADER, REQUEST_ID_HEADER},
     fault::Fault,
-    stage::{Next, Outcome, Stage, layer},
+    stage::{Handled, Next, Stage, layer},
 };
 use crate::metrics;
 
@@ -17,7 +17,7 @@ layer! {
 }
 
 impl Stage for Rescue {
-    async fn handle(self, request: Request<Body>, next: impl Next) -> Outcome {
+    async fn handle(self, request: Request<Body>, next: impl Next) -> Handled {
         next.run(request).await.or_else(|error| Ok(self.answer(Fault::from_any(error))?))
     }
 }
@@ -27,7 +27,7 @@ impl Rescue {
         let request_id = format!("req_ptcgw_{:016x}", fastrand::u64(..));
         // A refusal's message quotes the request, so `Enforce` logs its rules instead.
         if fault.outcome != metrics::Outcome::Refused
-            && let Some(left_out) = self.0.0.warnings.admit(fault.kind())
+            && let Some(left_out) = self.gateway.state.warnings.admit(fault.kind())
         {
             let (status, error) = (fault.status.as_u16(), fault.message.as_str());
             tracing::warn!(status, request_id, error, left_out, "answered with an error of its own");

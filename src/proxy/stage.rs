@@ -11,10 +11,10 @@ use tower::{BoxError, Service, ServiceExt};
 
 use super::Body;
 
-pub type Outcome = Result<Response<Body>, BoxError>;
+pub type Handled = Result<Response<Body>, BoxError>;
 
 pub trait Stage: Clone + Send + 'static {
-    fn handle(self, request: Request<Body>, next: impl Next) -> impl Future<Output = Outcome> + Send;
+    fn handle(self, request: Request<Body>, next: impl Next) -> impl Future<Output = Handled> + Send;
 }
 
 /// The rest of the stack.
@@ -22,10 +22,10 @@ pub trait Next: Clone + Send + 'static {
     fn poll_readiness(&mut self, cx: &mut Context) -> Poll<Result<(), BoxError>>;
 
     /// For the service that a stage was handed, which is ready.
-    fn run(self, request: Request<Body>) -> impl Future<Output = Outcome> + Send;
+    fn run(self, request: Request<Body>) -> impl Future<Output = Handled> + Send;
 
     /// For a clone, which is not ready because its original was.
-    fn run_when_ready(self, request: Request<Body>) -> impl Future<Output = Outcome> + Send;
+    fn run_when_ready(self, request: Request<Body>) -> impl Future<Output = Handled> + Send;
 }
 
 impl<S, B> Next for S
@@ -40,12 +40,12 @@ where
         self.poll_ready(cx).map_err(Into::into)
     }
 
-    fn run(mut self, request: Request<Body>) -> impl Future<Output = Outcome> + Send {
+    fn run(mut self, request: Request<Body>) -> impl Future<Output = Handled> + Send {
         let response = self.call(request);
         async { Ok(response.await.map_err(Into::into)?.map(Body::new)) }
     }
 
-    async fn run_when_ready(self, request: Request<Body>) -> Outcome {
+    async fn run_when_ready(self, request: Request<Body>) -> Handled {
         let ready = self.ready_oneshot().await.map_err(Into::into)?;
         ready.run(request).await
     }
@@ -64,7 +64,7 @@ where
 {
     type Response = Response<Body>;
     type Error = BoxError;
-    type Future = Pin<Box<dyn Future<Output = Outcome> + Send>>;
+    type Future = Pin<Box<dyn Future<Output = Handled> + Send>>;
 
     fn poll_ready(&mut self, cx: &mut Context) -> Poll<Result<(), BoxError>> {
         self.inner.poll_readiness(cx)
@@ -82,12 +82,14 @@ macro_rules! layer {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone)]
-        pub struct $name($crate::proxy::Gateway);
+        pub struct $name {
+            gateway: $crate::proxy::Gateway,
+        }
 
         impl $name {
             /// The layer, on this gateway's settings, ledger and metrics.
             pub fn new(gateway: &$crate::proxy::Gateway) -> Self {
-                Self(gateway.clone())
+                Self { gateway: gateway.clone() }
             }
         }
 

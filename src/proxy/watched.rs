@@ -10,7 +10,7 @@ use http_body::{Body as _, Frame, SizeHint};
 use tower::BoxError;
 
 use super::{Body, body::Polled};
-use crate::containers::Written;
+use crate::containers::Storing;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -26,7 +26,7 @@ pub(super) enum Ending {
 pub(super) enum Release {
     #[default]
     Now,
-    After(Written),
+    After(Storing),
     /// The end only looks clean: the client is to see it fail.
     Never(BoxError),
 }
@@ -51,7 +51,7 @@ struct Watched<W: Watcher> {
 
 struct Held {
     item: Option<Result<Frame<Bytes>, BoxError>>,
-    until: Written,
+    until: Storing,
 }
 
 impl<W: Watcher> Watched<W> {

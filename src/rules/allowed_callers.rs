@@ -1,5 +1,12 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
-use crate::wire::{Callers, code_version, json::{Kind, Node}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
+use crate::wire::{
+    Callers, code_version,
+    json::{Kind, Node},
+};
 
 pub static RULE: Rule = Rule {
     name: "allowed-callers",
@@ -12,7 +19,9 @@ pub static RULE: Rule = Rule {
     evidence: Evidence::Documented("The API's documentation and the SDKs' types list the values."),
     api: Api::MayRefuse,
     failing: Example::new(r#"{"tools": [{"name": "query", "allowed_callers": ["code_execution"]}]}"#),
-    passing: Example::new(r#"{"tools": [{"name": "query", "allowed_callers": ["code_execution_20260120"]}]}"#),
+    passing: Example::new(
+        r#"{"tools": [{"name": "query", "allowed_callers": ["code_execution_20260120"]}]}"#,
+    ),
     check,
 };
 

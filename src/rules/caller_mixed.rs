@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "caller-mixed",
@@ -9,14 +13,18 @@ pub static RULE: Rule = Rule {
         direct call puts its whole result into the context.",
     evidence: Evidence::Documented("The documentation advises against it."),
     api: Api::Accepts,
-    failing: Example::new(r#"{"tools": [
+    failing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["direct", "code_execution_20260120"]}
-]}"#),
-    passing: Example::new(r#"{"tools": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["code_execution_20260120"]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 

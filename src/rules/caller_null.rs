@@ -1,4 +1,9 @@
-use super::{Case, Level, Rule, example::Example, repair::Edit, rule::{Api, Evidence, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    repair::Edit,
+    rule::{Api, Evidence, Report},
+};
 use crate::wire::{BlockKind, Caller};
 
 pub static RULE: Rule = Rule {
@@ -11,14 +16,18 @@ pub static RULE: Rule = Rule {
         removes the key. Unsure: on a block that is not a call or a server tool's result.",
     evidence: Evidence::Reported("The API answers 400."),
     api: Api::Says("caller: Input should be an object"),
-    failing: Example::new(r#"{"messages": [
+    failing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "tool_use", "id": "toolu_1", "name": "query", "caller": null}
   ]}
-]}"#),
-    passing: Example::new(r#"{"messages": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "query"}]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 

@@ -1,6 +1,10 @@
 use foldhash::HashSet;
 
-use super::{Case, Level, Rule, example::{Example, Given}, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::{Example, Given},
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "caller-stripped",
@@ -10,16 +14,23 @@ pub static RULE: Rule = Rule {
     explanation: "Some frameworks keep only the fields that they know. The API may then take \
         the call for a direct one, and blame something else. The gateway looks at the last \
         assistant turn.",
-    evidence: Evidence::Reported("Users have traced misleading 400s to it. The field is optional, so the gateway does \
-        not refuse."),
+    evidence: Evidence::Reported(
+        "Users have traced misleading 400s to it. The field is optional, so the gateway does \
+        not refuse.",
+    ),
     api: Api::MayRefuse,
-    failing: Example::given(Given::Pause, r#"{"messages": [
+    failing: Example::given(
+        Given::Pause,
+        r#"{"messages": [
   {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "query"}]},
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
   ]}
-]}"#),
-    passing: Example::given(Given::Pause, r#"{
+]}"#,
+    ),
+    passing: Example::given(
+        Given::Pause,
+        r#"{
   "container": "container_1",
   "messages": [
     {"role": "assistant", "content": [
@@ -30,7 +41,8 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
+}"#,
+    ),
     check,
 };
 

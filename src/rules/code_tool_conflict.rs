@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 use crate::wire::{CURRENT_CODE_VERSION, Tool, ToolKind};
 
 pub static RULE: Rule = Rule {
@@ -11,16 +15,22 @@ pub static RULE: Rule = Rule {
         whose name collides with that of an older one. Unsure: the web tool names that older \
         version as its caller, or the older tool has another name.",
     evidence: Evidence::Documented("The API answers 400."),
-    api: Api::Says("Auto-injecting tools would conflict with existing tool names: \
-        ['code_execution']. Each tool name must be unique."),
-    failing: Example::new(r#"{"tools": [
+    api: Api::Says(
+        "Auto-injecting tools would conflict with existing tool names: \
+        ['code_execution']. Each tool name must be unique.",
+    ),
+    failing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20250825", "name": "code_execution"},
   {"type": "web_search_20260209", "name": "web_search"}
-]}"#),
-    passing: Example::new(r#"{"tools": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"type": "web_search_20260209", "name": "web_search"}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -32,7 +42,7 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
         return;
     };
     let unsure = |web: &Tool| {
-        let names_older = web.callers.code.is_some_and(|(oldest, _)| oldest < CURRENT_CODE_VERSION);
+        let names_older = web.callers.code.is_some_and(|oldest| oldest < CURRENT_CODE_VERSION);
         case.doubts(web) || names_older || code.tool.name != "code_execution"
     };
     let web_tools = (case.programmatic_tools().map(|declared| declared.tool))

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "code-tool-missing",
@@ -8,13 +12,19 @@ pub static RULE: Rule = Rule {
         tools.",
     explanation: "The documentation asks for the code execution tool. The API has been seen to \
         add it by itself, but promises that only for web tools.",
-    evidence: Evidence::Documented("A recording of February 2026 shows the API accepting such a request all the same."),
+    evidence: Evidence::Documented(
+        "A recording of February 2026 shows the API accepting such a request all the same.",
+    ),
     api: Api::Accepts,
-    failing: Example::new(r#"{"tools": [{"name": "query", "allowed_callers": ["code_execution_20260120"]}]}"#),
-    passing: Example::new(r#"{"tools": [
+    failing: Example::new(
+        r#"{"tools": [{"name": "query", "allowed_callers": ["code_execution_20260120"]}]}"#,
+    ),
+    passing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["code_execution_20260120"]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -25,7 +35,10 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
         report.add_unsure_if(
             case.doubts(declared.tool),
             declared.at("allowed_callers"),
-            format_args!("Code may call {}, and no code execution tool is declared", Quoted(&declared.tool.name)),
+            format_args!(
+                "Code may call {}, and no code execution tool is declared",
+                Quoted(&declared.tool.name)
+            ),
         );
     }
 }

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 use crate::wire::{CURRENT_CODE_VERSION, ToolKind};
 
 pub static RULE: Rule = Rule {
@@ -10,17 +14,23 @@ pub static RULE: Rule = Rule {
     explanation: "Finds a caller older than `20260120`, a caller that no declared version \
         serves, the Python-only tool of `20250522`, and a code execution tool whose `name` is \
         not `code_execution`. `20260120` and `20260521` serve each other.",
-    evidence: Evidence::Documented("The documentation demands `20260120` or later for PTC. `20250825` worked in December \
-        2025."),
+    evidence: Evidence::Documented(
+        "The documentation demands `20260120` or later for PTC. `20250825` worked in December \
+        2025.",
+    ),
     api: Api::Accepts,
-    failing: Example::new(r#"{"tools": [
+    failing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20250825", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["code_execution_20250825"]}
-]}"#),
-    passing: Example::new(r#"{"tools": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260521", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["code_execution_20260120"]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -32,14 +42,17 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
         let name = Quoted(&declared.tool.name);
         if let ToolKind::CodeExecution(version) = declared.tool.kind {
             if version == PYTHON_ONLY_VERSION {
-                report.add(declared.at("type"), "code_execution_20250522 runs only Python, and cannot call tools");
+                report.add(
+                    declared.at("type"),
+                    "code_execution_20250522 runs only Python, and cannot call tools",
+                );
             }
             if declared.tool.name != "code_execution" {
                 report.add(declared.at("name"), format_args!("The code execution tool is named {name}"));
             }
         }
 
-        let Some((oldest, _)) = declared.tool.callers.code else { continue };
+        let Some(oldest) = declared.tool.callers.code else { continue };
         if oldest < CURRENT_CODE_VERSION {
             report.add(
                 declared.at("allowed_callers"),
@@ -52,7 +65,9 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
             report.add_unsure_if(
                 case.tools_changed(),
                 declared.at("allowed_callers"),
-                format_args!("The tool {name} needs code_execution_{oldest}, and code_execution_{version} is declared"),
+                format_args!(
+                    "The tool {name} needs code_execution_{oldest}, and code_execution_{version} is declared"
+                ),
             );
         }
     }

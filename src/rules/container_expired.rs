@@ -1,6 +1,10 @@
 use std::time::Duration;
 
-use super::{Case, Level, Rule, example::{Example, Given}, rule::{Api, Evidence, Report}};
+use super::{
+    Case, Level, Rule,
+    example::{Example, Given},
+    rule::{Api, Evidence, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "container-expired",
@@ -10,17 +14,25 @@ pub static RULE: Rule = Rule {
     explanation: "An idle container is checkpointed and can be restored until 30 days after it \
         was created, so a passed `expires_at` means nothing here. The gateway never drops the \
         id: the request would succeed, and the container's files would silently be gone.",
-    evidence: Evidence::Documented("For a dead container users report a 404, a bare 500, and a 200 whose tool result is \
-        `unavailable`."),
+    evidence: Evidence::Documented(
+        "For a dead container users report a 404, a bare 500, and a 200 whose tool result is \
+        `unavailable`.",
+    ),
     api: Api::MayRefuse,
-    failing: Example::given(Given::Container(Duration::from_hours(31 * 24)), r#"{
+    failing: Example::given(
+        Given::Container(Duration::from_hours(31 * 24)),
+        r#"{
   "container": "container_1",
   "tools": [{"type": "code_execution_20260120", "name": "code_execution"}]
-}"#),
-    passing: Example::given(Given::Container(Duration::from_hours(2 * 24)), r#"{
+}"#,
+    ),
+    passing: Example::given(
+        Given::Container(Duration::from_hours(2 * 24)),
+        r#"{
   "container": "container_1",
   "tools": [{"type": "code_execution_20260120", "name": "code_execution"}]
-}"#),
+}"#,
+    ),
     check,
 };
 

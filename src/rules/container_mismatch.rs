@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::{Example, Given}, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::{Example, Given},
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "container-mismatch",
@@ -7,10 +11,14 @@ pub static RULE: Rule = Rule {
     remedy: "Send the container.id of the response that made these calls, not the latest one.",
     explanation: "Only the container that paused can take the results. An application that \
         keeps one latest id mixes up runs that overlap. The gateway never replaces an id.",
-    evidence: Evidence::Inferred("An application has been found to reuse the id of an unrelated run. \
-        What the API then does is not documented."),
+    evidence: Evidence::Inferred(
+        "An application has been found to reuse the id of an unrelated run. \
+        What the API then does is not documented.",
+    ),
     api: Api::MayRefuse,
-    failing: Example::given(Given::Pause, r#"{
+    failing: Example::given(
+        Given::Pause,
+        r#"{
   "container": "container_2",
   "messages": [
     {"role": "assistant", "content": [
@@ -21,8 +29,11 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
-    passing: Example::given(Given::Pause, r#"{
+}"#,
+    ),
+    passing: Example::given(
+        Given::Pause,
+        r#"{
   "container": "container_1",
   "messages": [
     {"role": "assistant", "content": [
@@ -33,7 +44,8 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
+}"#,
+    ),
     check,
 };
 

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "container-unused",
@@ -8,13 +12,17 @@ pub static RULE: Rule = Rule {
     explanation: "A container needs the code execution tool, declared or added by the API for a \
         programmatic tool.",
     evidence: Evidence::Reported("The API answers 400."),
-    api: Api::Says("container: Container identifier can only be provided when using the code \
-        execution tool"),
+    api: Api::Says(
+        "container: Container identifier can only be provided when using the code \
+        execution tool",
+    ),
     failing: Example::new(r#"{"container": "container_1", "tools": [{"name": "notify"}]}"#),
-    passing: Example::new(r#"{
+    passing: Example::new(
+        r#"{
   "container": "container_1",
   "tools": [{"type": "code_execution_20260120", "name": "code_execution"}]
-}"#),
+}"#,
+    ),
     check,
 };
 

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "forced-tool",
@@ -10,20 +14,24 @@ pub static RULE: Rule = Rule {
         and fetch from `20260209` on do not, unless their `allowed_callers` say so.",
     evidence: Evidence::Documented("The API answers 400, naming the tool and its callers."),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{
+    failing: Example::new(
+        r#"{
   "tools": [
     {"type": "code_execution_20260120", "name": "code_execution"},
     {"name": "query", "allowed_callers": ["code_execution_20260120"]}
   ],
   "tool_choice": {"type": "tool", "name": "query"}
-}"#),
-    passing: Example::new(r#"{
+}"#,
+    ),
+    passing: Example::new(
+        r#"{
   "tools": [
     {"type": "code_execution_20260120", "name": "code_execution"},
     {"name": "query", "allowed_callers": ["direct", "code_execution_20260120"]}
   ],
   "tool_choice": {"type": "tool", "name": "query"}
-}"#),
+}"#,
+    ),
     check,
 };
 
@@ -33,7 +41,7 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
     let forced = name.text().and_then(|name| case.toolbox()?.named(&name));
     if kind.is("tool")
         && let Some(tool) = forced.filter(|tool| !tool.callers.direct)
-        && let Some((version, _)) = tool.callers.code
+        && let Some(version) = tool.callers.code
     {
         let tool_name = Quoted(&tool.name);
         let problem = format_args!("tool_choice forces {tool_name}, which only code may call");

@@ -1,4 +1,9 @@
-use super::{Case, Level, Rule, example::Example, repair::Edit, rule::{Api, Evidence, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    repair::Edit,
+    rule::{Api, Evidence, Report},
+};
 use crate::wire::{Block, json::Node};
 
 pub static RULE: Rule = Rule {
@@ -12,7 +17,8 @@ pub static RULE: Rule = Rule {
         the key. Unsure: before a compaction, where the API may not look.",
     evidence: Evidence::Reported("The API answers 400, naming the call."),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"messages": [
+    failing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "tool_use", "id": "toolu_1", "name": "query",
      "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
@@ -21,14 +27,17 @@ pub static RULE: Rule = Rule {
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]",
      "cache_control": {"type": "ephemeral"}}
   ]}
-]}"#),
-    passing: Example::new(r#"{"messages": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "query"}]},
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]",
      "cache_control": {"type": "ephemeral"}}
   ]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -38,7 +47,8 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
     let history = &case.request.history;
     let is_marked = |block: &&Block| {
         block.has_cache_control
-            && (block.is_programmatic_call() || history.partner(block).is_some_and(Block::is_programmatic_call))
+            && (block.is_programmatic_call()
+                || history.partner(block).is_some_and(Block::is_programmatic_call))
     };
     for block in history.before_compaction().iter().filter(is_marked) {
         report.add_unsure_if(true, block.node.get("cache_control").unwrap_or(block.node), PROBLEM);

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "model-unsupported",
@@ -10,8 +14,12 @@ pub static RULE: Rule = Rule {
         warns, because behind a platform a model's name may be any alias.",
     evidence: Evidence::Documented("The API answers 400 with `does not support programmatic tool calling`."),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"model": "claude-haiku-4-5", "tools": [{"type": "web_search_20260209", "name": "web_search"}]}"#),
-    passing: Example::new(r#"{"model": "claude-haiku-5-5", "tools": [{"type": "web_search_20260209", "name": "web_search"}]}"#),
+    failing: Example::new(
+        r#"{"model": "claude-haiku-4-5", "tools": [{"type": "web_search_20260209", "name": "web_search"}]}"#,
+    ),
+    passing: Example::new(
+        r#"{"model": "claude-haiku-5-5", "tools": [{"type": "web_search_20260209", "name": "web_search"}]}"#,
+    ),
     check,
 };
 

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "parallel-disabled",
@@ -9,18 +13,24 @@ pub static RULE: Rule = Rule {
         from `20260209` on counts, since it is programmatic by default. Code execution alone \
         does not.",
     evidence: Evidence::Reported("Five public reports quote the same 400."),
-    api: Api::Says("tool_choice.disable_parallel_tool_use: true cannot be used with programmatic \
-        tool calling"),
-    failing: Example::new(r#"{
+    api: Api::Says(
+        "tool_choice.disable_parallel_tool_use: true cannot be used with programmatic \
+        tool calling",
+    ),
+    failing: Example::new(
+        r#"{
   "tools": [{"type": "web_search_20260209", "name": "web_search"}],
   "tool_choice": {"type": "auto", "disable_parallel_tool_use": true}
-}"#),
-    passing: Example::new(r#"{
+}"#,
+    ),
+    passing: Example::new(
+        r#"{
   "tools": [
     {"type": "web_search_20260209", "name": "web_search", "allowed_callers": ["direct"]}
   ],
   "tool_choice": {"type": "auto", "disable_parallel_tool_use": true}
-}"#),
+}"#,
+    ),
     check,
 };
 

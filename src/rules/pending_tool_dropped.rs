@@ -1,6 +1,10 @@
 use foldhash::HashSet;
 
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "pending-tool-dropped",
@@ -9,10 +13,13 @@ pub static RULE: Rule = Rule {
     remedy: "Send the same tools as in the request that paused.",
     explanation: "The paused code goes on with the tools of the request that resumes it, and \
         may call this one again.",
-    evidence: Evidence::Documented("The documentation asks for the same `tools` on a continuation. What happens \
-        otherwise is not known."),
+    evidence: Evidence::Documented(
+        "The documentation asks for the same `tools` on a continuation. What happens \
+        otherwise is not known.",
+    ),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{
+    failing: Example::new(
+        r#"{
   "tools": [{"type": "code_execution_20260120", "name": "code_execution"}],
   "messages": [
     {"role": "assistant", "content": [
@@ -23,8 +30,10 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
-    passing: Example::new(r#"{
+}"#,
+    ),
+    passing: Example::new(
+        r#"{
   "tools": [
     {"type": "code_execution_20260120", "name": "code_execution"},
     {"name": "query", "allowed_callers": ["code_execution_20260120"]}
@@ -38,7 +47,8 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
+}"#,
+    ),
     check,
 };
 

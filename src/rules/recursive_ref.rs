@@ -1,7 +1,14 @@
 use std::iter;
 
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
-use crate::wire::{ToolKind, schema::{Doubt, find_cycle}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
+use crate::wire::{
+    ToolKind,
+    schema::{Doubt, find_cycle},
+};
 
 pub static RULE: Rule = Rule {
     name: "recursive-ref",
@@ -15,14 +22,18 @@ pub static RULE: Rule = Rule {
         schema's root never reaches, and one through `$anchor` or a nested `$id`.",
     evidence: Evidence::Documented("The API answers 400."),
     api: Api::Says("Circular $ref detected"),
-    failing: Example::new(r###"{"tools": [
+    failing: Example::new(
+        r###"{"tools": [
   {"name": "query", "allowed_callers": ["code_execution_20260120"],
    "input_schema": {"properties": {"or": {"items": {"$ref": "#"}}}}}
-]}"###),
-    passing: Example::new(r###"{"tools": [
+]}"###,
+    ),
+    passing: Example::new(
+        r###"{"tools": [
   {"name": "query", "allowed_callers": ["code_execution_20260120"],
    "input_schema": {"$defs": {"Day": {}}, "anyOf": [{"$ref": "#/$defs/Day"}, {"$ref": "#/$defs/Day"}]}}
-]}"###),
+]}"###,
+    ),
     check,
 };
 
@@ -43,7 +54,11 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
         report.add_unsure_if(
             cycle.doubt.is_some() || case.doubts(tool) || tool.kind != ToolKind::Custom,
             closing,
-            format_args!("The schema of {} has {unused} $ref cycle: {}", Quoted(&tool.name), route.join(" -> ")),
+            format_args!(
+                "The schema of {} has {unused} $ref cycle: {}",
+                Quoted(&tool.name),
+                route.join(" -> ")
+            ),
         );
     }
 }

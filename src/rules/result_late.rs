@@ -1,6 +1,10 @@
 use std::time::Duration;
 
-use super::{Case, Level, Rule, example::{Example, Given}, rule::{Api, Evidence, Report}};
+use super::{
+    Case, Level, Rule,
+    example::{Example, Given},
+    rule::{Api, Evidence, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "result-late",
@@ -12,7 +16,9 @@ pub static RULE: Rule = Rule {
         container's `expires_at` and the pause plus `containers.call_timeout`.",
     evidence: Evidence::Documented("The timeout shows in the run's `stderr`, with return code 0."),
     api: Api::Accepts,
-    failing: Example::given(Given::OverduePause(Duration::from_secs(45)), r#"{
+    failing: Example::given(
+        Given::OverduePause(Duration::from_secs(45)),
+        r#"{
   "container": "container_1",
   "messages": [
     {"role": "assistant", "content": [
@@ -23,8 +29,11 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
-    passing: Example::given(Given::Pause, r#"{
+}"#,
+    ),
+    passing: Example::given(
+        Given::Pause,
+        r#"{
   "container": "container_1",
   "messages": [
     {"role": "assistant", "content": [
@@ -35,7 +44,8 @@ pub static RULE: Rule = Rule {
       {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
     ]}
   ]
-}"#),
+}"#,
+    ),
     check,
 };
 
@@ -46,6 +56,10 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
         && case.own_pause().is_some()
     {
         let seconds = late_by.as_secs_f64().ceil();
-        report.add_unsure_if(case.answers.doubtful, result, format_args!("The results come {seconds} s after their deadline"));
+        report.add_unsure_if(
+            case.answers.doubtful,
+            result,
+            format_args!("The results come {seconds} s after their deadline"),
+        );
     }
 }

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "result-missing",
@@ -11,7 +15,8 @@ pub static RULE: Rule = Rule {
         with no messages at all.",
     evidence: Evidence::Documented("Every `tool_use` needs its `tool_result` in the next turn."),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"messages": [
+    failing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "tool_use", "id": "toolu_1", "name": "query",
      "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}},
@@ -21,8 +26,10 @@ pub static RULE: Rule = Rule {
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
   ]}
-]}"#),
-    passing: Example::new(r#"{"messages": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "tool_use", "id": "toolu_1", "name": "query",
      "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
@@ -30,7 +37,8 @@ pub static RULE: Rule = Rule {
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
   ]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 

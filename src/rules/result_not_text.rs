@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 use crate::wire::json::Node;
 
 pub static RULE: Rule = Rule {
@@ -8,9 +12,12 @@ pub static RULE: Rule = Rule {
     remedy: "Return a string or text blocks, or let only the model call this tool.",
     explanation: "Code receives a result as a string. The result of a direct call in the same \
         turn may hold anything. Unsure: a block type that the gateway does not know.",
-    evidence: Evidence::Documented("The documentation says that such a result is rejected, and gives no message."),
+    evidence: Evidence::Documented(
+        "The documentation says that such a result is rejected, and gives no message.",
+    ),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"messages": [
+    failing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "tool_use", "id": "toolu_1", "name": "query",
      "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
@@ -18,13 +25,16 @@ pub static RULE: Rule = Rule {
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": [{"type": "image"}]}
   ]}
-]}"#),
-    passing: Example::new(r#"{"messages": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "query"}]},
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": [{"type": "image"}]}
   ]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -39,7 +49,11 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
                 report.add_unsure_if(
                     case.answers.doubtful || !NOT_TEXT.contains(&&*kind),
                     block,
-                    format_args!("Code called {}, and the result holds a block of type {}", Quoted(&call.tool), Quoted(&kind)),
+                    format_args!(
+                        "Code called {}, and the result holds a block of type {}",
+                        Quoted(&call.tool),
+                        Quoted(&kind)
+                    ),
                 );
             }
         }

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 use crate::wire::{BlockKind, json::Node};
 
 pub static RULE: Rule = Rule {
@@ -12,9 +16,12 @@ pub static RULE: Rule = Rule {
         direct calls, and a finished run. The gateway never removes the user's text. Unsure: \
         only a server tool that code called is unfinished.",
     evidence: Evidence::Documented("The API answers 400."),
-    api: Api::Says("When responding to programmatic tool calling, only tool_result blocks are \
-        allowed."),
-    failing: Example::new(r#"{"messages": [
+    api: Api::Says(
+        "When responding to programmatic tool calling, only tool_result blocks are \
+        allowed.",
+    ),
+    failing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "tool_use", "id": "toolu_1", "name": "query",
      "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
@@ -23,14 +30,17 @@ pub static RULE: Rule = Rule {
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"},
     {"type": "text", "text": "Be brief."}
   ]}
-]}"#),
-    passing: Example::new(r#"{"messages": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "query"}]},
   {"role": "user", "content": [
     {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"},
     {"type": "text", "text": "Be brief."}
   ]}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -44,6 +54,10 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
             Some(kind) => format!("a {} block", Quoted(kind)),
             None => "plain content".to_owned(),
         };
-        report.add_unsure_if(unsure, block.node, format_args!("The turn that resumes paused code holds {what}"));
+        report.add_unsure_if(
+            unsure,
+            block.node,
+            format_args!("The turn that resumes paused code holds {what}"),
+        );
     }
 }

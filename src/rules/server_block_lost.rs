@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 use crate::wire::{Block, BlockKind};
 
 pub static RULE: Rule = Rule {
@@ -10,24 +14,30 @@ pub static RULE: Rule = Rule {
     explanation: "Finds a `server_tool_use` without its result in a turn that is closed, and a \
         `caller.tool_id` that names no block. A call and its result may stand in different \
         messages. Nothing before a compaction counts.",
-    evidence: Evidence::Reported("The API answers 400, for a lost script with `source tool ... not found for tool use \
-        block`."),
+    evidence: Evidence::Reported(
+        "The API answers 400, for a lost script with `source tool ... not found for tool use \
+        block`.",
+    ),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"messages": [
+    failing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "server_tool_use", "id": "srvtoolu_1", "name": "code_execution"},
     {"type": "text", "text": "Done."}
   ]},
   {"role": "user", "content": "Go on."}
-]}"#),
-    passing: Example::new(r#"{"messages": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"messages": [
   {"role": "assistant", "content": [
     {"type": "server_tool_use", "id": "srvtoolu_1", "name": "code_execution"},
     {"type": "code_execution_tool_result", "tool_use_id": "srvtoolu_1"},
     {"type": "text", "text": "Done."}
   ]},
   {"role": "user", "content": "Go on."}
-]}"#),
+]}"#,
+    ),
     check,
 };
 
@@ -42,7 +52,8 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
     }
 
     let blocks = history.since_compaction();
-    let is_unpaired = |block: &&Block| block.kind == BlockKind::ServerCall && history.partner(block).is_none();
+    let is_unpaired =
+        |block: &&Block| block.kind == BlockKind::ServerCall && history.partner(block).is_none();
     let mut unpaired = blocks.iter().filter(is_unpaired).peekable();
     if unpaired.peek().is_none() {
         return;

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 
 pub static RULE: Rule = Rule {
     name: "strict-tool",
@@ -9,15 +13,19 @@ pub static RULE: Rule = Rule {
         sampled. Direct tools in the same request may be strict. Unsure: on a server tool.",
     evidence: Evidence::Documented("The documentation calls it unsupported, and gives no status or message."),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"tools": [
+    failing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["code_execution_20260120"], "strict": true}
-]}"#),
-    passing: Example::new(r#"{"tools": [
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"name": "query", "allowed_callers": ["code_execution_20260120"]},
   {"name": "notify", "strict": true}
-]}"#),
+]}"#,
+    ),
     check,
 };
 

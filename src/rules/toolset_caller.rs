@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Quoted, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Quoted, Report},
+};
 use crate::wire::ToolKind;
 
 pub static RULE: Rule = Rule {
@@ -10,10 +14,14 @@ pub static RULE: Rule = Rule {
         connector's tools. Unsure: on `mcp_toolset`, for which no refusal is documented.",
     evidence: Evidence::Documented("The API answers 400 for the computer and browser toolsets."),
     api: Api::MayRefuse,
-    failing: Example::new(r#"{"tools": [
+    failing: Example::new(
+        r#"{"tools": [
   {"type": "browser_toolset_20260801", "allowed_callers": ["code_execution_20260120"]}
-]}"#),
-    passing: Example::new(r#"{"tools": [{"type": "browser_toolset_20260801", "allowed_callers": ["direct"]}]}"#),
+]}"#,
+    ),
+    passing: Example::new(
+        r#"{"tools": [{"type": "browser_toolset_20260801", "allowed_callers": ["direct"]}]}"#,
+    ),
     check,
 };
 

@@ -1,4 +1,8 @@
-use super::{Case, Level, Rule, example::Example, rule::{Api, Evidence, Report}};
+use super::{
+    Case, Level, Rule,
+    example::Example,
+    rule::{Api, Evidence, Report},
+};
 use crate::wire::ToolKind;
 
 pub static RULE: Rule = Rule {
@@ -11,10 +15,12 @@ pub static RULE: Rule = Rule {
         the other. The code execution that the API adds for a programmatic tool counts too.",
     evidence: Evidence::Documented("The documentation warns of the confusion."),
     api: Api::Accepts,
-    failing: Example::new(r#"{"tools": [
+    failing: Example::new(
+        r#"{"tools": [
   {"type": "code_execution_20260120", "name": "code_execution"},
   {"type": "bash_20250124", "name": "bash"}
-]}"#),
+]}"#,
+    ),
     passing: Example::new(r#"{"tools": [{"type": "bash_20250124", "name": "bash"}]}"#),
     check,
 };

@@ -35,6 +35,8 @@ pub struct Yardstick {
     /// All zero for a model without prices.
     pub rates: Rates,
     pub context_window: u64,
+    /// The input at which the request has the API clear or compact old results.
+    pub trims_context_at: Option<u64>,
     /// What PTC adds to the prompt; 0 where code may call none of the client's tools.
     pub prompt_tokens: u64,
 }
@@ -68,15 +70,10 @@ impl InputRates {
             true => rates.cache_write_1h,
             false => rates.cache_write_5m,
         };
-        let (first_read, reread) = if billed.cache_read > 0 {
-            (write, rates.cache_read)
-        } else if billed.all_input() > billed.input {
-            // The cache was cold, so the whole context was written to it.
-            (write, write)
-        } else {
-            (rates.input, rates.input)
-        };
-        Self { first_read, reread }
+        // With most of the input uncached, the cache ends before the messages, and results would not be written.
+        let first_read = if billed.input * 2 < billed.all_input() { write } else { rates.input };
+        // With nothing read, the cache was cold or unused, and the whole context is as new.
+        Self { first_read, reread: if billed.cache_read > 0 { rates.cache_read } else { first_read } }
     }
 }
 
@@ -106,23 +103,27 @@ pub fn estimate(
 fn of_reading(conversation: &Conversation, billed: &Tokens, yardstick: &Yardstick) -> Estimate {
     let input = InputRates::new(billed, &yardstick.rates);
     let unread = |load: &Load| load.unread(conversation.writings).tokens(yardstick.density);
-    let read = |load: &Load| {
-        let again = load.all.tokens(yardstick.density) - unread(load);
-        priced(unread(load), input.first_read) + priced(again.max(0.0), input.reread)
+    let old = |load: &Load| (load.all.tokens(yardstick.density) - unread(load)).max(0.0);
+    let read_part = |load: &Load, kept: f64| {
+        priced(unread(load), input.first_read) + priced(old(load) * kept, input.reread)
     };
+    let read = |load: &Load| read_part(load, 1.0);
 
-    let hidden: f64 = (conversation.tools.iter())
-        .map(|(_, loads)| read(&loads.hidden_calls).tokens + read(&loads.hidden_results).tokens)
-        .sum();
-    let room = yardstick.context_window.saturating_sub(billed.all_input()) as f64;
-    let fitting = if hidden > room { room / hidden } else { 1.0 };
+    let hidden =
+        || conversation.tools.iter().flat_map(|(_, loads)| [&loads.hidden_calls, &loads.hidden_results]);
+    let (all_unread, all_old): (f64, f64) = (hidden().map(unread).sum(), hidden().map(old).sum());
+    let room_below = |limit: u64| limit.saturating_sub(billed.all_input()) as f64;
+    let kept = yardstick
+        .trims_context_at
+        .map_or(1.0, |limit| share_fitting(all_old, room_below(limit) - all_unread));
+    let fitting = share_fitting(all_unread + all_old * kept, room_below(yardstick.context_window));
 
     let mut estimate = Estimate {
         overhead: priced(yardstick.prompt_tokens as f64, input.reread) + read(&conversation.scripts),
         ..Estimate::default()
     };
     for (tool, loads) in &conversation.tools {
-        let as_input = read(&loads.hidden_calls) + read(&loads.hidden_results);
+        let as_input = read_part(&loads.hidden_calls, kept) + read_part(&loads.hidden_results, kept);
         let as_output = priced(unread(&loads.hidden_calls), yardstick.rates.output);
         let avoided = (as_input + as_output) * fitting;
         estimate.avoided = estimate.avoided + avoided;
@@ -134,6 +135,10 @@ fn of_reading(conversation: &Conversation, billed: &Tokens, yardstick: &Yardstic
         });
     }
     estimate
+}
+
+fn share_fitting(tokens: f64, room: f64) -> f64 {
+    if tokens > room.max(0.0) { room.max(0.0) / tokens } else { 1.0 }
 }
 
 impl Estimate {

@@ -100,11 +100,11 @@ impl Prices {
         })
     }
 
-    /// The rates for `tokens`, which are all or part of `usage`. None for a model without prices.
-    pub fn rates(&self, model: &str, usage: &Usage, tokens: &Tokens) -> Option<Rates> {
+    /// None for a model without prices.
+    pub fn rates(&self, model: &str, usage: &Usage) -> Option<Rates> {
         let row = self.row(model)?;
         let long = (row.long_input.as_deref())
-            .filter(|long| long.above.is_some_and(|above| tokens.all_input() > above));
+            .filter(|long| long.above.is_some_and(|above| usage.tokens.all_input() > above));
         let multipliers =
             [(usage.fast, self.fast), (usage.us_only, self.us_inference), (usage.batch, self.batch)];
         let multiplier = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by.0);

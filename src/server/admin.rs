@@ -52,7 +52,7 @@ impl Admin {
     }
 
     fn route(&self, request: &Request<Body>, peer: SocketAddr) -> http::Result<Response<Body>> {
-        let may_see_status = || self.gateway.0.settings.server.public_status || is_local(request, peer);
+        let may_see_status = || self.gateway.state.settings.server.public_status || is_local(request, peer);
         let (status, content_type, body) = match request.uri().path() {
             _ if ![Method::GET, Method::HEAD].contains(request.method()) => (
                 StatusCode::METHOD_NOT_ALLOWED,

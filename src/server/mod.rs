@@ -64,7 +64,7 @@ pub fn serve(sources: Sources, settings: Settings) -> Result<(), ServeError> {
 async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     let mut signals = Signals::new()?;
     let gateway = Gateway::new(settings).await?;
-    let settings = &gateway.0.settings;
+    let settings = &gateway.state.settings;
     let stack = gateway.layer(Upstream::new(&gateway)?);
     let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
     let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
@@ -86,7 +86,7 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
 
     signals.stop().await;
     tracing::info!(
-        in_flight = gateway.0.metrics.traffic.in_flight.get(),
+        in_flight = gateway.state.metrics.traffic.in_flight.get(),
         "stopping once the last exchange has ended"
     );
     lifecycle.leaving.cancel();

@@ -12,7 +12,8 @@ const POLL: Duration = Duration::from_secs(1);
 pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signal) {
     let read = || fs::read(sources.path()?).ok();
     // The file may have changed since the start read it.
-    let mut applied = read().filter(|_| sources.load().is_ok_and(|settings| settings == gateway.0.settings));
+    let mut applied =
+        read().filter(|_| sources.load().is_ok_and(|settings| settings == gateway.state.settings));
     let mut previous = applied.clone();
     loop {
         let is_asked = tokio::select! {
@@ -38,11 +39,11 @@ fn reload(sources: &Sources, gateway: &Gateway) {
                 mode = settings.server.mode.as_str(),
                 "reloaded the mode, the rules' levels and the prices"
             );
-            if settings.need_restart(&gateway.0.settings) {
+            if settings.need_restart(&gateway.state.settings) {
                 tracing::warn!("other settings have changed too, and apply only after a restart");
             }
         }
         Err(mistakes) => tracing::error!(mistakes = mistakes.to_string(), "kept the old settings"),
     }
-    gateway.0.metrics.traffic.reloaded(loaded.is_ok());
+    gateway.state.metrics.traffic.reloaded(loaded.is_ok());
 }

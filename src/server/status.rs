@@ -128,7 +128,7 @@ pub struct RuleFindings {
 
 impl Status {
     pub(super) fn of(gateway: &Gateway, proxy: SocketAddr, timeline: Vec<Point>) -> Self {
-        let state = &gateway.0;
+        let state = &gateway.state;
         let (metrics, policy) = (&state.metrics, state.policy.load());
         let (models, mut tools) = (metrics.billing.figures(), metrics.tools.figures());
         tools.retain(|tool| tool.hidden_results + tool.direct_results > 0);

@@ -57,7 +57,7 @@ impl Timeline {
 fn now(gateway: &Gateway) -> Point {
     let mut point =
         Point { at: Timestamp::now(), billed_usd: 0.0, estimated_net_usd: 0.0, estimated_net_tokens: 0.0 };
-    for figures in gateway.0.metrics.billing.figures() {
+    for figures in gateway.state.metrics.billing.figures() {
         point.billed_usd += figures.usd;
         point.estimated_net_usd += figures.avoided.usd - figures.overhead.usd;
         point.estimated_net_tokens += figures.avoided.tokens - figures.overhead.tokens;

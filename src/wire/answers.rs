@@ -80,7 +80,7 @@ impl<'a> Answers<'a> {
         Self {
             calls: calls.collect(),
             unfinished: handoff.unfinished.iter().map(|id| Cow::Borrowed(id.as_str())).collect(),
-            doubtful: handoff.after_fallback,
+            doubtful: handoff.doubtful,
         }
     }
 

@@ -19,8 +19,8 @@ pub struct Handoff {
     pub calls: Vec<Call>,
     /// The ids of server tools that code called and that have no result yet.
     pub unfinished: Vec<Name>,
-    /// Another model took over, so it is not certain which calls the API waits for.
-    pub after_fallback: bool,
+    /// Another model took over, or the calling script has ended, so the API may not wait for these calls.
+    pub doubtful: bool,
 }
 
 impl Handoff {
@@ -38,11 +38,13 @@ impl Handoff {
                 Part::Fallback => {
                     handoff.calls.clear();
                     handoff.unfinished.clear();
-                    handoff.after_fallback = true;
+                    handoff.doubtful = true;
                 }
                 _ => {}
             }
         }
+        let has_ended = |part: &Part| matches!(part, Part::Call { script, .. } if finished.contains(script));
+        handoff.doubtful |= summary.parts.iter().any(has_ended);
         handoff.unfinished.retain(|id| !finished.contains(id));
         handoff
     }

@@ -1,6 +1,6 @@
 //! The small view of a Messages request that the rules, the ledger and the estimate share.
 
-use std::{cell::LazyCell, sync::Arc};
+use std::{borrow::Cow, cell::LazyCell, sync::Arc};
 
 use foldhash::HashSet;
 
@@ -83,6 +83,20 @@ impl<'a> Request<'a> {
 
     pub fn continues_thread(&self) -> bool {
         matches!(self.thread, Thread::Continue { .. })
+    }
+
+    /// The input tokens at which the request has the API clear or compact old results. 0 where its
+    /// trigger counts something else.
+    pub fn trims_context_at(&self) -> Option<u64> {
+        const LOWEST_DEFAULT: u64 = 100_000;
+        let edits = self.root.get("context_management")?.get("edits")?.items();
+        let trims = |kind: Cow<[u8]>| kind.starts_with(b"clear_tool_uses_") || kind.starts_with(b"compact_");
+        let trimming = edits.filter(|edit| edit.get("type").and_then(Node::bytes).is_some_and(trims));
+        let limit = |trigger: Node| match trigger.fields(["type", "value"]) {
+            [Some(kind), Some(value)] if kind.is("input_tokens") => value.as_u64().unwrap_or(0),
+            _ => 0,
+        };
+        trimming.map(|edit| edit.given("trigger").map_or(LOWEST_DEFAULT, limit)).min()
     }
 
     /// Whether a call to a tool that only code should call is replayed with no caller.

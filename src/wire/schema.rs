@@ -48,7 +48,7 @@ pub fn find_cycle(root: Node<'_>) -> Option<Cycle<'_>> {
 fn push_applied<'a>(member: Node<'a>, schemas: &mut Vec<Node<'a>>) {
     match &*member.key() {
         b"properties" | b"patternProperties" | b"dependentSchemas" | b"dependencies" => {
-            schemas.extend(member.members().filter(has_keywords));
+            schemas.extend(member.distinct_members().into_iter().filter(has_keywords));
         }
         b"allOf" | b"anyOf" | b"oneOf" | b"prefixItems" | b"items" if member.kind() == Kind::Array => {
             schemas.extend(member.items().filter(has_keywords));
@@ -109,9 +109,11 @@ impl<'a> Graph<'a> {
         let mut schemas = vec![self.root];
         let mut next = 0;
         while let Some(&schema) = schemas.get(next) {
-            for member in schema.members() {
+            for member in schema.distinct_members() {
                 match &*member.key() {
-                    b"$defs" | b"definitions" => schemas.extend(member.members().filter(has_keywords)),
+                    b"$defs" | b"definitions" => {
+                        schemas.extend(member.distinct_members().into_iter().filter(has_keywords))
+                    }
                     b"$anchor" => self.anchors.extend(member.bytes().map(|name| (name, schema))),
                     _ => push_applied(member, &mut schemas),
                 }
@@ -150,7 +152,7 @@ impl<'a> Graph<'a> {
                 Mark::Unseen => {
                     marks[slot(schema)] = Mark::OnPath(path.len() as u32);
                     let waiting_from = waiting.len();
-                    for member in schema.members() {
+                    for member in schema.distinct_members() {
                         push_applied(member, &mut waiting);
                     }
                     waiting[waiting_from..].reverse();

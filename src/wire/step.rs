@@ -5,8 +5,8 @@ use std::borrow::Cow;
 
 use super::{Answers, Block, BlockKind, Caller, History, Part, Summary, json::Node};
 
-/// How many characters tell data from prose.
-const SAMPLE: usize = 96;
+/// Data has a digit or a separator more often than once in this many bytes.
+const BYTES_PER_MARK: usize = 6;
 
 /// Kinds of text that differ in bytes per token.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,31 +32,17 @@ impl TextSize {
             .filter(|text| text.text_len().is_some())
     }
 
+    /// Text that is thick with digits and separators, as JSON, CSV and logs are, is data. All of it
+    /// counts, because a document in a JSON wrapper or under a header is still prose.
     pub fn of_result(result: Node) -> Self {
-        let (mut bytes, mut kind) = (0, None);
+        let (mut bytes, mut marks) = (0, 0);
         for text in Self::texts(result) {
-            bytes += text.text_len().unwrap_or(0) as u64;
-            kind.get_or_insert_with(|| classify(text));
+            bytes += text.text_len().unwrap_or(0);
+            marks += text.marks();
         }
-        Self { bytes, kind: kind.unwrap_or(TextKind::Prose) }
+        let kind = if marks * BYTES_PER_MARK > bytes { TextKind::Data } else { TextKind::Prose };
+        Self { bytes: bytes as u64, kind }
     }
-}
-
-/// JSON, or text thick with digits and separators as CSV, XML and logs are, is data.
-fn classify(text: Node) -> TextKind {
-    let mut sample = text.ascii_outline().take(SAMPLE).peekable();
-    if let Some(b'{' | b'[') = sample.peek() {
-        return TextKind::Data;
-    }
-    let (mut all, mut marks) = (0, 0);
-    for byte in sample {
-        all += 1;
-        marks += usize::from(matches!(
-            byte,
-            b'0'..=b'9' | b'{' | b'}' | b'"' | b',' | b':' | b';' | b'|' | b'<' | b'>' | b'=' | b'\t'
-        ));
-    }
-    if marks * 6 > all { TextKind::Data } else { TextKind::Prose }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -68,8 +68,8 @@ impl ToolKind {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Callers {
     pub direct: bool,
-    /// The oldest and the newest code caller.
-    pub code: Option<(u32, u32)>,
+    /// The version of the oldest code caller.
+    pub code: Option<u32>,
     /// `allowed_callers` is null or empty, or has a value that the gateway does not know.
     pub doubtful: bool,
 }
@@ -80,8 +80,7 @@ impl Callers {
         for value in listed.into_iter().flat_map(Node::items) {
             let value = value.bytes().unwrap_or_default();
             if let Some(version) = code_version(&value) {
-                let (oldest, newest) = callers.code.unwrap_or((version, version));
-                callers.code = Some((oldest.min(version), newest.max(version)));
+                callers.code = Some(callers.code.map_or(version, |oldest| oldest.min(version)));
             } else if *value == *b"direct" {
                 callers.direct = true;
             } else {
@@ -92,11 +91,7 @@ impl Callers {
             return callers;
         }
         let by_code = kind == ToolKind::FilteringWeb;
-        Self {
-            direct: !by_code,
-            code: by_code.then_some((CURRENT_CODE_VERSION, CURRENT_CODE_VERSION)),
-            doubtful: listed.is_some(),
-        }
+        Self { direct: !by_code, code: by_code.then_some(CURRENT_CODE_VERSION), doubtful: listed.is_some() }
     }
 
     /// Whether an unknown caller has the form of one that the API might add.

@@ -90,6 +90,12 @@ impl Usage {
         self.batch = tier.map_or(self.batch, |tier| tier.is("batch"));
     }
 
+    /// One of its iterations, as if alone. Fast mode is the response's own model's, not an advisor's.
+    pub fn of_iteration(&self, iteration: &Iteration) -> Self {
+        let fast = self.fast && iteration.model.is_none();
+        Self { tokens: iteration.tokens, fast, us_only: self.us_only, batch: self.batch, ..Self::default() }
+    }
+
     pub fn billed_nothing(&self) -> bool {
         self.tokens.total() == 0 && self.iterations.iter().all(|extra| extra.tokens.total() == 0)
     }

@@ -92,12 +92,10 @@ async fn compactions_and_advisors_are_billed_under_their_own_model() {
         with(usage(1000, 100), json!({"type": "advisor_message", "model": "claude-fable-5-2"})),
         with(usage(3000, 50), json!({"type": "message"})),
     ]);
-    api.then_message(
-        &response(json!({"usage": with(usage(3000, 50), json!({"iterations": iterations}))})),
-        true,
-    );
+    let usage = with(usage(3000, 50), json!({"iterations": iterations, "speed": "fast"}));
+    api.then_message(&response(json!({"usage": usage})), true);
     gateway.send(&json!({})).await;
-    assert_close(gateway.total("ptc_billed_usd_total model=claude-opus-5-5").await, 0.412 + 0.041);
+    assert_close(gateway.total("ptc_billed_usd_total model=claude-opus-5-5").await, 2.0 * (0.412 + 0.041));
     assert_close(gateway.total("ptc_billed_usd_total model=claude-fable-5-2").await, 0.008 + 0.004);
 }
 
@@ -136,6 +134,8 @@ async fn cohorts_are_told_apart_by_app_and_calling() {
         gateway.send(&request(json!({"tools": tools}))).await;
         assert_eq!(gateway.total(&format!("ptc_billed_tokens_total app=shop calling={calling}")).await, 15.0);
     }
+    gateway.send(&json!({"thread": {"type": "continue", "previous_message_id": "msg_unseen"}})).await;
+    assert_eq!(gateway.total("ptc_billed_tokens_total calling=unknown").await, 15.0);
 }
 
 #[tokio::test]

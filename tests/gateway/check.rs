@@ -42,6 +42,10 @@ fn it_reads_a_request_a_tools_array_a_batch_and_json_lines() {
         (broken.to_string(), "1 strict-tool /tools/1/strict"),
         (strict_tools().to_string(), "1 strict-tool /1/strict"),
         (batch.to_string(), "1 strict-tool /requests/1/params/tools/1/strict"),
+        (
+            format!("{{\"messages\": [\n{}\n], \"tools\": {}}}", user(json!("Hi")), strict_tools()),
+            "3 strict-tool /tools/1/strict",
+        ),
         (format!("{clean}\n\n{broken}\n{clean}"), "3 strict-tool /tools/1/strict"),
     ] {
         assert_eq!(check(input), (1, vec![expected.to_owned()]));

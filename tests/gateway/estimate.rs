@@ -170,13 +170,54 @@ async fn no_more_is_avoided_than_the_context_window_could_hold() {
     assert_eq!((gateway.total("ptc_estimated_avoided_tokens_total").await / 100.0).round(), 1950.0);
 }
 
+/// What is avoided by one response with this usage, after a hidden result of 100,000 tokens.
+async fn avoided_by(unit: &str, usage: Value, edit: impl FnOnce(&mut Value)) -> f64 {
+    let (api, gateway) = with_script(&[]);
+    let mut request = resuming(json!([result("toolu_1", json_of(220_000))]));
+    edit(&mut request);
+    api.then_message(&response(json!({"usage": usage})), false);
+    gateway.send(&request).await;
+    gateway.total(&format!("ptc_estimated_avoided_{unit}_total")).await
+}
+
+#[tokio::test]
+async fn a_cache_that_ends_before_the_messages_would_not_have_taken_the_results() {
+    for (uncached, cached, usd) in [(100, 9000, 0.5), (9000, 2000, 0.4)] {
+        let usage = with(usage(uncached, 10), json!({"cache_read_input_tokens": cached}));
+        let avoided = avoided_by("usd", usage, |_| {}).await;
+        assert!((avoided - usd).abs() < 0.001, "{avoided}");
+    }
+}
+
+#[tokio::test]
+async fn results_that_context_editing_would_have_cleared_are_not_read_again() {
+    let clearing = |trigger| json!({"type": "clear_tool_uses_20250919", "trigger": trigger});
+    for (edit, thousands) in [
+        (json!({"type": "clear_thinking_20251015"}), 100.0),
+        (clearing(json!({"type": "input_tokens", "value": 30_000})), 25.0),
+        (clearing(json!({"type": "tool_uses", "value": 30_000})), 0.0),
+        (json!({"type": "compact_20260112"}), 95.0),
+    ] {
+        let avoided = avoided_by("tokens", usage(5000, 10), |request| {
+            let later = [assistant(json!([script_output("3"), text("Three")])), user(json!("And?"))];
+            request["messages"].as_array_mut().unwrap().extend(later);
+            request["context_management"] = json!({"edits": [edit]});
+        });
+        assert_eq!((avoided.await / 1000.0).round(), thousands);
+    }
+}
+
 #[tokio::test]
 async fn prose_weighs_less_than_data_and_an_older_model_less_than_a_newer() {
     let (api, gateway) = with_script(&[]);
-    let prose = json!("so it goes ".repeat(6000));
+    let words = "so it goes ".repeat(6000);
+    let prose = json!(words);
     for (n, (model, content, tokens)) in [
         ("claude-opus-5-5", json_of(66_000), 30_000.0),
         ("claude-opus-5-5", prose.clone(), 22_000.0),
+        ("claude-opus-5-5", json!(format!(r#"{{"text": "{}"}}"#, &words[12..])), 22_000.0),
+        ("claude-opus-5-5", json!(format!("[2026-12-25 10:00] {}", &words[19..])), 22_000.0),
+        ("claude-opus-5-5", json!(format!("{}{}", &words[..330], &rows(66_000)[..65_670])), 30_000.0),
         ("claude-opus-4-6", json_of(66_000), 23_571.0),
         ("claude-opus-4-6", prose, 15_349.0),
     ]

@@ -121,7 +121,9 @@ async fn a_rotated_token_still_ends_its_pause() {
         app.finish().await;
         assert_eq!(gateway.total("ptc_pending_calls").await, 0.0, "{style}");
         assert_eq!(gateway.total(&format!("ptc_hidden_result_bytes_total app={style}")).await, 5.0);
+        assert_eq!(gateway.total(&format!("ptc_estimated_container_seconds_total app={style}")).await, 300.0);
     }
+    assert_eq!(gauges(&gateway).await, [0.0, 4.0, 0.0, 0.0]);
 }
 
 #[tokio::test]

@@ -54,6 +54,13 @@ fn body_of(bytes: usize) -> Bytes {
     padded(&request(json!({"model": "claude-haiku-4-5", "system": "PAD"})), bytes)
 }
 
+/// The like, but gzip cannot make it small.
+fn noise_of(bytes: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(1);
+    let system: String = std::iter::repeat_with(|| random.alphanumeric()).take(bytes).collect();
+    request(json!({"model": "claude-haiku-4-5", "system": system})).to_string()
+}
+
 fn padded(request: &serde_json::Value, bytes: usize) -> Bytes {
     let text = request.to_string();
     text.replace("PAD", &"x".repeat(bytes + 3 - text.len())).into()
@@ -199,6 +206,47 @@ async fn many_large_bodies_at_once_stay_within_the_budget() {
     for (bytes, count) in [(30 * MB, 8), (8 * MB, 30), (MB, 200)] {
         at_once(body_of(bytes), count, |reply| assert_eq!(reply.header("received"), bytes.to_string())).await;
     }
+}
+
+#[tokio::test]
+async fn large_bodies_of_undeclared_length_stay_within_it_too() {
+    capped(&[("limits.budget_wait", "5m")], async |gateway| {
+        let (mut sending, body) = (JoinSet::new(), body_of(20 * MB));
+        for _ in 0..12 {
+            let (client, head) = (gateway.client.clone(), gateway.post("/v1/messages"));
+            let body = chunked([body.clone()].into_iter());
+            sending.spawn(async move { client.open(head, body).await.unwrap() });
+        }
+        for reply in sending.join_all().await {
+            assert_eq!(reply.headers()["received"], "20000000");
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn small_uploads_under_way_take_only_the_room_that_they_use() {
+    capped(&[("limits.budget_wait", "10ms")], async |gateway| {
+        let (body, zipped) = (body_of(200_000), gzip(noise_of(200_000)));
+        let in_chunks = [format!("{:x}\r\n", body.len()).as_bytes(), &body, b"\r\n0\r\n\r\n"].concat();
+        let mut uploads = Vec::new();
+        for (headers, bytes) in [
+            ("transfer-encoding: chunked".to_owned(), &in_chunks),
+            (format!("content-encoding: gzip\r\ncontent-length: {}", zipped.len()), &zipped),
+        ] {
+            let (most, rest) = bytes.split_at(bytes.len() - 100);
+            for _ in 0..4 {
+                let begun = [raw::post(&headers).as_bytes(), most].concat();
+                uploads.push((raw::connect(&gateway.url, begun).await, rest));
+            }
+        }
+        assert_inspected(&post(gateway, full(body_of(8 * MB))).await, 8 * MB);
+        for (mut client, rest) in uploads {
+            client.write_all(rest).await.unwrap();
+            assert_has(raw::rest(&mut client).await, "model-unsupported=warn");
+        }
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -16,6 +16,7 @@ mod client_faults;
 mod connections;
 mod estimate;
 mod ledger;
+mod library;
 mod limits;
 mod privacy;
 mod repairs;

@@ -134,6 +134,21 @@ async fn recursive_ref() {
 }
 
 #[tokio::test]
+async fn a_cycle_under_a_key_that_a_later_one_overrides_is_none() {
+    let (_api, gateway) = with_script(&[]);
+    let request = tools([query_with(json!({"input_schema": "HERE"}))]).to_string();
+    for (schema, findings) in [
+        (r##"{"properties": {"a": {"$ref": "#"}, "a": {}}}"##, ""),
+        (r##"{"items": {"$ref": "#"}, "items": {}}"##, ""),
+        (r##"{"items": {}, "items": {"$ref": "#"}}"##, "recursive-ref=deny"),
+    ] {
+        let reply =
+            gateway.client.send(gateway.post("/v1/messages"), request.replace("\"HERE\"", schema)).await;
+        assert_eq!(reply.findings(), findings, "{schema}");
+    }
+}
+
+#[tokio::test]
 async fn results_only() {
     let (answer, more) = (result("toolu_1", "[]"), text("And then?"));
     let finished = assistant(json!([script_output("3"), text("Three.")]));

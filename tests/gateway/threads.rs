@@ -3,8 +3,12 @@
 use serde_json::json;
 
 use crate::{
-    rig::{assert_close, with_stand_in},
-    support::{app::App, gateway::Metrics, messages::text},
+    rig::{assert_close, with_script, with_stand_in},
+    support::{
+        app::{App, with},
+        gateway::Metrics,
+        messages::*,
+    },
 };
 
 const SAME_IN_EVERY_STYLE: [&str; 6] = [
@@ -70,6 +74,19 @@ async fn a_continuation_gets_the_findings_of_a_full_history() {
             damage(&mut app);
             assert_eq!(app.step().await.findings(), expected, "{style}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_call_whose_script_has_ended_only_warns_as_in_a_full_history() {
+    let (api, gateway) = with_script(&[]);
+    for (style, mut app) in App::new(&gateway.url, "Go").in_each_style() {
+        let ended = paused_on(json!([script(), hidden_call(&format!("toolu_{style}")), script_output("")]));
+        api.then_message(&with(ended, json!({"id": style})), style.contains("stream"));
+        app.step().await;
+        app.last_blocks().push(text("Hurry"));
+        let reply = app.send(&app.next_request()).await;
+        assert_eq!((reply.status, reply.findings()), (200, "results-only=warn"), "{style}");
     }
 }
 

@@ -30,9 +30,8 @@ fn assert_holds(node: Node, value: &Value, root: &Value) {
     assert_eq!((node.is_null(), node.is_true()), (value.is_null(), *value == true));
     match value {
         Value::String(text) => {
-            assert!(
-                node.ascii_outline().eq(text.chars().map(|character| u32::from(character).min(0x80) as u8))
-            );
+            let is_mark = |character: char| character.is_ascii_digit() || ",:;\"<=>{|}".contains(character);
+            assert_eq!(node.marks(), text.matches(is_mark).count());
         }
         Value::Array(items) => {
             assert_eq!(node.items().count(), items.len());

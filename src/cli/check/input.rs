@@ -21,8 +21,11 @@ pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
     }
     // In JSON Lines, unlike in indented JSON, a broken line need not end the reading.
     let is_whole = |line: &str| line.starts_with('{') && Document::parse(line.as_bytes()).is_ok();
-    let is_lines = text.lines().filter(|line| !line.trim_ascii().is_empty()).take(2).any(is_whole)
-        && !text.trim_ascii_start().starts_with('[');
+    let mut lines = text.lines().filter(|line| !line.trim_ascii().is_empty());
+    let is_lines = lines.next().is_some_and(|first| {
+        let is_broken = || !first.starts_with('[') && Document::parse_first(text.as_bytes()).is_err();
+        is_whole(first) || (lines.next().is_some_and(is_whole) && is_broken())
+    });
 
     while let Some(start) = next {
         let end = if is_lines { line_end(start) } else { text.len() };

@@ -34,7 +34,7 @@ enum About {
     Unreadable(String),
 }
 
-/// Counts of all that was found, whether or not it was put into words.
+/// `deny`, `repair` and `warn` count the findings that are told. The gravest are told first.
 #[derive(Default, serde::Serialize)]
 struct Tally {
     requests: usize,

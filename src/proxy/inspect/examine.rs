@@ -38,7 +38,7 @@ pub(super) async fn examine(
 ) -> Result<(Verdict, Content), Unexamined> {
     let (parsed, _alone) = match Document::parse_within(text, ORDINARY_VALUES) {
         Err(json::Error::TooManyValues) => {
-            let alone = gateway.0.intricate_request.lock().await;
+            let alone = gateway.state.intricate_request.lock().await;
             (Document::parse(text), Some(alone))
         }
         parsed => (parsed, None),
@@ -54,9 +54,9 @@ pub(super) async fn examine(
     }
 
     let now = Timestamp::now();
-    let recalled = gateway.0.ledger.recall(&query(&request, scope), now).await;
+    let recalled = gateway.state.ledger.recall(&query(&request, scope), now).await;
     let case = Case::new(&request, route, recalled.for_rules(now));
-    let verdict = judge(&case, &gateway.0.policy.load().levels, FINDINGS_TOLD);
+    let verdict = judge(&case, &gateway.state.policy.load().levels, FINDINGS_TOLD);
 
     let mut content = match route {
         Route::Messages if !verdict.denies() => content(gateway, &case, &recalled, &verdict),
@@ -121,12 +121,13 @@ fn content(gateway: &Gateway, case: &Case, recalled: &Recalled, verdict: &Verdic
         model: request.model.and_then(Node::name),
         toolbox,
         conversation,
+        trims_context_at: request.trims_context_at(),
         on_thread: !matches!(request.thread, Thread::None),
         container: request.container_id().and_then(Node::name).or_else(repaired),
         attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
         anchor: case.answers.pending().map(|call| &call.id).min().map(|id| Name::new(id)),
         sample: gateway
-            .0
+            .state
             .calibrator
             .choose(results.iter().filter(|(result, _)| result.hidden).map(|&(_, node)| node)),
         results: results.into_iter().map(|(result, _)| result).collect(),
@@ -141,7 +142,7 @@ fn results<'a>(case: &Case<'a>, recalled: &Recalled) -> Vec<(Delivered, Node<'a>
         let delivered = Delivered {
             tool: clean(tool),
             hidden,
-            bytes: TextSize::of_result(result).bytes,
+            bytes: TextSize::texts(result).filter_map(Node::text_len).sum::<usize>() as u64,
             is_all_text: blocks.all(|block| block.get("type").is_some_and(|kind| kind.is("text"))),
         };
         (delivered, result)

@@ -24,7 +24,7 @@ use crate::{
     },
 };
 
-/// How long a body that is still arriving may keep its room while others wait for some.
+/// How long a body that is not whole may keep its room while it, or another, waits for more.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long the rest of a refused upload is discarded. A client that is still sending would
 /// otherwise see a reset, and not the refusal.
@@ -62,7 +62,7 @@ enum Stop {
 
 impl<'a> Intake<'a> {
     pub fn new(gateway: &'a Gateway, mode: Mode, headers: &'a HeaderMap) -> Self {
-        Self { gateway, mode, headers, limit: gateway.0.settings.limits.body, lease: Lease::default() }
+        Self { gateway, mode, headers, limit: gateway.state.settings.limits.body, lease: Lease::default() }
     }
 
     pub async fn read(mut self, mut body: Body) -> Result<Result<Whole, Passing>, Fault> {
@@ -80,9 +80,10 @@ impl<'a> Intake<'a> {
             }
             Err(Stop::Broken(fault)) => return Err(fault),
             Err(Stop::TooLarge) => (Some(Fault::too_large(self.limit)), Uninspected::RequestTooLarge),
-            Err(Stop::NoRoom) => {
-                (Some(Fault::no_room(self.gateway.0.settings.limits.budget_wait)), Uninspected::RequestNoRoom)
-            }
+            Err(Stop::NoRoom) => (
+                Some(Fault::no_room(self.gateway.state.settings.limits.budget_wait)),
+                Uninspected::RequestNoRoom,
+            ),
             Err(Stop::Unread(reason)) => (None, reason),
         };
         let Some(fault) = fault.filter(|_| self.mode == Mode::Enforce) else {
@@ -103,9 +104,7 @@ impl<'a> Intake<'a> {
             return Err(Stop::TooLarge);
         }
         let declared = body.size_hint().exact().map(|length| length as usize);
-        // All that it can come to need is leased at once, since nobody may wait while holding a lease.
-        let most = declared.unwrap_or(self.limit) + if gzipped { self.limit } else { 0 };
-        self.receive(body, received, declared, most).await?;
+        self.receive(body, received, declared).await?;
         if gzipped { self.gunzip(received).await.map(Some) } else { Ok(None) }
     }
 
@@ -114,22 +113,21 @@ impl<'a> Intake<'a> {
         body: &mut Body,
         received: &mut Vec<u8>,
         declared: Option<usize>,
-        most: usize,
     ) -> Result<(), Stop> {
         let unleased = if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE };
         let mut review_at = None;
         while !body.is_end_stream() {
             // Room is leased only once bytes have come, so a mere promise of them holds none.
-            if received.len() > unleased && review_at.is_none() {
-                self.lease(most).await?;
+            if received.len() > unleased && received.len() > self.lease.bytes() {
+                self.lease(declared.unwrap_or(self.limit.min(received.len() * 2))).await?;
                 received.reserve_exact(declared.map_or(0, |length| length.saturating_sub(received.len())));
-                review_at = Some(Instant::now() + GRACE);
+                review_at.get_or_insert(Instant::now() + GRACE);
             }
             let frame = match review_at {
                 None => body.frame().await,
                 Some(at) => match timeout_at(at, body.frame()).await {
                     Ok(frame) => frame,
-                    Err(_) if self.gateway.0.request_budget.is_contended() => {
+                    Err(_) if self.gateway.state.request_budget.is_contended() => {
                         return Err(Stop::Unread(Uninspected::RequestSlow));
                     }
                     Err(_) => {
@@ -154,10 +152,12 @@ impl<'a> Intake<'a> {
     }
 
     async fn lease(&mut self, bytes: usize) -> Result<(), Stop> {
-        let state = &self.gateway.0;
-        let lease = state.request_budget.lease(bytes, state.settings.limits.budget_wait).await;
-        self.lease = lease.ok_or(Stop::NoRoom)?;
-        Ok(())
+        let state = &self.gateway.state;
+        let (patience, failure) = match self.lease.bytes() {
+            0 => (state.settings.limits.budget_wait, Stop::NoRoom),
+            _ => (GRACE, Stop::Unread(Uninspected::RequestNoRoom)),
+        };
+        state.request_budget.grow(&mut self.lease, bytes, patience).await.then_some(()).ok_or(failure)
     }
 
     async fn gunzip(&mut self, zipped: &[u8]) -> Result<Vec<u8>, Stop> {
@@ -169,7 +169,7 @@ impl<'a> Intake<'a> {
         if length > self.limit {
             return Err(Stop::TooLarge);
         }
-        if length > ALLOWANCE && self.lease.bytes() == 0 {
+        if length > ALLOWANCE {
             self.lease(zipped.len() + length).await?;
         }
         let mut text = Vec::with_capacity(length);

@@ -13,7 +13,7 @@ use super::{
     Body,
     facts::{APP_HEADER, Content, Facts, Judged, inspected_route, scope_of},
     fault::Fault,
-    stage::{Next, Outcome, Stage, layer},
+    stage::{Handled, Next, Stage, layer},
 };
 use crate::{
     config::Mode,
@@ -28,7 +28,7 @@ layer! {
 }
 
 impl Stage for Inspect {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Outcome {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Handled {
         let app = request.headers_mut().remove(APP_HEADER).filter(|app| !app.is_empty());
         let Some(route) = inspected_route(&request) else {
             return next.run(request).await;
@@ -39,13 +39,13 @@ impl Stage for Inspect {
             scope: scope_of(&head.headers),
             app: match app {
                 Some(app) => clean(&String::from_utf8_lossy(app.as_bytes())),
-                None => clean(&self.0.0.settings.server.app),
+                None => clean(&self.gateway.state.settings.server.app),
             },
             content: Content::default(),
         };
 
-        let mode = self.0.0.policy.load().mode;
-        let body = match Intake::new(&self.0, mode, &head.headers).read(body).await? {
+        let mode = self.gateway.state.policy.load().mode;
+        let body = match Intake::new(&self.gateway, mode, &head.headers).read(body).await? {
             Ok(whole) => {
                 if let Some(judged) = self.judge(&whole, &mut facts, mode).await? {
                     head.extensions.insert(judged);
@@ -53,7 +53,7 @@ impl Stage for Inspect {
                 whole.original.into()
             }
             Err(passing) => {
-                self.0.pass_unread(passing.reason);
+                self.gateway.pass_unread(passing.reason);
                 passing.body
             }
         };
@@ -65,9 +65,11 @@ impl Stage for Inspect {
 impl Inspect {
     async fn judge(&self, whole: &Whole, facts: &mut Facts, mode: Mode) -> Result<Option<Judged>, Fault> {
         let started = Instant::now();
-        let examined =
-            self.0.contain_async(pin!(examine(&self.0, &whole.text, facts.route, facts.scope))).await;
-        self.0.0.metrics.traffic.own_time(started.elapsed());
+        let examined = self
+            .gateway
+            .contain_async(pin!(examine(&self.gateway, &whole.text, facts.route, facts.scope)))
+            .await;
+        self.gateway.state.metrics.traffic.own_time(started.elapsed());
         let reason = match examined {
             None => return Ok(None),
             Some(Ok((verdict, content))) => {
@@ -87,7 +89,7 @@ impl Inspect {
             }
             Some(Err(Unexamined::Malformed)) => Uninspected::RequestMalformed,
         };
-        self.0.pass_unread(reason);
+        self.gateway.pass_unread(reason);
         Ok(None)
     }
 }

@@ -6,7 +6,7 @@ use http::StatusCode;
 use jiff::Timestamp;
 
 use crate::{
-    containers::{Attempt, MINIMUM_CONTAINER_SECONDS, Sighting, ThreadState, Written},
+    containers::{Attempt, MINIMUM_CONTAINER_SECONDS, Sighting, Storing, ThreadState},
     metrics::{Calling, Uninspected, clean},
     proxy::{
         Gateway,
@@ -65,7 +65,7 @@ impl Account {
         }
         let wait = settlement.and_then(|settlement| settlement.wait);
         self.waited = wait.map_or(Duration::ZERO, |wait| wait.taken.min(wait.allowed));
-        let (tools, app) = (&self.gateway.0.metrics.tools, &self.facts.app);
+        let (tools, app) = (&self.gateway.state.metrics.tools, &self.facts.app);
         for result in &self.facts.content.results {
             if result.hidden {
                 tools.hidden_result(&result.tool, app, result.bytes, wait);
@@ -84,7 +84,7 @@ impl Account {
     }
 
     /// Puts the response into the ledger. A stream that adds to itself after its stop reason is put again.
-    pub fn record(&self, summary: &Summary, is_first: bool) -> Option<Written> {
+    pub fn record(&self, summary: &Summary, is_first: bool) -> Option<Storing> {
         if !self.status.is_success() {
             return None;
         }
@@ -102,15 +102,20 @@ impl Account {
             thread: content.on_thread.then(thread_state),
             busy: if is_first { self.waited + self.started.elapsed() } else { Duration::ZERO },
         };
-        let (mut seconds, written) = self.gateway.0.ledger.record(sighting, Timestamp::now());
+        let (mut seconds, written) = self.gateway.state.ledger.record(sighting, Timestamp::now());
         // Attached files start a container even where no code runs, and no response names it.
         if is_first && content.attaches_files && content.container.is_none() && summary.container.is_none() {
             seconds = MINIMUM_CONTAINER_SECONDS;
         }
         if seconds > 0.0 {
             let is_free = content.toolbox.as_ref().is_some_and(|toolbox| toolbox.has(ToolKind::FilteringWeb));
-            let usd = (!is_free).then(|| self.gateway.0.policy.load().prices.container_cost(seconds));
-            self.gateway.0.metrics.billing.container_time(self.model(summary), &self.facts.app, seconds, usd);
+            let usd = (!is_free).then(|| self.gateway.state.policy.load().prices.container_cost(seconds));
+            self.gateway.state.metrics.billing.container_time(
+                self.model(summary),
+                &self.facts.app,
+                seconds,
+                usd,
+            );
         }
         written
     }
@@ -138,14 +143,14 @@ impl Account {
         let Some(usage) = &summary.usage else { return };
         self.bill(summary, usage);
         if !summary.complete {
-            self.gateway.0.metrics.traffic.partial_responses.inc();
+            self.gateway.state.metrics.traffic.partial_responses.inc();
         } else if self.attempt.as_ref().is_none_or(Attempt::settle) && unreadable.is_none() {
             self.estimate(summary, usage);
         }
     }
 
     fn learn_from_error(&self, summary: &Summary) {
-        let (state, content) = (&self.gateway.0, &self.facts.content);
+        let (state, content) = (&self.gateway.state, &self.facts.content);
         match (self.status, summary.error.as_ref().map(|error| error.subject), &content.container) {
             (StatusCode::NOT_FOUND, Some(ErrorSubject::ContainerNotFound), Some(container)) => {
                 state.ledger.mark_gone(self.facts.scope, container, Timestamp::now());
@@ -166,7 +171,7 @@ impl Account {
     }
 
     fn count_blocks(&self, summary: &Summary) {
-        let state = &self.gateway.0;
+        let state = &self.gateway.state;
         let metrics = &state.metrics;
         if let Some(reason) = &summary.stop_reason {
             metrics.traffic.stop_reason(reason);
@@ -202,7 +207,8 @@ impl Account {
     }
 
     fn bill(&self, summary: &Summary, usage: &Usage) {
-        let (billing, app, model) = (&self.gateway.0.metrics.billing, &self.facts.app, self.model(summary));
+        let (billing, app, model) =
+            (&self.gateway.state.metrics.billing, &self.facts.app, self.model(summary));
         if usage.billed_nothing() {
             if summary.complete && self.has_hidden_calls(summary) {
                 billing.unsampled(model, app);
@@ -215,34 +221,37 @@ impl Account {
             Some(toolbox) if toolbox.has_programmatic() => Calling::Programmatic,
             _ if self.has_hidden_calls(summary) => Calling::Programmatic,
             Some(toolbox) if !toolbox.tools.is_empty() => Calling::Direct,
-            _ if summary.calls().next().is_some() => Calling::Direct,
-            _ => Calling::None,
+            Some(_) => Calling::None,
+            None => Calling::Unknown,
         };
-        let prices = &self.gateway.0.policy.load().prices;
-        let cost = |model, tokens| Some(prices.rates(model, usage, tokens)?.cost(tokens));
-        let usd = cost(model, &usage.tokens).map(|usd| usd + prices.web_search_cost(usage.web_searches));
+        let prices = &self.gateway.state.policy.load().prices;
+        let rates = prices.rates(model, usage);
+        let usd = rates.map(|rates| rates.cost(&usage.tokens) + prices.web_search_cost(usage.web_searches));
         billing.bill(model, app, calling, 1, &usage.tokens, usd);
         for iteration in &usage.iterations {
+            let alone = usage.of_iteration(iteration);
             let model = iteration.model.as_deref().unwrap_or(model);
-            billing.bill(model, app, calling, 0, &iteration.tokens, cost(model, &iteration.tokens));
+            let usd = prices.rates(model, &alone).map(|rates| rates.cost(&alone.tokens));
+            billing.bill(model, app, calling, 0, &alone.tokens, usd);
         }
     }
 
     fn estimate(&mut self, summary: &Summary, usage: &Usage) {
-        let content = &mut self.facts.content;
-        let (Some(mut conversation), Some(toolbox)) = (content.conversation.take(), &content.toolbox) else {
+        let conversation = self.facts.content.conversation.take();
+        let (Some(mut conversation), Some(toolbox)) = (conversation, &self.facts.content.toolbox) else {
             return;
         };
         let pays_prompt = toolbox.has_own_programmatic();
         if !pays_prompt && !conversation.has_tool_traffic() && !self.has_hidden_calls(summary) {
             return;
         }
-        let (state, app, model) = (&self.gateway.0, &self.facts.app, self.model(summary));
+        let (state, app, model) = (&self.gateway.state, &self.facts.app, self.model(summary));
         let prices = &state.policy.load().prices;
         let yardstick = Yardstick {
             density: state.calibrator.density(Generation::of(model)),
-            rates: prices.rates(model, usage, &usage.tokens).unwrap_or_default(),
+            rates: prices.rates(model, usage).unwrap_or_default(),
             context_window: prices.context_window(model),
+            trims_context_at: self.facts.content.trims_context_at,
             prompt_tokens: if pays_prompt { state.settings.savings.prompt_tokens.into() } else { 0 },
         };
         let Some(estimate) = estimate(&mut conversation, summary, &yardstick) else { return };

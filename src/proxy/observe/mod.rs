@@ -1,11 +1,10 @@
 mod account;
-mod calibrate;
 mod observer;
+mod probe;
 mod side_copy;
 
 use std::time::Instant;
 
-pub(super) use calibrate::Calibrator;
 use http::{HeaderValue, Request, Response, header};
 use jiff::Timestamp;
 
@@ -13,7 +12,7 @@ use self::{account::Account, observer::Observer, side_copy::SideCopy};
 use super::{
     Body,
     facts::{CONTAINER_AGE_HEADER, Facts, REQUEST_ID_HEADER},
-    stage::{Next, Outcome, Stage, layer},
+    stage::{Handled, Next, Stage, layer},
     upstream::EndsByClosing,
     watched::watch,
 };
@@ -26,11 +25,11 @@ layer! {
 }
 
 impl Stage for Observe {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Outcome {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Handled {
         let Some(mut facts) = request.extensions_mut().remove::<Facts>() else {
             return next.run(request).await;
         };
-        let gateway = self.0;
+        let gateway = self.gateway;
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         let (started, now) = (Instant::now(), Timestamp::now());
         let content = &mut facts.content;
@@ -38,12 +37,12 @@ impl Stage for Observe {
         let delivers =
             content.results.iter().any(|result| result.hidden) || !recalled.paused_calls().is_empty();
         let attempt = (delivers && facts.route == Route::Messages)
-            .then(|| gateway.0.ledger.attempt(&recalled, content.anchor.as_deref(), now))
+            .then(|| gateway.state.ledger.attempt(&recalled, content.anchor.as_deref(), now))
             .flatten();
         let probe = content
             .sample
             .take()
-            .and_then(|sample| calibrate::Probe::new(sample, content.model.as_deref()?, &request));
+            .and_then(|sample| probe::Probe::new(sample, content.model.as_deref()?, &request));
         let probe = probe.map(|probe| Box::new((probe, next.clone())));
 
         let (mut head, body) = next.run(request).await?.into_parts();

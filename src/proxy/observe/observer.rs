@@ -63,7 +63,7 @@ impl Watcher for Observer {
     fn frame(&mut self, data: &Bytes) -> Release {
         let Some(reading) = &mut self.reading else { return Release::Now };
         let release = self.gateway.contain(|| {
-            reading.copy.push(data, &self.gateway.0.response_budget);
+            reading.copy.push(data, &self.gateway.state.response_budget);
             reading.record()
         });
         if release.is_none() {

@@ -99,8 +99,7 @@ fn roots(settings: &Settings, is_tls: bool) -> Result<RootCertStore, StartError>
     }
     let path = &settings.upstream.ca_file;
     if let Some(pem) = read_named_file(SETTING, path)? {
-        let (text, ..) = encoding_rs::UTF_8.decode(&pem);
-        let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(text.as_bytes()).collect();
+        let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
         let (added, ignored) = roots.add_parsable_certificates(certificates.unwrap_or_default());
         if added == 0 || ignored > 0 {
             return Err(StartError::new(

@@ -42,7 +42,7 @@ struct Inner {
 impl Upstream {
     /// Loads the certificate authorities, and reads `HTTPS_PROXY` and `NO_PROXY`.
     pub fn new(gateway: &Gateway) -> Result<Self, StartError> {
-        let settings = &gateway.0.settings;
+        let settings = &gateway.state.settings;
         let url = settings.upstream.url.clone();
         let as_header =
             |text: &str| HeaderValue::from_str(text).map_err(|error| StartError::new("upstream.url", error));

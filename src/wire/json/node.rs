@@ -1,10 +1,10 @@
 //! Walks an indexed document, much as one walks a `serde_json::Value`.
 
-use std::{borrow::Cow, fmt, iter, ops::Range};
+use std::{borrow::Cow, cmp::Reverse, fmt, iter, ops::Range};
 
 use serde::Deserializer;
 
-use super::{Document, Entry, Kind, index::skip_space, strings::code_unit};
+use super::{Document, Entry, Kind, index::skip_space, strings};
 use crate::wire::Name;
 
 /// No real name or id is longer, and what the gateway keeps must be bounded.
@@ -86,6 +86,15 @@ impl<'a> Node<'a> {
         self.children(Kind::Object)
     }
 
+    /// Its members, without those that a later one of the same key overrides.
+    pub fn distinct_members(self) -> Vec<Node<'a>> {
+        let mut members: Vec<_> = self.members().collect();
+        members.sort_unstable_by_key(|member| (member.key(), Reverse(member.index)));
+        members.dedup_by_key(|member| member.key());
+        members.sort_unstable_by_key(|member| member.index);
+        members
+    }
+
     /// The decoded key under which this value stands; empty outside an object.
     #[inline]
     pub fn key(self) -> Cow<'a, [u8]> {
@@ -155,10 +164,7 @@ impl<'a> Node<'a> {
     /// A string's text, with whatever is not UTF-8 replaced.
     pub fn text(self) -> Option<Cow<'a, str>> {
         Some(match self.bytes()? {
-            Cow::Borrowed(bytes) => match str::from_utf8(bytes) {
-                Ok(text) => Cow::Borrowed(text),
-                Err(_) => String::from_utf8_lossy(bytes),
-            },
+            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         })
     }
@@ -184,38 +190,12 @@ impl<'a> Node<'a> {
         (self.kind() == Kind::String).then(|| self.entry().size as usize)
     }
 
-    /// One byte for each character of a string: itself if it is ASCII, else `0x80`. Lazy, so that a
-    /// long string can be sampled without being decoded.
-    pub fn ascii_outline(self) -> impl Iterator<Item = u8> {
-        let mut rest = match self.raw() {
-            [b'"', inner @ .., b'"'] => inner,
-            _ => &[],
-        };
-        iter::from_fn(move || {
-            loop {
-                let (byte, width) = match *rest {
-                    [] => return None,
-                    [b'\\', b'u', ..] => match code_unit(&rest[2..])? {
-                        0xDC00..0xE000 => (None, 6),
-                        unit => (Some(unit.min(0x80) as u8), 6),
-                    },
-                    [b'\\', escape, ..] => match escape {
-                        b'b' => (Some(8), 2),
-                        b'f' => (Some(12), 2),
-                        b'n' => (Some(b'\n'), 2),
-                        b'r' => (Some(b'\r'), 2),
-                        b't' => (Some(b'\t'), 2),
-                        itself => (Some(itself), 2),
-                    },
-                    [0x80..0xC0, ..] => (None, 1),
-                    [byte, ..] => (Some(byte.min(0x80)), 1),
-                };
-                rest = &rest[width..];
-                if byte.is_some() {
-                    return byte;
-                }
-            }
-        })
+    /// How many of a string's characters are digits or one of `,:;"<=>{|}`, known without decoding it.
+    pub fn marks(self) -> usize {
+        match self.raw() {
+            [b'"', inner @ .., b'"'] => strings::count_marks(inner),
+            _ => 0,
+        }
     }
 
     pub fn as_u64(self) -> Option<u64> {

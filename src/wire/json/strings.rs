@@ -1,6 +1,6 @@
-//! Finds the end and the decoded length of a string, 64 bytes at a time.
+//! Measures a string where it lies, 64 bytes at a time.
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
 use super::Error;
 
@@ -44,15 +44,8 @@ fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Erro
     let mut escapes = Escapes::default();
     let mut block = start;
     loop {
-        let bytes = match text.get(block..block + 64) {
-            Some(whole) => u8x64::from_slice(simd, whole),
-            None => {
-                // Zeros are control characters, so an unclosed string fails at the text's end.
-                let mut padded = [0; 64];
-                padded[..text.len() - block].copy_from_slice(&text[block..]);
-                u8x64::from_slice(simd, &padded)
-            }
-        };
+        // Zeros are control characters, so an unclosed string fails at the text's end.
+        let bytes = zero_padded(simd, text, block);
         let quotes = bytes.simd_eq(b'"').to_bitmask();
         let backslashes = bytes.simd_eq(b'\\').to_bitmask();
         let escaped = escapes.find(backslashes);
@@ -77,6 +70,43 @@ fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Erro
             };
         }
         block += 64;
+    }
+}
+
+/// `inner` is what stands between the quotes of a string that has been scanned.
+pub(super) fn count_marks(inner: &[u8]) -> usize {
+    dispatch!(Level::new(), simd => marks_in(simd, inner))
+}
+
+#[inline(always)]
+fn marks_in<S: Simd>(simd: S, inner: &[u8]) -> usize {
+    let is_mark = |unit| matches!(char::from_u32(unit), Some('0'..='>' | '{'..='}' | ',' | '"'));
+    let (mut escapes, mut marks, mut hex_digits) = (Escapes::default(), 0, 0);
+    for block in (0..inner.len()).step_by(64) {
+        let bytes = zero_padded(simd, inner, block);
+        let ranges = (bytes - b'0').simd_le(b'>' - b'0') | (bytes - b'{').simd_le(b'}' - b'{');
+        marks += (ranges | bytes.simd_eq(b',') | bytes.simd_eq(b'"')).to_bitmask().count_ones() as usize;
+
+        let mut units = escapes.find(bytes.simd_eq(b'\\').to_bitmask()) & bytes.simd_eq(b'u').to_bitmask();
+        while units != 0 {
+            let hex = &inner[block + units.trailing_zeros() as usize + 1..][..4];
+            hex_digits += hex.iter().filter(|digit| digit.is_ascii_digit()).count();
+            marks += usize::from(code_unit(hex).is_some_and(is_mark));
+            units &= units - 1;
+        }
+    }
+    marks - hex_digits
+}
+
+#[inline(always)]
+fn zero_padded<S: Simd>(simd: S, text: &[u8], block: usize) -> u8x64<S> {
+    match text.get(block..block + 64) {
+        Some(whole) => u8x64::from_slice(simd, whole),
+        None => {
+            let mut padded = [0; 64];
+            padded[..text.len() - block].copy_from_slice(&text[block..]);
+            u8x64::from_slice(simd, &padded)
+        }
     }
 }
 
@@ -132,6 +162,6 @@ impl Escapes {
 }
 
 /// The four hex digits after `\u`.
-pub(super) fn code_unit(text: &[u8]) -> Option<u32> {
+fn code_unit(text: &[u8]) -> Option<u32> {
     text.get(..4)?.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
 }
