@@ -1,6 +1,6 @@
 use super::{
     Case, Level, Rule,
-    example::{Example, Given},
+    example::{CONTINUATION, Example, Given},
     rule::{Api, Evidence, Quoted, Report},
 };
 
@@ -33,18 +33,7 @@ pub static RULE: Rule = Rule {
     ),
     passing: Example::given(
         Given::Pause,
-        r#"{
-  "container": "container_1",
-  "messages": [
-    {"role": "assistant", "content": [
-      {"type": "tool_use", "id": "toolu_1", "name": "query",
-       "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
-    ]},
-    {"role": "user", "content": [
-      {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
-    ]}
-  ]
-}"#,
+        CONTINUATION,
     ),
     check,
 };

@@ -2,6 +2,20 @@
 
 use std::time::Duration;
 
+/// The right answer to [`Given::Pause`].
+pub(super) const CONTINUATION: &str = r#"{
+  "container": "container_1",
+  "messages": [
+    {"role": "assistant", "content": [
+      {"type": "tool_use", "id": "toolu_1", "name": "query",
+       "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
+    ]},
+    {"role": "user", "content": [
+      {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
+    ]}
+  ]
+}"#;
+
 pub(super) struct Example {
     /// The parts of a request that matter to the rule.
     pub request: &'static str,

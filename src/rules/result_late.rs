@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::{
     Case, Level, Rule,
-    example::{Example, Given},
+    example::{CONTINUATION, Example, Given},
     rule::{Api, Evidence, Report},
 };
 
@@ -18,33 +18,11 @@ pub static RULE: Rule = Rule {
     api: Api::Accepts,
     failing: Example::given(
         Given::OverduePause(Duration::from_secs(45)),
-        r#"{
-  "container": "container_1",
-  "messages": [
-    {"role": "assistant", "content": [
-      {"type": "tool_use", "id": "toolu_1", "name": "query",
-       "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
-    ]},
-    {"role": "user", "content": [
-      {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
-    ]}
-  ]
-}"#,
+        CONTINUATION,
     ),
     passing: Example::given(
         Given::Pause,
-        r#"{
-  "container": "container_1",
-  "messages": [
-    {"role": "assistant", "content": [
-      {"type": "tool_use", "id": "toolu_1", "name": "query",
-       "caller": {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}}
-    ]},
-    {"role": "user", "content": [
-      {"type": "tool_result", "tool_use_id": "toolu_1", "content": "[]"}
-    ]}
-  ]
-}"#,
+        CONTINUATION,
     ),
     check,
 };
