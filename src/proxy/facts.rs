@@ -108,4 +108,6 @@ pub(super) struct Digest {
     pub tokens: Option<Tokens>,
     pub error: Option<Name>,
     pub complete: bool,
+    /// A message began, and all that came of it was read, but its end is missing.
+    pub is_partial: bool,
 }

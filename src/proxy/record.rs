@@ -91,6 +91,8 @@ impl Exchange {
             _ if digest.is_some_and(|digest| digest.error.is_some()) => Outcome::StreamError,
             // SDKs hang up at `message_stop`, without waiting for the stream's end.
             _ if digest.is_some_and(|digest| digest.complete) => Outcome::Ok,
+            // A relay may end cleanly what reached it cut.
+            (.., Ending::Clean) if digest.is_some_and(|digest| digest.is_partial) => Outcome::Cut,
             (.., Ending::Clean) => Outcome::Ok,
             (.., Ending::Failed) => Outcome::Cut,
             (.., Ending::Dropped) => Outcome::Cancelled,

@@ -24,7 +24,7 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::{BoxError, Service, ServiceExt};
 
-use super::sip::Sipping;
+use super::{reset::Resetting, sip::Sipping};
 use crate::{
     config::Settings,
     proxy::{Body, StartError, Throttle},
@@ -154,14 +154,15 @@ impl Shared {
         has_asked: Arc<AtomicBool>,
     ) -> Connection {
         _ = stream.set_nodelay(true);
-        let shared = self.clone();
-        let service = service_fn(move |request| {
+        let (shared, speaks_http_10) = (self.clone(), Arc::new(AtomicBool::new(false)));
+        let (reader, writer) = stream.into_split();
+        let io = tokio::io::join(Sipping::new(reader), Resetting::new(writer, speaks_http_10.clone()));
+        let service = service_fn(move |request: Request<Incoming>| {
             has_asked.store(true, Relaxed);
+            speaks_http_10.store(request.version() == Version::HTTP_10, Relaxed);
             shared.clone().answer(request, handler.clone())
         });
-        let (reader, writer) = stream.into_split();
-        let io = TokioIo::new(tokio::io::join(Sipping::new(reader), writer));
-        Box::pin(self.http.serve_connection(io, service).into_owned())
+        Box::pin(self.http.serve_connection(TokioIo::new(io), service).into_owned())
     }
 
     async fn converse(self: Arc<Self>, stream: TcpStream, handler: impl Handler) {

@@ -4,6 +4,7 @@ mod admin;
 mod listen;
 mod logging;
 mod reload;
+mod reset;
 mod signals;
 mod sip;
 mod status;
@@ -62,7 +63,7 @@ pub fn serve(sources: Sources, settings: Settings) -> Result<(), ServeError> {
 }
 
 async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
-    let mut signals = Signals::new()?;
+    let (mut signals, hangups) = (Signals::new()?, signals::hangups()?);
     let gateway = Gateway::new(settings).await?;
     let settings = &gateway.state.settings;
     let stack = gateway.layer(Upstream::new(&gateway)?);
@@ -81,7 +82,7 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     let routes = Admin::start(gateway.clone(), proxy.address()?, lifecycle.clone());
     // Probes and scrapes go on through the drain.
     tokio::spawn(admin.serve(Arc::default(), move |peer| routes.service(peer)));
-    tokio::spawn(reload::watch(sources, gateway.clone(), signals::hangups()?));
+    tokio::spawn(reload::watch(sources, gateway.clone(), hangups));
     let drained = tokio::spawn(proxy.serve(lifecycle.clone(), move |_| stack.clone()));
 
     signals.stop().await;

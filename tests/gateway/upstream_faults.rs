@@ -1,8 +1,10 @@
 //! The client gets the API's own bytes where there are any, and else an error that says what failed.
 
-use std::{future::pending, sync::atomic::Ordering::SeqCst};
+use std::{future::pending, io::ErrorKind, sync::atomic::Ordering::SeqCst};
 
+use rustix::process::Signal;
 use serde_json::json;
+use tokio::io::AsyncReadExt;
 
 use crate::{
     raw,
@@ -104,6 +106,43 @@ async fn a_cut_stream_never_looks_complete_and_its_usage_counts_as_partial() {
         assert_eq!(gateway.total("ptc_billed_tokens_total class=input").await, 700.0);
         assert_eq!(gateway.total("ptc_partial_responses_total").await, 1.0);
     }
+}
+
+#[tokio::test]
+async fn over_http_10_a_cut_or_the_gateways_death_is_a_reset_and_a_whole_stream_is_not() {
+    let (api, gateway) = with_script(&[]);
+    let request = "POST /v1/messages HTTP/1.0\r\ncontent-length: 2\r\n\r\n{}";
+    let events = events::of(&response(json!({"content": [text(&"x".repeat(100_000))]})));
+    let open = async |first: String| {
+        let mut feed = api.then_stream();
+        let mut client = raw::connect(&gateway.url, request).await;
+        feed.send_data(first.into()).await.unwrap();
+        raw::read_head(&mut client).await.unwrap();
+        (feed, client, String::new())
+    };
+
+    let (feed, mut client, mut got) = open(events.concat()).await;
+    drop(feed);
+    client.read_to_string(&mut got).await.unwrap();
+    assert!(got == events.concat());
+
+    let (feed, mut client, mut got) = open(events[0].clone()).await;
+    feed.abort(ErrorKind::BrokenPipe.into());
+    assert_eq!(client.read_to_string(&mut got).await.unwrap_err().kind(), ErrorKind::ConnectionReset);
+
+    let (_feed, mut client, mut got) = open(events[0].clone()).await;
+    gateway.signal(Signal::KILL);
+    assert_eq!(client.read_to_string(&mut got).await.unwrap_err().kind(), ErrorKind::ConnectionReset);
+}
+
+#[tokio::test]
+async fn half_a_stream_that_a_relay_ends_cleanly_passes_and_counts_as_cut() {
+    let (api, gateway) = with_script(&[]);
+    let start = &events::of(&response(json!({})))[0];
+    api.then(typed("text/event-stream", start.clone()));
+    let reply = gateway.send(&json!({})).await;
+    assert_eq!((reply.text(), reply.is_cut), (start.as_str(), false));
+    gateway.reaches("ptc_requests_total outcome=cut", 1.0).await;
 }
 
 #[tokio::test]

@@ -130,6 +130,7 @@ impl Account {
             tokens: summary.usage.as_ref().map(|usage| usage.tokens),
             error: summary.error.as_ref().map(|error| clean(&error.kind)),
             complete: summary.complete,
+            is_partial: !summary.complete && summary.usage.is_some() && unreadable.is_none(),
         });
         match unreadable {
             Some(Unreadable::Malformed) => self.gateway.pass_unread(Uninspected::ResponseMalformed),
