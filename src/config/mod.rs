@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 pub use sources::{SettingsError, Sources};
 pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
-use values::{Share, StoreUrl, period, size};
+use values::{Share, StoreUrl, address, period, size};
 
 use crate::{
     rules::{Level, Levels, RULES},
@@ -34,7 +34,9 @@ pub struct Settings {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Server {
+    #[serde(deserialize_with = "address")]
     pub listen: SocketAddr,
+    #[serde(deserialize_with = "address")]
     pub admin_listen: SocketAddr,
     pub mode: Mode,
     pub app: String,

@@ -148,6 +148,10 @@ impl Assignment {
             place(&mut changed, &self.path, value.clone())?;
             match changed.clone().try_into() {
                 Ok(settings) => return self.check_rule(&settings).map(|()| (changed, settings)),
+                // For `false` in place of a word, toml names no choices. For the text "false" it does.
+                Err(error) if error.message().contains("unit variant") && !value.is_str() => {
+                    return Self { readings: vec![value.to_string().into()], ..self.clone() }.apply(table);
+                }
                 Err(error) => _ = first_error.get_or_insert(error.message().trim().to_owned()),
             }
         }

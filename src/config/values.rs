@@ -1,12 +1,12 @@
 //! The types of single settings, each of which checks itself.
 
-use std::fmt;
+use std::{fmt, net::SocketAddr};
 
 use http::{
     Uri,
     uri::{Authority, Scheme},
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -135,6 +135,11 @@ impl TryFrom<f64> for Share {
     fn try_from(share: f64) -> Result<Self, Self::Error> {
         (0.0..=1.0).contains(&share).then_some(Self(share)).ok_or("expected a number from 0 to 1")
     }
+}
+
+pub fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+    SocketAddr::deserialize(deserializer)
+        .map_err(|_| D::Error::custom("expected an IP address and a port, such as \"127.0.0.1:8787\""))
 }
 
 /// A duration above zero, such as `240s`.

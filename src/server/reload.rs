@@ -4,13 +4,16 @@ use std::{fs, time::Duration};
 
 use tokio::{signal::unix::Signal, time::sleep};
 
-use crate::{config::Sources, proxy::Gateway};
+use crate::{
+    config::{Settings, Sources},
+    proxy::Gateway,
+};
 
 /// The file's content is compared, since a ConfigMap changes by swapping a symlink above it.
 const POLL: Duration = Duration::from_secs(1);
 
 pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signal) {
-    let read = || fs::read(sources.path()?).ok();
+    let read = || fs::read(sources.path().filter(|path| path.is_file())?).ok();
     // The file may have changed since the start read it.
     let mut applied =
         read().filter(|_| sources.load().is_ok_and(|settings| settings == gateway.state.settings));
@@ -30,8 +33,21 @@ pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signa
     }
 }
 
+/// A drained pipe and a truncated file both read as the defaults, which would turn `observe` into `enforce`.
+fn load_again(sources: &Sources) -> Result<Settings, String> {
+    match sources.path().and_then(|path| Some((path.display(), path.metadata().ok()?))) {
+        Some((path, file)) if !file.is_file() => {
+            Err(format!("{path}: only a regular file can be read again"))
+        }
+        Some((path, file)) if file.len() == 0 => {
+            Err(format!("{path}: the file is empty; to mean the defaults, leave a comment in it"))
+        }
+        _ => sources.load().map_err(|mistakes| mistakes.to_string()),
+    }
+}
+
 fn reload(sources: &Sources, gateway: &Gateway) {
-    let loaded = sources.load();
+    let loaded = load_again(sources);
     match &loaded {
         Ok(settings) => {
             gateway.reload(settings);
@@ -43,7 +59,7 @@ fn reload(sources: &Sources, gateway: &Gateway) {
                 tracing::warn!("other settings have changed too, and apply only after a restart");
             }
         }
-        Err(mistakes) => tracing::error!(mistakes = mistakes.to_string(), "kept the old settings"),
+        Err(mistakes) => tracing::error!(mistakes, "kept the old settings"),
     }
     gateway.state.metrics.traffic.reloaded(loaded.is_ok());
 }

@@ -1,6 +1,6 @@
 //! Where settings come from, their mistakes, and their reload.
 
-use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
+use std::{fs, os::unix::fs::symlink, path::Path, process::Command, thread};
 
 use rustix::process::Signal;
 use serde_json::json;
@@ -60,6 +60,18 @@ async fn every_mistake_is_told_at_once_with_its_key_its_origin_and_what_was_expe
 }
 
 #[tokio::test]
+async fn a_value_of_the_wrong_kind_is_told_what_would_do() {
+    let api = Script::start();
+    for (key, value, expected) in [
+        ("rules.strict-tool", "false", "`off`, `warn`"),
+        ("server.mode", "1", "`enforce` or `observe`"),
+        ("server.listen", "localhost:8787", "an IP address and a port"),
+    ] {
+        assert_has(run(&mut serve(binary(), &api.url, &[(key, value)]), "").stderr, expected);
+    }
+}
+
+#[tokio::test]
 async fn a_taken_port_and_a_missing_file_name_their_setting() {
     let api = Script::start();
     for (key, value) in [("server.listen", &api.url["http://".len()..]), ("upstream.ca_file", "no-such.pem")]
@@ -99,4 +111,28 @@ async fn levels_and_prices_reload_as_a_config_map_swaps_them_and_a_bad_file_chan
 
     gateway.signal(Signal::HUP);
     gateway.reaches("ptc_settings_reloads_total", 3.0).await;
+}
+
+#[tokio::test]
+async fn an_emptied_file_and_a_drained_pipe_do_not_bring_back_the_defaults() {
+    const OBSERVE: &str = "server.mode = 'observe'";
+    let (api, directory) = (Script::start(), TempDir::new().unwrap());
+    let [file, pipe] = ["file", "pipe"].map(|name| directory.path().join(name));
+    let start = |path| Gateway::spawn(serve_with(path, &api, &[("server.threads", "1")]));
+    fs::write(&file, OBSERVE).unwrap();
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let (from_pipe, from_file) = thread::scope(|scope| {
+        scope.spawn(|| fs::write(&pipe, OBSERVE).unwrap());
+        (start(&pipe), start(&file))
+    });
+
+    fs::write(&file, "").unwrap();
+    from_file.logs("the file is empty").await;
+    from_pipe.signal(Signal::HUP);
+    from_pipe.logs("only a regular file").await;
+    for gateway in [from_file, from_pipe] {
+        let reply = gateway.send(&json!({"tools": [{"name": "query", "allowed_callers": ["python"]}]})).await;
+        assert_eq!((reply.status, reply.findings()), (200, "allowed-callers=warn"));
+        gateway.reaches("ptc_settings_reloads_total", 1.0).await;
+    }
 }
