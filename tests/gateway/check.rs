@@ -70,10 +70,26 @@ fn it_exits_0_on_warnings_1_on_a_repair_and_2_on_what_it_cannot_read() {
 }
 
 #[test]
+fn what_no_rule_can_judge_never_passes_as_clean() {
+    for (input, code) in [
+        (json!([with(broken(), json!({"name": "case 1", "type": "test"}))]), 1),
+        (json!([{"name": "case 1", "request": broken()}]), 2),
+        (json!([{"type": "function", "function": strict_tools()[1]}]), 2),
+        (json!({"tools": {"query": strict_tools()[1]}}), 2),
+        (json!({"tools": strict_tools().to_string()}), 2),
+        (json!({"messages": "Hi"}), 2),
+    ] {
+        assert_eq!(check(input.to_string()).0, code, "{input}");
+    }
+}
+
+#[test]
 fn broken_json_gets_its_line_and_column_and_later_lines_are_still_checked() {
     assert_eq!(check("{\n  \"é\": [1,]\n}"), (2, vec!["2:11 broken JSON: expected a value".to_owned()]));
     let (code, remarks) = check(format!("{{\"tools\": \n{}\n", broken()));
     assert_eq!((code, remarks.len(), remarks[0].as_str()), (2, 2, "2 strict-tool /tools/1/strict"));
+    let (code, remarks) = check(format!("[]\n[{{\n{}\n", strict_tools()));
+    assert_eq!((code, remarks.len(), remarks[0].as_str()), (2, 2, "3 strict-tool /1/strict"));
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
         return visit(Err(unreadable(None, "the input is empty")));
     }
     // In JSON Lines, unlike in indented JSON, a broken line need not end the reading.
-    let is_whole = |line: &str| line.starts_with('{') && Document::parse(line.as_bytes()).is_ok();
+    let is_whole = |line: &str| line.starts_with(['{', '[']) && Document::parse(line.as_bytes()).is_ok();
     let mut lines = text.lines().filter(|line| !line.trim_ascii().is_empty());
     let is_lines = lines.next().is_some_and(|first| {
         let is_broken = || !first.starts_with('[') && Document::parse_first(text.as_bytes()).is_err();
@@ -52,21 +52,35 @@ pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
 fn unpack(root: Node, offset: usize, visit: &mut dyn FnMut(Found)) {
     let is_request = |node: Node| node.fields(["messages", "tools", "thread"]).iter().any(Option::is_some);
     let request_in = |node| Some(Node::get(node, "params").unwrap_or(node)).filter(|&node| is_request(node));
-    let is_tool = |node: Node| node.fields(["name", "type"]).iter().any(Option::is_some);
     let list = root.get("requests").unwrap_or(root);
 
-    if root.kind() == Kind::Array && root.items().all(is_tool) {
+    if root.kind() == Kind::Array && root.items().all(|item| is_tool(item) && request_in(item).is_none()) {
         return visit(Ok((&Request::of_tools(root), offset)));
     }
     let single = (list.kind() != Kind::Array).then_some(root);
     for item in list.items().chain(single) {
-        match request_in(item) {
-            Some(request) => visit(Ok((&Request::read(request), offset))),
-            None => visit(Err(unreadable(
-                Some(offset + item.span().start),
+        let unfit = |node: Node, problem: &str| Err(unreadable(Some(offset + node.span().start), problem));
+        let Some(request) = request_in(item) else {
+            visit(unfit(
+                item,
                 "expected a request, with messages or tools, or a tools array, or a batch with requests",
-            ))),
+            ));
+            continue;
+        };
+        // The rules pass over what they cannot read, which here would look like a clean result.
+        let mut lists = ["messages", "tools"].into_iter().filter_map(|key| Some((key, request.given(key)?)));
+        match lists.find(|(_, list)| list.kind() != Kind::Array) {
+            Some((key, list)) => visit(unfit(list, &format!("expected {key} to be a list"))),
+            None => visit(Ok((&Request::read(request), offset))),
         }
+    }
+}
+
+/// A name alone may be a test case's, and `function` is the type of OpenAI's tools.
+fn is_tool(node: Node) -> bool {
+    match node.fields(["type", "input_schema", "allowed_callers"]) {
+        [Some(kind), ..] => !kind.is("function"),
+        [None, schema, callers] => schema.or(callers).is_some(),
     }
 }
 
