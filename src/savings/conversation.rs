@@ -48,6 +48,13 @@ impl Load {
         self.all.add(size);
     }
 
+    fn forget_unread(&mut self, writings: u64) {
+        let unread = self.unread(writings);
+        self.all.blocks -= unread.blocks;
+        self.all.bytes.iter_mut().zip(unread.bytes).for_each(|(all, unread)| *all -= unread);
+        self.latest = Volume::default();
+    }
+
     pub fn unread(&self, writings: u64) -> Volume {
         if self.since == writings { self.latest } else { Volume::default() }
     }
@@ -99,7 +106,11 @@ impl Conversation {
                 }
                 self.running.push(Script { id: Name::new(id), bytes, calls_tools: false });
             }
-            Step::ScriptOutput { id, bytes } => {
+            Step::ScriptOutput { id, bytes, timed_out } => {
+                // The model runs such a script again, and its results must not count twice.
+                if timed_out {
+                    self.tools.iter_mut().for_each(|(_, loads)| loads.hidden_results.forget_unread(writings));
+                }
                 let position = self.running.iter().position(|script| script.id == id)?;
                 if self.running.remove(position).calls_tools {
                     self.scripts.add(TextSize { bytes, kind: TextKind::Data }, writings);

@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+use memchr::memmem;
+
 use super::{Answers, Block, BlockKind, Caller, History, Part, Summary, json::Node};
 
 /// Data has a digit or a separator more often than once in this many bytes.
@@ -57,6 +59,8 @@ pub enum Step<'a> {
     ScriptOutput {
         id: Cow<'a, str>,
         bytes: u64,
+        /// It gave up waiting for a call's result.
+        timed_out: bool,
     },
     /// Code called one of the client's tools.
     HiddenCall {
@@ -86,6 +90,12 @@ pub(super) fn output_bytes(content: Node) -> u64 {
     streams.into_iter().flatten().filter_map(Node::text_len).sum::<usize>() as u64
 }
 
+/// How many of a run's tool calls timed out, from the `content` of its result.
+pub(super) fn timeouts(content: Node) -> u64 {
+    let stderr = content.get("stderr").and_then(Node::bytes).filter(|stderr| !stderr.is_empty());
+    stderr.map_or(0, |stderr| memmem::find_iter(&stderr, "TimeoutError: Calling tool").count() as u64)
+}
+
 impl<'a> History<'a> {
     pub fn steps(&self) -> impl Iterator<Item = Step<'a>> {
         self.since_compaction().iter().filter_map(|block| self.step(block))
@@ -113,10 +123,14 @@ impl<'a> History<'a> {
             BlockKind::ServerCall if block.is_written() && is_script(node.get("name")) => {
                 Step::Script { id: block.call_id()?, bytes: input_bytes(node.get("input")) }
             }
-            BlockKind::ServerResult => Step::ScriptOutput {
-                id: block.call_id()?,
-                bytes: node.get("content").map_or(0, output_bytes),
-            },
+            BlockKind::ServerResult => {
+                let content = node.get("content");
+                Step::ScriptOutput {
+                    id: block.call_id()?,
+                    bytes: content.map_or(0, output_bytes),
+                    timed_out: content.map_or(0, timeouts) > 0,
+                }
+            }
             BlockKind::Compaction if node.given("content").is_some() => Step::Compaction,
             _ if block.is_written() => Step::Written,
             _ => return None,
@@ -145,8 +159,9 @@ impl Summary {
                     Step::HiddenCall { tool: Cow::Borrowed(&call.tool), script: Cow::Borrowed(script), bytes }
                 }
                 Part::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },
-                Part::ServerResult { ref id, bytes, .. } => {
-                    Step::ScriptOutput { id: Cow::Borrowed(id), bytes }
+                Part::ServerResult { ref id, bytes, ref run } => {
+                    let timed_out = run.as_ref().is_some_and(|run| run.timeouts > 0);
+                    Step::ScriptOutput { id: Cow::Borrowed(id), bytes, timed_out }
                 }
                 Part::Compaction { has_summary: true } => Step::Compaction,
                 Part::Call { .. } | Part::Written | Part::Fallback | Part::Compaction { .. } => Step::Written,

@@ -1,12 +1,11 @@
 //! What the gateway keeps of a response: ids, names, sizes and counts, and none of its content.
 
 use jiff::Timestamp;
-use memchr::memmem;
 
 use super::{
     BlockKind, Call, Caller, Name, Usage,
     json::Node,
-    step::{input_bytes, is_script, output_bytes},
+    step::{input_bytes, is_script, output_bytes, timeouts},
 };
 
 /// Blocks past this many are not kept, and the response counts as too large to read.
@@ -171,11 +170,9 @@ impl Part {
 
 impl Run {
     fn read(content: Option<Node>) -> Self {
-        let [error_code, stderr] = content.map_or([None; 2], |c| c.fields(["error_code", "stderr"]));
-        let stderr = stderr.and_then(Node::bytes).unwrap_or_default();
         Self {
-            error_code: error_code.and_then(Node::name),
-            timeouts: memmem::find_iter(&stderr, "TimeoutError: Calling tool").count() as u64,
+            error_code: content.and_then(|content| content.get("error_code")?.name()),
+            timeouts: content.map_or(0, timeouts),
         }
     }
 }

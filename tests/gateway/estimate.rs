@@ -99,6 +99,22 @@ async fn the_manuals_worked_example() {
 }
 
 #[tokio::test]
+async fn a_result_that_its_script_gave_up_on_earns_nothing_on_any_turn() {
+    let (api, gateway) = with_script(&[]);
+    let mut timed_out = script_output("");
+    timed_out["content"]["stderr"] = "TimeoutError: Calling tool ['query'] timed out".into();
+    for (name, bytes) in [("small", 100), ("large", 160_000)] {
+        let mut app = App::new(&gateway.url, "Go").named(name);
+        play(&api, &mut app, paused_on(json!([script(), hidden_call(name)])), json_of(bytes)).await;
+        play(&api, &mut app, response(json!({"content": [timed_out, text("It failed.")]})), json!("")).await;
+        app.say("Why?");
+        play(&api, &mut app, response(json!({})), json!("")).await;
+    }
+    assert!(net(&gateway, "tokens", "large").await < -7500.0);
+    assert_close(net(&gateway, "tokens", "large").await, net(&gateway, "tokens", "small").await);
+}
+
+#[tokio::test]
 async fn one_small_call_comes_out_negative() {
     let (_api, gateway) = with_stand_in(&[]);
     App::new(&gateway.url, "rounds=1").returning("shipped").finish().await;
