@@ -134,7 +134,8 @@ async fn connect(client: &Client, health: &Health) -> RedisResult<MultiplexedCon
         .set_connection_timeout(Some(PATIENCE))
         .set_response_timeout(Some(PATIENCE));
     let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
-    redis::cmd("PING").exec_async(&mut connection).await?;
+    // A store that is full or read-only still answers a ping. `XX` keeps this from making a key.
+    redis::cmd("SET").arg(&["ptc-gateway:probe", "", "XX"]).exec_async(&mut connection).await?;
     health.up.store(true, Relaxed);
     tracing::info!("connected to the shared store");
     Ok(connection)

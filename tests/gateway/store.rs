@@ -10,6 +10,7 @@ use crate::{
     rig::{Settings, assert_close, gateway_to, with_stand_in},
     support::{
         app::{App, direct_tool},
+        eventually,
         gateway::Gateway,
         server::free_port,
         stand_in::StandIn,
@@ -115,6 +116,21 @@ async fn a_killed_or_hung_store_fails_no_request_and_is_found_again() {
         gateway.reaches("ptc_store_up", 1.0).await;
     }
     hand_over(forgetful(&born_without_it, "Go"), &replica(&api, &url, &[])).await;
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn a_store_that_refuses_writes_counts_as_down_until_it_takes_them() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let gateway = replica(&api, &store.url(), &[]);
+    store.query::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
+    forgetful(&gateway, "Go").finish().await;
+    eventually("more tries", async || gateway.total("ptc_store_errors_total").await >= 3.0).await;
+    assert_eq!(gateway.total("ptc_store_up").await, 0.0);
+    assert_eq!(gateway.log().matches("the shared store is down").count(), 1);
+
+    store.query::<()>(&["CONFIG", "SET", "maxmemory", "0"]);
+    gateway.reaches("ptc_store_up", 1.0).await;
 }
 
 #[tokio::test]
