@@ -59,18 +59,18 @@ fn unpack(root: Node, offset: usize, visit: &mut dyn FnMut(Found)) {
     }
     let single = (list.kind() != Kind::Array).then_some(root);
     for item in list.items().chain(single) {
-        let unfit = |node: Node, problem: &str| Err(unreadable(Some(offset + node.span().start), problem));
+        let unfit = |node: Node, problem: &str| unreadable(Some(offset + node.span().start), problem);
         let Some(request) = request_in(item) else {
-            visit(unfit(
+            visit(Err(unfit(
                 item,
                 "expected a request, with messages or tools, or a tools array, or a batch with requests",
-            ));
+            )));
             continue;
         };
         // The rules pass over what they cannot read, which here would look like a clean result.
         let mut lists = ["messages", "tools"].into_iter().filter_map(|key| Some((key, request.given(key)?)));
         match lists.find(|(_, list)| list.kind() != Kind::Array) {
-            Some((key, list)) => visit(unfit(list, &format!("expected {key} to be a list"))),
+            Some((key, list)) => visit(Err(unfit(list, &format!("expected {key} to be a list")))),
             None => visit(Ok((&Request::read(request), offset))),
         }
     }
