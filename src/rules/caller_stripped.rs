@@ -28,10 +28,7 @@ pub static RULE: Rule = Rule {
   ]}
 ]}"#,
     ),
-    passing: Example::given(
-        Given::Pause,
-        CONTINUATION,
-    ),
+    passing: Example::given(Given::Pause, CONTINUATION),
     check,
 };
 

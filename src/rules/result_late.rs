@@ -16,14 +16,8 @@ pub static RULE: Rule = Rule {
         container's `expires_at` and the pause plus `containers.call_timeout`.",
     evidence: Evidence::Documented("The timeout shows in the run's `stderr`, with return code 0."),
     api: Api::Accepts,
-    failing: Example::given(
-        Given::OverduePause(Duration::from_secs(45)),
-        CONTINUATION,
-    ),
-    passing: Example::given(
-        Given::Pause,
-        CONTINUATION,
-    ),
+    failing: Example::given(Given::OverduePause(Duration::from_secs(45)), CONTINUATION),
+    passing: Example::given(Given::Pause, CONTINUATION),
     check,
 };
 
