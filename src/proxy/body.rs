@@ -49,10 +49,10 @@ impl Body {
         Self::new(Pieces { left: pieces.iter().map(Bytes::len).sum(), pieces: pieces.into_iter() })
     }
 
-    /// Puts back what has been read of it.
-    pub(super) fn after(self, head: Bytes) -> Self {
-        debug_assert!(self.head.is_empty(), "its own head is read first");
-        Self { head, ..self }
+    /// Puts bytes that were read from this body back in front of it.
+    pub(super) fn prepend(self, head: Bytes) -> Self {
+        let rest = if self.head.is_empty() { self.rest } else { Some(self.boxed_unsync()) };
+        Self { head, rest }
     }
 }
 

@@ -87,7 +87,7 @@ impl<'a> Intake<'a> {
             Err(Stop::Unread(reason)) => (None, reason),
         };
         let Some(fault) = fault.filter(|_| self.mode == Mode::Enforce) else {
-            return Ok(Err(Passing { body: body.after(received), reason }));
+            return Ok(Err(Passing { body: body.prepend(received), reason }));
         };
         // A client that still waits for `100 Continue` sends nothing, and must not be told to.
         if !received.is_empty() || !self.headers.contains_key(header::EXPECT) {
