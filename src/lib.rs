@@ -31,21 +31,30 @@ mod cli;
 
 mod server;
 
+mod admin;
+
 mod proxy;
 
+mod upstream;
+
+mod body;
+
+mod telemetry;
+
+mod ledger;
+
 mod config;
-mod metrics;
 
-mod containers;
-
-mod savings;
+mod accounting;
 
 mod rules;
 
 mod wire;
 
+pub use body::Body;
 pub use config::{Settings, SettingsError, Sources};
-pub use proxy::{Body, Gateway, StartError, Upstream};
+pub use proxy::{Gateway, StartError};
+pub use upstream::Upstream;
 
 /// The layers of [`Gateway`]'s stack, outermost first, for putting your own between them.
 pub mod layers {

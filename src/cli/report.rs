@@ -10,7 +10,7 @@ use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 use tower::BoxError;
 
 use super::Format;
-use crate::server::Status;
+use crate::admin::Status;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 

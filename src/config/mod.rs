@@ -12,8 +12,8 @@ pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
 use values::{Share, StoreUrl, address, period, size};
 
 use crate::{
+    accounting::Prices,
     rules::{Level, Levels, RULES},
-    savings::Prices,
 };
 
 /// All settings, checked. Build them with [`Sources`], or take the defaults.

@@ -7,8 +7,8 @@ use std::{
 
 use super::facts::Sample;
 use crate::{
+    accounting::{Calibration, Density, Generation},
     config::Settings,
-    savings::{Calibration, Density, Generation},
     wire::{TextSize, json::Node},
 };
 

@@ -5,8 +5,8 @@ use http::{HeaderValue, Request, Response, header};
 
 use super::{
     Body,
+    error::Fault,
     facts::{FINDINGS_HEADER, Judged, REQUEST_ID_HEADER},
-    fault::Fault,
     stage::{Handled, Next, Stage, layer},
 };
 use crate::rules::{Action, Finding, Level, Ruling, splice};

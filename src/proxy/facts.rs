@@ -6,24 +6,24 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, Request, header};
 
 use crate::{
-    containers::{Recalled, Scope},
+    accounting::Conversation,
+    ledger::{Recalled, Scope},
     rules::Verdict,
-    savings::Conversation,
     wire::{Name, Route, TextKind, Tokens, Toolbox},
 };
 
-pub(super) const APP_HEADER: HeaderName = HeaderName::from_static("ptc-gateway-app");
-pub(super) const FINDINGS_HEADER: HeaderName = HeaderName::from_static("ptc-gateway-findings");
-pub(super) const CONTAINER_AGE_HEADER: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
-pub(super) const REQUEST_ID_HEADER: HeaderName = HeaderName::from_static("request-id");
+pub(crate) const APP_HEADER: HeaderName = HeaderName::from_static("ptc-gateway-app");
+pub(crate) const FINDINGS_HEADER: HeaderName = HeaderName::from_static("ptc-gateway-findings");
+pub(crate) const CONTAINER_AGE_HEADER: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
+pub(crate) const REQUEST_ID_HEADER: HeaderName = HeaderName::from_static("request-id");
 
-pub(super) static CREDENTIAL_HEADERS: LazyLock<Arc<[HeaderName]>> = LazyLock::new(|| {
+pub(crate) static CREDENTIAL_HEADERS: LazyLock<Arc<[HeaderName]>> = LazyLock::new(|| {
     let [key, foundry_key, workspace] =
         ["x-api-key", "api-key", "anthropic-workspace-id"].map(HeaderName::from_static);
     Arc::new([key, foundry_key, header::AUTHORIZATION, workspace])
 });
 
-pub(super) fn scope_of(headers: &HeaderMap) -> Scope {
+pub(crate) fn scope_of(headers: &HeaderMap) -> Scope {
     let values = |name: &'static HeaderName| {
         headers.get_all(name).into_iter().map(|value| (name.as_str(), value.as_bytes()))
     };
@@ -31,7 +31,7 @@ pub(super) fn scope_of(headers: &HeaderMap) -> Scope {
 }
 
 /// The route, if it is one whose body the gateway reads.
-pub(super) fn inspected_route<B>(request: &Request<B>) -> Option<Route> {
+pub(crate) fn inspected_route<B>(request: &Request<B>) -> Option<Route> {
     match request.uri().path() {
         _ if request.method() != Method::POST => None,
         path if path.ends_with("/v1/messages") => Some(Route::Messages),
@@ -42,7 +42,7 @@ pub(super) fn inspected_route<B>(request: &Request<B>) -> Option<Route> {
 
 /// From `Inspect` to `Enforce`, where there are findings.
 #[derive(Clone)]
-pub(super) struct Judged {
+pub(crate) struct Judged {
     pub verdict: Verdict,
     /// The JSON to which the verdict's edits apply.
     pub text: Bytes,
@@ -50,7 +50,7 @@ pub(super) struct Judged {
 
 /// From `Inspect` to `Observe`: what is left of a request once its bytes are gone.
 #[derive(Clone)]
-pub(super) struct Facts {
+pub(crate) struct Facts {
     pub route: Route,
     pub scope: Scope,
     pub app: Name,
@@ -59,7 +59,7 @@ pub(super) struct Facts {
 
 /// Empty where the request could not be read.
 #[derive(Clone, Default)]
-pub(super) struct Content {
+pub(crate) struct Content {
     /// It was read, and no rule saw a cause for the API to refuse it.
     pub looks_sound: bool,
     pub model: Option<Name>,
@@ -80,7 +80,7 @@ pub(super) struct Content {
 
 /// A result in a request's last turn.
 #[derive(Clone)]
-pub(super) struct Delivered {
+pub(crate) struct Delivered {
     pub tool: Name,
     pub hidden: bool,
     pub bytes: u64,
@@ -89,15 +89,15 @@ pub(super) struct Delivered {
 
 /// The start of a hidden result, chosen for calibration.
 #[derive(Clone)]
-pub(super) struct Sample {
+pub(crate) struct Sample {
     pub text: String,
     pub kind: TextKind,
 }
 
 /// From `Observe` to `Record`, filled in when the response has ended.
-pub(super) type DigestSlot = Arc<OnceLock<Digest>>;
+pub(crate) type DigestSlot = Arc<OnceLock<Digest>>;
 
-pub(super) struct Digest {
+pub(crate) struct Digest {
     pub app: Name,
     #[cfg_attr(not(feature = "otlp"), expect(dead_code))]
     pub requested_model: Option<Name>,

@@ -12,11 +12,11 @@ use jiff::Timestamp;
 
 use super::{Throttle, budget::Budget, calibrator::Calibrator};
 use crate::{
+    accounting::Prices,
     config::{Mode, Settings},
-    containers::{Ledger, Store},
-    metrics::{Metrics, Uninspected},
+    ledger::{Ledger, Store},
     rules::Levels,
-    savings::Prices,
+    telemetry::metrics::{Metrics, Uninspected},
 };
 
 /// Why a gateway could not be built.
@@ -34,7 +34,7 @@ impl StartError {
 }
 
 /// Reads the text file that a setting names, unless it is empty.
-pub(super) fn read_named_file(setting: &'static str, path: &Path) -> Result<Option<String>, StartError> {
+pub(crate) fn read_named_file(setting: &'static str, path: &Path) -> Result<Option<String>, StartError> {
     let failed = |error: io::Error| StartError::new(setting, format_args!("{}: {error}", path.display()));
     let bytes = (*path != PathBuf::new()).then(|| fs::read(path).map_err(failed)).transpose()?;
     Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
@@ -58,7 +58,7 @@ pub(crate) struct State {
     pub(super) intricate_request: tokio::sync::Mutex<()>,
     pub(super) calibrator: Calibrator,
     #[cfg(feature = "otlp")]
-    pub(super) spans: Option<super::spans::Exporter>,
+    pub(super) spans: Option<crate::telemetry::otlp::Exporter>,
 }
 
 pub(crate) struct Policy {
@@ -104,7 +104,7 @@ impl Gateway {
             intricate_request: tokio::sync::Mutex::default(),
             calibrator: Calibrator::new(&settings),
             #[cfg(feature = "otlp")]
-            spans: super::spans::Exporter::from_environment(&settings)?,
+            spans: crate::telemetry::otlp::Exporter::from_environment(&settings)?,
             settings,
         });
         tokio::spawn(tend_ledger(Arc::downgrade(&state)));

@@ -1,25 +1,19 @@
 //! The proxy, as a tower stack.
 
-mod body;
 mod budget;
 mod calibrator;
-mod contain;
 mod enforce;
-mod facts;
-mod fault;
-mod gateway;
+pub(crate) mod error;
+pub(crate) mod facts;
+pub(crate) mod gateway;
 mod inspect;
 mod observe;
+mod observed_body;
+mod panic;
 mod record;
 mod rescue;
-#[cfg(feature = "otlp")]
-mod spans;
 mod stage;
-mod throttle;
-mod upstream;
-mod watched;
 
-pub use body::Body;
 pub use enforce::Enforce;
 pub use gateway::{Gateway, StartError};
 pub use inspect::Inspect;
@@ -27,10 +21,14 @@ pub use observe::Observe;
 pub use record::Record;
 pub use rescue::Rescue;
 pub use stage::Staged;
-pub(crate) use throttle::Throttle;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
-pub use upstream::Upstream;
+
+pub(crate) use crate::{
+    body::{self, Body},
+    telemetry::Throttle,
+    upstream::{self, Upstream},
+};
 
 type Stack<S> = SetSensitiveRequestHeaders<
     Staged<Record, Staged<Rescue, Staged<Inspect, Staged<Enforce, Staged<Observe, S>>>>>,

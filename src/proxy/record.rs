@@ -5,11 +5,11 @@ use http::{HeaderValue, Method, Request, StatusCode};
 use super::{
     Body, Gateway,
     facts::{DigestSlot, FINDINGS_HEADER, REQUEST_ID_HEADER, inspected_route},
+    observed_body::{Ending, Release, Watcher, watch},
     stage::{Handled, Next, Stage, layer},
-    watched::{Ending, Release, Watcher, watch},
 };
 use crate::{
-    metrics::{Outcome, RouteLabel},
+    telemetry::metrics::{Outcome, RouteLabel},
     wire::Route,
 };
 
@@ -54,7 +54,7 @@ struct Exchange {
     request_id: Option<HeaderValue>,
     findings: Option<HeaderValue>,
     #[cfg(feature = "otlp")]
-    span: Option<Box<super::spans::Span>>,
+    span: Option<Box<crate::telemetry::otlp::Span>>,
 }
 
 impl Exchange {

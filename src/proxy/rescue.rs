@@ -4,11 +4,11 @@ use serde_json::json;
 
 use super::{
     Body,
+    error::Fault,
     facts::{FINDINGS_HEADER, REQUEST_ID_HEADER},
-    fault::Fault,
     stage::{Handled, Next, Stage, layer},
 };
-use crate::metrics;
+use crate::telemetry::metrics;
 
 layer! {
     /// Turns an error from the layers below into a response in the API's envelope, so that every SDK

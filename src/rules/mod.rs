@@ -2,15 +2,15 @@
 //!
 //! To add a rule, write its file and name it in the list below.
 
-mod case;
 mod catalogue;
+mod context;
 mod example;
 mod repair;
 mod rule;
 mod verdict;
 
-pub use case::{Case, Recall};
 pub use catalogue::{explain, list, manual};
+pub use context::{Case, Recall};
 pub use repair::splice;
 pub use rule::{Level, Rule};
 pub use verdict::{Action, Finding, Levels, Ruling, Verdict, judge};

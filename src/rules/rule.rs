@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{case::Case, example::Example, repair::Edit};
+use super::{context::Case, example::Example, repair::Edit};
 use crate::wire::json::Node;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

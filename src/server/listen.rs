@@ -24,7 +24,7 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::{BoxError, Service, ServiceExt};
 
-use super::{reset::Resetting, sip::Sipping};
+use super::{capped_read::Sipping, reset_on_drop::Resetting};
 use crate::{
     config::Settings,
     proxy::{Body, StartError, Throttle},
@@ -48,7 +48,7 @@ pub fn dialable(mut listening: SocketAddr) -> SocketAddr {
 }
 
 #[derive(Default)]
-pub(super) struct Lifecycle {
+pub(crate) struct Lifecycle {
     /// Readiness fails, and clients are asked not to reuse their connections.
     pub leaving: CancellationToken,
     /// No more connections are accepted.
@@ -60,7 +60,7 @@ pub(super) struct Listener {
     client_timeout: Duration,
 }
 
-pub(super) trait Handler:
+pub(crate) trait Handler:
     Service<Request<Body>, Response = Response<Body>, Error = BoxError, Future: Send>
     + Clone
     + Send

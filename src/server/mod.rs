@@ -1,28 +1,24 @@
 //! Runs a gateway as a process: its two listeners, its reloads and its shutdown.
 
-mod admin;
-mod listen;
+mod capped_read;
+pub(crate) mod listen;
 mod logging;
 mod reload;
-mod reset;
+mod reset_on_drop;
 mod signals;
-mod sip;
-mod status;
-mod timeline;
 
 use std::{io, num::NonZero, sync::Arc};
 
 pub use listen::dialable;
-pub use status::Status;
 use tokio::{runtime, time::sleep};
 use tower::Layer;
 
 use self::{
-    admin::Admin,
     listen::{Lifecycle, Listener},
     signals::Signals,
 };
 use crate::{
+    admin::Admin,
     config::{Settings, Sources},
     proxy::{Gateway, StartError, Upstream},
 };

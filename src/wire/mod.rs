@@ -1,28 +1,28 @@
 //! Views of a request, a response and a stream. Pure: no runtime, no HTTP and no clock.
 
 mod answers;
-mod handoff;
 mod history;
 pub mod json;
+mod pending_calls;
 mod request;
+mod response_parser;
 pub mod schema;
 mod sse;
 mod step;
 mod stream;
 mod summary;
-mod tap;
 mod tool;
 mod usage;
 
 pub use answers::{Answers, OpenCall};
-pub use handoff::{Call, Handoff};
 pub use history::{Block, BlockKind, Caller, History};
+pub use pending_calls::{Call, Handoff};
 pub use request::{Request, Route, Thread};
+pub use response_parser::{Tap, Unreadable};
 pub use step::{Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, Part, Summary};
-pub use tap::{Tap, Unreadable};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
 pub use usage::{Tokens, Usage};
 

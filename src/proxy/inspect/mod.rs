@@ -1,23 +1,23 @@
-mod examine;
-mod intake;
+mod analyze;
+mod body_reader;
 
 use std::{pin::pin, time::Instant};
 
 use http::Request;
 
 use self::{
-    examine::{Unexamined, examine},
-    intake::{Intake, Whole},
+    analyze::{Unexamined, examine},
+    body_reader::{Intake, Whole},
 };
 use super::{
     Body,
+    error::Fault,
     facts::{APP_HEADER, Content, Facts, Judged, inspected_route, scope_of},
-    fault::Fault,
     stage::{Handled, Next, Stage, layer},
 };
 use crate::{
     config::Mode,
-    metrics::{Uninspected, clean},
+    telemetry::metrics::{Uninspected, clean},
     wire::schema::MAX_LEVELS,
 };
 

@@ -6,13 +6,13 @@ use http::StatusCode;
 use jiff::Timestamp;
 
 use crate::{
-    containers::{Attempt, MINIMUM_CONTAINER_SECONDS, Sighting, Storing, ThreadState},
-    metrics::{Calling, Uninspected, clean},
+    accounting::{Generation, Yardstick, estimate},
+    ledger::{Attempt, MINIMUM_CONTAINER_SECONDS, Sighting, Storing, ThreadState},
     proxy::{
         Gateway,
         facts::{Digest, DigestSlot, Facts},
     },
-    savings::{Generation, Yardstick, estimate},
+    telemetry::metrics::{Calling, Uninspected, clean},
     wire::{ErrorSubject, Name, Summary, Tool, ToolKind, Unreadable, Usage},
 };
 

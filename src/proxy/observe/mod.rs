@@ -1,22 +1,22 @@
 mod account;
 mod observer;
 mod probe;
-mod side_copy;
+mod reader;
 
 use std::time::Instant;
 
 use http::{HeaderValue, Request, Response, header};
 use jiff::Timestamp;
 
-use self::{account::Account, observer::Observer, side_copy::SideCopy};
+use self::{account::Account, observer::Observer, reader::SideCopy};
 use super::{
     Body,
     facts::{CONTAINER_AGE_HEADER, Facts, REQUEST_ID_HEADER},
+    observed_body::watch,
     stage::{Handled, Next, Stage, layer},
     upstream::EndsByClosing,
-    watched::watch,
 };
-use crate::{metrics::Uninspected, wire::Route};
+use crate::{telemetry::metrics::Uninspected, wire::Route};
 
 layer! {
     /// Reads the API's response from the side as it passes, into the ledger and the metrics. It needs

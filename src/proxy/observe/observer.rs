@@ -2,11 +2,11 @@
 
 use bytes::Bytes;
 
-use super::{account::Account, side_copy::SideCopy};
+use super::{account::Account, reader::SideCopy};
 use crate::{
     proxy::{
         Gateway,
-        watched::{Ending, Release, Watcher},
+        observed_body::{Ending, Release, Watcher},
     },
     wire::Summary,
 };

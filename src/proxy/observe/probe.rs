@@ -11,12 +11,12 @@ use http_body_util::{BodyExt, Limited};
 use serde_json::json;
 
 use crate::{
+    accounting::Generation,
     proxy::{
         Body, Gateway,
         facts::{CREDENTIAL_HEADERS, Sample},
         stage::Next,
     },
-    savings::Generation,
     wire::{TextSize, json::Document},
 };
 

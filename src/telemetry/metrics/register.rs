@@ -5,7 +5,7 @@ use prometheus::{
     Registry, core::Collector,
 };
 
-use crate::savings::Amount;
+use crate::accounting::Amount;
 
 #[derive(Clone, Copy)]
 pub(super) struct Register<'a>(pub &'a Registry);

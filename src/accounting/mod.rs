@@ -3,13 +3,13 @@
 //! `docs/savings.md` gives the method, with a worked example.
 
 mod advice;
+mod bytes_per_token;
 mod conversation;
-mod density;
 mod estimate;
 mod prices;
 
 pub use advice::{Advice, AppFigures, Obstacle, ToolFigures, advise};
+pub use bytes_per_token::{Calibration, Density, Generation};
 pub use conversation::Conversation;
-pub use density::{Calibration, Density, Generation};
 pub use estimate::{Amount, Estimate, ToolShare, Yardstick, estimate};
 pub use prices::{Prices, Rates};

@@ -11,20 +11,20 @@ use std::{
     time::Duration,
 };
 
-pub(super) use connect::{Client, client};
+pub(crate) use connect::{Client, client};
 use http::{HeaderValue, Method, Request, Response, Uri, Version, header, uri::PathAndQuery};
 use http_body::Body as _;
 use tower::{BoxError, Service, timeout::error::Elapsed};
 
-use super::{
-    Body, Gateway, StartError,
-    fault::{Fault, causes, describe},
-};
 use crate::config::UpstreamUrl;
+use crate::proxy::{
+    Body, Gateway, StartError,
+    error::{Fault, causes, describe},
+};
 
 /// Marks a response that has neither a length nor chunks: a cut in it looks like its end.
 #[derive(Clone)]
-pub(super) struct EndsByClosing;
+pub(crate) struct EndsByClosing;
 
 /// A pooled HTTP client for the upstream in a gateway's settings.
 #[derive(Clone)]

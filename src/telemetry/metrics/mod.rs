@@ -16,7 +16,7 @@ pub use labels::clean;
 use prometheus::{Registry, TextEncoder};
 pub use traffic::{Outcome, RouteLabel, Uninspected};
 
-use crate::containers::Census;
+use crate::ledger::Census;
 
 pub struct Metrics {
     registry: Registry,

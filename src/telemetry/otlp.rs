@@ -19,20 +19,20 @@ use opentelemetry_sdk::{
 };
 use tokio::runtime::Handle;
 
-use super::{
+use crate::proxy::{
     Body, StartError, Throttle,
+    error::describe,
     facts::Digest,
-    fault::describe,
     upstream::{Client, client},
 };
 use crate::{
     config::Settings,
-    metrics::{Outcome, RouteLabel, clean},
+    telemetry::metrics::{Outcome, RouteLabel, clean},
 };
 
 const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 
-pub(super) struct Exporter {
+pub(crate) struct Exporter {
     provider: SdkTracerProvider,
     tracer: SdkTracer,
     server: String,
@@ -109,7 +109,7 @@ impl Exporter {
     }
 }
 
-pub(super) struct Span(trace::Span);
+pub(crate) struct Span(trace::Span);
 
 impl Span {
     pub fn end(

@@ -35,12 +35,11 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 const READ_BUFFER: usize = 32 * 1024;
 
 type Tcp = TokioIo<TcpStream>;
-pub(in crate::proxy) type Client =
-    legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Tcp>, BoxError>, Body>;
+pub(crate) type Client = legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Tcp>, BoxError>, Body>;
 
 /// A client for the host of `origin`. It speaks HTTP/1.1: over HTTP/2 the pool would keep one
 /// connection, and queue the streams past its limit.
-pub(in crate::proxy) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartError> {
+pub(crate) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartError> {
     let is_tls = origin.scheme() == Some(&Scheme::HTTPS);
     #[allow(
         deprecated,

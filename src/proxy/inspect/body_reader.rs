@@ -15,13 +15,13 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::{
     config::Mode,
-    metrics::Uninspected,
     proxy::{
         Body, Gateway,
         body::is_gzip,
         budget::{ALLOWANCE, Lease, charged},
-        fault::Fault,
+        error::Fault,
     },
+    telemetry::metrics::Uninspected,
 };
 
 /// How long a body that is not whole may keep its room while it, or another, waits for more.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::register::Register;
-use crate::containers::Census;
+use crate::ledger::Census;
 
 pub struct LedgerMetrics {
     pub overdue: IntCounter,

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::{
     key::{Key, Scope},
     records::{Container, Pause, PauseState, Record, ThreadState, Turn, Watch},
-    store::{Store, Storing},
     table::Table,
+    valkey::{Store, Storing},
 };
 use crate::{
     rules::Recall,

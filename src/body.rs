@@ -14,7 +14,7 @@ use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
 use tokio::time::{Instant, Sleep, sleep};
 use tower::BoxError;
 
-pub(super) type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
+pub(crate) type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
 /// A request's or response's body on its way through the gateway.
 #[derive(Default)]
@@ -45,12 +45,12 @@ impl Body {
         Self::new(Impatient { body, limit, waiting_since: None, timer: None })
     }
 
-    pub(super) fn of_pieces(pieces: Vec<Bytes>) -> Self {
+    pub(crate) fn of_pieces(pieces: Vec<Bytes>) -> Self {
         Self::new(Pieces { left: pieces.iter().map(Bytes::len).sum(), pieces: pieces.into_iter() })
     }
 
     /// Puts bytes that were read from this body back in front of it.
-    pub(super) fn prepend(self, head: Bytes) -> Self {
+    pub(crate) fn prepend(self, head: Bytes) -> Self {
         let rest = if self.head.is_empty() { self.rest } else { Some(self.boxed_unsync()) };
         Self { head, rest }
     }
@@ -107,7 +107,7 @@ impl http_body::Body for Pieces {
 }
 
 /// Whether a `content-encoding` is gzip. `None` for one that the gateway cannot read.
-pub(super) fn is_gzip(encoding: Option<&HeaderValue>) -> Option<bool> {
+pub(crate) fn is_gzip(encoding: Option<&HeaderValue>) -> Option<bool> {
     match encoding.map(|name| name.as_bytes().to_ascii_lowercase()).as_deref() {
         None | Some(b"" | b"identity") => Some(false),
         Some(b"gzip" | b"x-gzip") => Some(true),
@@ -117,7 +117,7 @@ pub(super) fn is_gzip(encoding: Option<&HeaderValue>) -> Option<bool> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("nothing came for {0:?}")]
-pub(super) struct Silence(pub Duration);
+pub(crate) struct Silence(pub Duration);
 
 /// tower-http's `TimeoutBody` hides the size hint, and sets a new timer for every frame. This one
 /// keeps its timer until it fires, and only then looks whether the wait has really been that long.

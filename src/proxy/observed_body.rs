@@ -10,7 +10,7 @@ use http_body::{Body as _, Frame, SizeHint};
 use tower::BoxError;
 
 use super::{Body, body::Polled};
-use crate::containers::Storing;
+use crate::ledger::Storing;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {

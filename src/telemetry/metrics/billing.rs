@@ -9,7 +9,7 @@ use super::{
     register::{Amounts, Register},
 };
 use crate::{
-    savings::{Amount, Estimate},
+    accounting::{Amount, Estimate},
     wire::{Name, Tokens},
 };
 

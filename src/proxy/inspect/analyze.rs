@@ -6,14 +6,14 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::{
-    containers::{Query, Recalled, Scope},
-    metrics::clean,
+    accounting::Conversation,
+    ledger::{Query, Recalled, Scope},
     proxy::{
         Gateway,
         facts::{Content, Delivered},
     },
     rules::{Action, Case, Verdict, judge},
-    savings::Conversation,
+    telemetry::metrics::clean,
     wire::{
         BlockKind, Caller, Name, OpenCall, Request, Route, TextSize, Thread,
         json::{self, Document, Kind, Node},

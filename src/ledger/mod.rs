@@ -3,19 +3,19 @@
 //! Memory is always what is read. With a shared store, records are written through to it and
 //! fetched from it into memory, so losing the store loses only the sharing. Callers pass the time.
 
-mod attempt;
-mod census;
+mod delivery;
 mod key;
-mod ledger;
+mod lookup;
 mod records;
-mod store;
+mod stats;
 mod table;
 #[cfg(test)]
 mod tests;
+mod valkey;
 
-pub use attempt::{Attempt, Wait};
-pub use census::{Census, PausedRun};
+pub use delivery::{Attempt, Wait};
 pub use key::Scope;
-pub use ledger::{Ledger, MINIMUM_CONTAINER_SECONDS, Query, Recalled, Sighting};
+pub use lookup::{Ledger, MINIMUM_CONTAINER_SECONDS, Query, Recalled, Sighting};
 pub use records::ThreadState;
-pub use store::{Store, Storing};
+pub use stats::{Census, PausedRun};
+pub use valkey::{Store, Storing};

@@ -3,7 +3,7 @@
 use prometheus::{Counter, GaugeVec, IntCounter};
 
 use super::register::Register;
-use crate::{savings::Generation, wire::TextKind};
+use crate::{accounting::Generation, wire::TextKind};
 
 pub struct CalibrationMetrics {
     measured: IntCounter,

@@ -12,8 +12,8 @@ use super::{
     register::{Amounts, Register},
 };
 use crate::{
-    containers::Wait,
-    savings::{Amount, Obstacle, ToolFigures, ToolShare},
+    accounting::{Amount, Obstacle, ToolFigures, ToolShare},
+    ledger::Wait,
     wire::{Call, Name},
 };
 

@@ -8,13 +8,14 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{dialable, timeline::Point};
+use super::timeline::Point;
+use crate::server::dialable;
 use crate::{
-    containers::{Census, PausedRun},
-    metrics::{Metrics, ModelFigures, Outcome, clean},
+    accounting::{Advice, AppFigures, ToolFigures, advise},
+    ledger::{Census, PausedRun},
     proxy::Gateway,
     rules::{Action, RULES},
-    savings::{Advice, AppFigures, ToolFigures, advise},
+    telemetry::metrics::{Metrics, ModelFigures, Outcome, clean},
     wire::Name,
 };
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::key::Key;
 use crate::{
-    savings::Conversation,
+    accounting::Conversation,
     wire::{Call, Handoff, Name, Tool, Toolbox},
 };
 

@@ -7,11 +7,11 @@ use http::{HeaderValue, StatusCode};
 use tower::BoxError;
 
 use super::body::Silence;
-use crate::{metrics::Outcome, rules::Finding};
+use crate::{rules::Finding, telemetry::metrics::Outcome};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub(super) struct Fault {
+pub(crate) struct Fault {
     pub status: StatusCode,
     pub message: String,
     pub outcome: Outcome,
@@ -86,12 +86,12 @@ impl Fault {
     }
 }
 
-pub(super) fn causes<'a>(
+pub(crate) fn causes<'a>(
     error: &'a (dyn Error + 'static),
 ) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     iter::successors(Some(error), |&error| error.source())
 }
 
-pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
+pub(crate) fn describe(error: &(dyn Error + 'static)) -> String {
     causes(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

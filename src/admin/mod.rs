@@ -1,5 +1,8 @@
 //! The admin port: probes, metrics, and the status page.
 
+mod status;
+mod timeline;
+
 use std::{
     future::ready,
     net::{IpAddr, SocketAddr},
@@ -11,12 +14,10 @@ use http::{HeaderValue, Method, Request, Response, StatusCode, header, uri::Auth
 use tower::{ServiceBuilder, service_fn};
 use tower_http::set_header::SetResponseHeaderLayer;
 
-use super::{
-    Status,
-    listen::{Handler, Lifecycle},
-    timeline::Timeline,
-};
+pub use self::status::Status;
+use self::timeline::Timeline;
 use crate::proxy::{Body, Gateway};
+use crate::server::listen::{Handler, Lifecycle};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 /// The page loads nothing from elsewhere, and the browser is told to hold it to that.
@@ -29,7 +30,7 @@ static PAGE: LazyLock<String> = LazyLock::new(|| {
 });
 
 #[derive(Clone)]
-pub(super) struct Admin {
+pub(crate) struct Admin {
     gateway: Gateway,
     proxy: SocketAddr,
     lifecycle: Arc<Lifecycle>,

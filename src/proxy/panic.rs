@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::Gateway;
-use crate::metrics::Uninspected;
+use crate::telemetry::metrics::Uninspected;
 
 impl Gateway {
     /// `None` after a panic. The caller must then give up whatever `work` was changing.
