@@ -5,7 +5,9 @@
 mod support;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use ptc_gateway::internals::{Case, Levels, Recall, Request, Route, Tap, json::Document, judge};
+use ptc_gateway::internals::{
+    Levels, PriorState, Request, ResponseParser, Route, RuleContext, evaluate, json::Document,
+};
 use serde_json::{Value, json};
 use support::{
     app::{programmatic_tool, with},
@@ -44,7 +46,9 @@ fn requests(criterion: &mut Criterion) {
                 });
             });
             group.bench_function(BenchmarkId::new("rules", size), |bencher| {
-                bencher.iter(|| judge(&Case::new(&view, Route::Messages, Recall::default()), &levels, 20));
+                bencher.iter(|| {
+                    evaluate(&RuleContext::new(&view, Route::Messages, PriorState::default()), &levels, 20)
+                });
             });
             if size == sizes[1] {
                 group.bench_function(BenchmarkId::new("serde_json_value", size), |bencher| {
@@ -59,16 +63,16 @@ fn responses(criterion: &mut Criterion) {
     let message = history::pause(3000);
     let mut group = criterion.benchmark_group("tap");
     for (name, new, chunks) in [
-        ("stream", Tap::stream as fn() -> Tap, events::of(&message)),
-        ("json", Tap::json, vec![message.to_string()]),
+        ("stream", ResponseParser::stream as fn() -> ResponseParser, events::of(&message)),
+        ("json", ResponseParser::json, vec![message.to_string()]),
     ] {
         group.throughput(Throughput::BytesDecimal(chunks.concat().len() as u64));
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
-                let mut tap = new();
-                chunks.iter().for_each(|chunk| tap.push(chunk.as_bytes()));
-                tap.finish();
-                assert!(tap.summary().complete);
+                let mut parser = new();
+                chunks.iter().for_each(|chunk| parser.push(chunk.as_bytes()));
+                parser.finish();
+                assert!(parser.summary().complete);
             });
         });
     }

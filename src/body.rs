@@ -14,7 +14,7 @@ use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
 use tokio::time::{Instant, Sleep, sleep};
 use tower::BoxError;
 
-pub(crate) type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
+pub(crate) type PolledFrame = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
 /// A request's or response's body on its way through the gateway.
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Body {
         if http_body::Body::is_end_stream(&body) {
             return Self::default();
         }
-        Self::new(Impatient { body, limit, waiting_since: None, timer: None })
+        Self::new(IdleTimeoutBody { body, limit, waiting_since: None, timer: None })
     }
 
     pub(crate) fn of_pieces(pieces: Vec<Bytes>) -> Self {
@@ -66,7 +66,7 @@ impl http_body::Body for Body {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> PolledFrame {
         if !self.head.is_empty() {
             return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.head)))));
         }
@@ -92,7 +92,7 @@ impl http_body::Body for Pieces {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context) -> Polled {
+    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context) -> PolledFrame {
         let piece = self.pieces.next().inspect(|piece| self.left -= piece.len());
         Poll::Ready(piece.map(|piece| Ok(Frame::data(piece))))
     }
@@ -117,22 +117,22 @@ pub(crate) fn is_gzip(encoding: Option<&HeaderValue>) -> Option<bool> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("nothing came for {0:?}")]
-pub(crate) struct Silence(pub Duration);
+pub(crate) struct IdleTimeout(pub Duration);
 
 /// tower-http's `TimeoutBody` hides the size hint, and sets a new timer for every frame. This one
 /// keeps its timer until it fires, and only then looks whether the wait has really been that long.
-struct Impatient {
+struct IdleTimeoutBody {
     body: hyper::body::Incoming,
     limit: Duration,
     waiting_since: Option<Instant>,
     timer: Option<Pin<Box<Sleep>>>,
 }
 
-impl http_body::Body for Impatient {
+impl http_body::Body for IdleTimeoutBody {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> PolledFrame {
         if let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(cx) {
             self.waiting_since = None;
             return Poll::Ready(frame.map(|frame| frame.map_err(Into::into)));
@@ -143,7 +143,7 @@ impl http_body::Body for Impatient {
         loop {
             ready!(timer.as_mut().poll(cx));
             if timer.deadline() >= deadline {
-                return Poll::Ready(Some(Err(Silence(limit).into())));
+                return Poll::Ready(Some(Err(IdleTimeout(limit).into())));
             }
             timer.as_mut().reset(deadline);
         }

@@ -66,7 +66,9 @@ pub mod layers {
 pub mod internals {
     pub use crate::{
         cli::run,
-        rules::{Case, Levels, Recall, Verdict, judge, splice},
-        wire::{Call, Handoff, Part, Request, Route, Step, Summary, Tap, json},
+        rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
+        wire::{
+            Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,
+        },
     };
 }

@@ -45,8 +45,8 @@ impl Obstacle {
 pub struct ToolFigures {
     pub tool: String,
     pub app: String,
-    pub hidden_results: u64,
-    pub hidden_bytes: u64,
+    pub programmatic_results: u64,
+    pub programmatic_bytes: u64,
     pub late_results: u64,
     pub avoided: Amount,
     pub overhead: Amount,
@@ -88,10 +88,10 @@ pub fn advise(tools: &[ToolFigures], apps: &[AppFigures], prompt_tokens: u64) ->
         tools.iter().flat_map(|tool| [gains(tool, prompt_tokens), tool_loses(tool), waits_long(tool)]);
     let mut advice: Vec<_> = for_tools.flatten().collect();
     for loss in apps.iter().filter_map(app_loses) {
-        let says_it_already = |told: &Advice| {
-            told.kind == TOOL_LOSES
-                && told.app == loss.app
-                && (told.estimated_tokens - loss.estimated_tokens).abs() < 1.0
+        let says_it_already = |given: &Advice| {
+            given.kind == TOOL_LOSES
+                && given.app == loss.app
+                && (given.estimated_tokens - loss.estimated_tokens).abs() < 1.0
         };
         if !advice.iter().any(says_it_already) {
             advice.push(loss);
@@ -152,11 +152,11 @@ fn tool_loses(tool: &ToolFigures) -> Option<Advice> {
     let message = format!(
         "Over {} results of {} on average, calling it from code cost about {} more than it \
          saved. Let the model call it directly.",
-        tool.hidden_results,
-        ByteSize(tool.hidden_bytes / tool.hidden_results.max(1)).display().si(),
+        tool.programmatic_results,
+        ByteSize(tool.programmatic_bytes / tool.programmatic_results.max(1)).display().si(),
         in_words(loss),
     );
-    Advice::new(TOOL_LOSES, &tool.app, Some(&tool.tool), tool.hidden_results, loss, message)
+    Advice::new(TOOL_LOSES, &tool.app, Some(&tool.tool), tool.programmatic_results, loss, message)
 }
 
 fn app_loses(app: &AppFigures) -> Option<Advice> {
@@ -171,15 +171,22 @@ fn app_loses(app: &AppFigures) -> Option<Advice> {
 }
 
 fn waits_long(tool: &ToolFigures) -> Option<Advice> {
-    if tool.late_results == 0 || tool.late_results * 100 < tool.hidden_results * NEAR_DEADLINE_PERCENT {
+    if tool.late_results == 0 || tool.late_results * 100 < tool.programmatic_results * NEAR_DEADLINE_PERCENT {
         return None;
     }
     let message = format!(
         "{} of {} results took over three quarters of the time to their deadline. Past it the call \
          times out and the code runs again: make the tool faster, or split its work.",
-        tool.late_results, tool.hidden_results,
+        tool.late_results, tool.programmatic_results,
     );
-    Advice::new("near-deadline", &tool.app, Some(&tool.tool), tool.hidden_results, Amount::default(), message)
+    Advice::new(
+        "near-deadline",
+        &tool.app,
+        Some(&tool.tool),
+        tool.programmatic_results,
+        Amount::default(),
+        message,
+    )
 }
 
 /// Dollars decide. Tokens do only where the model has no prices.

@@ -31,9 +31,9 @@ impl Generation {
 
 /// Bytes per token for each kind of text.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Density([f64; 3]);
+pub struct BytesPerToken([f64; 3]);
 
-impl Density {
+impl BytesPerToken {
     pub fn of(self, kind: TextKind) -> f64 {
         self.0[kind as usize]
     }
@@ -58,7 +58,7 @@ impl Calibration {
         samples.tokens += tokens;
     }
 
-    pub fn density(&self, generation: Generation) -> Density {
+    pub fn bytes_per_token(&self, generation: Generation) -> BytesPerToken {
         // Data, code, prose: medians of recorded API traffic.
         let mut ratios = match generation {
             Generation::UpTo46 => [2.8, 3.8, 4.3],
@@ -69,7 +69,7 @@ impl Calibration {
                 *ratio = samples.bytes as f64 / samples.tokens as f64;
             }
         }
-        Density(ratios)
+        BytesPerToken(ratios)
     }
 }
 

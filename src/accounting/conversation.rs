@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Density;
+use super::BytesPerToken;
 use crate::wire::{Name, Step, TextKind, TextSize};
 
 /// What the API wraps around a call or a result.
@@ -24,47 +24,49 @@ impl Volume {
         self.bytes[size.kind as usize] += size.bytes;
     }
 
-    pub fn tokens(&self, density: Density) -> f64 {
+    pub fn tokens(&self, bytes_per_token: BytesPerToken) -> f64 {
         let text = [TextKind::Data, TextKind::Code, TextKind::Prose]
-            .map(|kind| self.bytes[kind as usize] as f64 / density.of(kind));
+            .map(|kind| self.bytes[kind as usize] as f64 / bytes_per_token.of(kind));
         text.iter().sum::<f64>() + self.blocks as f64 * TOKENS_PER_BLOCK
     }
 }
 
 /// A volume, and the part of it that the model has not read yet.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Load {
+pub(super) struct RunningVolume {
     pub all: Volume,
     latest: Volume,
-    /// The conversation's `writings` when `latest` began.
+    /// The conversation's `model_turns` when `latest` began.
     since: u64,
 }
 
-impl Load {
-    fn add(&mut self, size: TextSize, writings: u64) {
-        self.latest = self.unread(writings);
-        self.since = writings;
+impl RunningVolume {
+    fn add(&mut self, size: TextSize, model_turns: u64) {
+        self.latest = self.unread(model_turns);
+        self.since = model_turns;
         self.latest.add(size);
         self.all.add(size);
     }
 
-    fn forget_unread(&mut self, writings: u64) {
-        let unread = self.unread(writings);
+    fn forget_unread(&mut self, model_turns: u64) {
+        let unread = self.unread(model_turns);
         self.all.blocks -= unread.blocks;
         self.all.bytes.iter_mut().zip(unread.bytes).for_each(|(all, unread)| *all -= unread);
         self.latest = Volume::default();
     }
 
-    pub fn unread(&self, writings: u64) -> Volume {
-        if self.since == writings { self.latest } else { Volume::default() }
+    pub fn unread(&self, model_turns: u64) -> Volume {
+        if self.since == model_turns { self.latest } else { Volume::default() }
     }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct ToolLoads {
-    pub hidden_calls: Load,
-    pub hidden_results: Load,
-    pub direct_results: Load,
+pub(super) struct ToolVolumes {
+    #[serde(rename = "hidden_calls")]
+    pub programmatic_calls: RunningVolume,
+    #[serde(rename = "hidden_results")]
+    pub programmatic_results: RunningVolume,
+    pub direct_results: RunningVolume,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,30 +79,31 @@ struct Script {
 
 /// Everything since the last compaction.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Conversation {
+pub struct ConversationTotals {
     /// Sorted by name. Most conversations use one or two, for which a map would be mostly empty.
-    pub(super) tools: Vec<(Name, ToolLoads)>,
+    pub(super) tools: Vec<(Name, ToolVolumes)>,
     /// The scripts that called the client's tools, and what they printed.
-    pub(super) scripts: Load,
+    pub(super) scripts: RunningVolume,
     /// How often the model has written. Each time, it has read all that came before.
-    pub(super) writings: u64,
+    #[serde(rename = "writings")]
+    pub(super) model_turns: u64,
     running: Vec<Script>,
 }
 
-impl Conversation {
+impl ConversationTotals {
     pub fn extend<'a>(&mut self, steps: impl Iterator<Item = Step<'a>>) {
         steps.for_each(|step| _ = self.take(step));
     }
 
     /// Returns a script's volume on the step that shows it to call the client's tools.
     pub(super) fn take(&mut self, step: Step) -> Option<Volume> {
-        let writings = self.writings;
+        let model_turns = self.model_turns;
         let code = |bytes| TextSize { bytes, kind: TextKind::Code };
         match step {
             Step::Compaction => *self = Self::default(),
-            Step::Written => self.writings += 1,
+            Step::Written => self.model_turns += 1,
             Step::Script { id, bytes } => {
-                self.writings += 1;
+                self.model_turns += 1;
                 if self.running.len() == MAX_RUNNING_SCRIPTS {
                     self.running.remove(0);
                 }
@@ -109,24 +112,26 @@ impl Conversation {
             Step::ScriptOutput { id, bytes, timed_out } => {
                 // The model runs such a script again, and its results must not count twice.
                 if timed_out {
-                    self.tools.iter_mut().for_each(|(_, loads)| loads.hidden_results.forget_unread(writings));
+                    self.tools
+                        .iter_mut()
+                        .for_each(|(_, volumes)| volumes.programmatic_results.forget_unread(model_turns));
                 }
                 let position = self.running.iter().position(|script| script.id == id)?;
                 if self.running.remove(position).calls_tools {
-                    self.scripts.add(TextSize { bytes, kind: TextKind::Data }, writings);
+                    self.scripts.add(TextSize { bytes, kind: TextKind::Data }, model_turns);
                 }
             }
-            Step::Result { tool, hidden: true, size } => {
-                self.loads(&tool)?.hidden_results.add(size, writings)
+            Step::Result { tool, programmatic: true, size } => {
+                self.volumes(&tool)?.programmatic_results.add(size, model_turns)
             }
-            Step::Result { tool, hidden: false, size } => {
-                self.loads(&tool)?.direct_results.add(size, writings)
+            Step::Result { tool, programmatic: false, size } => {
+                self.volumes(&tool)?.direct_results.add(size, model_turns)
             }
-            Step::HiddenCall { tool, script, bytes } => {
-                self.loads(&tool)?.hidden_calls.add(code(bytes), writings);
+            Step::ProgrammaticCall { tool, script, bytes } => {
+                self.volumes(&tool)?.programmatic_calls.add(code(bytes), model_turns);
                 let script = self.running.iter_mut().find(|running| running.id == script)?;
                 if !std::mem::replace(&mut script.calls_tools, true) {
-                    self.scripts.add(code(script.bytes), writings);
+                    self.scripts.add(code(script.bytes), model_turns);
                     let mut volume = Volume::default();
                     volume.add(code(script.bytes));
                     return Some(volume);
@@ -136,12 +141,12 @@ impl Conversation {
         None
     }
 
-    fn loads(&mut self, tool: &str) -> Option<&mut ToolLoads> {
+    fn volumes(&mut self, tool: &str) -> Option<&mut ToolVolumes> {
         let position = match self.tools.binary_search_by(|(name, _)| name.as_str().cmp(tool)) {
             Ok(position) => position,
             Err(_) if self.tools.len() == MAX_TOOLS => return None,
             Err(position) => {
-                self.tools.insert(position, (Name::new(tool), ToolLoads::default()));
+                self.tools.insert(position, (Name::new(tool), ToolVolumes::default()));
                 position
             }
         };
@@ -154,7 +159,7 @@ impl Conversation {
 
     /// About the bytes of memory that it takes.
     pub fn weight(&self) -> usize {
-        self.tools.capacity() * size_of::<(Name, ToolLoads)>()
+        self.tools.capacity() * size_of::<(Name, ToolVolumes)>()
             + self.running.capacity() * 2 * size_of::<Script>()
     }
 }

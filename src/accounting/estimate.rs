@@ -2,8 +2,8 @@
 
 use std::ops::{Add, Mul};
 
-use super::{Conversation, Density, Rates, conversation::Load};
-use crate::wire::{Name, Step, Summary, Tokens};
+use super::{BytesPerToken, ConversationTotals, Rates, conversation::RunningVolume};
+use crate::wire::{Name, ResponseSummary, Step, Tokens};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Amount {
@@ -30,8 +30,8 @@ fn priced(tokens: f64, rate: f64) -> Amount {
 }
 
 /// What turns bytes into tokens and dollars for one response.
-pub struct Yardstick {
-    pub density: Density,
+pub struct EstimateParams {
+    pub bytes_per_token: BytesPerToken,
     /// All zero for a model without prices.
     pub rates: Rates,
     pub context_window: u64,
@@ -79,9 +79,9 @@ impl InputRates {
 
 /// Takes the response into the conversation, and estimates it if it billed tokens.
 pub fn estimate(
-    conversation: &mut Conversation,
-    response: &Summary,
-    yardstick: &Yardstick,
+    conversation: &mut ConversationTotals,
+    response: &ResponseSummary,
+    params: &EstimateParams,
 ) -> Option<Estimate> {
     let billed = response.usage.as_ref().map(|usage| usage.tokens).filter(|tokens| tokens.total() > 0);
     let mut steps = response.steps().peekable();
@@ -89,49 +89,53 @@ pub fn estimate(
     while let Some(step) = steps.next_if(|step| !matches!(step, Step::Written | Step::Script { .. })) {
         conversation.take(step);
     }
-    let mut estimate = billed.map(|billed| of_reading(conversation, &billed, yardstick));
+    let mut estimate = billed.map(|billed| of_reading(conversation, &billed, params));
 
     let scripts = steps.filter_map(|step| conversation.take(step));
-    let script_tokens: f64 = scripts.map(|script| script.tokens(yardstick.density)).sum();
+    let script_tokens: f64 = scripts.map(|script| script.tokens(params.bytes_per_token)).sum();
     if let Some(estimate) = &mut estimate {
-        estimate.overhead = estimate.overhead + priced(script_tokens, yardstick.rates.output);
+        estimate.overhead = estimate.overhead + priced(script_tokens, params.rates.output);
         estimate.share_overhead(conversation);
     }
     estimate
 }
 
-fn of_reading(conversation: &Conversation, billed: &Tokens, yardstick: &Yardstick) -> Estimate {
-    let input = InputRates::new(billed, &yardstick.rates);
-    let unread = |load: &Load| load.unread(conversation.writings).tokens(yardstick.density);
-    let old = |load: &Load| (load.all.tokens(yardstick.density) - unread(load)).max(0.0);
-    let read_part = |load: &Load, kept: f64| {
+fn of_reading(conversation: &ConversationTotals, billed: &Tokens, params: &EstimateParams) -> Estimate {
+    let input = InputRates::new(billed, &params.rates);
+    let unread = |load: &RunningVolume| load.unread(conversation.model_turns).tokens(params.bytes_per_token);
+    let old = |load: &RunningVolume| (load.all.tokens(params.bytes_per_token) - unread(load)).max(0.0);
+    let read_part = |load: &RunningVolume, kept: f64| {
         priced(unread(load), input.first_read) + priced(old(load) * kept, input.reread)
     };
-    let read = |load: &Load| read_part(load, 1.0);
+    let read = |load: &RunningVolume| read_part(load, 1.0);
 
-    let hidden =
-        || conversation.tools.iter().flat_map(|(_, loads)| [&loads.hidden_calls, &loads.hidden_results]);
-    let (all_unread, all_old): (f64, f64) = (hidden().map(unread).sum(), hidden().map(old).sum());
+    let programmatic = || {
+        conversation
+            .tools
+            .iter()
+            .flat_map(|(_, volumes)| [&volumes.programmatic_calls, &volumes.programmatic_results])
+    };
+    let (all_unread, all_old): (f64, f64) = (programmatic().map(unread).sum(), programmatic().map(old).sum());
     let room_below = |limit: u64| limit.saturating_sub(billed.all_input()) as f64;
-    let kept = yardstick
-        .trims_context_at
-        .map_or(1.0, |limit| share_fitting(all_old, room_below(limit) - all_unread));
-    let fitting = share_fitting(all_unread + all_old * kept, room_below(yardstick.context_window));
+    let kept =
+        params.trims_context_at.map_or(1.0, |limit| share_fitting(all_old, room_below(limit) - all_unread));
+    let fitting = share_fitting(all_unread + all_old * kept, room_below(params.context_window));
 
     let mut estimate = Estimate {
-        overhead: priced(yardstick.prompt_tokens as f64, input.reread) + read(&conversation.scripts),
+        overhead: priced(params.prompt_tokens as f64, input.reread) + read(&conversation.scripts),
         ..Estimate::default()
     };
-    for (tool, loads) in &conversation.tools {
-        let as_input = read_part(&loads.hidden_calls, kept) + read_part(&loads.hidden_results, kept);
-        let as_output = priced(unread(&loads.hidden_calls), yardstick.rates.output);
+    for (tool, volumes) in &conversation.tools {
+        let as_input =
+            read_part(&volumes.programmatic_calls, kept) + read_part(&volumes.programmatic_results, kept);
+        let as_output = priced(unread(&volumes.programmatic_calls), params.rates.output);
         let avoided = (as_input + as_output) * fitting;
         estimate.avoided = estimate.avoided + avoided;
         estimate.tools.push(ToolShare {
             tool: tool.clone(),
             avoided,
             overhead: Amount::default(),
-            exposed: read(&loads.direct_results),
+            exposed: read(&volumes.direct_results),
         });
     }
     estimate
@@ -143,8 +147,9 @@ fn share_fitting(tokens: f64, room: f64) -> f64 {
 
 impl Estimate {
     /// `conversation` holds this response too, so a tool that it calls first also bears a share.
-    fn share_overhead(&mut self, conversation: &Conversation) {
-        let calls = || conversation.tools.iter().map(|(tool, loads)| (tool, loads.hidden_calls.all.blocks));
+    fn share_overhead(&mut self, conversation: &ConversationTotals) {
+        let calls =
+            || conversation.tools.iter().map(|(tool, volumes)| (tool, volumes.programmatic_calls.all.blocks));
         let all: u64 = calls().map(|(_, count)| count).sum();
         let known = self.tools.len();
         for (tool, count) in calls().filter(|(_, count)| *count > 0) {

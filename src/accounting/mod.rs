@@ -9,7 +9,7 @@ mod estimate;
 mod prices;
 
 pub use advice::{Advice, AppFigures, Obstacle, ToolFigures, advise};
-pub use bytes_per_token::{Calibration, Density, Generation};
-pub use conversation::Conversation;
-pub use estimate::{Amount, Estimate, ToolShare, Yardstick, estimate};
+pub use bytes_per_token::{BytesPerToken, Calibration, Generation};
+pub use conversation::ConversationTotals;
+pub use estimate::{Amount, Estimate, EstimateParams, ToolShare, estimate};
 pub use prices::{Prices, Rates};

@@ -12,7 +12,7 @@ use super::timeline::Point;
 use crate::server::dialable;
 use crate::{
     accounting::{Advice, AppFigures, ToolFigures, advise},
-    ledger::{Census, PausedRun},
+    ledger::{LedgerStats, PausedRun},
     proxy::Gateway,
     rules::{Action, RULES},
     telemetry::metrics::{Metrics, ModelFigures, Outcome, clean},
@@ -60,7 +60,8 @@ pub struct Measured {
     pub cache_read_tokens: u64,
     pub output_tokens: u64,
     pub unpriced_tokens: u64,
-    pub hidden_result_bytes: u64,
+    #[serde(rename = "hidden_result_bytes")]
+    pub programmatic_result_bytes: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -88,8 +89,10 @@ pub struct App {
 pub struct Tool {
     pub tool: String,
     pub app: String,
-    pub hidden_results: u64,
-    pub hidden_result_bytes: u64,
+    #[serde(rename = "hidden_results")]
+    pub programmatic_results: u64,
+    #[serde(rename = "hidden_result_bytes")]
+    pub programmatic_result_bytes: u64,
     pub direct_results: u64,
     pub direct_result_bytes: u64,
     pub estimated_net_tokens: f64,
@@ -132,7 +135,7 @@ impl Status {
         let state = &gateway.state;
         let (metrics, policy) = (&state.metrics, state.policy.load());
         let (models, mut tools) = (metrics.billing.figures(), metrics.tools.figures());
-        tools.retain(|tool| tool.hidden_results + tool.direct_results > 0);
+        tools.retain(|tool| tool.programmatic_results + tool.direct_results > 0);
         tools.sort_by(|a, b| (&a.app, &a.tool).cmp(&(&b.app, &b.tool)));
 
         let mut total = Totals::default();
@@ -147,8 +150,9 @@ impl Status {
             for_advice.overhead = for_advice.overhead + figures.overhead;
         }
         for tool in &tools {
-            total.measured.hidden_result_bytes += tool.hidden_bytes;
-            by_app.entry(&tool.app).or_default().0.measured.hidden_result_bytes += tool.hidden_bytes;
+            total.measured.programmatic_result_bytes += tool.programmatic_bytes;
+            by_app.entry(&tool.app).or_default().0.measured.programmatic_result_bytes +=
+                tool.programmatic_bytes;
         }
         let (mut apps, for_advice): (Vec<_>, Vec<_>) = (by_app.into_iter())
             .map(|(app, (total, for_advice))| (App { app: app.to_owned(), total }, for_advice))
@@ -174,7 +178,7 @@ impl Status {
             calibration_error: metrics.calibration.error(),
             apps,
             tools,
-            containers: Containers::of(&state.ledger.census(Timestamp::now()), metrics),
+            containers: Containers::of(&state.ledger.stats(Timestamp::now()), metrics),
             findings: findings(metrics),
             advice,
             timeline,
@@ -210,8 +214,8 @@ impl Tool {
         Self {
             tool: figures.tool,
             app: figures.app,
-            hidden_results: figures.hidden_results,
-            hidden_result_bytes: figures.hidden_bytes,
+            programmatic_results: figures.programmatic_results,
+            programmatic_result_bytes: figures.programmatic_bytes,
             direct_results: figures.direct_results,
             direct_result_bytes: figures.direct_bytes,
             estimated_net_tokens: figures.avoided.tokens - figures.overhead.tokens,
@@ -221,13 +225,13 @@ impl Tool {
 }
 
 impl Containers {
-    fn of(census: &Census, metrics: &Metrics) -> Self {
+    fn of(stats: &LedgerStats, metrics: &Metrics) -> Self {
         Self {
-            paused: census.paused,
-            warm: census.warm,
-            idle: census.idle,
+            paused: stats.paused,
+            warm: stats.warm,
+            idle: stats.idle,
             calls_overdue: metrics.ledger.overdue.get(),
-            deadlines: census.paused_runs.iter().take(PAUSED_SHOWN).map(Deadline::of).collect(),
+            deadlines: stats.paused_runs.iter().take(PAUSED_SHOWN).map(Deadline::of).collect(),
         }
     }
 }

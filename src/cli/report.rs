@@ -70,7 +70,7 @@ fn text(status: &Status) -> String {
                 measured.input_tokens.to_string(),
                 format!("{}%", measured.cache_read_tokens * 100 / measured.input_tokens.max(1)),
                 measured.output_tokens.to_string(),
-                bytes(measured.hidden_result_bytes),
+                bytes(measured.programmatic_result_bytes),
                 measured.unpriced_tokens.to_string(),
                 dollars(measured.billed_usd),
             ]
@@ -100,9 +100,9 @@ fn text(status: &Status) -> String {
                 [
                     tool.tool.clone(),
                     tool.app.clone(),
-                    tool.hidden_results.to_string(),
+                    tool.programmatic_results.to_string(),
                     tool.direct_results.to_string(),
-                    bytes(tool.hidden_result_bytes + tool.direct_result_bytes),
+                    bytes(tool.programmatic_result_bytes + tool.direct_result_bytes),
                     dollars(tool.estimated_net_usd),
                 ]
             }),

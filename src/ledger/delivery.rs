@@ -5,13 +5,13 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 
 use super::{
-    Ledger, Recalled,
+    Ledger, Lookup,
     key::Key,
     records::{Pause, PauseState, Watch},
 };
 
 /// Dropping it before it is accepted leaves the pause waiting for the retry.
-pub struct Attempt {
+pub struct Delivery {
     ledger: Arc<Ledger>,
     key: Key,
     started: Timestamp,
@@ -33,17 +33,17 @@ pub struct Settlement {
 }
 
 impl Ledger {
-    /// `anchor` is the least id among the pending calls, for a pause that the ledger never saw.
-    pub fn attempt(
+    /// `key_id` is the least id among the pending calls, for a pause that the ledger never saw.
+    pub fn delivery(
         self: &Arc<Self>,
-        recalled: &Recalled,
-        anchor: Option<&str>,
+        lookup: &Lookup,
+        key_id: Option<&str>,
         now: Timestamp,
-    ) -> Option<Attempt> {
-        let key = recalled.pause.as_ref().map(|&(key, _)| key).or_else(|| anchor.map(Key::unscoped))?;
-        let attempt = Attempt { ledger: self.clone(), key, started: now };
-        attempt.shift(PauseState::Waiting, PauseState::Answering, Some(now));
-        Some(attempt)
+    ) -> Option<Delivery> {
+        let key = lookup.pause.as_ref().map(|&(key, _)| key).or_else(|| key_id.map(Key::unscoped))?;
+        let delivery = Delivery { ledger: self.clone(), key, started: now };
+        delivery.shift(PauseState::Waiting, PauseState::Answering, Some(now));
+        Some(delivery)
     }
 
     /// The pause has ended, so its records are no longer among the last to be evicted.
@@ -54,7 +54,7 @@ impl Ledger {
     }
 }
 
-impl Attempt {
+impl Delivery {
     fn shift(&self, from: PauseState, to: PauseState, results_at: Option<Timestamp>) -> bool {
         let shifted = self.ledger.pauses.update(self.key, |pause| {
             (pause.state == from).then(|| {
@@ -106,7 +106,7 @@ impl Attempt {
     }
 }
 
-impl Drop for Attempt {
+impl Drop for Delivery {
     fn drop(&mut self) {
         // Another try may be under way by now, and is not this one's to undo.
         if self.ledger.pauses.update(self.key, |pause| pause.results_at) == Some(Some(self.started)) {

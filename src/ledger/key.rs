@@ -9,9 +9,9 @@ pub struct Scope([u8; 16]);
 
 impl Scope {
     /// `parts` are the headers that make up the credential, as names and values.
-    pub fn new<'a>(parts: impl Iterator<Item = (&'a str, &'a [u8])>) -> Self {
+    pub fn new<'a>(blocks: impl Iterator<Item = (&'a str, &'a [u8])>) -> Self {
         // A header holds no line break, so no two credentials give the same text.
-        Self(digest(parts.flat_map(|(name, value)| [name.as_bytes(), b":", value, b"\n"])))
+        Self(digest(blocks.flat_map(|(name, value)| [name.as_bytes(), b":", value, b"\n"])))
     }
 }
 
@@ -34,8 +34,8 @@ impl Key {
     }
 }
 
-fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> [u8; 16] {
+fn digest<'a>(blocks: impl Iterator<Item = &'a [u8]>) -> [u8; 16] {
     let mut context = Context::new(&SHA256);
-    parts.for_each(|part| context.update(part));
+    blocks.for_each(|part| context.update(part));
     *context.finish().as_ref().first_chunk().expect("SHA-256 has 32 bytes")
 }

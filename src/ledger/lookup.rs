@@ -8,11 +8,11 @@ use super::{
     key::{Key, Scope},
     records::{Container, Pause, PauseState, Record, ThreadState, Turn, Watch},
     table::Table,
-    valkey::{Store, Storing},
+    valkey::{PendingWrite, Store},
 };
 use crate::{
-    rules::Recall,
-    wire::{Call, Handoff, Name, Summary},
+    rules::PriorState,
+    wire::{Call, Name, PendingCalls, ResponseSummary},
 };
 
 /// The API bills at least this much for each container.
@@ -29,7 +29,7 @@ pub struct Ledger {
 }
 
 /// What a request refers to.
-pub struct Query {
+pub struct LookupKeys {
     pub scope: Scope,
     /// The response whose thread it continues.
     pub previous: Option<Name>,
@@ -39,21 +39,21 @@ pub struct Query {
 }
 
 #[derive(Clone, Default)]
-pub struct Recalled {
+pub struct Lookup {
     pub(super) turn: Option<Arc<Turn>>,
     pub(super) pause: Option<(Key, Pause)>,
     /// The one that the request names, else the one in which its calls paused.
     container: Option<Container>,
 }
 
-impl Recalled {
-    pub fn for_rules(&self, now: Timestamp) -> Recall<'_> {
+impl Lookup {
+    pub fn prior_state(&self, now: Timestamp) -> PriorState<'_> {
         let since = |then: Timestamp| (then <= now).then(|| now.duration_since(then).unsigned_abs());
         let turn = self.turn.as_deref();
         // A repeat of results that came in time is not late.
         let taken = (self.pause.as_ref()).is_some_and(|(_, pause)| pause.state >= PauseState::Answered);
-        Recall {
-            handoff: turn.map(|turn| &turn.handoff),
+        PriorState {
+            pending_calls: turn.map(|turn| &turn.pending_calls),
             toolbox: self.thread().map(|thread| &*thread.toolbox),
             container_age: self.container.and_then(|container| since(container.first_seen)),
             container_gone: self.container.is_some_and(|container| container.gone),
@@ -73,10 +73,10 @@ impl Recalled {
 }
 
 /// A response, once its stop reason is known.
-pub struct Sighting<'a> {
+pub struct ObservedResponse<'a> {
     pub scope: Scope,
     pub app: &'a Name,
-    pub summary: &'a Summary,
+    pub summary: &'a ResponseSummary,
     /// The container that its request named. A response that ends a run may leave it out.
     pub requested_container: Option<&'a Name>,
     /// `Some` on a thread, with the thread's state where that is known.
@@ -96,7 +96,7 @@ impl Ledger {
         }
     }
 
-    pub async fn recall(self: &Arc<Self>, query: &Query, now: Timestamp) -> Recalled {
+    pub async fn look_up(self: &Arc<Self>, query: &LookupKeys, now: Timestamp) -> Lookup {
         let ids = &query.call_ids[..query.call_ids.len().min(MAX_CALL_IDS)];
         let scoped = |id: &Name| Key::scoped(query.scope, id);
         let turn_keys: Vec<_> = match &query.previous {
@@ -105,8 +105,9 @@ impl Ledger {
         };
         let latest_turn =
             || (turn_keys.iter().filter_map(|&key| self.turns.get(key, now))).max_by_key(|turn| turn.at);
-        let container_id =
-            |turn: Option<&Arc<Turn>>| query.container.clone().or_else(|| turn?.handoff.container.clone());
+        let container_id = |turn: Option<&Arc<Turn>>| {
+            query.container.clone().or_else(|| turn?.pending_calls.container.clone())
+        };
         let container_key = |turn: Option<&Arc<Turn>>| container_id(turn).map(|id| Key::unscoped(&id));
 
         let mut turn = latest_turn();
@@ -137,7 +138,7 @@ impl Ledger {
         }
 
         let pauses = pause_keys.iter().filter_map(|&key| Some((key, self.pauses.get(key, now)?)));
-        Recalled {
+        Lookup {
             pause: pauses.max_by_key(|(_, pause)| pause.since),
             container: container_id(turn.as_ref()).and_then(|id| {
                 self.containers.get(Key::unscoped(&id), now).filter(|container| container.user == scoped(&id))
@@ -153,41 +154,43 @@ impl Ledger {
         }
     }
 
-    pub(super) fn share<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Option<Storing> {
+    pub(super) fn share<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Option<PendingWrite> {
         Some(self.store.as_ref()?.put(key, record, now))
     }
 
     /// Returns the container time that this response adds to the bill, in seconds, and with a store,
     /// the write that the client should not outrun.
-    pub fn record(&self, sighting: Sighting, now: Timestamp) -> (f64, Option<Storing>) {
-        let Sighting { scope, summary, .. } = sighting;
-        let mut handoff = Handoff::of(summary);
-        if handoff.container.is_none() && (handoff.anchor().is_some() || summary.runs().next().is_some()) {
-            handoff.container = sighting.requested_container.cloned();
+    pub fn record(&self, observed: ObservedResponse, now: Timestamp) -> (f64, Option<PendingWrite>) {
+        let ObservedResponse { scope, summary, .. } = observed;
+        let mut pending_calls = PendingCalls::of(summary);
+        if pending_calls.container.is_none()
+            && (pending_calls.key_id().is_some() || summary.runs().next().is_some())
+        {
+            pending_calls.container = observed.requested_container.cloned();
         }
         let expires_at = summary.container.as_ref().and_then(|container| container.expires_at);
         let timeout_at = now.saturating_add(self.call_timeout).unwrap_or(Timestamp::MAX);
-        let deadline =
-            (handoff.pending().next()).map(|_| expires_at.map_or(timeout_at, |at| at.min(timeout_at)));
+        let deadline = (pending_calls.programmatic().next())
+            .map(|_| expires_at.map_or(timeout_at, |at| at.min(timeout_at)));
 
-        let container = handoff.container.clone().map(|id| (Key::unscoped(&id), id));
+        let container = pending_calls.container.clone().map(|id| (Key::unscoped(&id), id));
         let seconds = container.as_ref().map_or(0.0, |(key, id)| {
-            self.touch_container(*key, Key::scoped(scope, id), expires_at, sighting.busy, deadline, now)
+            self.touch_container(*key, Key::scoped(scope, id), expires_at, observed.busy, deadline, now)
         });
 
-        let on_thread = summary.id.as_ref().filter(|_| sighting.thread.is_some());
+        let on_thread = summary.id.as_ref().filter(|_| observed.thread.is_some());
         let turn_keys: Vec<_> =
-            handoff.anchor().into_iter().chain(on_thread).map(|id| Key::scoped(scope, id)).collect();
+            pending_calls.key_id().into_iter().chain(on_thread).map(|id| Key::scoped(scope, id)).collect();
         if turn_keys.is_empty() {
             return (seconds, None);
         }
-        if let (Some(deadline), Some(anchor)) = (deadline, handoff.anchor()) {
-            let watch = Watch { app: sighting.app.clone(), container, turns: turn_keys.clone() };
-            self.begin_pause(Key::unscoped(anchor), &handoff, deadline, watch, now);
+        if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
+            let watch = Watch { app: observed.app.clone(), container, turns: turn_keys.clone() };
+            self.begin_pause(Key::unscoped(key_id), &pending_calls, deadline, watch, now);
         }
 
-        handoff.calls.shrink_to_fit();
-        let turn = Arc::new(Turn { at: now, handoff, deadline, thread: sighting.thread.flatten() });
+        pending_calls.calls.shrink_to_fit();
+        let turn = Arc::new(Turn { at: now, pending_calls, deadline, thread: observed.thread.flatten() });
         let mut last_write = None;
         for key in turn_keys {
             self.turns.upsert(key, || turn.clone(), |old| *old = turn.clone(), deadline, now);
@@ -197,11 +200,18 @@ impl Ledger {
         (seconds, last_write.filter(|_| turn.may_be_programmatic()))
     }
 
-    fn begin_pause(&self, key: Key, handoff: &Handoff, deadline: Timestamp, watch: Watch, now: Timestamp) {
+    fn begin_pause(
+        &self,
+        key: Key,
+        pending_calls: &PendingCalls,
+        deadline: Timestamp,
+        watch: Watch,
+        now: Timestamp,
+    ) {
         let pause = Pause {
             since: now,
             deadline,
-            calls: handoff.pending().cloned().collect(),
+            calls: pending_calls.programmatic().cloned().collect(),
             state: PauseState::Waiting,
             results_at: None,
             watch: Some(Arc::new(watch)),

@@ -13,9 +13,9 @@ mod table;
 mod tests;
 mod valkey;
 
-pub use delivery::{Attempt, Wait};
+pub use delivery::{Delivery, Wait};
 pub use key::Scope;
-pub use lookup::{Ledger, MINIMUM_CONTAINER_SECONDS, Query, Recalled, Sighting};
+pub use lookup::{Ledger, Lookup, LookupKeys, MINIMUM_CONTAINER_SECONDS, ObservedResponse};
 pub use records::ThreadState;
-pub use stats::{Census, PausedRun};
-pub use valkey::{Store, Storing};
+pub use stats::{LedgerStats, PausedRun};
+pub use valkey::{PendingWrite, Store};

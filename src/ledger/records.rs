@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::key::Key;
 use crate::{
-    accounting::Conversation,
-    wire::{Call, Handoff, Name, Tool, Toolbox},
+    accounting::ConversationTotals,
+    wire::{Call, Name, PendingCalls, Tool, Toolbox},
 };
 
 /// A late or repeated request is still repaired, and not counted twice, for this long.
@@ -35,14 +35,15 @@ fn calls_weight(calls: &[Call]) -> usize {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ThreadState {
     pub toolbox: Arc<Toolbox>,
-    pub conversation: Conversation,
+    pub conversation: ConversationTotals,
 }
 
 /// A response that a later request will refer to, by its calls or as a thread's previous message.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Turn {
     pub at: Timestamp,
-    pub handoff: Handoff,
+    #[serde(rename = "handoff")]
+    pub pending_calls: PendingCalls,
     /// Present while code waits for the client.
     pub deadline: Option<Timestamp>,
     pub thread: Option<ThreadState>,
@@ -51,7 +52,7 @@ pub struct Turn {
 impl Turn {
     /// Whether what follows it can involve PTC. It can on a thread whose tools are not known.
     pub(super) fn may_be_programmatic(&self) -> bool {
-        self.handoff.anchor().is_some()
+        self.pending_calls.key_id().is_some()
             || self.thread.as_ref().is_none_or(|thread| thread.toolbox.has_programmatic())
     }
 }
@@ -60,7 +61,7 @@ impl Record for Arc<Turn> {
     const KIND: &str = "turn";
 
     fn expires(&self) -> Timestamp {
-        match self.handoff.anchor() {
+        match self.pending_calls.key_id() {
             Some(_) => self.deadline.unwrap_or(self.at).max(self.at) + AFTER_DEADLINE,
             None => self.at + THREAD_RETENTION,
         }
@@ -71,9 +72,9 @@ impl Record for Arc<Turn> {
             let tools = thread.toolbox.tools.iter().map(|tool| size_of::<Tool>() + tool.name.len());
             tools.sum::<usize>() + thread.conversation.weight()
         });
-        let ids = self.handoff.unfinished.iter().chain(&self.handoff.container);
+        let ids = self.pending_calls.unfinished.iter().chain(&self.pending_calls.container);
         let ids: usize = ids.map(|id| size_of::<Name>() + id.len()).sum();
-        size_of::<Turn>() + calls_weight(&self.handoff.calls) + ids + thread
+        size_of::<Turn>() + calls_weight(&self.pending_calls.calls) + ids + thread
     }
 
     fn merge(&mut self, stored: Self) {

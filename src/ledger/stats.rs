@@ -15,7 +15,7 @@ use crate::wire::Name;
 const KEYS_PER_FETCH: usize = 500;
 
 #[derive(Debug, Default)]
-pub struct Census {
+pub struct LedgerStats {
     /// Nearest deadline first.
     pub paused_runs: Vec<PausedRun>,
     pub paused: usize,
@@ -44,19 +44,19 @@ impl Pause {
 }
 
 impl Ledger {
-    pub fn census(&self, now: Timestamp) -> Census {
-        let mut census = Census {
+    pub fn stats(&self, now: Timestamp) -> LedgerStats {
+        let mut stats = LedgerStats {
             bytes: self.turns.weight() + self.pauses.weight() + self.containers.weight(),
             evicted: self.turns.evicted() + self.pauses.evicted() + self.containers.evicted(),
             store: self.store.as_ref().map(|store| (store.is_up(), store.errors())),
-            ..Census::default()
+            ..LedgerStats::default()
         };
         let mut paused = HashSet::default();
         self.pauses.for_each(|_, pause| {
             let is_live = pause.state < PauseState::Answered && now < pause.deadline;
             let Some(watch) = pause.watch.as_ref().filter(|_| is_live) else { return };
             paused.extend(watch.container.as_ref().map(|&(key, _)| key));
-            census.paused_runs.push(PausedRun {
+            stats.paused_runs.push(PausedRun {
                 container: watch.container.as_ref().map(|(_, id)| id.clone()),
                 app: watch.app.clone(),
                 tools: pause.calls.iter().map(|call| call.tool.clone()).collect(),
@@ -64,19 +64,19 @@ impl Ledger {
                 left: pause.deadline.duration_since(now).unsigned_abs(),
             });
         });
-        census.paused_runs.sort_by_key(|run| run.left);
-        census.paused = paused.len();
+        stats.paused_runs.sort_by_key(|run| run.left);
+        stats.paused = paused.len();
 
         self.containers.for_each(|key, container| {
             let is_restorable = !container.gone && now < container.first_seen + CONTAINER_LIFETIME;
             if container.seen_here && is_restorable && !paused.contains(&key) {
                 match container.expires_at {
-                    Some(expires_at) if now < expires_at => census.warm += 1,
-                    _ => census.idle += 1,
+                    Some(expires_at) if now < expires_at => stats.warm += 1,
+                    _ => stats.idle += 1,
                 }
             }
         });
-        census
+        stats
     }
 
     /// Learns which pauses other replicas have ended, and returns how many calls have newly passed

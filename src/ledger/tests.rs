@@ -5,10 +5,10 @@ use std::{sync::Arc, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Ledger, Query, Scope, Sighting,
+    Ledger, LookupKeys, ObservedResponse, Scope,
     records::{Container, Pause, Turn},
 };
-use crate::wire::{self, Call, Name, Part, Summary};
+use crate::wire::{self, Call, Name, ResponseBlock, ResponseSummary};
 
 const MEMORY: usize = 16 << 20;
 
@@ -22,13 +22,20 @@ fn scope() -> Scope {
 
 /// A response in the container `id`. If it pauses, its call has the same id.
 fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
-    let call = Call { id: id.into(), tool: "query".into(), by_code: true };
-    let mut summary = Summary::default();
+    let call = Call { id: id.into(), tool: "query".into(), programmatic: true };
+    let mut summary = ResponseSummary::default();
     summary.container = Some(wire::Container { id: id.into(), expires_at: None });
-    summary.parts.extend(pauses.then(|| Part::Call { call, script: Name::default(), bytes: 0 }));
+    summary.blocks.extend(pauses.then(|| ResponseBlock::Call { call, script: Name::default(), bytes: 0 }));
     let (app, busy) = (&Name::default(), Duration::ZERO);
     ledger.record(
-        Sighting { scope: scope(), app, summary: &summary, requested_container: None, thread: None, busy },
+        ObservedResponse {
+            scope: scope(),
+            app,
+            summary: &summary,
+            requested_container: None,
+            thread: None,
+            busy,
+        },
         now,
     );
 }
@@ -36,9 +43,9 @@ fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
 /// Whether the pause and the container are known.
 async fn knows(ledger: &Arc<Ledger>, id: &str, now: Timestamp) -> [bool; 2] {
     let query =
-        Query { scope: scope(), previous: None, call_ids: vec![id.into()], container: Some(id.into()) };
-    let recalled = ledger.recall(&query, now).await;
-    [recalled.for_rules(now).handoff.is_some(), recalled.for_rules(now).container_age.is_some()]
+        LookupKeys { scope: scope(), previous: None, call_ids: vec![id.into()], container: Some(id.into()) };
+    let lookup = ledger.look_up(&query, now).await;
+    [lookup.prior_state(now).pending_calls.is_some(), lookup.prior_state(now).container_age.is_some()]
 }
 
 #[tokio::test]
@@ -49,9 +56,9 @@ async fn a_million_containers_leave_it_bounded_and_a_live_pause_in_place() {
         see(&ledger, &n.to_string(), false, start + SignedDuration::from_micros(n));
     }
     let now = start + SignedDuration::from_secs(1);
-    let census = ledger.census(now);
-    assert!(census.bytes <= MEMORY && census.paused == 1, "{census:?}");
-    assert_eq!(census.idle as u64 + census.evicted, 1_000_000);
+    let stats = ledger.stats(now);
+    assert!(stats.bytes <= MEMORY && stats.paused == 1, "{stats:?}");
+    assert_eq!(stats.idle as u64 + stats.evicted, 1_000_000);
     assert_eq!(knows(&ledger, "live", now).await, [true, true]);
     assert_eq!([knows(&ledger, "0", now).await[1], knows(&ledger, "999999", now).await[1]], [false, true]);
 }
@@ -64,20 +71,21 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
     }
     // Past their deadline, they would still be kept longer than the thread.
     let now = start + SignedDuration::from_mins(5);
-    let mut summary = Summary::default();
+    let mut summary = ResponseSummary::default();
     summary.id = Some("msg_1".into());
     let (app, busy, thread) = (&Name::default(), Duration::ZERO, Some(None));
     ledger.record(
-        Sighting { scope: scope(), app, summary: &summary, requested_container: None, thread, busy },
+        ObservedResponse { scope: scope(), app, summary: &summary, requested_container: None, thread, busy },
         now,
     );
-    let evicted = ledger.census(now).evicted;
+    let evicted = ledger.stats(now).evicted;
     for n in 0..4000 {
         see(&ledger, &format!("new{n}"), true, now);
     }
-    assert!(evicted > 0 && ledger.census(now).evicted > evicted);
-    let query = Query { scope: scope(), previous: Some("msg_1".into()), call_ids: vec![], container: None };
-    assert!(ledger.recall(&query, now).await.for_rules(now).handoff.is_some());
+    assert!(evicted > 0 && ledger.stats(now).evicted > evicted);
+    let query =
+        LookupKeys { scope: scope(), previous: Some("msg_1".into()), call_ids: vec![], container: None };
+    assert!(ledger.look_up(&query, now).await.prior_state(now).pending_calls.is_some());
 }
 
 #[tokio::test]
@@ -94,7 +102,7 @@ async fn a_pause_is_kept_an_hour_past_its_deadline_and_a_container_sixty_days() 
         ledger.drop_expired(now);
         assert_eq!(knows(&ledger, "one", now).await, known, "{minutes}");
     }
-    assert_eq!(ledger.census(start).bytes, 0);
+    assert_eq!(ledger.stats(start).bytes, 0);
 }
 
 /// Replicas of two releases share a store during an upgrade, so these lines may never change.

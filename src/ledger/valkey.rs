@@ -26,7 +26,7 @@ use super::{key::Key, records::Record};
 /// A record of another version is passed over, as if it were not there.
 const FORMAT_VERSION: u32 = 1;
 /// How long the store may be silent before it counts as down, and how often it is tried again.
-const PATIENCE: Duration = Duration::from_secs(1);
+const HEALTH_INTERVAL: Duration = Duration::from_secs(1);
 const QUEUE_LENGTH: usize = 4096;
 const BATCH_LENGTH: usize = 256;
 
@@ -37,7 +37,7 @@ struct Versioned<R> {
 }
 
 /// Ends when a write has reached the store, has failed, or has taken too long.
-pub type Storing = Pin<Box<dyn Future<Output = ()> + Send>>;
+pub type PendingWrite = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 struct Job {
     command: Cmd,
@@ -99,7 +99,7 @@ impl Store {
         self.timeout
     }
 
-    pub(super) fn put<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> Storing {
+    pub(super) fn put<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> PendingWrite {
         let command = self.is_up().then(|| {
             let value = serde_json::to_vec(&Versioned { v: FORMAT_VERSION, record }).ok()?;
             let lifetime = record.expires().duration_since(now).as_secs().max(1);
@@ -131,8 +131,8 @@ impl Store {
 
 async fn connect(client: &Client, health: &Health) -> RedisResult<MultiplexedConnection> {
     let config = AsyncConnectionConfig::new()
-        .set_connection_timeout(Some(PATIENCE))
-        .set_response_timeout(Some(PATIENCE));
+        .set_connection_timeout(Some(HEALTH_INTERVAL))
+        .set_response_timeout(Some(HEALTH_INTERVAL));
     let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
     // A store that is full or read-only still answers a ping. `XX` keeps this from making a key.
     redis::cmd("SET").arg(&["ptc-gateway:probe", "", "XX"]).exec_async(&mut connection).await?;
@@ -147,11 +147,11 @@ async fn stay_connected(
     mut queue: mpsc::Receiver<Job>,
     health: Arc<Health>,
 ) {
-    let mut told = false;
+    let mut is_logged = false;
     while !queue.is_closed() {
         let ending = match connection {
             Ok(connection) => {
-                told = false;
+                is_logged = false;
                 work(connection, &mut queue).await
             }
             Err(error) => Err(error),
@@ -159,11 +159,11 @@ async fn stay_connected(
         let Err(error) = ending else { return };
         health.up.store(false, Relaxed);
         health.errors.fetch_add(1, Relaxed);
-        if !std::mem::replace(&mut told, true) {
+        if !std::mem::replace(&mut is_logged, true) {
             tracing::warn!(%error, "the shared store is down; going on with memory alone");
         }
         while queue.try_recv().is_ok() {}
-        sleep(PATIENCE).await;
+        sleep(HEALTH_INTERVAL).await;
         connection = connect(&client, &health).await;
     }
 }
@@ -173,7 +173,7 @@ async fn work(mut connection: MultiplexedConnection, queue: &mut mpsc::Receiver<
     loop {
         let mut batch = Vec::new();
         let mut pipeline = redis::pipe();
-        match timeout(PATIENCE, queue.recv_many(&mut batch, BATCH_LENGTH)).await {
+        match timeout(HEALTH_INTERVAL, queue.recv_many(&mut batch, BATCH_LENGTH)).await {
             Ok(0) => return Ok(()),
             Ok(_) => {}
             Err(_idle) => _ = pipeline.ping(),

@@ -33,14 +33,14 @@ impl Budget {
 
     /// Makes a lease cover `bytes`, waiting in line for room. Whoever holds some already must have
     /// little patience, or all could wait for each other.
-    pub async fn grow(&self, lease: &mut Lease, bytes: usize, patience: Duration) -> bool {
+    pub async fn grow(&self, lease: &mut Lease, bytes: usize, max_wait: Duration) -> bool {
         let bytes = bytes.min(self.total);
         if self.resize(lease, bytes) {
             return true;
         }
         let _counted = Waiting::new(&self.waiting);
         let more = self.room.clone().acquire_many_owned((bytes - lease.bytes()) as u32);
-        let more = tokio::time::timeout(patience, more).await;
+        let more = tokio::time::timeout(max_wait, more).await;
         more.ok().and_then(Result::ok).map(|more| lease.add(more)).is_some()
     }
 

@@ -7,7 +7,7 @@ use std::{
 
 use super::facts::Sample;
 use crate::{
-    accounting::{Calibration, Density, Generation},
+    accounting::{BytesPerToken, Calibration, Generation},
     config::Settings,
     wire::{TextSize, json::Node},
 };
@@ -33,16 +33,16 @@ impl Calibrator {
         }
     }
 
-    pub fn density(&self, generation: Generation) -> Density {
-        self.measured.read().unwrap_or_else(PoisonError::into_inner).density(generation)
+    pub fn bytes_per_token(&self, generation: Generation) -> BytesPerToken {
+        self.measured.read().unwrap_or_else(PoisonError::into_inner).bytes_per_token(generation)
     }
 
     /// Takes in a measurement. Returns the bytes per token in use before it, and from now on.
     pub fn learn(&self, generation: Generation, size: TextSize, tokens: u64) -> (f64, f64) {
         let mut measured = self.measured.write().unwrap_or_else(PoisonError::into_inner);
-        let before = measured.density(generation).of(size.kind);
+        let before = measured.bytes_per_token(generation).of(size.kind);
         measured.add(generation, size.kind, size.bytes, tokens);
-        (before, measured.density(generation).of(size.kind))
+        (before, measured.bytes_per_token(generation).of(size.kind))
     }
 
     /// Picks at most one of a request's hidden results.

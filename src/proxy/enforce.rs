@@ -5,11 +5,11 @@ use http::{HeaderValue, Request, Response, header};
 
 use super::{
     Body,
-    error::Fault,
+    error::ProxyError,
     facts::{FINDINGS_HEADER, Judged, REQUEST_ID_HEADER},
-    stage::{Handled, Next, Stage, layer},
+    stage::{Next, Stage, StageResult, layer},
 };
-use crate::rules::{Action, Finding, Level, Ruling, splice};
+use crate::rules::{Action, Finding, Level, RuleResult, splice};
 
 layer! {
     /// Acts on the verdict of [`Inspect`](super::Inspect): refuses or repairs the request, and names
@@ -18,7 +18,7 @@ layer! {
 }
 
 impl Stage for Enforce {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Handled {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> StageResult {
         let Some(Judged { mut verdict, text }) = request.extensions_mut().remove() else {
             return next.run(request).await;
         };
@@ -26,8 +26,8 @@ impl Stage for Enforce {
         if denies {
             verdict.forgo_repairs();
         }
-        for ruling in &verdict.rulings {
-            self.gateway.state.metrics.rules.findings(ruling.rule, ruling.action).inc();
+        for result in &verdict.by_rule {
+            self.gateway.state.metrics.rules.findings(result.rule, result.action).inc();
         }
 
         if !verdict.edits.is_empty() {
@@ -42,28 +42,28 @@ impl Stage for Enforce {
         drop(text);
 
         let answer = match denies {
-            true => Err(Fault::refused(refusal(&verdict.findings), verdict.findings)),
-            false => next.run(request).await.map_err(Fault::from_any),
+            true => Err(ProxyError::refused(refusal(&verdict.findings), verdict.findings)),
+            false => next.run(request).await.map_err(ProxyError::from_any),
         };
-        self.report(&verdict.rulings, answer.as_ref().ok());
-        let header = findings_header(&verdict.rulings);
+        self.report(&verdict.by_rule, answer.as_ref().ok());
+        let header = findings_header(&verdict.by_rule);
         match answer {
             Ok(mut response) => {
                 response.headers_mut().append(FINDINGS_HEADER, header);
                 Ok(response)
             }
-            Err(fault) => Err(Fault { findings_header: Some(header), ..fault }.into()),
+            Err(error) => Err(ProxyError { findings_header: Some(header), ..error }.into()),
         }
     }
 }
 
 impl Enforce {
-    fn report(&self, rulings: &[Ruling], from_api: Option<&Response<Body>>) {
+    fn report(&self, results: &[RuleResult], from_api: Option<&Response<Body>>) {
         let state = &self.gateway.state;
         let accepted = from_api.is_some_and(|response| response.status().is_success());
         let request_id =
             from_api.and_then(|response| response.headers().get(REQUEST_ID_HEADER)?.to_str().ok());
-        for &Ruling { rule, action, sure, .. } in rulings {
+        for &RuleResult { rule, action, sure, .. } in results {
             let disagrees = accepted && sure && action == Action::Warn && rule.default >= Level::Deny;
             if disagrees {
                 state.metrics.rules.disagreements(rule).inc();
@@ -84,9 +84,9 @@ impl Enforce {
     }
 }
 
-fn findings_header(rulings: &[Ruling]) -> HeaderValue {
+fn findings_header(results: &[RuleResult]) -> HeaderValue {
     let entries: Vec<_> =
-        rulings.iter().map(|ruling| format!("{}={}", ruling.rule.name, ruling.action.as_str())).collect();
+        results.iter().map(|result| format!("{}={}", result.rule.name, result.action.as_str())).collect();
     entries.join(", ").try_into().expect("rule names are ASCII")
 }
 

@@ -6,12 +6,12 @@ use bytesize::ByteSize;
 use http::{HeaderValue, StatusCode};
 use tower::BoxError;
 
-use super::body::Silence;
+use super::body::IdleTimeout;
 use crate::{rules::Finding, telemetry::metrics::Outcome};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub(crate) struct Fault {
+pub(crate) struct ProxyError {
     pub status: StatusCode,
     pub message: String,
     pub outcome: Outcome,
@@ -20,7 +20,7 @@ pub(crate) struct Fault {
     pub findings_header: Option<HeaderValue>,
 }
 
-impl Fault {
+impl ProxyError {
     fn new(status: StatusCode, outcome: Outcome, should_retry: bool, message: String) -> Self {
         Self { status, message, outcome, should_retry, findings: Vec::new(), findings_header: None }
     }
@@ -53,7 +53,7 @@ impl Fault {
     }
 
     pub fn client_body(error: &(dyn Error + 'static)) -> Self {
-        let stalled = causes(error).any(|cause| cause.is::<Silence>());
+        let stalled = causes(error).any(|cause| cause.is::<IdleTimeout>());
         let status = if stalled { StatusCode::REQUEST_TIMEOUT } else { StatusCode::BAD_REQUEST };
         let message = format!("ptc-gateway could not read the client's request: {}", describe(error));
         Self::new(status, Outcome::Rejected, stalled, message)
@@ -67,7 +67,7 @@ impl Fault {
     /// Anything that is not yet a fault came from a service that stands in for [`Upstream`](super::Upstream).
     pub fn from_any(error: BoxError) -> Self {
         match error.downcast() {
-            Ok(fault) => *fault,
+            Ok(error) => *error,
             Err(error) => {
                 Self::upstream(false, format!("got no answer from its upstream: {}", describe(&*error)))
             }

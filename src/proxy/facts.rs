@@ -6,8 +6,8 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, Request, header};
 
 use crate::{
-    accounting::Conversation,
-    ledger::{Recalled, Scope},
+    accounting::ConversationTotals,
+    ledger::{Lookup, Scope},
     rules::Verdict,
     wire::{Name, Route, TextKind, Tokens, Toolbox},
 };
@@ -65,7 +65,7 @@ pub(crate) struct Content {
     pub model: Option<Name>,
     /// Both are unknown on a thread that the ledger has no record of.
     pub toolbox: Option<Arc<Toolbox>>,
-    pub conversation: Option<Conversation>,
+    pub conversation: Option<ConversationTotals>,
     pub trims_context_at: Option<u64>,
     pub on_thread: bool,
     /// The container that it names, by itself or through a repair.
@@ -73,8 +73,8 @@ pub(crate) struct Content {
     pub attaches_files: bool,
     pub results: Vec<Delivered>,
     /// The least id among its pending calls.
-    pub anchor: Option<Name>,
-    pub recalled: Recalled,
+    pub key_id: Option<Name>,
+    pub lookup: Lookup,
     pub sample: Option<Sample>,
 }
 
@@ -82,7 +82,7 @@ pub(crate) struct Content {
 #[derive(Clone)]
 pub(crate) struct Delivered {
     pub tool: Name,
-    pub hidden: bool,
+    pub programmatic: bool,
     pub bytes: u64,
     pub is_all_text: bool,
 }

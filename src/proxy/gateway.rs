@@ -10,7 +10,7 @@ use std::{
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 
-use super::{Throttle, budget::Budget, calibrator::Calibrator};
+use super::{LogLimiter, budget::Budget, calibrator::Calibrator};
 use crate::{
     accounting::Prices,
     config::{Mode, Settings},
@@ -52,7 +52,7 @@ pub(crate) struct State {
     pub policy: ArcSwap<Policy>,
     pub ledger: Arc<Ledger>,
     pub metrics: Metrics,
-    pub warnings: Throttle,
+    pub warnings: LogLimiter,
     pub(super) request_budget: Budget,
     pub(super) response_budget: Budget,
     pub(super) intricate_request: tokio::sync::Mutex<()>,
@@ -98,7 +98,7 @@ impl Gateway {
             policy: ArcSwap::from_pointee(Policy::of(&settings)),
             ledger: Arc::new(Ledger::new(containers.memory, containers.call_timeout, store)),
             metrics: Metrics::new(settings.metrics.label_values.into()),
-            warnings: Throttle::default(),
+            warnings: LogLimiter::default(),
             request_budget: Budget::new(settings.limits.body_budget),
             response_budget: Budget::new(settings.limits.response_budget),
             intricate_request: tokio::sync::Mutex::default(),
@@ -113,7 +113,7 @@ impl Gateway {
 
     /// The metrics, in Prometheus's text format.
     pub fn metrics(&self) -> String {
-        self.state.metrics.render(&self.state.ledger.census(Timestamp::now()))
+        self.state.metrics.render(&self.state.ledger.stats(Timestamp::now()))
     }
 
     /// Applies the mode, the rules' levels and the prices of these settings from now on.

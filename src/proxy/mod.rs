@@ -26,7 +26,7 @@ use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequ
 
 pub(crate) use crate::{
     body::{self, Body},
-    telemetry::Throttle,
+    telemetry::LogLimiter,
     upstream::{self, Upstream},
 };
 

@@ -9,8 +9,8 @@ use bytes::Bytes;
 use http_body::{Body as _, Frame, SizeHint};
 use tower::BoxError;
 
-use super::{Body, body::Polled};
-use crate::ledger::Storing;
+use super::{Body, body::PolledFrame};
+use crate::ledger::PendingWrite;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -26,12 +26,12 @@ pub(super) enum Ending {
 pub(super) enum Release {
     #[default]
     Now,
-    After(Storing),
+    After(PendingWrite),
     /// The end only looks clean: the client is to see it fail.
     Never(BoxError),
 }
 
-pub(super) trait Watcher: Send + Unpin + 'static {
+pub(super) trait BodyObserver: Send + Unpin + 'static {
     fn frame(&mut self, _data: &Bytes) -> Release {
         Release::Now
     }
@@ -39,29 +39,29 @@ pub(super) trait Watcher: Send + Unpin + 'static {
     fn end(self, ending: Ending) -> Release;
 }
 
-pub(super) fn watch(body: Body, watcher: impl Watcher) -> Body {
-    Body::new(Watched { body, watcher: Some(watcher), held: None })
+pub(super) fn observe(body: Body, observer: impl BodyObserver) -> Body {
+    Body::new(ObservedBody { body, observer: Some(observer), held: None })
 }
 
-struct Watched<W: Watcher> {
+struct ObservedBody<W: BodyObserver> {
     body: Body,
-    watcher: Option<W>,
+    observer: Option<W>,
     held: Option<Held>,
 }
 
 struct Held {
     item: Option<Result<Frame<Bytes>, BoxError>>,
-    until: Storing,
+    until: PendingWrite,
 }
 
-impl<W: Watcher> Watched<W> {
+impl<W: BodyObserver> ObservedBody<W> {
     fn end(&mut self, ending: Ending) -> Release {
-        self.watcher.take().map(|watcher| watcher.end(ending)).unwrap_or_default()
+        self.observer.take().map(|observer| observer.end(ending)).unwrap_or_default()
     }
 
-    fn show(&mut self, frame: &Frame<Bytes>) -> Release {
-        let release = match (&mut self.watcher, frame.data_ref()) {
-            (Some(watcher), Some(data)) => watcher.frame(data),
+    fn observe_frame(&mut self, frame: &Frame<Bytes>) -> Release {
+        let release = match (&mut self.observer, frame.data_ref()) {
+            (Some(observer), Some(data)) => observer.frame(data),
             _ => Release::Now,
         };
         // hyper asks for nothing more after the last byte of a known length, or after trailers.
@@ -75,15 +75,15 @@ impl<W: Watcher> Watched<W> {
     }
 }
 
-impl<W: Watcher> http_body::Body for Watched<W> {
+impl<W: BodyObserver> http_body::Body for ObservedBody<W> {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> PolledFrame {
         if self.held.is_none() {
             let item = ready!(Pin::new(&mut self.body).poll_frame(cx));
             let release = match &item {
-                Some(Ok(frame)) => self.show(frame),
+                Some(Ok(frame)) => self.observe_frame(frame),
                 Some(Err(_)) => self.end(Ending::Failed),
                 None => self.end(Ending::Clean),
             };
@@ -112,7 +112,7 @@ impl<W: Watcher> http_body::Body for Watched<W> {
     }
 }
 
-impl<W: Watcher> Drop for Watched<W> {
+impl<W: BodyObserver> Drop for ObservedBody<W> {
     fn drop(&mut self) {
         let ending = if self.is_end_stream() { Ending::Clean } else { Ending::Dropped };
         // A watcher further in must end first: this one may report what that one found.

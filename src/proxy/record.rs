@@ -5,8 +5,8 @@ use http::{HeaderValue, Method, Request, StatusCode};
 use super::{
     Body, Gateway,
     facts::{DigestSlot, FINDINGS_HEADER, REQUEST_ID_HEADER, inspected_route},
-    observed_body::{Ending, Release, Watcher, watch},
-    stage::{Handled, Next, Stage, layer},
+    observed_body::{BodyObserver, Ending, Release, observe},
+    stage::{Next, Stage, StageResult, layer},
 };
 use crate::{
     telemetry::metrics::{Outcome, RouteLabel},
@@ -19,7 +19,7 @@ layer! {
 }
 
 impl Stage for Record {
-    async fn handle(self, request: Request<Body>, next: impl Next) -> Handled {
+    async fn handle(self, request: Request<Body>, next: impl Next) -> StageResult {
         let mut exchange = Exchange::begin(self.gateway, &request);
         let response =
             next.run(request).await.inspect_err(|_| exchange.own_outcome = Some(Outcome::UpstreamFailed));
@@ -34,7 +34,7 @@ impl Stage for Record {
             let copy = |name| HeaderValue::from_bytes(head.headers.get(name)?.as_bytes()).ok();
             (exchange.request_id, exchange.findings) = (copy(REQUEST_ID_HEADER), copy(FINDINGS_HEADER));
         }
-        Ok(http::Response::from_parts(head, watch(body, exchange)))
+        Ok(http::Response::from_parts(head, observe(body, exchange)))
     }
 }
 
@@ -100,7 +100,7 @@ impl Exchange {
     }
 }
 
-impl Watcher for Exchange {
+impl BodyObserver for Exchange {
     fn end(mut self, ending: Ending) -> Release {
         self.ending = ending;
         Release::Now

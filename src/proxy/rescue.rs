@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::{
     Body,
-    error::Fault,
+    error::ProxyError,
     facts::{FINDINGS_HEADER, REQUEST_ID_HEADER},
-    stage::{Handled, Next, Stage, layer},
+    stage::{Next, Stage, StageResult, layer},
 };
 use crate::telemetry::metrics;
 
@@ -17,29 +17,29 @@ layer! {
 }
 
 impl Stage for Rescue {
-    async fn handle(self, request: Request<Body>, next: impl Next) -> Handled {
-        next.run(request).await.or_else(|error| Ok(self.answer(Fault::from_any(error))?))
+    async fn handle(self, request: Request<Body>, next: impl Next) -> StageResult {
+        next.run(request).await.or_else(|error| Ok(self.answer(ProxyError::from_any(error))?))
     }
 }
 
 impl Rescue {
-    fn answer(&self, fault: Fault) -> http::Result<Response<Body>> {
+    fn answer(&self, error: ProxyError) -> http::Result<Response<Body>> {
         let request_id = format!("req_ptcgw_{:016x}", fastrand::u64(..));
         // A refusal's message quotes the request, so `Enforce` logs its rules instead.
-        if fault.outcome != metrics::Outcome::Refused
-            && let Some(left_out) = self.gateway.state.warnings.admit(fault.kind())
+        if error.outcome != metrics::Outcome::Refused
+            && let Some(left_out) = self.gateway.state.warnings.admit(error.kind())
         {
-            let (status, error) = (fault.status.as_u16(), fault.message.as_str());
+            let (status, error) = (error.status.as_u16(), error.message.as_str());
             tracing::warn!(status, request_id, error, left_out, "answered with an error of its own");
         }
 
         let mut envelope = json!({
             "type": "error",
-            "error": {"type": fault.kind(), "message": fault.message},
+            "error": {"type": error.kind(), "message": error.message},
             "request_id": request_id,
         });
-        if !fault.findings.is_empty() {
-            let findings = fault.findings.iter().map(|finding| {
+        if !error.findings.is_empty() {
+            let findings = error.findings.iter().map(|finding| {
                 json!({
                     "rule": finding.rule.name,
                     "level": finding.action,
@@ -51,15 +51,15 @@ impl Rescue {
         }
 
         let mut response = Response::builder()
-            .status(fault.status)
-            .extension(fault.outcome)
+            .status(error.status)
+            .extension(error.outcome)
             .header(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))
             .header(REQUEST_ID_HEADER, request_id)
-            .header("x-should-retry", if fault.should_retry { "true" } else { "false" });
-        if fault.status == StatusCode::SERVICE_UNAVAILABLE {
+            .header("x-should-retry", if error.should_retry { "true" } else { "false" });
+        if error.status == StatusCode::SERVICE_UNAVAILABLE {
             response = response.header(header::RETRY_AFTER, "1");
         }
-        if let Some(findings) = fault.findings_header {
+        if let Some(findings) = error.findings_header {
             response = response.header(FINDINGS_HEADER, findings);
         }
         response.body(Bytes::from(envelope.to_string()).into())

@@ -11,10 +11,10 @@ use tower::{BoxError, Service, ServiceExt};
 
 use super::Body;
 
-pub type Handled = Result<Response<Body>, BoxError>;
+pub type StageResult = Result<Response<Body>, BoxError>;
 
 pub trait Stage: Clone + Send + 'static {
-    fn handle(self, request: Request<Body>, next: impl Next) -> impl Future<Output = Handled> + Send;
+    fn handle(self, request: Request<Body>, next: impl Next) -> impl Future<Output = StageResult> + Send;
 }
 
 /// The rest of the stack.
@@ -22,10 +22,10 @@ pub trait Next: Clone + Send + 'static {
     fn poll_readiness(&mut self, cx: &mut Context) -> Poll<Result<(), BoxError>>;
 
     /// For the service that a stage was handed, which is ready.
-    fn run(self, request: Request<Body>) -> impl Future<Output = Handled> + Send;
+    fn run(self, request: Request<Body>) -> impl Future<Output = StageResult> + Send;
 
     /// For a clone, which is not ready because its original was.
-    fn run_when_ready(self, request: Request<Body>) -> impl Future<Output = Handled> + Send;
+    fn run_when_ready(self, request: Request<Body>) -> impl Future<Output = StageResult> + Send;
 }
 
 impl<S, B> Next for S
@@ -40,12 +40,12 @@ where
         self.poll_ready(cx).map_err(Into::into)
     }
 
-    fn run(mut self, request: Request<Body>) -> impl Future<Output = Handled> + Send {
+    fn run(mut self, request: Request<Body>) -> impl Future<Output = StageResult> + Send {
         let response = self.call(request);
         async { Ok(response.await.map_err(Into::into)?.map(Body::new)) }
     }
 
-    async fn run_when_ready(self, request: Request<Body>) -> Handled {
+    async fn run_when_ready(self, request: Request<Body>) -> StageResult {
         let ready = self.ready_oneshot().await.map_err(Into::into)?;
         ready.run(request).await
     }
@@ -64,7 +64,7 @@ where
 {
     type Response = Response<Body>;
     type Error = BoxError;
-    type Future = Pin<Box<dyn Future<Output = Handled> + Send>>;
+    type Future = Pin<Box<dyn Future<Output = StageResult> + Send>>;
 
     fn poll_ready(&mut self, cx: &mut Context) -> Poll<Result<(), BoxError>> {
         self.inner.poll_readiness(cx)

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -25,8 +25,8 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for definition in &case.request.definitions {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for definition in &context.request.definitions {
         let Some(listed) = definition.get("allowed_callers") else { continue };
         match listed.kind() {
             Kind::Array if listed.items().next().is_some() => {

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -28,8 +28,8 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for declared in case.programmatic_tools().filter(|declared| declared.tool.callers.direct) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for declared in context.programmatic_tools().filter(|declared| declared.tool.callers.direct) {
         report.add(
             declared.at("allowed_callers"),
             format_args!("Both the model and code may call {}", Quoted(&declared.tool.name)),

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     repair::Edit,
     rule::{Api, Evidence, Report},
@@ -33,8 +33,8 @@ pub static RULE: Rule = Rule {
 
 const PROBLEM: &str = "A replayed block has a null caller";
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for block in case.request.history.blocks.iter().filter(|block| block.caller == Caller::Null) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for block in context.request.history.blocks.iter().filter(|block| block.caller == Caller::Null) {
         let at = block.node.get("caller").unwrap_or(block.node);
         match block.kind {
             BlockKind::Call | BlockKind::ServerCall | BlockKind::ServerResult => {

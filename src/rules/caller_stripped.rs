@@ -1,7 +1,7 @@
 use foldhash::HashSet;
 
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -32,14 +32,14 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let Some(handoff) = case.recall.handoff else { return };
-    let mut seemingly_direct = case.answers.calls.iter().filter(|call| !call.by_code).peekable();
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let Some(pending_calls) = context.prior.pending_calls else { return };
+    let mut seemingly_direct = context.answers.calls.iter().filter(|call| !call.programmatic).peekable();
     if seemingly_direct.peek().is_none() {
         return;
     }
-    let by_code: HashSet<&str> = handoff.pending().map(|call| call.id.as_str()).collect();
-    for call in seemingly_direct.filter(|call| by_code.contains(&*call.id)) {
+    let programmatic: HashSet<&str> = pending_calls.programmatic().map(|call| call.id.as_str()).collect();
+    for call in seemingly_direct.filter(|call| programmatic.contains(&*call.id)) {
         report.add(call.at, format_args!("Code made the call {}, and its caller is gone", Quoted(&call.id)));
     }
 }

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -34,8 +34,8 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let Some((code, version)) = case.tools().find_map(|declared| match declared.tool.kind {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let Some((code, version)) = context.tools().find_map(|declared| match declared.tool.kind {
         ToolKind::CodeExecution(version @ ..CURRENT_CODE_VERSION) => Some((declared, version)),
         _ => None,
     }) else {
@@ -43,9 +43,9 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
     };
     let unsure = |web: &Tool| {
         let names_older = web.callers.code.is_some_and(|oldest| oldest < CURRENT_CODE_VERSION);
-        case.doubts(web) || names_older || code.tool.name != "code_execution"
+        context.doubts(web) || names_older || code.tool.name != "code_execution"
     };
-    let web_tools = (case.programmatic_tools().map(|declared| declared.tool))
+    let web_tools = (context.programmatic_tools().map(|declared| declared.tool))
         .filter(|tool| tool.kind == ToolKind::FilteringWeb);
     if let Some(web) = web_tools.min_by_key(|web| unsure(web)) {
         report.add_unsure_if(

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -28,12 +28,12 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if let Some(declared) = case.programmatic_tools().find(|declared| declared.tool.kind.runs_on_client())
-        && case.toolbox().is_some_and(|toolbox| toolbox.code_versions().next().is_none())
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if let Some(declared) = context.programmatic_tools().find(|declared| declared.tool.kind.runs_on_client())
+        && context.toolbox().is_some_and(|toolbox| toolbox.code_versions().next().is_none())
     {
         report.add_unsure_if(
-            case.doubts(declared.tool),
+            context.doubts(declared.tool),
             declared.at("allowed_callers"),
             format_args!(
                 "Code may call {}, and no code execution tool is declared",

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -36,9 +36,9 @@ pub static RULE: Rule = Rule {
 
 const PYTHON_ONLY_VERSION: u32 = 20250522;
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let newest_declared = case.toolbox().and_then(|toolbox| toolbox.code_versions().max());
-    for declared in case.tools() {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let newest_declared = context.toolbox().and_then(|toolbox| toolbox.code_versions().max());
+    for declared in context.tools() {
         let name = Quoted(&declared.tool.name);
         if let ToolKind::CodeExecution(version) = declared.tool.kind {
             if version == PYTHON_ONLY_VERSION {
@@ -63,7 +63,7 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
             && declared.tool.kind != ToolKind::FilteringWeb
         {
             report.add_unsure_if(
-                case.tools_changed(),
+                context.tools_changed(),
                 declared.at("allowed_callers"),
                 format_args!(
                     "The tool {name} needs code_execution_{oldest}, and code_execution_{version} is declared"

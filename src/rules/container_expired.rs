@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::{Example, Given},
     rule::{Api, Evidence, Report},
 };
@@ -38,11 +38,11 @@ pub static RULE: Rule = Rule {
 
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let Some(named) = case.request.container_id().filter(|_| case.uses_containers()) else { return };
-    if case.recall.container_gone {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let Some(named) = context.request.container_id().filter(|_| context.uses_containers()) else { return };
+    if context.prior.container_gone {
         report.add(named, "The API has answered that it does not find this container");
-    } else if let Some(age) = case.recall.container_age.filter(|age| *age > LIFETIME) {
+    } else if let Some(age) = context.prior.container_age.filter(|age| *age > LIFETIME) {
         report.add(named, format_args!("This container was first seen {} days ago", age.as_secs() / 86_400));
     }
 }

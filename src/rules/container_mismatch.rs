@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -35,13 +35,13 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if case.uses_containers()
-        && let Some(named) = case.request.container_id()
-        && let Some(paused) = case.own_pause().and_then(|pause| pause.container.as_deref())
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if context.uses_containers()
+        && let Some(named) = context.request.container_id()
+        && let Some(paused) = context.matching_pause().and_then(|pause| pause.container.as_deref())
         && !named.is(paused)
     {
         let problem = format_args!("These calls paused in the container {}", Quoted(paused));
-        report.add_unsure_if(case.answers.doubtful, named, problem);
+        report.add_unsure_if(context.answers.doubtful, named, problem);
     }
 }

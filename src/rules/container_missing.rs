@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
     repair::Edit,
     rule::{Api, Evidence, Report},
@@ -39,13 +39,13 @@ pub static RULE: Rule = Rule {
 
 const PROBLEM: &str = "Code is paused in a container, and the request does not name it";
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let Case { request, answers, .. } = case;
-    if !case.uses_containers() || !answers.resumes_code() || request.container_id().is_some() {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let RuleContext { request, answers, .. } = context;
+    if !context.uses_containers() || !answers.resumes_code() || request.container_id().is_some() {
         return;
     }
     let at = request.container.unwrap_or(request.root);
-    match case.own_pause().and_then(|pause| pause.container.as_deref()) {
+    match context.matching_pause().and_then(|pause| pause.container.as_deref()) {
         Some(id) if !answers.doubtful => {
             let id = serde_json::Value::from(id).to_string();
             let edit = match request.container {

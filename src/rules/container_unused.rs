@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Report},
 };
@@ -26,14 +26,14 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if case.uses_containers()
-        && let Some(named) = case.request.container_id()
-        && let Some(toolbox) = case.toolbox()
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if context.uses_containers()
+        && let Some(named) = context.request.container_id()
+        && let Some(toolbox) = context.toolbox()
         && !toolbox.has_programmatic()
         && toolbox.code_versions().next().is_none()
     {
-        let unsure = case.tools_changed() || toolbox.tools.iter().any(|tool| tool.callers.doubtful);
+        let unsure = context.tools_changed() || toolbox.tools.iter().any(|tool| tool.callers.doubtful);
         report.add_unsure_if(unsure, named, "The request names a container, and no tool runs code");
     }
 }

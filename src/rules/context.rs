@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::wire::{Answers, Handoff, Request, Route, Thread, Tool, Toolbox, json::Node};
+use crate::wire::{Answers, PendingCalls, Request, Route, Thread, Tool, Toolbox, json::Node};
 
 /// What the ledger knows about a request, under the request's own credential. Empty offline.
 #[derive(Default, Clone, Copy)]
-pub struct Recall<'a> {
+pub struct PriorState<'a> {
     /// What the response that this request answers left open.
-    pub handoff: Option<&'a Handoff>,
+    pub pending_calls: Option<&'a PendingCalls>,
     /// The tools of the thread that it continues.
     pub toolbox: Option<&'a Toolbox>,
     /// How long ago the container that it names was first seen.
@@ -19,10 +19,10 @@ pub struct Recall<'a> {
     pub late_by: Option<Duration>,
 }
 
-pub struct Case<'a> {
+pub struct RuleContext<'a> {
     pub request: &'a Request<'a>,
     pub route: Route,
-    pub recall: Recall<'a>,
+    pub prior: PriorState<'a>,
     pub answers: Answers<'a>,
 }
 
@@ -41,15 +41,15 @@ impl<'a> Declared<'a> {
     }
 }
 
-impl<'a> Case<'a> {
-    pub fn new(request: &'a Request<'a>, route: Route, recall: Recall<'a>) -> Self {
-        Self { request, route, recall, answers: Answers::of(request, recall.handoff) }
+impl<'a> RuleContext<'a> {
+    pub fn new(request: &'a Request<'a>, route: Route, prior: PriorState<'a>) -> Self {
+        Self { request, route, prior, answers: Answers::of(request, prior.pending_calls) }
     }
 
     /// The conversation's tools. Unknown on a thread that the ledger has no record of.
     pub(super) fn toolbox(&self) -> Option<&'a Toolbox> {
         match self.request.thread {
-            Thread::Continue { .. } => self.recall.toolbox,
+            Thread::Continue { .. } => self.prior.toolbox,
             _ => Some(&self.request.toolbox),
         }
     }
@@ -81,8 +81,8 @@ impl<'a> Case<'a> {
     }
 
     /// The ledger's record of the very calls on which this request resumes code.
-    pub fn own_pause(&self) -> Option<&'a Handoff> {
-        self.recall.handoff.filter(|handoff| self.answers.belong_to(handoff))
+    pub fn matching_pause(&self) -> Option<&'a PendingCalls> {
+        self.prior.pending_calls.filter(|pending_calls| self.answers.belong_to(pending_calls))
     }
 
     /// `count_tokens` has no container, so no rule about one applies to it.

@@ -50,45 +50,45 @@ mod tests {
 
     use super::*;
     use crate::{
-        rules::{Case, Levels, RULES, Recall, Verdict, judge, splice},
-        wire::{Call, Handoff, Request, Route, json::Document},
+        rules::{Levels, PriorState, RULES, RuleContext, Verdict, evaluate, splice},
+        wire::{Call, PendingCalls, Request, Route, json::Document},
     };
 
     fn verdict(request: &[u8], given: Given) -> Verdict {
-        let pause = Handoff {
+        let pause = PendingCalls {
             container: Some("container_1".into()),
-            calls: vec![Call { id: "toolu_1".into(), tool: "query".into(), by_code: true }],
-            ..Handoff::default()
+            calls: vec![Call { id: "toolu_1".into(), tool: "query".into(), programmatic: true }],
+            ..PendingCalls::default()
         };
-        let mut recall = Recall::default();
+        let mut prior = PriorState::default();
         match given {
             Given::Nothing => {}
-            Given::Pause => recall.handoff = Some(&pause),
-            Given::OverduePause(by) => (recall.handoff, recall.late_by) = (Some(&pause), Some(by)),
-            Given::Container(age) => recall.container_age = Some(age),
+            Given::Pause => prior.pending_calls = Some(&pause),
+            Given::OverduePause(by) => (prior.pending_calls, prior.late_by) = (Some(&pause), Some(by)),
+            Given::Container(age) => prior.container_age = Some(age),
         }
         let document = Document::parse(request).unwrap();
         let request = Request::read(document.root());
-        judge(&Case::new(&request, Route::Messages, recall), &Levels::default(), 20)
+        evaluate(&RuleContext::new(&request, Route::Messages, prior), &Levels::default(), 20)
     }
 
     #[test]
     fn every_example_gets_its_verdict() {
         let mut messages = String::new();
         for rule in RULES {
-            let ruling = |verdict: &Verdict| {
-                let ruling = verdict.rulings.iter().find(|ruling| ruling.rule.name == rule.name);
-                ruling.map(|ruling| ruling.action.as_str())
+            let result = |verdict: &Verdict| {
+                let result = verdict.by_rule.iter().find(|result| result.rule.name == rule.name);
+                result.map(|result| result.action.as_str())
             };
             let Example { request, given } = rule.failing;
             let failing = verdict(request.as_bytes(), given);
-            assert_eq!(ruling(&failing), Some(rule.default.as_str()), "{}", rule.name);
+            assert_eq!(result(&failing), Some(rule.default.as_str()), "{}", rule.name);
             if rule.can_repair() {
                 let repaired = splice(&request.into(), failing.edits.clone()).concat();
-                assert_eq!(ruling(&verdict(&repaired, given)), None, "{}", rule.name);
+                assert_eq!(result(&verdict(&repaired, given)), None, "{}", rule.name);
             }
             let passing = verdict(rule.passing.request.as_bytes(), rule.passing.given);
-            assert_eq!(ruling(&passing), None, "{}", rule.name);
+            assert_eq!(result(&passing), None, "{}", rule.name);
 
             for finding in failing.findings.iter().filter(|finding| finding.rule.name == rule.name) {
                 writeln!(messages, "{} at {}\n  {}", rule.name, finding.pointer, finding.message()).unwrap();

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -35,17 +35,17 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let Some(choice) = case.request.tool_choice else { return };
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let Some(choice) = context.request.tool_choice else { return };
     let [Some(kind), Some(name)] = choice.fields(["type", "name"]) else { return };
-    let forced = name.text().and_then(|name| case.toolbox()?.named(&name));
+    let forced = name.text().and_then(|name| context.toolbox()?.named(&name));
     if kind.is("tool")
         && let Some(tool) = forced.filter(|tool| !tool.callers.direct)
         && let Some(version) = tool.callers.code
     {
         let tool_name = Quoted(&tool.name);
         let problem = format_args!("tool_choice forces {tool_name}, which only code may call");
-        report.add_unsure_if(case.doubts(tool), name, problem).api_says(format_args!(
+        report.add_unsure_if(context.doubts(tool), name, problem).api_says(format_args!(
             "tool_choice.name {tool_name} cannot be used because this tool only allows calls from \
              ['code_execution_{version}']. Tools specified in tool_choice must allow 'direct' calls \
              from the model."

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     repair::Edit,
     rule::{Api, Evidence, Report},
@@ -43,8 +43,8 @@ pub static RULE: Rule = Rule {
 
 const PROBLEM: &str = "A call from code, or its result, has cache_control";
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let history = &case.request.history;
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let history = &context.request.history;
     let is_marked = |block: &&Block| {
         block.has_cache_control
             && (block.is_programmatic_call()
@@ -56,13 +56,13 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
 
     let replayed = history.since_compaction().iter().filter(is_marked).map(|block| block.node);
     // A thread's continuation holds results whose calls only the ledger knows.
-    let recalled = (case.answers.pending().filter_map(|call| call.result))
+    let on_thread = (context.answers.pending().filter_map(|call| call.result))
         .filter(|_| history.last_assistant_turn().is_none());
-    for block in replayed.chain(recalled) {
+    for block in replayed.chain(on_thread) {
         let Some(marker) = block.given("cache_control") else { continue };
-        let told = report.add_with_repair(marker, PROBLEM, Edit::remove(block, "cache_control"));
+        let finding = report.add_with_repair(marker, PROBLEM, Edit::remove(block, "cache_control"));
         if let Some(id) = block.get("tool_use_id").and_then(Node::name) {
-            told.api_says(format_args!(
+            finding.api_says(format_args!(
                 "Tool use result for {} called by code execution cannot have cache_control.",
                 id.escape_debug()
             ));

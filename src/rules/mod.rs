@@ -10,10 +10,10 @@ mod rule;
 mod verdict;
 
 pub use catalogue::{explain, list, manual};
-pub use context::{Case, Recall};
+pub use context::{PriorState, RuleContext};
 pub use repair::splice;
 pub use rule::{Level, Rule};
-pub use verdict::{Action, Finding, Levels, Ruling, Verdict, judge};
+pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate};
 
 macro_rules! rules {
     ($($file:ident,)*) => {

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -23,13 +23,13 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if let Some(declared) = case.programmatic_tools().next()
-        && let Some(model) = case.request.model
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if let Some(declared) = context.programmatic_tools().next()
+        && let Some(model) = context.request.model
         && model.bytes().is_some_and(|name| name.starts_with(b"claude-haiku-4-5"))
     {
         report.add_unsure_if(
-            case.doubts(declared.tool),
+            context.doubts(declared.tool),
             model,
             format_args!("Haiku 4.5 cannot call {} from code", Quoted(&declared.tool.name)),
         );

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -34,13 +34,13 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let flag = case.request.tool_choice.and_then(|choice| choice.get("disable_parallel_tool_use"));
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let flag = context.request.tool_choice.and_then(|choice| choice.get("disable_parallel_tool_use"));
     let Some(flag) = flag.filter(|flag| flag.is_true()) else { return };
-    let tools = case.programmatic_tools().map(|declared| declared.tool);
-    if let Some(tool) = tools.min_by_key(|tool| case.doubts(tool)) {
+    let tools = context.programmatic_tools().map(|declared| declared.tool);
+    if let Some(tool) = tools.min_by_key(|tool| context.doubts(tool)) {
         report.add_unsure_if(
-            case.doubts(tool),
+            context.doubts(tool),
             flag,
             format_args!("Parallel tool use is disabled, and code may call {}", Quoted(&tool.name)),
         );

@@ -1,7 +1,7 @@
 use foldhash::HashSet;
 
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -52,12 +52,12 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let Some(toolbox) = case.toolbox().filter(|_| case.answers.has_pending()) else { return };
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let Some(toolbox) = context.toolbox().filter(|_| context.answers.has_pending()) else { return };
     let mut accounted_for: HashSet<&str> = toolbox.tools.iter().map(|tool| tool.name.as_str()).collect();
-    for call in case.answers.pending().filter(|call| accounted_for.insert(&call.tool)) {
+    for call in context.answers.pending().filter(|call| accounted_for.insert(&call.tool)) {
         report.add_unsure_if(
-            case.answers.doubtful || case.tools_changed(),
+            context.answers.doubtful || context.tools_changed(),
             call.at,
             format_args!("Code waits on {}, which is not among the tools", Quoted(&call.tool)),
         );

@@ -1,7 +1,7 @@
 use std::iter;
 
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -39,8 +39,8 @@ pub static RULE: Rule = Rule {
 
 const REFERENCES_NAMED: usize = 8;
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for declared in case.programmatic_tools().filter(|declared| declared.tool.recursive) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for declared in context.programmatic_tools().filter(|declared| declared.tool.recursive) {
         let Some(cycle) = declared.node.get("input_schema").and_then(find_cycle) else { continue };
         let Some(&closing) = cycle.references.last() else { continue };
         let mut route: Vec<_> = (iter::once(&closing).chain(&cycle.references).take(REFERENCES_NAMED))
@@ -52,7 +52,7 @@ fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
         let tool = declared.tool;
         let unused = if cycle.doubt == Some(Doubt::Unreachable) { "an unused" } else { "a" };
         report.add_unsure_if(
-            cycle.doubt.is_some() || case.doubts(tool) || tool.kind != ToolKind::Custom,
+            cycle.doubt.is_some() || context.doubts(tool) || tool.kind != ToolKind::Custom,
             closing,
             format_args!(
                 "The schema of {} has {unused} $ref cycle: {}",

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
     rule::{Api, Evidence, Report},
 };
@@ -21,15 +21,15 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if case.uses_containers()
-        && let Some(late_by) = case.recall.late_by
-        && let Some(result) = case.answers.pending().find_map(|call| call.result)
-        && case.own_pause().is_some()
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if context.uses_containers()
+        && let Some(late_by) = context.prior.late_by
+        && let Some(result) = context.answers.pending().find_map(|call| call.result)
+        && context.matching_pause().is_some()
     {
         let seconds = late_by.as_secs_f64().ceil();
         report.add_unsure_if(
-            case.answers.doubtful,
+            context.answers.doubtful,
             result,
             format_args!("The results come {seconds} s after their deadline"),
         );

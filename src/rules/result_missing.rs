@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -42,11 +42,11 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let history = &case.request.history;
-    for call in case.answers.pending().filter(|call| call.result.is_none()) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let history = &context.request.history;
+    for call in context.answers.pending().filter(|call| call.result.is_none()) {
         report.add_unsure_if(
-            case.answers.doubtful || !history.is_answered,
+            context.answers.doubtful || !history.is_answered,
             history.answer_message.unwrap_or(call.at),
             format_args!("The call {} to {} has no result", Quoted(&call.id), Quoted(&call.tool)),
         );

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -40,14 +40,14 @@ pub static RULE: Rule = Rule {
 
 const NOT_TEXT: [&str; 5] = ["image", "document", "search_result", "tool_reference", "browser_state"];
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for call in case.answers.pending() {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for call in context.answers.pending() {
         let content = call.result.and_then(|result| result.get("content"));
         for block in content.into_iter().flat_map(Node::items) {
             let kind = block.get("type").and_then(Node::text).unwrap_or_default();
             if kind != "text" {
                 report.add_unsure_if(
-                    case.answers.doubtful || !NOT_TEXT.contains(&&*kind),
+                    context.answers.doubtful || !NOT_TEXT.contains(&&*kind),
                     block,
                     format_args!(
                         "Code called {}, and the result holds a block of type {}",

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -44,12 +44,12 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if !case.answers.resumes_code() {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if !context.answers.resumes_code() {
         return;
     }
-    let unsure = case.answers.doubtful || !case.answers.has_pending();
-    for block in case.request.history.answer().iter().filter(|block| block.kind != BlockKind::Result) {
+    let unsure = context.answers.doubtful || !context.answers.has_pending();
+    for block in context.request.history.answer().iter().filter(|block| block.kind != BlockKind::Result) {
         let what = match block.node.get("type").and_then(Node::text) {
             Some(kind) => format!("a {} block", Quoted(kind)),
             None => "plain content".to_owned(),

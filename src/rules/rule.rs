@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{context::Case, example::Example, repair::Edit};
+use super::{context::RuleContext, example::Example, repair::Edit};
 use crate::wire::json::Node;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ pub struct Rule {
     pub(super) api: Api,
     pub(super) failing: Example,
     pub(super) passing: Example,
-    pub(super) check: for<'a> fn(&Case<'a>, &mut Report<'a>),
+    pub(super) check: for<'a> fn(&RuleContext<'a>, &mut Report<'a>),
 }
 
 impl fmt::Debug for Rule {
@@ -111,7 +111,12 @@ impl<'a> Report<'a> {
     }
 
     /// An unsure finding never goes past a warning.
-    pub fn add_unsure_if(&mut self, unsure: bool, at: Node<'a>, problem: impl fmt::Display) -> Told<'_, 'a> {
+    pub fn add_unsure_if(
+        &mut self,
+        unsure: bool,
+        at: Node<'a>,
+        problem: impl fmt::Display,
+    ) -> FindingHandle<'_, 'a> {
         self.beyond_repair |= !unsure;
         self.note(unsure, at, problem)
     }
@@ -121,26 +126,26 @@ impl<'a> Report<'a> {
         at: Node<'a>,
         problem: impl fmt::Display,
         edits: impl IntoIterator<Item = Edit>,
-    ) -> Told<'_, 'a> {
+    ) -> FindingHandle<'_, 'a> {
         self.edits.extend(edits);
         self.note(false, at, problem)
     }
 
-    fn note(&mut self, unsure: bool, at: Node<'a>, problem: impl fmt::Display) -> Told<'_, 'a> {
+    fn note(&mut self, unsure: bool, at: Node<'a>, problem: impl fmt::Display) -> FindingHandle<'_, 'a> {
         self.count += 1;
         let list = if unsure { &mut self.unsure } else { &mut self.sure };
         if list.len() == self.limit {
-            return Told(None);
+            return FindingHandle(None);
         }
         list.push(Found { at, problem: problem.to_string(), api_says: None });
-        Told(list.last_mut())
+        FindingHandle(list.last_mut())
     }
 }
 
 /// The finding just added, unless it was only counted.
-pub(super) struct Told<'r, 'a>(Option<&'r mut Found<'a>>);
+pub(super) struct FindingHandle<'r, 'a>(Option<&'r mut Found<'a>>);
 
-impl Told<'_, '_> {
+impl FindingHandle<'_, '_> {
     pub fn api_says(self, words: impl fmt::Display) {
         if let Some(found) = self.0 {
             found.api_says = Some(words.to_string());

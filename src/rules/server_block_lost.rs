@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -41,10 +41,10 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    let history = &case.request.history;
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    let history = &context.request.history;
     // A thread holds blocks that its continuation does not repeat.
-    if !case.request.continues_thread() {
+    if !context.request.continues_thread() {
         for &script in &history.orphans {
             let id = Quoted(script.text().unwrap_or_default());
             report.add(script, format_args!("The code {id} that made this call is not in the history"));

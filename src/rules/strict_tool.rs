@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -29,11 +29,11 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for declared in case.programmatic_tools().filter(|declared| declared.tool.strict) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for declared in context.programmatic_tools().filter(|declared| declared.tool.strict) {
         let tool = declared.tool;
         report.add_unsure_if(
-            case.doubts(tool) || !tool.kind.runs_on_client(),
+            context.doubts(tool) || !tool.kind.runs_on_client(),
             declared.at("strict"),
             format_args!("The tool {} is strict, and code may call it", Quoted(&tool.name)),
         );

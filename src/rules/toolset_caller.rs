@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
@@ -25,12 +25,12 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    for declared in case.programmatic_tools() {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    for declared in context.programmatic_tools() {
         let tool = declared.tool;
         if matches!(tool.kind, ToolKind::ScreenToolset | ToolKind::McpToolset) {
             report.add_unsure_if(
-                case.doubts(tool) || tool.kind == ToolKind::McpToolset,
+                context.doubts(tool) || tool.kind == ToolKind::McpToolset,
                 declared.at("allowed_callers"),
                 format_args!("Code cannot call the toolset {}", Quoted(&tool.name)),
             );

@@ -1,5 +1,5 @@
 use super::{
-    Case, Level, Rule,
+    Level, Rule, RuleContext,
     example::Example,
     rule::{Api, Evidence, Report},
 };
@@ -25,12 +25,12 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(case: &Case<'a>, report: &mut Report<'a>) {
-    if let Some(bash) = case.tools().find(|declared| declared.tool.kind == ToolKind::Bash)
-        && let Some(toolbox) = case.toolbox()
+fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+    if let Some(bash) = context.tools().find(|declared| declared.tool.kind == ToolKind::Bash)
+        && let Some(toolbox) = context.toolbox()
         && (toolbox.has_programmatic() || toolbox.code_versions().next().is_some())
     {
         let problem = "The model has both your bash tool and the container's";
-        report.add_unsure_if(case.tools_changed(), bash.node, problem);
+        report.add_unsure_if(context.tools_changed(), bash.node, problem);
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::Serialize;
 
 use super::{
-    Case, Level, RULES, Rule,
+    Level, RULES, Rule, RuleContext,
     repair::Edit,
     rule::{Api, Found, Report},
 };
@@ -70,7 +70,7 @@ impl Finding {
 
 /// The outcome of one rule that found something.
 #[derive(Clone, Copy)]
-pub struct Ruling {
+pub struct RuleResult {
     pub rule: &'static Rule,
     pub action: Action,
     pub sure: bool,
@@ -79,35 +79,35 @@ pub struct Ruling {
 
 #[derive(Clone, Default)]
 pub struct Verdict {
-    pub rulings: Vec<Ruling>,
-    /// The gravest first, and no more than the limit given to [`judge`].
+    pub by_rule: Vec<RuleResult>,
+    /// The gravest first, and no more than the limit given to [`evaluate`].
     pub findings: Vec<Finding>,
     pub edits: Vec<Edit>,
 }
 
 impl Verdict {
     pub fn denies(&self) -> bool {
-        self.rulings.iter().any(|ruling| ruling.action == Action::Deny)
+        self.by_rule.iter().any(|result| result.action == Action::Deny)
     }
 
     /// Calls the repairs off, since a request that is refused is not repaired.
     pub fn forgo_repairs(&mut self) {
         self.edits.clear();
-        let rulings = self.rulings.iter_mut().map(|ruling| &mut ruling.action);
+        let results = self.by_rule.iter_mut().map(|result| &mut result.action);
         let findings = self.findings.iter_mut().map(|finding| &mut finding.action);
-        for action in rulings.chain(findings).filter(|action| **action == Action::Repair) {
+        for action in results.chain(findings).filter(|action| **action == Action::Repair) {
             *action = Action::Warn;
         }
     }
 }
 
 /// Puts up to `limit` findings into words. All of them count, and all are repaired.
-pub fn judge(case: &Case, levels: &Levels, limit: usize) -> Verdict {
+pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict {
     let mut verdict = Verdict::default();
     let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();
     let mut report = Report::new(limit);
     for (&rule, &level) in RULES.iter().zip(&levels.0).filter(|(_, level)| **level != Level::Off) {
-        (rule.check)(case, &mut report);
+        (rule.check)(context, &mut report);
         if report.count == 0 {
             continue;
         }
@@ -121,7 +121,7 @@ pub fn judge(case: &Case, levels: &Levels, limit: usize) -> Verdict {
         if action == Action::Repair {
             verdict.edits.extend(report.edits);
         }
-        verdict.rulings.push(Ruling { rule, action, sure, count: report.count });
+        verdict.by_rule.push(RuleResult { rule, action, sure, count: report.count });
         let sure = report.sure.into_iter().map(|one| (action, false, one));
         let unsure = report.unsure.into_iter().map(|one| (Action::Warn, true, one));
         let ranked = sure.chain(unsure).enumerate();

@@ -12,41 +12,41 @@ use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio_util::io::poll_read_buf;
 
 /// One byte short of that first size.
-const SIP: usize = 8 * 1024 - 1;
+const MAX_READ: usize = 8 * 1024 - 1;
 /// While bytes pour in, they are read ahead by this much, to spare system calls.
-const GULP: usize = 64 * 1024;
+const READ_AHEAD: usize = 64 * 1024;
 
-pub(super) struct Sipping<R> {
+pub(super) struct CappedRead<R> {
     source: R,
     /// Holds no memory while it is empty.
     ahead: BytesMut,
-    is_pouring: bool,
+    is_saturated: bool,
 }
 
-impl<R> Sipping<R> {
+impl<R> CappedRead<R> {
     pub fn new(source: R) -> Self {
-        Self { source, ahead: BytesMut::new(), is_pouring: false }
+        Self { source, ahead: BytesMut::new(), is_saturated: false }
     }
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for Sipping<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for CappedRead<R> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, into: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let Self { source, ahead, is_pouring } = &mut *self;
-        let sip = SIP.min(into.remaining());
+        let Self { source, ahead, is_saturated } = &mut *self;
+        let length = MAX_READ.min(into.remaining());
         if ahead.is_empty() {
-            if !std::mem::take(is_pouring) {
-                let mut source = source.take(sip as u64);
+            if !std::mem::take(is_saturated) {
+                let mut source = source.take(length as u64);
                 ready!(Pin::new(&mut source).poll_read(cx, into))?;
-                *is_pouring = source.limit() == 0;
+                *is_saturated = source.limit() == 0;
                 return Poll::Ready(Ok(()));
             }
-            let mut gulp = BytesMut::with_capacity(GULP);
-            *is_pouring = ready!(poll_read_buf(Pin::new(source), cx, &mut gulp))? == GULP;
-            *ahead = gulp;
+            let mut buffer = BytesMut::with_capacity(READ_AHEAD);
+            *is_saturated = ready!(poll_read_buf(Pin::new(source), cx, &mut buffer))? == READ_AHEAD;
+            *ahead = buffer;
         }
-        let sip = sip.min(ahead.len());
-        into.put_slice(&ahead[..sip]);
-        ahead.advance(sip);
+        let length = length.min(ahead.len());
+        into.put_slice(&ahead[..length]);
+        ahead.advance(length);
         if ahead.is_empty() {
             *ahead = BytesMut::new();
         }

@@ -24,10 +24,10 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::{BoxError, Service, ServiceExt};
 
-use super::{capped_read::Sipping, reset_on_drop::Resetting};
+use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop};
 use crate::{
     config::Settings,
-    proxy::{Body, StartError, Throttle},
+    proxy::{Body, LogLimiter, StartError},
 };
 
 const BACKLOG: u32 = 4096;
@@ -112,7 +112,7 @@ impl Listener {
             .max_concurrent_streams(H2_STREAMS);
         let shared = Arc::new(Shared { http, lifecycle, client_timeout: self.client_timeout });
 
-        let (connections, warnings) = (TaskTracker::new(), Throttle::default());
+        let (connections, warnings) = (TaskTracker::new(), LogLimiter::default());
         loop {
             // Connections that are already in the backlog come first: closing would reset them.
             let accepted = tokio::select! {
@@ -122,7 +122,7 @@ impl Listener {
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    _ = connections.spawn(shared.clone().converse(stream, handler_for(peer)))
+                    _ = connections.spawn(shared.clone().serve_connection(stream, handler_for(peer)))
                 }
                 Err(_) if shared.lifecycle.draining.is_cancelled() => break,
                 // Out of descriptors, most likely. They come back as exchanges end.
@@ -151,42 +151,42 @@ impl Shared {
         self: &Arc<Self>,
         stream: TcpStream,
         handler: impl Handler,
-        has_asked: Arc<AtomicBool>,
+        has_request: Arc<AtomicBool>,
     ) -> Connection {
         _ = stream.set_nodelay(true);
         let (shared, speaks_http_10) = (self.clone(), Arc::new(AtomicBool::new(false)));
         let (reader, writer) = stream.into_split();
-        let io = tokio::io::join(Sipping::new(reader), Resetting::new(writer, speaks_http_10.clone()));
+        let io = tokio::io::join(CappedRead::new(reader), ResetOnDrop::new(writer, speaks_http_10.clone()));
         let service = service_fn(move |request: Request<Incoming>| {
-            has_asked.store(true, Relaxed);
+            has_request.store(true, Relaxed);
             speaks_http_10.store(request.version() == Version::HTTP_10, Relaxed);
             shared.clone().answer(request, handler.clone())
         });
         Box::pin(self.http.serve_connection(TokioIo::new(io), service).into_owned())
     }
 
-    async fn converse(self: Arc<Self>, stream: TcpStream, handler: impl Handler) {
-        let has_asked = Arc::new(AtomicBool::new(false));
-        let mut connection = self.connection(stream, handler, has_asked.clone());
+    async fn serve_connection(self: Arc<Self>, stream: TcpStream, handler: impl Handler) {
+        let has_request = Arc::new(AtomicBool::new(false));
+        let mut connection = self.connection(stream, handler, has_request.clone());
 
         // hyper's own timeout starts only once it knows the protocol.
-        let stays_silent = async {
+        let idle_timeout = async {
             sleep(self.client_timeout).await;
-            if has_asked.load(Relaxed) {
+            if has_request.load(Relaxed) {
                 std::future::pending().await
             }
         };
         tokio::select! {
             biased;
             _ = connection.as_mut() => return,
-            () = stays_silent => return,
+            () = idle_timeout => return,
             () = self.lifecycle.draining.cancelled() => {}
         }
-        if !has_asked.load(Relaxed) && timeout(FIRST_REQUEST_GRACE, connection.as_mut()).await.is_ok() {
+        if !has_request.load(Relaxed) && timeout(FIRST_REQUEST_GRACE, connection.as_mut()).await.is_ok() {
             return;
         }
         connection.as_mut().graceful_shutdown();
-        if has_asked.load(Relaxed) {
+        if has_request.load(Relaxed) {
             _ = connection.await;
         }
     }

@@ -7,7 +7,7 @@ use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use crate::{
     config::{LogFormat, LogLevel, Settings},
-    proxy::Throttle,
+    proxy::LogLimiter,
 };
 
 pub(super) fn start(settings: &Settings) {
@@ -28,7 +28,7 @@ pub(super) fn start(settings: &Settings) {
     tracing_subscriber::registry().with(targets).with(lines).init();
 
     // A panic's message may quote the text that caused it, so only its place is told.
-    let throttle = Throttle::default();
+    let throttle = LogLimiter::default();
     panic::set_hook(Box::new(move |panic| {
         if let Some(left_out) = throttle.admit("panic") {
             tracing::error!(

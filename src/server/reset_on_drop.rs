@@ -13,14 +13,14 @@ use std::{
 
 use tokio::{io::AsyncWrite, net::tcp::OwnedWriteHalf};
 
-pub(super) struct Resetting {
+pub(super) struct ResetOnDrop {
     /// Taken on drop.
     half: Option<OwnedWriteHalf>,
     speaks_http_10: Arc<AtomicBool>,
     is_armed: bool,
 }
 
-impl Resetting {
+impl ResetOnDrop {
     pub fn new(half: OwnedWriteHalf, speaks_http_10: Arc<AtomicBool>) -> Self {
         Self { half: Some(half), speaks_http_10, is_armed: false }
     }
@@ -37,7 +37,7 @@ impl Resetting {
     }
 }
 
-impl AsyncWrite for Resetting {
+impl AsyncWrite for ResetOnDrop {
     fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
     }
@@ -68,7 +68,7 @@ impl AsyncWrite for Resetting {
     }
 }
 
-impl Drop for Resetting {
+impl Drop for ResetOnDrop {
     fn drop(&mut self) {
         // Dropping the half would send an orderly end ahead of the reset.
         if let Some(half) = self.half.take_if(|_| self.is_armed) {

@@ -10,9 +10,9 @@ use foldhash::HashMap;
 const QUIET: Duration = Duration::from_mins(1);
 
 #[derive(Default)]
-pub struct Throttle(Mutex<HashMap<&'static str, (Instant, u64)>>);
+pub struct LogLimiter(Mutex<HashMap<&'static str, (Instant, u64)>>);
 
-impl Throttle {
+impl LogLimiter {
     /// `None` to stay silent, else how many warnings on this topic were left out since the last.
     pub fn admit(&self, topic: &'static str) -> Option<u64> {
         let now = Instant::now();

@@ -5,4 +5,4 @@ pub mod metrics;
 #[cfg(feature = "otlp")]
 pub mod otlp;
 
-pub use log_limiter::Throttle;
+pub use log_limiter::LogLimiter;

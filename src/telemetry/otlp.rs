@@ -20,7 +20,7 @@ use opentelemetry_sdk::{
 use tokio::runtime::Handle;
 
 use crate::proxy::{
-    Body, StartError, Throttle,
+    Body, LogLimiter, StartError,
     error::describe,
     facts::Digest,
     upstream::{Client, client},
@@ -61,7 +61,7 @@ impl Exporter {
         let sender = Sender {
             client: client(settings, &origin)?,
             runtime: Handle::current(),
-            warnings: Throttle::default(),
+            warnings: LogLimiter::default(),
         };
         let exporter = SpanExporter::builder().with_http().with_http_client(sender).build();
         let exporter = exporter.map_err(|error| StartError::new(ENDPOINT, error))?;
@@ -179,7 +179,7 @@ struct Sender {
     client: Client,
     /// The exporter calls from a thread of its own, which has no runtime.
     runtime: Handle,
-    warnings: Throttle,
+    warnings: LogLimiter,
 }
 
 impl fmt::Debug for Sender {

@@ -19,7 +19,7 @@ use tower::{BoxError, Service, timeout::error::Elapsed};
 use crate::config::UpstreamUrl;
 use crate::proxy::{
     Body, Gateway, StartError,
-    error::{Fault, causes, describe},
+    error::{ProxyError, causes, describe},
 };
 
 /// Marks a response that has neither a length nor chunks: a cut in it looks like its end.
@@ -73,13 +73,13 @@ impl Service<Request<Body>> for Upstream {
 }
 
 impl Inner {
-    async fn send(&self, request: Request<Body>) -> Result<Response<Body>, Fault> {
+    async fn send(&self, request: Request<Body>) -> Result<Response<Body>, ProxyError> {
         let pending = self.client.request(self.address(request)?);
         let (mut head, body) = match tokio::time::timeout(self.silence_timeout, pending).await {
             Ok(response) => response.map_err(|error| self.blame(&error))?.into_parts(),
             Err(_) => {
                 let (host, limit) = (&self.url.authority, self.silence_timeout);
-                return Err(Fault::upstream(
+                return Err(ProxyError::upstream(
                     true,
                     format!("sent the request to its upstream {host}, which did not answer in {limit:?}"),
                 ));
@@ -93,15 +93,15 @@ impl Inner {
         Ok(Response::from_parts(head, Body::from_peer(body, self.silence_timeout)))
     }
 
-    fn address(&self, request: Request<Body>) -> Result<Request<Body>, Fault> {
+    fn address(&self, request: Request<Body>) -> Result<Request<Body>, ProxyError> {
         let (mut head, body) = request.into_parts();
         if headers::has_passed(&head.headers, &self.via) {
             let problem =
                 format!("got its own request back: its upstream {} leads to the gateway itself", self.url);
-            return Err(Fault { should_retry: false, ..Fault::upstream(false, problem) });
+            return Err(ProxyError { should_retry: false, ..ProxyError::upstream(false, problem) });
         }
         let target = self.target(&head.uri).filter(|_| head.method != Method::CONNECT);
-        head.uri = target.ok_or_else(|| Fault::invalid("its target is not a path."))?;
+        head.uri = target.ok_or_else(|| ProxyError::invalid("its target is not a path."))?;
         head.version = Version::HTTP_11;
         headers::strip_hop_by_hop(&mut head.headers);
         // The gateway has answered this itself, by reading the body.
@@ -129,7 +129,7 @@ impl Inner {
         uri.path_and_query(path).build().ok()
     }
 
-    fn blame(&self, error: &hyper_util::client::legacy::Error) -> Fault {
+    fn blame(&self, error: &hyper_util::client::legacy::Error) -> ProxyError {
         let host = &self.url.authority;
         // The outermost message only repeats the error's kind.
         let cause = causes(error).nth(1).unwrap_or(error);
@@ -139,18 +139,18 @@ impl Inner {
                 cause.is::<Elapsed>()
                     || cause.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::TimedOut)
             });
-            Fault::upstream(
+            ProxyError::upstream(
                 timed_out,
                 format!("could not reach its upstream {host}, and sent nothing: {}", describe(cause)),
             )
         } else if hyper_errors.any(hyper::Error::is_user) {
-            Fault::client_body(cause)
+            ProxyError::client_body(cause)
         } else {
             let problem = format!(
                 "lost its upstream {host} before an answer, and the request may have been processed: {}",
                 describe(cause)
             );
-            Fault::upstream(false, problem)
+            ProxyError::upstream(false, problem)
         }
     }
 }

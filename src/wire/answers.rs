@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Block, BlockKind, Caller, Handoff, Request, Thread, json::Node};
+use super::{Block, BlockKind, Caller, PendingCalls, Request, Thread, json::Node};
 
 pub struct OpenCall<'a> {
     pub id: Cow<'a, str>,
     pub tool: Cow<'a, str>,
-    pub by_code: bool,
+    pub programmatic: bool,
     /// The call's block; on a thread, the `thread` member that refers to it.
     pub at: Node<'a>,
     pub result: Option<Node<'a>>,
@@ -27,31 +27,39 @@ pub struct Answers<'a> {
 
 impl<'a> Answers<'a> {
     /// `previous` is what the response before left open. Only a thread's continuation needs it.
-    pub fn of(request: &Request<'a>, previous: Option<&'a Handoff>) -> Self {
+    pub fn of(request: &Request<'a>, previous: Option<&'a PendingCalls>) -> Self {
         let history = &request.history;
         let mut answers = match (history.last_assistant_turn(), &request.thread, previous) {
-            (Some(turn), ..) => Self::replayed(request, turn),
-            (None, &Thread::Continue { at, .. }, Some(handoff)) => Self::recalled(request, handoff, at),
+            (Some(turn), ..) => Self::of_history(request, turn),
+            (None, &Thread::Continue { at, .. }, Some(pending_calls)) => {
+                Self::of_thread(request, pending_calls, at)
+            }
             _ => Self::default(),
         };
         answers.doubtful |= history.answer_has_system;
         answers
     }
 
-    fn replayed(request: &Request<'a>, turn: &[Block<'a>]) -> Self {
+    fn of_history(request: &Request<'a>, turn: &[Block<'a>]) -> Self {
         let history = &request.history;
         let mut answers = Self::default();
         let mut calling_scripts = HashSet::default();
         for block in turn {
             let result = history.partner(block).map(|result| result.node);
-            let by_code = block.caller == Caller::Code;
+            let programmatic = block.caller == Caller::Code;
             match block.kind {
                 BlockKind::Call if history.is_answered => {
                     let Some(id) = block.call_id() else { continue };
                     calling_scripts.extend(block.node.get("caller").and_then(|c| c.get("tool_id")?.text()));
-                    answers.calls.push(OpenCall { id, tool: block.tool(), by_code, at: block.node, result });
+                    answers.calls.push(OpenCall {
+                        id,
+                        tool: block.tool(),
+                        programmatic,
+                        at: block.node,
+                        result,
+                    });
                 }
-                BlockKind::ServerCall if by_code && result.is_none() => {
+                BlockKind::ServerCall if programmatic && result.is_none() => {
                     answers.unfinished.extend(block.call_id());
                 }
                 // A script that has ended waits for nothing, whatever became of its calls.
@@ -65,28 +73,28 @@ impl<'a> Answers<'a> {
         answers
     }
 
-    fn recalled(request: &Request<'a>, handoff: &'a Handoff, at: Node<'a>) -> Self {
+    fn of_thread(request: &Request<'a>, pending_calls: &'a PendingCalls, at: Node<'a>) -> Self {
         let results: HashMap<_, _> = (request.history.answer().iter())
             .filter(|block| block.kind == BlockKind::Result)
             .filter_map(|block| Some((block.call_id()?, block.node)))
             .collect();
-        let calls = handoff.calls.iter().map(|call| OpenCall {
+        let calls = pending_calls.calls.iter().map(|call| OpenCall {
             id: Cow::Borrowed(&call.id),
             tool: Cow::Borrowed(&call.tool),
-            by_code: call.by_code,
+            programmatic: call.programmatic,
             at,
             result: results.get(call.id.as_str()).copied(),
         });
         Self {
             calls: calls.collect(),
-            unfinished: handoff.unfinished.iter().map(|id| Cow::Borrowed(id.as_str())).collect(),
-            doubtful: handoff.doubtful,
+            unfinished: pending_calls.unfinished.iter().map(|id| Cow::Borrowed(id.as_str())).collect(),
+            doubtful: pending_calls.doubtful,
         }
     }
 
     /// The calls on which code is paused.
     pub fn pending(&self) -> impl Iterator<Item = &OpenCall<'a>> {
-        self.calls.iter().filter(|call| call.by_code)
+        self.calls.iter().filter(|call| call.programmatic)
     }
 
     pub fn has_pending(&self) -> bool {
@@ -98,13 +106,13 @@ impl<'a> Answers<'a> {
         self.has_pending() || !self.unfinished.is_empty()
     }
 
-    /// Whether the code that waits here is the code that waited in `handoff`.
-    pub fn belong_to(&self, handoff: &Handoff) -> bool {
+    /// Whether the code that waits here is the code that waited in `pending_calls`.
+    pub fn belong_to(&self, pending_calls: &PendingCalls) -> bool {
         if !self.has_pending() {
-            let recorded: HashSet<&str> = handoff.unfinished.iter().map(|id| id.as_str()).collect();
+            let recorded: HashSet<&str> = pending_calls.unfinished.iter().map(|id| id.as_str()).collect();
             return self.unfinished.iter().any(|id| recorded.contains(&**id));
         }
-        let recorded: HashSet<&str> = handoff.pending().map(|call| call.id.as_str()).collect();
+        let recorded: HashSet<&str> = pending_calls.programmatic().map(|call| call.id.as_str()).collect();
         self.pending().all(|call| recorded.contains(&*call.id))
     }
 }

@@ -16,13 +16,13 @@ mod usage;
 
 pub use answers::{Answers, OpenCall};
 pub use history::{Block, BlockKind, Caller, History};
-pub use pending_calls::{Call, Handoff};
+pub use pending_calls::{Call, PendingCalls};
 pub use request::{Request, Route, Thread};
-pub use response_parser::{Tap, Unreadable};
+pub use response_parser::{ResponseParser, Unreadable};
 pub use step::{Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;
-pub use summary::{ApiError, ErrorSubject, Part, Summary};
+pub use summary::{ApiError, ErrorSubject, ResponseBlock, ResponseSummary};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
 pub use usage::{Tokens, Usage};
 

@@ -3,17 +3,18 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Name, Part, Summary};
+use super::{Name, ResponseBlock, ResponseSummary};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub id: Name,
     pub tool: Name,
-    pub by_code: bool,
+    #[serde(rename = "by_code")]
+    pub programmatic: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Handoff {
+pub struct PendingCalls {
     pub container: Option<Name>,
     /// The calls that the client must answer.
     pub calls: Vec<Call>,
@@ -23,41 +24,41 @@ pub struct Handoff {
     pub doubtful: bool,
 }
 
-impl Handoff {
-    pub fn of(summary: &Summary) -> Self {
-        let mut handoff = Self {
+impl PendingCalls {
+    pub fn of(summary: &ResponseSummary) -> Self {
+        let mut pending_calls = Self {
             container: summary.container.as_ref().map(|container| container.id.clone()),
             ..Self::default()
         };
         let mut finished = HashSet::default();
-        for part in &summary.parts {
+        for part in &summary.blocks {
             match part {
-                Part::Call { call, .. } => handoff.calls.push(call.clone()),
-                Part::CodeServerCall { id } => handoff.unfinished.push(id.clone()),
-                Part::ServerResult { id, .. } => _ = finished.insert(id),
-                Part::Fallback => {
-                    handoff.calls.clear();
-                    handoff.unfinished.clear();
-                    handoff.doubtful = true;
+                ResponseBlock::Call { call, .. } => pending_calls.calls.push(call.clone()),
+                ResponseBlock::CodeServerCall { id } => pending_calls.unfinished.push(id.clone()),
+                ResponseBlock::ServerResult { id, .. } => _ = finished.insert(id),
+                ResponseBlock::Fallback => {
+                    pending_calls.calls.clear();
+                    pending_calls.unfinished.clear();
+                    pending_calls.doubtful = true;
                 }
                 _ => {}
             }
         }
-        let has_ended = |part: &Part| matches!(part, Part::Call { script, .. } if finished.contains(script));
-        handoff.doubtful |= summary.parts.iter().any(has_ended);
-        handoff.unfinished.retain(|id| !finished.contains(id));
-        handoff
+        let has_ended = |part: &ResponseBlock| matches!(part, ResponseBlock::Call { script, .. } if finished.contains(script));
+        pending_calls.doubtful |= summary.blocks.iter().any(has_ended);
+        pending_calls.unfinished.retain(|id| !finished.contains(id));
+        pending_calls
     }
 
     /// The calls on which code is paused.
-    pub fn pending(&self) -> impl Iterator<Item = &Call> {
-        self.calls.iter().filter(|call| call.by_code)
+    pub fn programmatic(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().filter(|call| call.programmatic)
     }
 
     /// The id that stands for this handoff, in whatever order a client replays its blocks.
     /// There is none when no code waits.
-    pub fn anchor(&self) -> Option<&Name> {
-        let pending = self.pending().map(|call| &call.id).min();
+    pub fn key_id(&self) -> Option<&Name> {
+        let pending = self.programmatic().map(|call| &call.id).min();
         pending.or_else(|| self.unfinished.iter().min())
     }
 }

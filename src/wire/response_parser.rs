@@ -1,10 +1,10 @@
-//! Reads a response from the side, chunk by chunk, into a [`Summary`].
+//! Reads a response from the side, chunk by chunk, into a [`ResponseSummary`].
 
 use super::{
-    ApiError, Summary,
+    ApiError, ResponseSummary,
     json::{Document, Error, Kind},
-    sse::Splitter,
-    stream::Fold,
+    sse::SseDecoder,
+    stream::StreamAccumulator,
 };
 
 /// Why a summary lacks some or all of its response.
@@ -14,34 +14,34 @@ pub enum Unreadable {
     TooLarge,
 }
 
-pub struct Tap {
+pub struct ResponseParser {
     format: Format,
-    fold: Fold,
-    shed: bool,
+    accumulator: StreamAccumulator,
+    discard: bool,
 }
 
 enum Format {
     Json(Vec<u8>),
-    Stream(Splitter),
+    Stream(SseDecoder),
 }
 
-impl Tap {
+impl ResponseParser {
     pub fn json() -> Self {
         Self::new(Format::Json(Vec::new()))
     }
 
     pub fn stream() -> Self {
-        Self::new(Format::Stream(Splitter::default()))
+        Self::new(Format::Stream(SseDecoder::default()))
     }
 
     fn new(format: Format) -> Self {
-        Self { format, fold: Fold::default(), shed: false }
+        Self { format, accumulator: StreamAccumulator::default(), discard: false }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
         match &mut self.format {
-            Format::Stream(splitter) => splitter.push(chunk, &mut self.fold),
-            Format::Json(_) if self.shed => {}
+            Format::Stream(decoder) => decoder.push(chunk, &mut self.accumulator),
+            Format::Json(_) if self.discard => {}
             Format::Json(text) => text.extend_from_slice(chunk),
         }
     }
@@ -50,30 +50,30 @@ impl Tap {
     pub fn finish(&mut self) {
         let Format::Json(text) = &mut self.format else { return };
         let text = std::mem::take(text);
-        if self.shed {
+        if self.discard {
             return;
         }
-        let summary = &mut self.fold.summary;
+        let summary = &mut self.accumulator.summary;
         match Document::parse(&text) {
             Ok(document) if document.root().kind() == Kind::Object => {
-                summary.absorb_message(document.root());
+                summary.merge_message(document.root());
                 summary.error = document.root().given("error").map(ApiError::read);
                 summary.complete = summary.error.is_none();
             }
-            Err(Error::TooManyValues) => self.shed = true,
-            _ => self.fold.malformed = true,
+            Err(Error::TooManyValues) => self.discard = true,
+            _ => self.accumulator.malformed = true,
         }
     }
 
-    pub fn summary(&self) -> &Summary {
-        &self.fold.summary
+    pub fn summary(&self) -> &ResponseSummary {
+        &self.accumulator.summary
     }
 
     pub fn unreadable(&self) -> Option<Unreadable> {
-        if self.shed || self.fold.summary.overflowed {
+        if self.discard || self.accumulator.summary.overflowed {
             Some(Unreadable::TooLarge)
         } else {
-            self.fold.malformed.then_some(Unreadable::Malformed)
+            self.accumulator.malformed.then_some(Unreadable::Malformed)
         }
     }
 
@@ -81,17 +81,17 @@ impl Tap {
     pub fn held(&self) -> usize {
         match &self.format {
             Format::Json(text) => text.len(),
-            Format::Stream(splitter) => splitter.held() + self.fold.held(),
+            Format::Stream(decoder) => decoder.held() + self.accumulator.held(),
         }
     }
 
     /// Frees what it holds. A stream loses the event in hand, a JSON response everything.
-    pub fn shed(&mut self) {
-        self.shed = true;
-        self.fold.drop_inputs();
+    pub fn discard(&mut self) {
+        self.discard = true;
+        self.accumulator.drop_inputs();
         match &mut self.format {
             Format::Json(text) => *text = Vec::new(),
-            Format::Stream(splitter) => splitter.drop_event(),
+            Format::Stream(decoder) => decoder.drop_event(),
         }
     }
 }

@@ -9,16 +9,16 @@ use super::Name;
 const KEPT_CAPACITY: usize = 1024;
 const MAX_EVENT_NAME: usize = 64;
 
-pub(super) trait Listener {
+pub(super) trait EventHandler {
     fn wants(&self, event: &[u8]) -> bool;
     /// `event` is empty when the stream did not name it.
-    fn hear(&mut self, event: &str, data: &[u8]);
+    fn on_event(&mut self, event: &str, data: &[u8]);
     /// An event that was being skipped has a second name, so two have run together.
-    fn miss(&mut self);
+    fn on_missed_event(&mut self);
 }
 
 #[derive(Default)]
-pub(super) struct Splitter {
+pub(super) struct SseDecoder {
     /// The start of a line whose end has not come yet.
     partial: Vec<u8>,
     /// The rest of the current line is not needed.
@@ -30,8 +30,8 @@ pub(super) struct Splitter {
     unwanted: bool,
 }
 
-impl Splitter {
-    pub fn push(&mut self, mut chunk: &[u8], listener: &mut impl Listener) {
+impl SseDecoder {
+    pub fn push(&mut self, mut chunk: &[u8], handler: &mut impl EventHandler) {
         while let Some(&first) = chunk.first() {
             if std::mem::take(&mut self.after_return) && first == b'\n' {
                 chunk = &chunk[1..];
@@ -51,23 +51,23 @@ impl Splitter {
             if self.discarding {
                 self.discarding = false;
             } else if self.partial.is_empty() {
-                self.line(&chunk[..end], listener);
+                self.line(&chunk[..end], handler);
             } else {
                 let mut line = std::mem::take(&mut self.partial);
                 line.extend_from_slice(&chunk[..end]);
-                self.line(&line, listener);
+                self.line(&line, handler);
             }
             chunk = &chunk[end + 1..];
         }
     }
 
-    fn line(&mut self, mut line: &[u8], listener: &mut impl Listener) {
+    fn line(&mut self, mut line: &[u8], handler: &mut impl EventHandler) {
         if !std::mem::replace(&mut self.past_first_line, true) {
             line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         }
         if line.is_empty() {
             if !self.unwanted && !self.data.is_empty() {
-                listener.hear(&self.event, &self.data);
+                handler.on_event(&self.event, &self.data);
             }
             self.event.clear();
             self.data.clear();
@@ -75,11 +75,11 @@ impl Splitter {
             self.unwanted = false;
         } else if self.unwanted {
             if line.starts_with(b"event:") {
-                listener.miss();
+                handler.on_missed_event();
             }
         } else if let Some(name) = line.strip_prefix(b"event:") {
             let name = name.strip_prefix(b" ").unwrap_or(name);
-            self.unwanted = name.len() > MAX_EVENT_NAME || !listener.wants(name);
+            self.unwanted = name.len() > MAX_EVENT_NAME || !handler.wants(name);
             if !self.unwanted {
                 self.event = Name::from_utf8_lossy(name);
             }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use super::{Answers, Block, BlockKind, Caller, History, Part, Summary, json::Node};
+use super::{Answers, Block, BlockKind, Caller, History, ResponseBlock, ResponseSummary, json::Node};
 
 /// Data has a digit or a separator more often than once in this many bytes.
 const BYTES_PER_MARK: usize = 6;
@@ -63,14 +63,14 @@ pub enum Step<'a> {
         timed_out: bool,
     },
     /// Code called one of the client's tools.
-    HiddenCall {
+    ProgrammaticCall {
         tool: Cow<'a, str>,
         script: Cow<'a, str>,
         bytes: u64,
     },
     Result {
         tool: Cow<'a, str>,
-        hidden: bool,
+        programmatic: bool,
         size: TextSize,
     },
     Compaction,
@@ -106,7 +106,7 @@ impl<'a> History<'a> {
         Some(match block.kind {
             BlockKind::Call if block.caller == Caller::Code => {
                 let [name, caller, input] = node.fields(["name", "caller", "input"]);
-                Step::HiddenCall {
+                Step::ProgrammaticCall {
                     tool: name.and_then(Node::text).unwrap_or_default(),
                     script: caller.and_then(|c| c.get("tool_id")?.text()).unwrap_or_default(),
                     bytes: input_bytes(input),
@@ -116,7 +116,7 @@ impl<'a> History<'a> {
                 let call = self.partner(block)?;
                 Step::Result {
                     tool: call.tool(),
-                    hidden: call.caller == Caller::Code,
+                    programmatic: call.caller == Caller::Code,
                     size: TextSize::of_result(node),
                 }
             }
@@ -144,28 +144,35 @@ impl Answers<'_> {
         self.calls.iter().filter_map(|call| {
             Some(Step::Result {
                 tool: Cow::Borrowed(&call.tool),
-                hidden: call.by_code,
+                programmatic: call.programmatic,
                 size: TextSize::of_result(call.result?),
             })
         })
     }
 }
 
-impl Summary {
+impl ResponseSummary {
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        self.parts.iter().filter_map(|part| {
+        self.blocks.iter().filter_map(|part| {
             Some(match *part {
-                Part::Call { ref call, ref script, bytes } if call.by_code => {
-                    Step::HiddenCall { tool: Cow::Borrowed(&call.tool), script: Cow::Borrowed(script), bytes }
+                ResponseBlock::Call { ref call, ref script, bytes } if call.programmatic => {
+                    Step::ProgrammaticCall {
+                        tool: Cow::Borrowed(&call.tool),
+                        script: Cow::Borrowed(script),
+                        bytes,
+                    }
                 }
-                Part::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },
-                Part::ServerResult { ref id, bytes, ref run } => {
+                ResponseBlock::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },
+                ResponseBlock::ServerResult { ref id, bytes, ref run } => {
                     let timed_out = run.as_ref().is_some_and(|run| run.timeouts > 0);
                     Step::ScriptOutput { id: Cow::Borrowed(id), bytes, timed_out }
                 }
-                Part::Compaction { has_summary: true } => Step::Compaction,
-                Part::Call { .. } | Part::Written | Part::Fallback | Part::Compaction { .. } => Step::Written,
-                Part::CodeServerCall { .. } => return None,
+                ResponseBlock::Compaction { has_summary: true } => Step::Compaction,
+                ResponseBlock::Call { .. }
+                | ResponseBlock::Written
+                | ResponseBlock::Fallback
+                | ResponseBlock::Compaction { .. } => Step::Written,
+                ResponseBlock::CodeServerCall { .. } => return None,
             })
         })
     }

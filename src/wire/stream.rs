@@ -1,9 +1,9 @@
 //! Folds a stream's events into the summary that the same message would give as JSON.
 
 use super::{
-    ApiError, Part, Summary,
+    ApiError, ResponseBlock, ResponseSummary,
     json::{Document, Node},
-    sse::Listener,
+    sse::EventHandler,
     step::input_bytes,
 };
 
@@ -11,8 +11,8 @@ use super::{
 const MAX_OPEN_BLOCKS: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Fold {
-    pub summary: Summary,
+pub(super) struct StreamAccumulator {
+    pub summary: ResponseSummary,
     pub malformed: bool,
     /// Blocks that have started and not stopped, oldest first.
     open: Vec<OpenBlock>,
@@ -20,7 +20,7 @@ pub(super) struct Fold {
 
 struct OpenBlock {
     index: Option<u64>,
-    part: Part,
+    part: ResponseBlock,
     /// The `input` so far, as JSON text.
     input: Vec<u8>,
 }
@@ -29,14 +29,14 @@ impl OpenBlock {
     /// Text and thinking, which are nearly all of a stream, add nothing to a summary.
     fn needs_deltas(&self) -> bool {
         match &self.part {
-            Part::Script { .. } | Part::Compaction { .. } => true,
-            Part::Call { call, .. } => call.by_code,
+            ResponseBlock::Script { .. } | ResponseBlock::Compaction { .. } => true,
+            ResponseBlock::Call { call, .. } => call.programmatic,
             _ => false,
         }
     }
 
-    fn absorb(&mut self, delta: Node) {
-        if let Part::Compaction { has_summary } = &mut self.part {
+    fn merge_delta(&mut self, delta: Node) {
+        if let ResponseBlock::Compaction { has_summary } = &mut self.part {
             *has_summary |= delta.given("content").is_some();
         } else if self.needs_deltas()
             && let Some(piece) = delta.get("partial_json").and_then(Node::bytes)
@@ -45,8 +45,8 @@ impl OpenBlock {
         }
     }
 
-    fn close(mut self) -> Part {
-        if let Part::Script { bytes, .. } | Part::Call { bytes, .. } = &mut self.part
+    fn close(mut self) -> ResponseBlock {
+        if let ResponseBlock::Script { bytes, .. } | ResponseBlock::Call { bytes, .. } = &mut self.part
             && let Ok(input) = Document::parse(&self.input)
         {
             *bytes = input_bytes(Some(input.root()));
@@ -55,7 +55,7 @@ impl OpenBlock {
     }
 }
 
-impl Fold {
+impl StreamAccumulator {
     pub fn held(&self) -> usize {
         self.open.iter().map(|block| block.input.len()).sum()
     }
@@ -77,20 +77,20 @@ impl Fold {
 
     fn apply(&mut self, kind: &[u8], event: Node) -> Option<()> {
         match kind {
-            b"message_start" => self.summary.absorb_message(event.get("message")?),
+            b"message_start" => self.summary.merge_message(event.get("message")?),
             b"content_block_start" => {
                 if self.open.len() == MAX_OPEN_BLOCKS {
                     self.close_all();
                 }
                 self.open.push(OpenBlock {
                     index: event.get("index").and_then(Node::as_u64),
-                    part: Part::read(event.get("content_block")?),
+                    part: ResponseBlock::read(event.get("content_block")?),
                     input: Vec::new(),
                 });
             }
             b"content_block_delta" => {
                 let position = self.position(event.get("index"))?;
-                self.open[position].absorb(event.get("delta")?);
+                self.open[position].merge_delta(event.get("delta")?);
             }
             b"content_block_stop" => {
                 let block = self.open.remove(self.position(event.get("index"))?);
@@ -100,7 +100,7 @@ impl Fold {
             }
             b"message_delta" => {
                 self.close_all();
-                self.summary.absorb_ending(event.get("delta"), event.get("usage"));
+                self.summary.merge_ending(event.get("delta"), event.get("usage"));
             }
             b"message_stop" => {
                 self.close_all();
@@ -113,7 +113,7 @@ impl Fold {
     }
 }
 
-impl Listener for Fold {
+impl EventHandler for StreamAccumulator {
     fn wants(&self, event: &[u8]) -> bool {
         match event {
             b"content_block_delta" => self.open.iter().any(OpenBlock::needs_deltas),
@@ -122,7 +122,7 @@ impl Listener for Fold {
         }
     }
 
-    fn hear(&mut self, name: &str, data: &[u8]) {
+    fn on_event(&mut self, name: &str, data: &[u8]) {
         let Ok(document) = Document::parse(data) else {
             self.malformed = true;
             return;
@@ -136,7 +136,7 @@ impl Listener for Fold {
         self.apply(&kind, event);
     }
 
-    fn miss(&mut self) {
+    fn on_missed_event(&mut self) {
         self.malformed = true;
     }
 }

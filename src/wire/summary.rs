@@ -9,16 +9,16 @@ use super::{
 };
 
 /// Blocks past this many are not kept, and the response counts as too large to read.
-const MAX_PARTS: usize = 10_000;
+const MAX_BLOCKS: usize = 10_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Summary {
+pub struct ResponseSummary {
     pub id: Option<Name>,
     pub model: Option<Name>,
     pub stop_reason: Option<Name>,
     pub container: Option<Container>,
     pub usage: Option<Usage>,
-    pub parts: Vec<Part>,
+    pub blocks: Vec<ResponseBlock>,
     pub error: Option<ApiError>,
     /// The message came whole: all of its JSON, or its stream up to `message_stop`.
     pub complete: bool,
@@ -32,7 +32,7 @@ pub struct Container {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Part {
+pub enum ResponseBlock {
     /// A call to one of the client's tools. `script` is the id of the code that made it, or empty.
     Call {
         call: Call,
@@ -82,20 +82,20 @@ pub enum ErrorSubject {
     Other,
 }
 
-impl Summary {
+impl ResponseSummary {
     /// Takes in a whole message, or the one that opens a stream.
-    pub(super) fn absorb_message(&mut self, message: Node) {
+    pub(super) fn merge_message(&mut self, message: Node) {
         let [id, model, content, usage] = message.fields(["id", "model", "content", "usage"]);
         self.id = id.and_then(Node::name);
         self.model = model.and_then(Node::name);
         for block in content.into_iter().flat_map(Node::items) {
-            self.push(Part::read(block));
+            self.push(ResponseBlock::read(block));
         }
-        self.absorb_ending(Some(message), usage);
+        self.merge_ending(Some(message), usage);
     }
 
     /// Takes in the fields that a stream sends last. Null and absent ones keep their value.
-    pub(super) fn absorb_ending(&mut self, ending: Option<Node>, usage: Option<Node>) {
+    pub(super) fn merge_ending(&mut self, ending: Option<Node>, usage: Option<Node>) {
         let [stop_reason, container] = ending.map_or([None; 2], |e| e.fields(["stop_reason", "container"]));
         self.stop_reason = stop_reason.and_then(Node::name).or(self.stop_reason.take());
         self.container = container.and_then(Container::read).or(self.container.take());
@@ -104,24 +104,24 @@ impl Summary {
         }
     }
 
-    pub(super) fn push(&mut self, part: Part) {
-        if self.parts.len() == MAX_PARTS {
+    pub(super) fn push(&mut self, part: ResponseBlock) {
+        if self.blocks.len() == MAX_BLOCKS {
             self.overflowed = true;
-        } else if part != Part::Written || self.parts.last() != Some(&Part::Written) {
-            self.parts.push(part);
+        } else if part != ResponseBlock::Written || self.blocks.last() != Some(&ResponseBlock::Written) {
+            self.blocks.push(part);
         }
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.parts.iter().filter_map(|part| match part {
-            Part::Call { call, .. } => Some(call),
+        self.blocks.iter().filter_map(|part| match part {
+            ResponseBlock::Call { call, .. } => Some(call),
             _ => None,
         })
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
-        self.parts.iter().filter_map(|part| match part {
-            Part::ServerResult { run, .. } => run.as_ref(),
+        self.blocks.iter().filter_map(|part| match part {
+            ResponseBlock::ServerResult { run, .. } => run.as_ref(),
             _ => None,
         })
     }
@@ -134,7 +134,7 @@ impl Container {
     }
 }
 
-impl Part {
+impl ResponseBlock {
     pub(super) fn read(block: Node) -> Self {
         Self::read_known(block).unwrap_or(Self::Written)
     }
@@ -142,15 +142,15 @@ impl Part {
     fn read_known(block: Node) -> Option<Self> {
         let [kind, id, answers, name, caller, input, content] =
             block.fields(["type", "id", "tool_use_id", "name", "caller", "input", "content"]);
-        let by_code = Caller::of(caller) == Caller::Code;
+        let programmatic = Caller::of(caller) == Caller::Code;
         Some(match BlockKind::of(kind) {
             BlockKind::Call => Self::Call {
-                call: Call { id: id?.name()?, tool: name?.name().unwrap_or_default(), by_code },
+                call: Call { id: id?.name()?, tool: name?.name().unwrap_or_default(), programmatic },
                 script: caller.and_then(|c| c.get("tool_id")?.name()).unwrap_or_default(),
                 // Only the estimate needs the size, and a direct call is the same on both its sides.
-                bytes: if by_code { input_bytes(input) } else { 0 },
+                bytes: if programmatic { input_bytes(input) } else { 0 },
             },
-            BlockKind::ServerCall if by_code => Self::CodeServerCall { id: id?.name()? },
+            BlockKind::ServerCall if programmatic => Self::CodeServerCall { id: id?.name()? },
             BlockKind::ServerCall if is_script(name) => {
                 Self::Script { id: id?.name()?, bytes: input_bytes(input) }
             }

@@ -90,8 +90,12 @@ impl Callers {
         if callers != Self::default() {
             return callers;
         }
-        let by_code = kind == ToolKind::FilteringWeb;
-        Self { direct: !by_code, code: by_code.then_some(CURRENT_CODE_VERSION), doubtful: listed.is_some() }
+        let defaults_to_code = kind == ToolKind::FilteringWeb;
+        Self {
+            direct: !defaults_to_code,
+            code: defaults_to_code.then_some(CURRENT_CODE_VERSION),
+            doubtful: listed.is_some(),
+        }
     }
 
     /// Whether an unknown caller has the form of one that the API might add.

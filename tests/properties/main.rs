@@ -13,7 +13,7 @@ use proptest::{
     sample::{Index, select},
     test_runner::RngSeed,
 };
-use ptc_gateway::internals::Tap;
+use ptc_gateway::internals::ResponseParser;
 
 use self::{generate::*, spelling::spell, support::events};
 
@@ -67,7 +67,7 @@ proptest! {
         damage in damage(),
     ) {
         let stream = events::of(&message).concat().replace("}\n", "}   \n: a comment\n").replace('\n', line_end);
-        let as_json = oracle::summary(Tap::json(), [spell(&message, seed).as_bytes()]);
+        let as_json = oracle::summary(ResponseParser::json(), [spell(&message, seed).as_bytes()]);
         prop_assert!(as_json.complete);
         prop_assert_eq!(oracle::stream(stream.as_bytes(), &chunk_lengths), as_json);
         oracle::stream(&damaged(stream, damage), &chunk_lengths);
@@ -77,9 +77,9 @@ proptest! {
 #[test]
 fn an_event_that_runs_into_a_skipped_one_is_not_lost_silently() {
     let stream = b"event: ping\nevent: message_start\ndata: {\"message\": {\"id\": \"msg_1\"}}\n\n";
-    let mut tap = Tap::stream();
-    tap.push(stream);
-    assert!(tap.unreadable().is_some());
+    let mut parser = ResponseParser::stream();
+    parser.push(stream);
+    assert!(parser.unreadable().is_some());
     oracle::stream(stream, &[1]);
 }
 

@@ -4,9 +4,10 @@
 #![allow(dead_code, reason = "each fuzz target needs one")]
 
 use ptc_gateway::internals::{
-    Call, Case, Handoff, Levels, Recall, Request, Route, Step, Summary, Tap, Verdict,
+    Call, Levels, PendingCalls, PriorState, Request, ResponseParser, ResponseSummary, Route, RuleContext,
+    Step, Verdict, evaluate,
     json::{Document, Kind, Node},
-    judge, splice,
+    splice,
 };
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -49,25 +50,29 @@ fn assert_holds(node: Node, value: &Value, root: &Value) {
 
 /// The verdict after a pause on `toolu_1` in `container_1`, and the size of each result.
 fn read(text: &[u8]) -> Option<(Verdict, Vec<String>)> {
-    let pause = Handoff {
+    let pause = PendingCalls {
         container: Some("container_1".into()),
-        calls: vec![Call { id: "toolu_1".into(), tool: "query".into(), by_code: true }],
-        ..Handoff::default()
+        calls: vec![Call { id: "toolu_1".into(), tool: "query".into(), programmatic: true }],
+        ..PendingCalls::default()
     };
     let document = Document::parse(text).ok()?;
     let request = Request::read(document.root());
-    let case = Case::new(&request, Route::Messages, Recall { handoff: Some(&pause), ..Recall::default() });
+    let context = RuleContext::new(
+        &request,
+        Route::Messages,
+        PriorState { pending_calls: Some(&pause), ..PriorState::default() },
+    );
     let results = request.history.steps().filter(|step| matches!(step, Step::Result { .. }));
-    Some((judge(&case, &Levels::default(), 20), results.map(|step| format!("{step:?}")).collect()))
+    Some((evaluate(&context, &Levels::default(), 20), results.map(|step| format!("{step:?}")).collect()))
 }
 
 /// A request reads the same as `serde_json`'s plain rewriting of it.
 pub fn request(text: &[u8]) {
     let outcome = |text: &[u8]| {
         let (verdict, results) = read(text)?;
-        let rulings: Vec<_> =
-            verdict.rulings.iter().map(|ruling| (ruling.rule.name, ruling.action)).collect();
-        Some((rulings, results))
+        let actions: Vec<_> =
+            verdict.by_rule.iter().map(|result| (result.rule.name, result.action)).collect();
+        Some((actions, results))
     };
     let found = outcome(text);
     if let Ok(value) = serde_json::from_slice::<Value>(text) {
@@ -105,19 +110,22 @@ pub fn repairs(text: &[u8]) -> Vec<&'static str> {
     findings.iter().map(|finding| finding.rule.name).collect()
 }
 
-pub fn summary<'a>(mut tap: Tap, chunks: impl IntoIterator<Item = &'a [u8]>) -> Summary {
-    chunks.into_iter().for_each(|chunk| tap.push(chunk));
-    tap.finish();
-    tap.summary().clone()
+pub fn summary<'a>(
+    mut parser: ResponseParser,
+    chunks: impl IntoIterator<Item = &'a [u8]>,
+) -> ResponseSummary {
+    chunks.into_iter().for_each(|chunk| parser.push(chunk));
+    parser.finish();
+    parser.summary().clone()
 }
 
 /// Where a stream is cut never changes its summary, which is that of the events a general decoder finds.
-pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> Summary {
-    let whole = summary(Tap::stream(), [text]);
+pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> ResponseSummary {
+    let whole = summary(ResponseParser::stream(), [text]);
     let (mut rest, lengths) = (text, chunk_lengths.iter().cycle());
     let chunks = lengths
         .map_while(|&length| rest.split_off(..length.min(rest.len())).filter(|chunk| !chunk.is_empty()));
-    assert_eq!(summary(Tap::stream(), chunks), whole);
+    assert_eq!(summary(ResponseParser::stream(), chunks), whole);
 
     let (mut decoder, mut rest) = (SseDecoder::with_limit(usize::MAX.try_into().unwrap()), text);
     let mut plain = String::new();
@@ -127,7 +135,7 @@ pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> Summary {
         plain += &format!("{name}data: {}\n\n", event.data.replace('\n', "\ndata: "));
     }
     if str::from_utf8(text).is_ok_and(|text| !has_run_together(text)) {
-        assert_eq!(summary(Tap::stream(), [plain.as_bytes()]), whole);
+        assert_eq!(summary(ResponseParser::stream(), [plain.as_bytes()]), whole);
     }
     whole
 }

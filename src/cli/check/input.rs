@@ -1,13 +1,13 @@
 //! Finds the requests in a file.
 
-use super::{About, Remark};
+use super::{Diagnostic, DiagnosticKind};
 use crate::wire::{
     Request,
     json::{Document, Error, Kind, Node},
 };
 
 /// A request, with the offset at which its document starts, or why there is none.
-pub(super) type Found<'r, 'a> = Result<(&'r Request<'a>, usize), Remark>;
+pub(super) type Found<'r, 'a> = Result<(&'r Request<'a>, usize), Diagnostic>;
 
 /// A file is any number of JSON values, each on one line or on many.
 pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
@@ -84,6 +84,6 @@ fn is_tool(node: Node) -> bool {
     }
 }
 
-fn unreadable(at: Option<usize>, problem: &str) -> Remark {
-    Remark { span: at.map(|at| at..at + 1), about: About::Unreadable(problem.to_owned()) }
+fn unreadable(at: Option<usize>, problem: &str) -> Diagnostic {
+    Diagnostic { span: at.map(|at| at..at + 1), kind: DiagnosticKind::Unreadable(problem.to_owned()) }
 }

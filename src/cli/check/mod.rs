@@ -13,7 +13,7 @@ use std::{
 use self::output::Output;
 use super::{BAD_INPUT, Format};
 use crate::{
-    rules::{Action, Case, Finding, Levels, Recall, judge},
+    rules::{Action, Finding, Levels, PriorState, RuleContext, evaluate},
     wire::{Request, Route, schema::MAX_LEVELS},
 };
 
@@ -22,13 +22,13 @@ const MAX_INPUT_BYTES: u64 = 256 << 20;
 const FINDINGS_PER_REQUEST: usize = 100;
 
 /// One thing to tell about a place in a file.
-struct Remark {
+struct Diagnostic {
     /// Absent when it is about the file as a whole.
     span: Option<Range<usize>>,
-    about: About,
+    kind: DiagnosticKind,
 }
 
-enum About {
+enum DiagnosticKind {
     Finding(Finding),
     PastLimit(String),
     Unreadable(String),
@@ -36,7 +36,7 @@ enum About {
 
 /// `deny`, `repair` and `warn` count the findings that are told. The gravest are told first.
 #[derive(Default, serde::Serialize)]
-struct Tally {
+struct Counts {
     requests: usize,
     deny: usize,
     repair: usize,
@@ -47,27 +47,29 @@ struct Tally {
 
 /// Returns what to print and the exit code.
 pub(super) fn run(files: &[PathBuf], format: Format, levels: &Levels) -> (String, u8) {
-    let (mut output, mut tally) = (Output::new(format), Tally::default());
+    let (mut output, mut counts) = (Output::new(format), Counts::default());
     for file in files {
         let name = if file == "-" { "<stdin>".to_owned() } else { file.display().to_string() };
-        let mut remarks = Vec::new();
+        let mut diagnostics = Vec::new();
         let bytes = read(file).unwrap_or_else(|error| {
-            remarks.push(Remark { span: None, about: About::Unreadable(error.to_string()) });
+            diagnostics.push(Diagnostic { span: None, kind: DiagnosticKind::Unreadable(error.to_string()) });
             Vec::new()
         });
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        if remarks.is_empty() {
+        if diagnostics.is_empty() {
             input::each_request(&text, &mut |found| match found {
-                Ok((request, offset)) => remarks.extend(check(request, offset, levels, &mut tally)),
-                Err(remark) => remarks.push(remark),
+                Ok((request, offset)) => diagnostics.extend(check(request, offset, levels, &mut counts)),
+                Err(diagnostic) => diagnostics.push(diagnostic),
             });
         }
-        tally.unreadable +=
-            remarks.iter().filter(|remark| matches!(remark.about, About::Unreadable(_))).count();
-        output.add(&name, &text, remarks);
+        counts.unreadable += diagnostics
+            .iter()
+            .filter(|diagnostic| matches!(diagnostic.kind, DiagnosticKind::Unreadable(_)))
+            .count();
+        output.add(&name, &text, diagnostics);
     }
-    let code = if tally.unreadable > 0 { BAD_INPUT } else { u8::from(tally.deny + tally.repair > 0) };
-    (output.finish(&tally), code)
+    let code = if counts.unreadable > 0 { BAD_INPUT } else { u8::from(counts.deny + counts.repair > 0) };
+    (output.finish(&counts), code)
 }
 
 fn read(file: &Path) -> io::Result<Vec<u8>> {
@@ -82,26 +84,32 @@ fn read(file: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// `offset` is where in the file the request's document starts.
-fn check(request: &Request, offset: usize, levels: &Levels, tally: &mut Tally) -> Vec<Remark> {
+fn check(request: &Request, offset: usize, levels: &Levels, counts: &mut Counts) -> Vec<Diagnostic> {
     let placed = |span: Range<usize>| Some(offset + span.start..offset + span.end);
-    tally.requests += 1;
+    counts.requests += 1;
     if let Some(schema) = request.too_deep_schema() {
-        tally.deny += 1;
+        counts.deny += 1;
         let problem = format!("this programmatic tool's schema nests deeper than {MAX_LEVELS} levels");
-        return vec![Remark { span: placed(schema.member_span()), about: About::PastLimit(problem) }];
+        return vec![Diagnostic {
+            span: placed(schema.member_span()),
+            kind: DiagnosticKind::PastLimit(problem),
+        }];
     }
 
-    let verdict =
-        judge(&Case::new(request, Route::Messages, Recall::default()), levels, FINDINGS_PER_REQUEST);
-    let found: usize = verdict.rulings.iter().map(|ruling| ruling.count).sum();
-    tally.not_shown += found - verdict.findings.len();
-    let remarks = verdict.findings.into_iter().map(|finding| {
+    let verdict = evaluate(
+        &RuleContext::new(request, Route::Messages, PriorState::default()),
+        levels,
+        FINDINGS_PER_REQUEST,
+    );
+    let found: usize = verdict.by_rule.iter().map(|result| result.count).sum();
+    counts.not_shown += found - verdict.findings.len();
+    let diagnostics = verdict.findings.into_iter().map(|finding| {
         *match finding.action {
-            Action::Deny => &mut tally.deny,
-            Action::Repair => &mut tally.repair,
-            Action::Warn => &mut tally.warn,
+            Action::Deny => &mut counts.deny,
+            Action::Repair => &mut counts.repair,
+            Action::Warn => &mut counts.warn,
         } += 1;
-        Remark { span: placed(finding.span.clone()), about: About::Finding(finding) }
+        Diagnostic { span: placed(finding.span.clone()), kind: DiagnosticKind::Finding(finding) }
     });
-    remarks.collect()
+    diagnostics.collect()
 }

@@ -9,7 +9,7 @@ use std::{
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde_json::{Value, json};
 
-use super::{About, Format, Remark, Tally};
+use super::{Counts, Diagnostic, DiagnosticKind, Format};
 use crate::rules::Action;
 
 /// A minified request is one long line, of which only this much is shown around a finding.
@@ -46,25 +46,25 @@ impl Output {
         Self { format, text: String::new(), findings: Vec::new(), errors: Vec::new() }
     }
 
-    pub fn add(&mut self, file: &str, text: &str, mut remarks: Vec<Remark>) {
-        remarks.sort_by_key(|remark| remark.span.as_ref().map(|span| span.start));
+    pub fn add(&mut self, file: &str, text: &str, mut diagnostics: Vec<Diagnostic>) {
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span.as_ref().map(|span| span.start));
         let mut cursor = Cursor { text, offset: 0, line: 1, column: 1 };
-        for Remark { span, about } in remarks {
+        for Diagnostic { span, kind } in diagnostics {
             let span =
                 span.map(|span| text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end));
             cursor.advance_to(span.as_ref().map_or(0, |span| span.start));
             match self.format {
-                Format::Text => self.text += &(render(file, &cursor, span, &about) + "\n\n"),
-                Format::Json => self.add_json(file, span.map(|_| &cursor), &about),
+                Format::Text => self.text += &(render(file, &cursor, span, &kind) + "\n\n"),
+                Format::Json => self.add_json(file, span.map(|_| &cursor), &kind),
             }
         }
     }
 
-    fn add_json(&mut self, file: &str, place: Option<&Cursor>, about: &About) {
+    fn add_json(&mut self, file: &str, place: Option<&Cursor>, kind: &DiagnosticKind) {
         let mut entry =
             json!({"file": file, "line": place.map(|at| at.line), "column": place.map(|at| at.column)});
-        match about {
-            About::Finding(finding) => {
+        match kind {
+            DiagnosticKind::Finding(finding) => {
                 entry["rule"] = finding.rule.name.into();
                 entry["level"] = finding.action.as_str().into();
                 entry["unsure"] = finding.unsure.into();
@@ -72,43 +72,43 @@ impl Output {
                 entry["message"] = finding.message().into();
                 self.findings.push(entry);
             }
-            About::PastLimit(problem) | About::Unreadable(problem) => {
+            DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => {
                 entry["message"] = problem.as_str().into();
                 self.errors.push(entry);
             }
         }
     }
 
-    pub fn finish(self, tally: &Tally) -> String {
+    pub fn finish(self, counts: &Counts) -> String {
         if let Format::Json = self.format {
             return format!(
                 "{:#}\n",
-                json!({"findings": self.findings, "errors": self.errors, "summary": tally})
+                json!({"findings": self.findings, "errors": self.errors, "summary": counts})
             );
         }
-        let counts = [
-            (tally.deny, "to deny"),
-            (tally.repair, "to repair"),
-            (tally.warn, "to warn of"),
-            (tally.not_shown, "more not shown"),
-            (tally.unreadable, "unreadable"),
+        let totals = [
+            (counts.deny, "to deny"),
+            (counts.repair, "to repair"),
+            (counts.warn, "to warn of"),
+            (counts.not_shown, "more not shown"),
+            (counts.unreadable, "unreadable"),
         ];
-        let found: Vec<_> = counts
+        let found: Vec<_> = totals
             .iter()
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!("{count} {what}"))
             .collect();
         let found = if found.is_empty() { "nothing found".to_owned() } else { found.join(", ") };
-        let plural = if tally.requests == 1 { "" } else { "s" };
-        format!("{}Checked {} request{plural}: {found}.\n", self.text, tally.requests)
+        let plural = if counts.requests == 1 { "" } else { "s" };
+        format!("{}Checked {} request{plural}: {found}.\n", self.text, counts.requests)
     }
 }
 
-fn render(file: &str, cursor: &Cursor, span: Option<Range<usize>>, about: &About) -> String {
-    let is_warning = matches!(about, About::Finding(finding) if finding.action == Action::Warn);
+fn render(file: &str, cursor: &Cursor, span: Option<Range<usize>>, kind: &DiagnosticKind) -> String {
+    let is_warning = matches!(kind, DiagnosticKind::Finding(finding) if finding.action == Action::Warn);
     let level = if is_warning { Level::WARNING } else { Level::ERROR };
-    let (title, label, help) = match about {
-        About::Finding(finding) => {
+    let (title, label, help) = match kind {
+        DiagnosticKind::Finding(finding) => {
             let note = match finding.action {
                 Action::Repair => " (the gateway would repair this)",
                 _ if finding.unsure => " (unsure: the API may accept this)",
@@ -118,7 +118,7 @@ fn render(file: &str, cursor: &Cursor, span: Option<Range<usize>>, about: &About
                 level.clone().primary_title(format!("{}{note}", finding.problem)).id(finding.rule.name);
             (title, finding.pointer.as_str(), Some(Level::HELP.message(finding.rule.remedy)))
         }
-        About::PastLimit(problem) | About::Unreadable(problem) => {
+        DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => {
             (Level::ERROR.primary_title(problem), "", None)
         }
     };

@@ -6,13 +6,13 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::{
-    accounting::Conversation,
-    ledger::{Query, Recalled, Scope},
+    accounting::ConversationTotals,
+    ledger::{Lookup, LookupKeys, Scope},
     proxy::{
         Gateway,
         facts::{Content, Delivered},
     },
-    rules::{Action, Case, Verdict, judge},
+    rules::{Action, RuleContext, Verdict, evaluate},
     telemetry::metrics::clean,
     wire::{
         BlockKind, Caller, Name, OpenCall, Request, Route, TextSize, Thread,
@@ -20,22 +20,22 @@ use crate::{
     },
 };
 
-const FINDINGS_TOLD: usize = 20;
+const MAX_FINDINGS: usize = 20;
 /// Judging takes memory by the value, outside the body budget. Requests with more take turns.
 const ORDINARY_VALUES: usize = 50_000;
 
-pub(super) enum Unexamined {
+pub(super) enum AnalysisError {
     Malformed,
     TooManyValues,
     SchemaTooDeep(String),
 }
 
-pub(super) async fn examine(
+pub(super) async fn analyze(
     gateway: &Gateway,
     text: &[u8],
     route: Route,
     scope: Scope,
-) -> Result<(Verdict, Content), Unexamined> {
+) -> Result<(Verdict, Content), AnalysisError> {
     let (parsed, _alone) = match Document::parse_within(text, ORDINARY_VALUES) {
         Err(json::Error::TooManyValues) => {
             let alone = gateway.state.intricate_request.lock().await;
@@ -45,30 +45,30 @@ pub(super) async fn examine(
     };
     let document = match parsed {
         Ok(document) if document.root().kind() == Kind::Object => document,
-        Err(json::Error::TooManyValues) => return Err(Unexamined::TooManyValues),
-        _ => return Err(Unexamined::Malformed),
+        Err(json::Error::TooManyValues) => return Err(AnalysisError::TooManyValues),
+        _ => return Err(AnalysisError::Malformed),
     };
     let request = Request::read(document.root());
     if let Some(schema) = request.too_deep_schema() {
-        return Err(Unexamined::SchemaTooDeep(schema.pointer()));
+        return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
     }
 
     let now = Timestamp::now();
-    let recalled = gateway.state.ledger.recall(&query(&request, scope), now).await;
-    let case = Case::new(&request, route, recalled.for_rules(now));
-    let verdict = judge(&case, &gateway.state.policy.load().levels, FINDINGS_TOLD);
+    let lookup = gateway.state.ledger.look_up(&query(&request, scope), now).await;
+    let context = RuleContext::new(&request, route, lookup.prior_state(now));
+    let verdict = evaluate(&context, &gateway.state.policy.load().levels, MAX_FINDINGS);
 
     let mut content = match route {
-        Route::Messages if !verdict.denies() => content(gateway, &case, &recalled, &verdict),
+        Route::Messages if !verdict.denies() => content(gateway, &context, &lookup, &verdict),
         _ => Content::default(),
     };
-    content.looks_sound = !(verdict.rulings.iter())
-        .any(|ruling| ruling.action == Action::Warn && ruling.rule.foresees_refusal());
-    content.recalled = recalled;
+    content.looks_sound = !(verdict.by_rule.iter())
+        .any(|result| result.action == Action::Warn && result.rule.foresees_refusal());
+    content.lookup = lookup;
     Ok((verdict, content))
 }
 
-fn query(request: &Request, scope: Scope) -> Query {
+fn query(request: &Request, scope: Scope) -> LookupKeys {
     let history = &request.history;
     let previous = match &request.thread {
         Thread::Continue { previous, .. } => Some(previous.clone()),
@@ -90,20 +90,22 @@ fn query(request: &Request, scope: Scope) -> Query {
         }
         None => Vec::new(),
     };
-    Query { scope, previous, call_ids, container: request.container_id().and_then(Node::name) }
+    LookupKeys { scope, previous, call_ids, container: request.container_id().and_then(Node::name) }
 }
 
-fn content(gateway: &Gateway, case: &Case, recalled: &Recalled, verdict: &Verdict) -> Content {
-    let request = case.request;
-    let (toolbox, conversation) = match recalled.thread() {
-        _ if !request.continues_thread() => (Some(request.toolbox.clone()), Some(Conversation::default())),
+fn content(gateway: &Gateway, context: &RuleContext, lookup: &Lookup, verdict: &Verdict) -> Content {
+    let request = context.request;
+    let (toolbox, conversation) = match lookup.thread() {
+        _ if !request.continues_thread() => {
+            (Some(request.toolbox.clone()), Some(ConversationTotals::default()))
+        }
         Some(thread) => {
             let (mut toolbox, mut conversation) = (thread.toolbox.clone(), thread.conversation.clone());
             if request.history.changes_tools {
                 Arc::make_mut(&mut toolbox).changed = true;
             }
             if request.history.last_assistant_turn().is_none() {
-                conversation.extend(case.answers.steps());
+                conversation.extend(context.answers.steps());
             }
             (Some(toolbox), Some(conversation))
         }
@@ -115,8 +117,8 @@ fn content(gateway: &Gateway, case: &Case, recalled: &Recalled, verdict: &Verdic
         conversation
     });
 
-    let results = results(case, recalled);
-    let repaired = || case.own_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
+    let results = results(context, lookup);
+    let repaired = || context.matching_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
     Content {
         model: request.model.and_then(Node::name),
         toolbox,
@@ -125,39 +127,39 @@ fn content(gateway: &Gateway, case: &Case, recalled: &Recalled, verdict: &Verdic
         on_thread: !matches!(request.thread, Thread::None),
         container: request.container_id().and_then(Node::name).or_else(repaired),
         attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
-        anchor: case.answers.pending().map(|call| &call.id).min().map(|id| Name::new(id)),
+        key_id: context.answers.pending().map(|call| &call.id).min().map(|id| Name::new(id)),
         sample: gateway
             .state
             .calibrator
-            .choose(results.iter().filter(|(result, _)| result.hidden).map(|&(_, node)| node)),
+            .choose(results.iter().filter(|(result, _)| result.programmatic).map(|&(_, node)| node)),
         results: results.into_iter().map(|(result, _)| result).collect(),
         ..Content::default()
     }
 }
 
 /// The results in the last turn whose calls are known.
-fn results<'a>(case: &Case<'a>, recalled: &Recalled) -> Vec<(Delivered, Node<'a>)> {
-    let deliver = |tool: &str, hidden, result: Node<'a>| {
+fn results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Vec<(Delivered, Node<'a>)> {
+    let deliver = |tool: &str, programmatic, result: Node<'a>| {
         let mut blocks = result.get("content").into_iter().flat_map(Node::items);
         let delivered = Delivered {
             tool: clean(tool),
-            hidden,
+            programmatic,
             bytes: TextSize::texts(result).filter_map(Node::text_len).sum::<usize>() as u64,
             is_all_text: blocks.all(|block| block.get("type").is_some_and(|kind| kind.is("text"))),
         };
         (delivered, result)
     };
     let paused: HashMap<&str, &str> =
-        recalled.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
-    if !case.answers.calls.is_empty() || paused.is_empty() {
+        lookup.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
+    if !context.answers.calls.is_empty() || paused.is_empty() {
         // A call that has lost its caller was still made by code.
-        let is_hidden = |call: &OpenCall| call.by_code || paused.contains_key(&*call.id);
-        let answered = case.answers.calls.iter();
+        let is_programmatic = |call: &OpenCall| call.programmatic || paused.contains_key(&*call.id);
+        let answered = context.answers.calls.iter();
         return answered
-            .filter_map(|call| Some(deliver(&call.tool, is_hidden(call), call.result?)))
+            .filter_map(|call| Some(deliver(&call.tool, is_programmatic(call), call.result?)))
             .collect();
     }
     // A thread continued under a rotated token is unknown, but its pause is not.
-    let answer = case.request.history.answer().iter();
+    let answer = context.request.history.answer().iter();
     answer.filter_map(|block| Some(deliver(paused.get(&*block.call_id()?)?, true, block.node))).collect()
 }

@@ -19,7 +19,7 @@ use crate::{
         Body, Gateway,
         body::is_gzip,
         budget::{ALLOWANCE, Lease, charged},
-        error::Fault,
+        error::ProxyError,
     },
     telemetry::metrics::Uninspected,
 };
@@ -45,7 +45,7 @@ pub(super) struct Passing {
     pub reason: Uninspected,
 }
 
-pub(super) struct Intake<'a> {
+pub(super) struct BodyReader<'a> {
     gateway: &'a Gateway,
     mode: Mode,
     headers: &'a HeaderMap,
@@ -57,15 +57,15 @@ enum Stop {
     TooLarge,
     NoRoom,
     Unread(Uninspected),
-    Broken(Fault),
+    Broken(ProxyError),
 }
 
-impl<'a> Intake<'a> {
+impl<'a> BodyReader<'a> {
     pub fn new(gateway: &'a Gateway, mode: Mode, headers: &'a HeaderMap) -> Self {
         Self { gateway, mode, headers, limit: gateway.state.settings.limits.body, lease: Lease::default() }
     }
 
-    pub async fn read(mut self, mut body: Body) -> Result<Result<Whole, Passing>, Fault> {
+    pub async fn read(mut self, mut body: Body) -> Result<Result<Whole, Passing>, ProxyError> {
         let mut received = Vec::new();
         let taken = self.take(&mut body, &mut received).await;
         let copy = taken.as_ref().ok().and_then(Option::as_ref).map_or(0, Vec::len);
@@ -73,27 +73,27 @@ impl<'a> Intake<'a> {
         let lease = Arc::new(self.lease);
         let received = charged(received, lease.clone());
 
-        let (fault, reason) = match taken {
+        let (error, reason) = match taken {
             Ok(unzipped) => {
                 let text = unzipped.map_or_else(|| received.clone(), |text| charged(text, lease));
                 return Ok(Ok(Whole { original: received, text }));
             }
-            Err(Stop::Broken(fault)) => return Err(fault),
-            Err(Stop::TooLarge) => (Some(Fault::too_large(self.limit)), Uninspected::RequestTooLarge),
+            Err(Stop::Broken(error)) => return Err(error),
+            Err(Stop::TooLarge) => (Some(ProxyError::too_large(self.limit)), Uninspected::RequestTooLarge),
             Err(Stop::NoRoom) => (
-                Some(Fault::no_room(self.gateway.state.settings.limits.budget_wait)),
+                Some(ProxyError::no_room(self.gateway.state.settings.limits.budget_wait)),
                 Uninspected::RequestNoRoom,
             ),
             Err(Stop::Unread(reason)) => (None, reason),
         };
-        let Some(fault) = fault.filter(|_| self.mode == Mode::Enforce) else {
+        let Some(error) = error.filter(|_| self.mode == Mode::Enforce) else {
             return Ok(Err(Passing { body: body.prepend(received), reason }));
         };
         // A client that still waits for `100 Continue` sends nothing, and must not be told to.
         if !received.is_empty() || !self.headers.contains_key(header::EXPECT) {
             tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
         }
-        Err(fault)
+        Err(error)
     }
 
     /// Returns the gunzipped copy, where one is needed.
@@ -137,7 +137,7 @@ impl<'a> Intake<'a> {
                 },
             };
             let Some(frame) = frame else { break };
-            let frame = frame.map_err(|error| Stop::Broken(Fault::client_body(&*error)))?;
+            let frame = frame.map_err(|error| Stop::Broken(ProxyError::client_body(&*error)))?;
             if let Some(data) = frame.data_ref() {
                 if received.is_empty() {
                     received.reserve_exact(declared.unwrap_or(0).min(unleased));
@@ -153,11 +153,11 @@ impl<'a> Intake<'a> {
 
     async fn lease(&mut self, bytes: usize) -> Result<(), Stop> {
         let state = &self.gateway.state;
-        let (patience, failure) = match self.lease.bytes() {
+        let (max_wait, failure) = match self.lease.bytes() {
             0 => (state.settings.limits.budget_wait, Stop::NoRoom),
             _ => (GRACE, Stop::Unread(Uninspected::RequestNoRoom)),
         };
-        state.request_budget.grow(&mut self.lease, bytes, patience).await.then_some(()).ok_or(failure)
+        state.request_budget.grow(&mut self.lease, bytes, max_wait).await.then_some(()).ok_or(failure)
     }
 
     async fn gunzip(&mut self, zipped: &[u8]) -> Result<Vec<u8>, Stop> {

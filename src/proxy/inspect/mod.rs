@@ -6,14 +6,14 @@ use std::{pin::pin, time::Instant};
 use http::Request;
 
 use self::{
-    analyze::{Unexamined, examine},
-    body_reader::{Intake, Whole},
+    analyze::{AnalysisError, analyze},
+    body_reader::{BodyReader, Whole},
 };
 use super::{
     Body,
-    error::Fault,
+    error::ProxyError,
     facts::{APP_HEADER, Content, Facts, Judged, inspected_route, scope_of},
-    stage::{Handled, Next, Stage, layer},
+    stage::{Next, Stage, StageResult, layer},
 };
 use crate::{
     config::Mode,
@@ -28,7 +28,7 @@ layer! {
 }
 
 impl Stage for Inspect {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Handled {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> StageResult {
         let app = request.headers_mut().remove(APP_HEADER).filter(|app| !app.is_empty());
         let Some(route) = inspected_route(&request) else {
             return next.run(request).await;
@@ -45,9 +45,9 @@ impl Stage for Inspect {
         };
 
         let mode = self.gateway.state.policy.load().mode;
-        let body = match Intake::new(&self.gateway, mode, &head.headers).read(body).await? {
+        let body = match BodyReader::new(&self.gateway, mode, &head.headers).read(body).await? {
             Ok(whole) => {
-                if let Some(judged) = self.judge(&whole, &mut facts, mode).await? {
+                if let Some(judged) = self.evaluate(&whole, &mut facts, mode).await? {
                     head.extensions.insert(judged);
                 }
                 whole.original.into()
@@ -63,31 +63,36 @@ impl Stage for Inspect {
 }
 
 impl Inspect {
-    async fn judge(&self, whole: &Whole, facts: &mut Facts, mode: Mode) -> Result<Option<Judged>, Fault> {
+    async fn evaluate(
+        &self,
+        whole: &Whole,
+        facts: &mut Facts,
+        mode: Mode,
+    ) -> Result<Option<Judged>, ProxyError> {
         let started = Instant::now();
-        let examined = self
+        let analyzed = self
             .gateway
-            .contain_async(pin!(examine(&self.gateway, &whole.text, facts.route, facts.scope)))
+            .catch_panic_async(pin!(analyze(&self.gateway, &whole.text, facts.route, facts.scope)))
             .await;
         self.gateway.state.metrics.traffic.own_time(started.elapsed());
-        let reason = match examined {
+        let reason = match analyzed {
             None => return Ok(None),
             Some(Ok((verdict, content))) => {
                 facts.content = content;
                 return Ok(
-                    (!verdict.rulings.is_empty()).then(|| Judged { verdict, text: whole.text.clone() })
+                    (!verdict.by_rule.is_empty()).then(|| Judged { verdict, text: whole.text.clone() })
                 );
             }
-            Some(Err(Unexamined::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
-                return Err(Fault::invalid(&format!(
+            Some(Err(AnalysisError::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
+                return Err(ProxyError::invalid(&format!(
                     "the schema at {pointer} nests deeper than {MAX_LEVELS} levels, the most that it judges \
                      in a programmatic tool. Flatten the schema, or let only the model call this tool."
                 )));
             }
-            Some(Err(Unexamined::SchemaTooDeep(_) | Unexamined::TooManyValues)) => {
+            Some(Err(AnalysisError::SchemaTooDeep(_) | AnalysisError::TooManyValues)) => {
                 Uninspected::RequestTooComplex
             }
-            Some(Err(Unexamined::Malformed)) => Uninspected::RequestMalformed,
+            Some(Err(AnalysisError::Malformed)) => Uninspected::RequestMalformed,
         };
         self.gateway.pass_unread(reason);
         Ok(None)

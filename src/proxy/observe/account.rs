@@ -6,14 +6,14 @@ use http::StatusCode;
 use jiff::Timestamp;
 
 use crate::{
-    accounting::{Generation, Yardstick, estimate},
-    ledger::{Attempt, MINIMUM_CONTAINER_SECONDS, Sighting, Storing, ThreadState},
+    accounting::{EstimateParams, Generation, estimate},
+    ledger::{Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, PendingWrite, ThreadState},
     proxy::{
         Gateway,
         facts::{Digest, DigestSlot, Facts},
     },
     telemetry::metrics::{Calling, Uninspected, clean},
-    wire::{ErrorSubject, Name, Summary, Tool, ToolKind, Unreadable, Usage},
+    wire::{ErrorSubject, Name, ResponseSummary, Tool, ToolKind, Unreadable, Usage},
 };
 
 pub(super) struct Account {
@@ -21,7 +21,7 @@ pub(super) struct Account {
     facts: Facts,
     status: StatusCode,
     request_id: Option<Name>,
-    attempt: Option<Attempt>,
+    delivery: Option<Delivery>,
     started: Instant,
     /// How long the container was paused for this request's results.
     waited: Duration,
@@ -34,7 +34,7 @@ impl Account {
         facts: Facts,
         status: StatusCode,
         request_id: Option<&str>,
-        attempt: Option<Attempt>,
+        delivery: Option<Delivery>,
         started: Instant,
     ) -> Self {
         Self {
@@ -42,7 +42,7 @@ impl Account {
             facts,
             status,
             request_id: request_id.map(Name::new),
-            attempt: attempt.filter(|_| status.is_success()),
+            delivery: delivery.filter(|_| status.is_success()),
             started,
             waited: Duration::ZERO,
             digest: DigestSlot::default(),
@@ -53,13 +53,13 @@ impl Account {
         self.facts.content.toolbox.as_ref()?.named(name)
     }
 
-    fn model<'a>(&'a self, summary: &'a Summary) -> &'a str {
+    fn model<'a>(&'a self, summary: &'a ResponseSummary) -> &'a str {
         summary.model.as_deref().or(self.facts.content.model.as_deref()).unwrap_or_default()
     }
 
     /// Counts the request's results, unless the API has taken them before. Says whether it did.
     pub fn results_taken(&mut self) -> bool {
-        let settlement = self.attempt.as_ref().map(Attempt::accept);
+        let settlement = self.delivery.as_ref().map(Delivery::accept);
         if settlement.as_ref().is_some_and(|settlement| !settlement.is_first) {
             return false;
         }
@@ -67,8 +67,8 @@ impl Account {
         self.waited = wait.map_or(Duration::ZERO, |wait| wait.taken.min(wait.allowed));
         let (tools, app) = (&self.gateway.state.metrics.tools, &self.facts.app);
         for result in &self.facts.content.results {
-            if result.hidden {
-                tools.hidden_result(&result.tool, app, result.bytes, wait);
+            if result.programmatic {
+                tools.programmatic_result(&result.tool, app, result.bytes, wait);
             } else {
                 let (strict, recursive) =
                     self.tool(&result.tool).map_or((false, false), |tool| (tool.strict, tool.recursive));
@@ -84,7 +84,7 @@ impl Account {
     }
 
     /// Puts the response into the ledger. A stream that adds to itself after its stop reason is put again.
-    pub fn record(&self, summary: &Summary, is_first: bool) -> Option<Storing> {
+    pub fn record(&self, summary: &ResponseSummary, is_first: bool) -> Option<PendingWrite> {
         if !self.status.is_success() {
             return None;
         }
@@ -94,7 +94,7 @@ impl Account {
             conversation.extend(summary.steps());
             Some(ThreadState { toolbox: content.toolbox.clone()?, conversation })
         };
-        let sighting = Sighting {
+        let observed = ObservedResponse {
             scope: self.facts.scope,
             app: &self.facts.app,
             summary,
@@ -102,7 +102,7 @@ impl Account {
             thread: content.on_thread.then(thread_state),
             busy: if is_first { self.waited + self.started.elapsed() } else { Duration::ZERO },
         };
-        let (mut seconds, written) = self.gateway.state.ledger.record(sighting, Timestamp::now());
+        let (mut seconds, written) = self.gateway.state.ledger.record(observed, Timestamp::now());
         // Attached files start a container even where no code runs, and no response names it.
         if is_first && content.attaches_files && content.container.is_none() && summary.container.is_none() {
             seconds = MINIMUM_CONTAINER_SECONDS;
@@ -120,7 +120,7 @@ impl Account {
         written
     }
 
-    pub fn close(mut self, summary: &Summary, unreadable: Option<Unreadable>) {
+    pub fn close(mut self, summary: &ResponseSummary, unreadable: Option<Unreadable>) {
         _ = self.digest.set(Digest {
             app: self.facts.app.clone(),
             requested_model: self.facts.content.model.clone(),
@@ -145,12 +145,12 @@ impl Account {
         self.bill(summary, usage);
         if !summary.complete {
             self.gateway.state.metrics.traffic.partial_responses.inc();
-        } else if self.attempt.as_ref().is_none_or(Attempt::settle) && unreadable.is_none() {
+        } else if self.delivery.as_ref().is_none_or(Delivery::settle) && unreadable.is_none() {
             self.estimate(summary, usage);
         }
     }
 
-    fn learn_from_error(&self, summary: &Summary) {
+    fn learn_from_error(&self, summary: &ResponseSummary) {
         let (state, content) = (&self.gateway.state, &self.facts.content);
         match (self.status, summary.error.as_ref().map(|error| error.subject), &content.container) {
             (StatusCode::NOT_FOUND, Some(ErrorSubject::ContainerNotFound), Some(container)) => {
@@ -171,7 +171,7 @@ impl Account {
         }
     }
 
-    fn count_blocks(&self, summary: &Summary) {
+    fn count_blocks(&self, summary: &ResponseSummary) {
         let state = &self.gateway.state;
         let metrics = &state.metrics;
         if let Some(reason) = &summary.stop_reason {
@@ -197,21 +197,21 @@ impl Account {
             }
         }
         for call in summary.calls() {
-            let against_callers = !call.by_code && self.tool(&call.tool).is_some_and(Tool::is_code_only);
+            let against_callers = !call.programmatic && self.tool(&call.tool).is_some_and(Tool::is_code_only);
             metrics.tools.call(call, &self.facts.app, against_callers);
         }
     }
 
     /// Whether the exchange shows code calling the client's tools.
-    fn has_hidden_calls(&self, summary: &Summary) -> bool {
-        self.attempt.is_some() || summary.calls().any(|call| call.by_code)
+    fn has_programmatic_calls(&self, summary: &ResponseSummary) -> bool {
+        self.delivery.is_some() || summary.calls().any(|call| call.programmatic)
     }
 
-    fn bill(&self, summary: &Summary, usage: &Usage) {
+    fn bill(&self, summary: &ResponseSummary, usage: &Usage) {
         let (billing, app, model) =
             (&self.gateway.state.metrics.billing, &self.facts.app, self.model(summary));
         if usage.billed_nothing() {
-            if summary.complete && self.has_hidden_calls(summary) {
+            if summary.complete && self.has_programmatic_calls(summary) {
                 billing.unsampled(model, app);
             }
             if usage.web_searches == 0 {
@@ -220,7 +220,7 @@ impl Account {
         }
         let calling = match &self.facts.content.toolbox {
             Some(toolbox) if toolbox.has_programmatic() => Calling::Programmatic,
-            _ if self.has_hidden_calls(summary) => Calling::Programmatic,
+            _ if self.has_programmatic_calls(summary) => Calling::Programmatic,
             Some(toolbox) if !toolbox.tools.is_empty() => Calling::Direct,
             Some(_) => Calling::None,
             None => Calling::Unknown,
@@ -237,25 +237,25 @@ impl Account {
         }
     }
 
-    fn estimate(&mut self, summary: &Summary, usage: &Usage) {
+    fn estimate(&mut self, summary: &ResponseSummary, usage: &Usage) {
         let conversation = self.facts.content.conversation.take();
         let (Some(mut conversation), Some(toolbox)) = (conversation, &self.facts.content.toolbox) else {
             return;
         };
         let pays_prompt = toolbox.has_own_programmatic();
-        if !pays_prompt && !conversation.has_tool_traffic() && !self.has_hidden_calls(summary) {
+        if !pays_prompt && !conversation.has_tool_traffic() && !self.has_programmatic_calls(summary) {
             return;
         }
         let (state, app, model) = (&self.gateway.state, &self.facts.app, self.model(summary));
         let prices = &state.policy.load().prices;
-        let yardstick = Yardstick {
-            density: state.calibrator.density(Generation::of(model)),
+        let params = EstimateParams {
+            bytes_per_token: state.calibrator.bytes_per_token(Generation::of(model)),
             rates: prices.rates(model, usage).unwrap_or_default(),
             context_window: prices.context_window(model),
             trims_context_at: self.facts.content.trims_context_at,
             prompt_tokens: if pays_prompt { state.settings.savings.prompt_tokens.into() } else { 0 },
         };
-        let Some(estimate) = estimate(&mut conversation, summary, &yardstick) else { return };
+        let Some(estimate) = estimate(&mut conversation, summary, &params) else { return };
         if estimate.avoided.tokens + estimate.overhead.tokens > 0.0 {
             state.metrics.billing.estimate(model, app, &estimate);
         }

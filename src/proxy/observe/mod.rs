@@ -8,12 +8,12 @@ use std::time::Instant;
 use http::{HeaderValue, Request, Response, header};
 use jiff::Timestamp;
 
-use self::{account::Account, observer::Observer, reader::SideCopy};
+use self::{account::Account, observer::Observer, reader::ResponseReader};
 use super::{
     Body,
     facts::{CONTAINER_AGE_HEADER, Facts, REQUEST_ID_HEADER},
-    observed_body::watch,
-    stage::{Handled, Next, Stage, layer},
+    observed_body::observe,
+    stage::{Next, Stage, StageResult, layer},
     upstream::EndsByClosing,
 };
 use crate::{telemetry::metrics::Uninspected, wire::Route};
@@ -25,7 +25,7 @@ layer! {
 }
 
 impl Stage for Observe {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> Handled {
+    async fn handle(self, mut request: Request<Body>, next: impl Next) -> StageResult {
         let Some(mut facts) = request.extensions_mut().remove::<Facts>() else {
             return next.run(request).await;
         };
@@ -33,16 +33,16 @@ impl Stage for Observe {
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         let (started, now) = (Instant::now(), Timestamp::now());
         let content = &mut facts.content;
-        let recalled = std::mem::take(&mut content.recalled);
+        let lookup = std::mem::take(&mut content.lookup);
         let delivers =
-            content.results.iter().any(|result| result.hidden) || !recalled.paused_calls().is_empty();
-        let attempt = (delivers && facts.route == Route::Messages)
-            .then(|| gateway.state.ledger.attempt(&recalled, content.anchor.as_deref(), now))
+            content.results.iter().any(|result| result.programmatic) || !lookup.paused_calls().is_empty();
+        let delivery = (delivers && facts.route == Route::Messages)
+            .then(|| gateway.state.ledger.delivery(&lookup, content.key_id.as_deref(), now))
             .flatten();
         let probe = content
             .sample
             .take()
-            .and_then(|sample| probe::Probe::new(sample, content.model.as_deref()?, &request));
+            .and_then(|sample| probe::CalibrationRequest::new(sample, content.model.as_deref()?, &request));
         let probe = probe.map(|probe| Box::new((probe, next.clone())));
 
         let (mut head, body) = next.run(request).await?.into_parts();
@@ -50,7 +50,7 @@ impl Stage for Observe {
         if accepted && facts.route == Route::CountTokens {
             return Ok(Response::from_parts(head, body));
         }
-        if !accepted && let Some(age) = recalled.for_rules(Timestamp::now()).container_age {
+        if !accepted && let Some(age) = lookup.prior_state(Timestamp::now()).container_age {
             head.headers.insert(CONTAINER_AGE_HEADER, age.as_secs().into());
         }
         let content_type =
@@ -62,17 +62,17 @@ impl Stage for Observe {
         }
 
         let request_id = head.headers.get(REQUEST_ID_HEADER).and_then(|id| id.to_str().ok());
-        let mut account = Account::new(gateway.clone(), facts, head.status, request_id, attempt, started);
-        let took_anew = accepted && gateway.contain(|| account.results_taken()) == Some(true);
+        let mut account = Account::new(gateway.clone(), facts, head.status, request_id, delivery, started);
+        let took_anew = accepted && gateway.catch_panic(|| account.results_taken()) == Some(true);
         if let Some((probe, next)) = probe.filter(|_| took_anew).map(|boxed| *boxed) {
             tokio::spawn(probe.send(gateway.clone(), next));
         }
-        let Some(copy) = SideCopy::new(is_stream, head.headers.get(header::CONTENT_ENCODING)) else {
+        let Some(copy) = ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING)) else {
             gateway.pass_unread(Uninspected::ResponseEncoding);
             return Ok(Response::from_parts(head, body));
         };
         head.extensions.insert(account.digest.clone());
         let may_hide_a_cut = head.extensions.remove::<EndsByClosing>().is_some() && is_stream && accepted;
-        Ok(Response::from_parts(head, watch(body, Observer::new(gateway, copy, account, may_hide_a_cut))))
+        Ok(Response::from_parts(head, observe(body, Observer::new(gateway, copy, account, may_hide_a_cut))))
     }
 }

@@ -2,13 +2,13 @@
 
 use bytes::Bytes;
 
-use super::{account::Account, reader::SideCopy};
+use super::{account::Account, reader::ResponseReader};
 use crate::{
     proxy::{
         Gateway,
-        observed_body::{Ending, Release, Watcher},
+        observed_body::{BodyObserver, Ending, Release},
     },
-    wire::Summary,
+    wire::ResponseSummary,
 };
 
 pub(super) struct Observer {
@@ -20,7 +20,7 @@ pub(super) struct Observer {
 }
 
 struct Reading {
-    copy: SideCopy,
+    copy: ResponseReader,
     account: Account,
     recorded: Option<Progress>,
 }
@@ -28,12 +28,12 @@ struct Reading {
 /// Changes whenever the ledger's record of a response would.
 #[derive(PartialEq)]
 struct Progress {
-    parts: usize,
+    blocks: usize,
     has_container: bool,
 }
 
 impl Observer {
-    pub fn new(gateway: Gateway, copy: SideCopy, account: Account, may_hide_a_cut: bool) -> Self {
+    pub fn new(gateway: Gateway, copy: ResponseReader, account: Account, may_hide_a_cut: bool) -> Self {
         Self { gateway, reading: Some(Reading { copy, account, recorded: None }), may_hide_a_cut }
     }
 }
@@ -41,12 +41,12 @@ impl Observer {
 impl Reading {
     /// A client may act on the stop reason, so the record is made before that frame is released.
     fn record(&mut self) -> Release {
-        let summary: &Summary = self.copy.summary();
+        let summary: &ResponseSummary = self.copy.summary();
         if summary.stop_reason.is_none() && !summary.complete {
             return Release::Now;
         }
         let progress =
-            Some(Progress { parts: summary.parts.len(), has_container: summary.container.is_some() });
+            Some(Progress { blocks: summary.blocks.len(), has_container: summary.container.is_some() });
         if self.recorded == progress {
             return Release::Now;
         }
@@ -59,24 +59,24 @@ impl Reading {
     }
 }
 
-impl Watcher for Observer {
+impl BodyObserver for Observer {
     fn frame(&mut self, data: &Bytes) -> Release {
         let Some(reading) = &mut self.reading else { return Release::Now };
-        let release = self.gateway.contain(|| {
+        let release = self.gateway.catch_panic(|| {
             reading.copy.push(data, &self.gateway.state.response_budget);
             reading.record()
         });
         if release.is_none() {
             self.reading = None;
         } else if let Some(reading) = self.reading.take_if(|reading| reading.copy.summary().complete) {
-            self.gateway.contain(|| reading.count());
+            self.gateway.catch_panic(|| reading.count());
         }
         release.unwrap_or_default()
     }
 
     fn end(self, ending: Ending) -> Release {
         let Some(mut reading) = self.reading else { return Release::Now };
-        let release = self.gateway.contain(|| {
+        let release = self.gateway.catch_panic(|| {
             if ending == Ending::Clean {
                 reading.copy.finish();
             }

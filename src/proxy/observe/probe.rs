@@ -26,13 +26,13 @@ const FRAMING_TOKENS: u64 = 7;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A `count_tokens` request that is ready to be sent.
-pub(super) struct Probe {
+pub(super) struct CalibrationRequest {
     request: Request<Body>,
     generation: Generation,
     size: TextSize,
 }
 
-impl Probe {
+impl CalibrationRequest {
     pub fn new(sample: Sample, model: &str, original: &Request<Body>) -> Option<Self> {
         let body = json!({"model": model, "messages": [{"role": "user", "content": sample.text}]});
         let mut request = Request::post(format!("{}/count_tokens", original.uri().path()))

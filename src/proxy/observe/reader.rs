@@ -10,26 +10,26 @@ use crate::{
         body::is_gzip,
         budget::{ALLOWANCE, Budget, Lease},
     },
-    wire::{Summary, Tap, Unreadable},
+    wire::{ResponseParser, ResponseSummary, Unreadable},
 };
 
 /// Deflate expands at most a thousandfold, so this much input yields about a megabyte at most.
 const GZIP_STEP: usize = 1024;
 
-pub(super) struct SideCopy {
-    tap: Tap,
+pub(super) struct ResponseReader {
+    parser: ResponseParser,
     /// The gateway asks for `identity`, but a middlebox may compress all the same.
     gunzip: Option<Box<MultiGzDecoder<Vec<u8>>>>,
     corrupt: bool,
     lease: Lease,
 }
 
-impl SideCopy {
+impl ResponseReader {
     /// `None` for an encoding that it cannot read.
     pub fn new(is_stream: bool, encoding: Option<&HeaderValue>) -> Option<Self> {
         let gzipped = is_gzip(encoding)?;
         Some(Self {
-            tap: if is_stream { Tap::stream() } else { Tap::json() },
+            parser: if is_stream { ResponseParser::stream() } else { ResponseParser::json() },
             gunzip: gzipped.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
             corrupt: false,
             lease: Lease::default(),
@@ -53,22 +53,22 @@ impl SideCopy {
     }
 
     fn push_plain(&mut self, chunk: &[u8], budget: &Budget) {
-        self.tap.push(chunk);
-        if !budget.resize(&mut self.lease, self.tap.held().saturating_sub(ALLOWANCE)) {
-            self.tap.shed();
+        self.parser.push(chunk);
+        if !budget.resize(&mut self.lease, self.parser.held().saturating_sub(ALLOWANCE)) {
+            self.parser.discard();
             self.lease = Lease::default();
         }
     }
 
     pub fn finish(&mut self) {
-        self.tap.finish();
+        self.parser.finish();
     }
 
-    pub fn summary(&self) -> &Summary {
-        self.tap.summary()
+    pub fn summary(&self) -> &ResponseSummary {
+        self.parser.summary()
     }
 
     pub fn unreadable(&self) -> Option<Unreadable> {
-        self.tap.unreadable().or(self.corrupt.then_some(Unreadable::Malformed))
+        self.parser.unreadable().or(self.corrupt.then_some(Unreadable::Malformed))
     }
 }

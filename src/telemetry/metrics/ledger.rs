@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::register::Register;
-use crate::ledger::Census;
+use crate::ledger::LedgerStats;
 
 pub struct LedgerMetrics {
     pub overdue: IntCounter,
@@ -55,18 +55,18 @@ impl LedgerMetrics {
         }
     }
 
-    pub(super) fn while_showing<T>(&self, census: &Census, gather: impl FnOnce() -> T) -> T {
+    pub(super) fn while_showing<T>(&self, stats: &LedgerStats, gather: impl FnOnce() -> T) -> T {
         let shown = self.shown.lock().unwrap_or_else(PoisonError::into_inner);
-        for (state, count) in [("paused", census.paused), ("warm", census.warm), ("idle", census.idle)] {
+        for (state, count) in [("paused", stats.paused), ("warm", stats.warm), ("idle", stats.idle)] {
             shown.containers.with_label_values(&[state]).set(count as f64);
         }
-        let pending: usize = census.paused_runs.iter().map(|run| run.tools.len()).sum();
+        let pending: usize = stats.paused_runs.iter().map(|run| run.tools.len()).sum();
         shown.pending.set(pending as f64);
-        shown.bytes.set(census.bytes as f64);
-        set_or_hide(&shown.deadline, census.paused_runs.first().map(|run| run.left.as_secs_f64()));
-        set_or_hide(&shown.store_up, census.store.map(|(up, _)| f64::from(up)));
-        catch_up(&shown.evictions, census.evicted);
-        catch_up(&shown.store_errors, census.store.map_or(0, |(_, errors)| errors));
+        shown.bytes.set(stats.bytes as f64);
+        set_or_hide(&shown.deadline, stats.paused_runs.first().map(|run| run.left.as_secs_f64()));
+        set_or_hide(&shown.store_up, stats.store.map(|(up, _)| f64::from(up)));
+        catch_up(&shown.evictions, stats.evicted);
+        catch_up(&shown.store_errors, stats.store.map_or(0, |(_, errors)| errors));
         gather()
     }
 }

@@ -16,7 +16,7 @@ pub use labels::clean;
 use prometheus::{Registry, TextEncoder};
 pub use traffic::{Outcome, RouteLabel, Uninspected};
 
-use crate::ledger::Census;
+use crate::ledger::LedgerStats;
 
 pub struct Metrics {
     registry: Registry,
@@ -51,8 +51,8 @@ impl Metrics {
     }
 
     /// The text exposition, with the ledger's gauges as of `census`.
-    pub fn render(&self, census: &Census) -> String {
-        let families = self.ledger.while_showing(census, || self.registry.gather());
+    pub fn render(&self, stats: &LedgerStats) -> String {
+        let families = self.ledger.while_showing(stats, || self.registry.gather());
         TextEncoder::new().encode_to_string(&families).expect("gathered families are not empty")
     }
 }

@@ -27,7 +27,7 @@ pub struct Tools {
     ignored: IntCounterVec,
     waits: HistogramVec,
     results: IntCounterVec,
-    hidden_bytes: IntCounterVec,
+    programmatic_bytes: IntCounterVec,
     direct_bytes: IntCounterVec,
     near_deadline: IntCounterVec,
     avoided: Amounts<CounterVec>,
@@ -39,11 +39,11 @@ pub struct Tools {
 struct ToolSeries {
     tool: Name,
     app: Name,
-    hidden: OnceLock<Hidden>,
+    programmatic: OnceLock<Programmatic>,
     direct: OnceLock<Direct>,
 }
 
-struct Hidden {
+struct Programmatic {
     calls: IntCounter,
     results: IntCounter,
     bytes: IntCounter,
@@ -88,7 +88,7 @@ impl Tools {
                 "Results that the API took.",
                 &["tool", "app", "caller"],
             ),
-            hidden_bytes: register.counts(
+            programmatic_bytes: register.counts(
                 "ptc_hidden_result_bytes_total",
                 "Bytes of results that only code read.",
                 by_app,
@@ -130,19 +130,19 @@ impl Tools {
         self.by_app.get(tool, app, |tool, app| ToolSeries {
             tool,
             app,
-            hidden: OnceLock::new(),
+            programmatic: OnceLock::new(),
             direct: OnceLock::new(),
         })
     }
 
-    fn hidden<'a>(&self, series: &'a ToolSeries) -> &'a Hidden {
+    fn programmatic<'a>(&self, series: &'a ToolSeries) -> &'a Programmatic {
         let labels @ [tool, app] = [&*series.tool, &*series.app];
-        series.hidden.get_or_init(|| {
+        series.programmatic.get_or_init(|| {
             self.ignored.with_label_values(&[tool]);
-            Hidden {
+            Programmatic {
                 calls: self.calls.with_label_values(&[tool, "programmatic"]),
                 results: self.results.with_label_values(&[tool, app, "programmatic"]),
-                bytes: self.hidden_bytes.with_label_values(&labels),
+                bytes: self.programmatic_bytes.with_label_values(&labels),
                 waits: self.waits.with_label_values(&[tool]),
                 near_deadline: self.near_deadline.with_label_values(&labels),
                 avoided: self.avoided.with(&labels),
@@ -165,8 +165,8 @@ impl Tools {
 
     pub fn call(&self, call: &Call, app: &str, against_callers: bool) {
         let series = self.series(&call.tool, app);
-        if call.by_code {
-            self.hidden(&series).calls.inc()
+        if call.programmatic {
+            self.programmatic(&series).calls.inc()
         } else {
             self.direct(&series).calls.inc()
         }
@@ -175,14 +175,14 @@ impl Tools {
         }
     }
 
-    pub fn hidden_result(&self, tool: &str, app: &str, bytes: u64, wait: Option<Wait>) {
+    pub fn programmatic_result(&self, tool: &str, app: &str, bytes: u64, wait: Option<Wait>) {
         let series = self.series(tool, app);
-        let hidden = self.hidden(&series);
-        hidden.results.inc();
-        hidden.bytes.inc_by(bytes);
+        let programmatic = self.programmatic(&series);
+        programmatic.results.inc();
+        programmatic.bytes.inc_by(bytes);
         if let Some(wait) = wait {
-            hidden.waits.observe(wait.taken.as_secs_f64());
-            hidden.near_deadline.inc_by((wait.taken > wait.allowed.mul_f64(NEAR_DEADLINE)).into());
+            programmatic.waits.observe(wait.taken.as_secs_f64());
+            programmatic.near_deadline.inc_by((wait.taken > wait.allowed.mul_f64(NEAR_DEADLINE)).into());
         }
     }
 
@@ -203,9 +203,9 @@ impl Tools {
     pub fn share(&self, share: &ToolShare, app: &str) {
         let series = self.series(&share.tool, app);
         if share.avoided + share.overhead != Amount::default() {
-            let hidden = self.hidden(&series);
-            hidden.avoided.add(share.avoided);
-            hidden.overhead.add(share.overhead);
+            let programmatic = self.programmatic(&series);
+            programmatic.avoided.add(share.avoided);
+            programmatic.overhead.add(share.overhead);
         }
         if share.exposed != Amount::default() {
             let direct = self.direct(&series);
@@ -223,10 +223,11 @@ impl ToolSeries {
     fn figures(&self) -> ToolFigures {
         let mut figures =
             ToolFigures { tool: self.tool.to_string(), app: self.app.to_string(), ..ToolFigures::default() };
-        if let Some(hidden) = self.hidden.get() {
-            (figures.hidden_results, figures.hidden_bytes) = (hidden.results.get(), hidden.bytes.get());
-            (figures.avoided, figures.overhead) = (hidden.avoided.get(), hidden.overhead.get());
-            figures.late_results = hidden.near_deadline.get();
+        if let Some(programmatic) = self.programmatic.get() {
+            (figures.programmatic_results, figures.programmatic_bytes) =
+                (programmatic.results.get(), programmatic.bytes.get());
+            (figures.avoided, figures.overhead) = (programmatic.avoided.get(), programmatic.overhead.get());
+            figures.late_results = programmatic.near_deadline.get();
         }
         if let Some(direct) = self.direct.get() {
             (figures.direct_results, figures.direct_bytes) = (direct.results.get(), direct.bytes.get());

@@ -79,9 +79,9 @@ pub struct Traffic {
     pub in_flight: Gauge,
     own_time: Histogram,
     uninspected: Vec<IntCounter>,
-    stop_reasons: Tally,
-    stream_errors: Tally,
-    code_errors: Tally,
+    stop_reasons: CappedCounter,
+    stream_errors: CappedCounter,
+    code_errors: CappedCounter,
     pub code_runs: IntCounter,
     pub partial_responses: IntCounter,
     reloads: IntCounterVec,
@@ -95,9 +95,9 @@ struct RouteSeries {
 }
 
 /// Counts by one label whose values the API chooses.
-struct Tally(IntCounterVec, Label);
+struct CappedCounter(IntCounterVec, Label);
 
-impl Tally {
+impl CappedCounter {
     fn count(&self, value: &str) {
         self.0.with_label_values(&[self.1.admit(value)]).inc();
     }
@@ -124,8 +124,9 @@ impl Traffic {
             "Requests and responses that passed unread.",
             &["reason"],
         );
-        let tally =
-            |name, help, label| Tally(register.counts(name, help, &[label]), Label::new(label_values));
+        let tally = |name, help, label| {
+            CappedCounter(register.counts(name, help, &[label]), Label::new(label_values))
+        };
         let reloads = register.counts("ptc_settings_reloads_total", "Reloads of the settings.", &["outcome"]);
         for outcome in ["applied", "rejected"] {
             reloads.with_label_values(&[outcome]);
