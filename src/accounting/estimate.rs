@@ -66,7 +66,7 @@ struct InputRates {
 
 impl InputRates {
     fn new(billed: &Tokens, rates: &Rates) -> Self {
-        let write = match billed.cache_write_1h() > billed.cache_write_5m() {
+        let write = match billed.cache_write_1h > billed.cache_write_5m {
             true => rates.cache_write_1h,
             false => rates.cache_write_5m,
         };

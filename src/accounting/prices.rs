@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{Tokens, Usage};
+use crate::wire::{ByClass, Tokens, Usage};
 
 const BUILT_IN: &str = include_str!("../../config/prices.toml");
 const DEFAULT_CONTEXT_WINDOW: u64 = 200_000;
@@ -49,39 +49,25 @@ struct Row {
 }
 
 /// Dollars per token.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Rates {
-    pub input: f64,
-    pub output: f64,
-    pub cache_read: f64,
-    pub cache_write_5m: f64,
-    pub cache_write_1h: f64,
-}
+pub type Rates = ByClass<f64>;
 
 impl Rates {
     pub fn cost(&self, tokens: &Tokens) -> f64 {
-        tokens.input as f64 * self.input
-            + tokens.output as f64 * self.output
-            + tokens.cache_read as f64 * self.cache_read
-            + tokens.cache_write_5m() as f64 * self.cache_write_5m
-            + tokens.cache_write_1h() as f64 * self.cache_write_1h
+        self.zip_with(tokens, |rate, &count| rate * count as f64).values().sum()
     }
 }
 
 impl Row {
-    fn prices(&self) -> [Option<Price>; 5] {
-        [self.input, self.output, self.cache_read, self.cache_write_5m, self.cache_write_1h]
+    fn prices(&self) -> ByClass<Option<Price>> {
+        let Self { input, cache_read, cache_write_5m, cache_write_1h, output, .. } = *self;
+        ByClass { input, cache_read, cache_write_5m, cache_write_1h, output }
     }
 
+    /// `None` unless every class has a price.
     fn rates(&self, multiplier: f64) -> Option<Rates> {
-        let rate = |price: Option<Price>| Some(price?.0 * multiplier / 1e6);
-        Some(Rates {
-            input: rate(self.input)?,
-            output: rate(self.output)?,
-            cache_read: rate(self.cache_read)?,
-            cache_write_5m: rate(self.cache_write_5m)?,
-            cache_write_1h: rate(self.cache_write_1h)?,
-        })
+        let prices = self.prices();
+        let rate = |price: &Option<Price>| price.map_or(0.0, |price| price.0 * multiplier / 1e6);
+        prices.values().all(|price| price.is_some()).then(|| prices.map(rate))
     }
 }
 
@@ -127,7 +113,7 @@ impl Prices {
     pub fn incomplete_rows(&self) -> impl Iterator<Item = (&str, &'static str)> {
         const ALL: &str = "expected all of input, output, cache_read, cache_write_5m and cache_write_1h";
         self.models.iter().filter_map(|(model, row)| {
-            let given = |row: &Row| row.prices().iter().flatten().count();
+            let given = |row: &Row| row.prices().values().flatten().count();
             let lack = match row.long_input.as_deref() {
                 _ if !matches!(given(row), 0 | 5) => ALL,
                 _ if row.above.is_some() => "expected `above` only inside long_input",

@@ -189,13 +189,12 @@ impl Status {
 impl Totals {
     fn add(&mut self, figures: &ModelFigures) {
         let Self { measured, estimated } = self;
-        let [input, cache_read, write_5m, write_1h, output] = figures.tokens;
         measured.billed_responses += figures.responses;
         measured.unsampled_responses += figures.unsampled;
         measured.billed_usd += figures.usd;
-        measured.input_tokens += input + cache_read + write_5m + write_1h;
-        measured.cache_read_tokens += cache_read;
-        measured.output_tokens += output;
+        measured.input_tokens += figures.tokens.all_input();
+        measured.cache_read_tokens += figures.tokens.cache_read;
+        measured.output_tokens += figures.tokens.output;
         measured.unpriced_tokens += figures.unpriced_tokens;
         estimated.responses += figures.turns;
         estimated.avoided_tokens += figures.avoided.tokens;

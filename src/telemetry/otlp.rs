@@ -158,7 +158,7 @@ impl Span {
             self.number("gen_ai.usage.cache_read.input_tokens", tokens.cache_read);
             self.number(
                 "gen_ai.usage.cache_creation.input_tokens",
-                tokens.cache_write_5m() + tokens.cache_write_1h(),
+                tokens.cache_write_5m + tokens.cache_write_1h,
             );
         }
     }

@@ -11,6 +11,7 @@ mod sse;
 mod step;
 mod stream;
 mod summary;
+mod tokens;
 mod tool;
 mod usage;
 
@@ -23,8 +24,9 @@ pub use step::{Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, ResponseBlock, ResponseSummary};
+pub use tokens::{ByClass, CLASS_NAMES, Tokens};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
-pub use usage::{Tokens, Usage};
+pub use usage::Usage;
 
 /// A name or id kept from traffic. Short ones need no allocation.
 pub type Name = compact_str::CompactString;

@@ -1,21 +1,22 @@
 //! The API's `usage`, folded so that a stream's later figures replace its earlier ones.
 
-use super::{Name, json::Node};
+use super::{Name, Tokens, json::Node};
 
 /// Far above any real count, and low enough that no sum of counts overflows.
 const MAX_COUNT: u64 = 1 << 40;
 const MAX_ITERATIONS: usize = 256;
 
+/// The counts as the API reports them, with cache writes as a total and its one-hour part.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tokens {
-    pub input: u64,
-    pub output: u64,
-    pub cache_read: u64,
+struct Reported {
+    input: u64,
+    output: u64,
+    cache_read: u64,
     cache_write: u64,
-    reported_1h: u64,
+    cache_write_1h: u64,
 }
 
-impl Tokens {
+impl Reported {
     fn overwrite(&mut self, usage: Node) {
         let [input, output, cache_read, cache_write, split] = usage.fields([
             "input_tokens",
@@ -28,25 +29,15 @@ impl Tokens {
         overwrite(&mut self.output, output);
         overwrite(&mut self.cache_read, cache_read);
         overwrite(&mut self.cache_write, cache_write);
-        overwrite(&mut self.reported_1h, split.and_then(|split| split.get("ephemeral_1h_input_tokens")));
+        overwrite(&mut self.cache_write_1h, split.and_then(|split| split.get("ephemeral_1h_input_tokens")));
     }
 
-    pub fn cache_write_1h(&self) -> u64 {
-        self.reported_1h.min(self.cache_write)
-    }
-
-    /// A stream splits its writes only at its start. What they grow by afterwards counts here, at
-    /// the lower price and the API's default lifetime.
-    pub fn cache_write_5m(&self) -> u64 {
-        self.cache_write - self.cache_write_1h()
-    }
-
-    pub fn all_input(&self) -> u64 {
-        self.input + self.cache_read + self.cache_write
-    }
-
-    pub fn total(&self) -> u64 {
-        self.all_input() + self.output
+    /// A stream splits its cache writes by lifetime only in its first event. Writes that it reports
+    /// later count as five-minute ones, which is the API's default and the lower price.
+    fn tokens(&self) -> Tokens {
+        let Self { input, output, cache_read, cache_write, .. } = *self;
+        let cache_write_1h = self.cache_write_1h.min(cache_write);
+        Tokens { input, cache_read, cache_write_5m: cache_write - cache_write_1h, cache_write_1h, output }
     }
 }
 
@@ -67,6 +58,7 @@ pub struct Iteration {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Usage {
     pub tokens: Tokens,
+    reported: Reported,
     pub iterations: Vec<Iteration>,
     pub web_searches: u64,
     pub fast: bool,
@@ -76,7 +68,8 @@ pub struct Usage {
 
 impl Usage {
     pub(super) fn overwrite(&mut self, usage: Node) {
-        self.tokens.overwrite(usage);
+        self.reported.overwrite(usage);
+        self.tokens = self.reported.tokens();
         let [iterations, server_tools, speed, geo, tier] = usage
             .fields(["iterations", "server_tool_use", "speed", "inference_geo", "service_tier"])
             .map(|field| field.filter(|value| !value.is_null()));
@@ -104,8 +97,8 @@ impl Usage {
 fn read_iteration(iteration: Node) -> Option<Iteration> {
     let kind = iteration.get("type")?;
     (kind.is("compaction") || kind.is("advisor_message")).then(|| {
-        let mut tokens = Tokens::default();
-        tokens.overwrite(iteration);
-        Iteration { model: iteration.get("model").and_then(Node::name), tokens }
+        let mut reported = Reported::default();
+        reported.overwrite(iteration);
+        Iteration { model: iteration.get("model").and_then(Node::name), tokens: reported.tokens() }
     })
 }

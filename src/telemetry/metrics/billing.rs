@@ -10,10 +10,8 @@ use super::{
 };
 use crate::{
     accounting::{Amount, Estimate},
-    wire::{Name, Tokens},
+    wire::{ByClass, CLASS_NAMES, Name, Tokens},
 };
-
-const CLASSES: [&str; 5] = ["input", "cache_read", "cache_write_5m", "cache_write_1h", "output"];
 
 /// How a request's tools may be called, for comparing cohorts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +56,7 @@ struct ModelSeries {
 
 struct Billed {
     responses: IntCounter,
-    tokens: [IntCounter; 5],
+    tokens: ByClass<IntCounter>,
     /// Absent, and not zero, for a model without prices.
     usd: OnceLock<Counter>,
 }
@@ -82,8 +80,7 @@ pub struct ModelFigures {
     pub model: Name,
     pub app: Name,
     pub responses: u64,
-    /// Input, cache read, 5-minute write, 1-hour write, output.
-    pub tokens: [u64; 5],
+    pub tokens: Tokens,
     pub usd: f64,
     pub unpriced_tokens: u64,
     pub unsampled: u64,
@@ -181,18 +178,12 @@ impl Billing {
         let [model, app, calling_label] = [&*series.model, &*series.app, calling.as_str()];
         let billed = series.billed[calling as usize].get_or_init(|| Billed {
             responses: self.responses.with_label_values(&[model, app, calling_label]),
-            tokens: CLASSES.map(|class| self.tokens.with_label_values(&[model, app, calling_label, class])),
+            tokens: CLASS_NAMES
+                .map(|&class| self.tokens.with_label_values(&[model, app, calling_label, class])),
             usd: OnceLock::new(),
         });
         billed.responses.inc_by(responses);
-        let counts = [
-            tokens.input,
-            tokens.cache_read,
-            tokens.cache_write_5m(),
-            tokens.cache_write_1h(),
-            tokens.output,
-        ];
-        billed.tokens.iter().zip(counts).for_each(|(counter, count)| counter.inc_by(count));
+        billed.tokens.zip_with(tokens, |counter, &count| counter.inc_by(count));
         match usd {
             Some(usd) => billed
                 .usd
@@ -260,11 +251,7 @@ impl ModelSeries {
         for billed in self.billed.iter().filter_map(OnceLock::get) {
             figures.responses += billed.responses.get();
             figures.usd += billed.usd.get().map_or(0.0, Counter::get);
-            figures
-                .tokens
-                .iter_mut()
-                .zip(&billed.tokens)
-                .for_each(|(total, counter)| *total += counter.get());
+            figures.tokens = figures.tokens + billed.tokens.map(IntCounter::get);
         }
         if let Some(estimated) = self.estimated.get() {
             (figures.unsampled, figures.turns) = (estimated.unsampled.get(), estimated.turns.get());
