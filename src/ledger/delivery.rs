@@ -1,116 +1,60 @@
-//! One try at delivering a pause's results. Each pause is counted once, however often it is tried.
+//! One try at delivering a pause's results to the API. A pause counts once, however often it is tried.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{
-    Ledger, Lookup,
-    key::Key,
-    records::{Pause, PauseState, Watch},
-};
+use super::{Ledger, Lookup, Pause, Wait, key::Key};
 
-/// Dropping it before it is accepted leaves the pause waiting for the retry.
+/// If it is dropped before the API accepts the results, the pause goes back to waiting for a retry.
 pub struct Delivery {
     ledger: Arc<Ledger>,
     key: Key,
-    started: Timestamp,
+    sent_at: Timestamp,
 }
 
-/// How long a pause waited for its results.
-#[derive(Debug, Clone, Copy)]
-pub struct Wait {
-    pub taken: Duration,
-    pub allowed: Duration,
-}
-
-/// What the API's taking of some results means for the counters.
-pub struct Settlement {
-    /// It has not taken them before.
-    pub is_first: bool,
-    /// Unknown where the ledger never saw the pause.
+/// The API has accepted a pause's results for the first time.
+pub struct Acceptance {
+    /// `None` if the ledger did not see the pause begin.
     pub wait: Option<Wait>,
 }
 
 impl Ledger {
-    /// `key_id` is the least id among the pending calls, for a pause that the ledger never saw.
-    pub fn delivery(
+    /// `key_id` is the least id among the pending calls. It identifies a pause that the look-up missed.
+    pub fn begin_delivery(
         self: &Arc<Self>,
         lookup: &Lookup,
         key_id: Option<&str>,
         now: Timestamp,
     ) -> Option<Delivery> {
         let key = lookup.pause.as_ref().map(|&(key, _)| key).or_else(|| key_id.map(Key::unscoped))?;
-        let delivery = Delivery { ledger: self.clone(), key, started: now };
-        delivery.shift(PauseState::Waiting, PauseState::Answering, Some(now));
+        let delivery = Delivery { ledger: self.clone(), key, sent_at: now };
+        delivery.apply(|pause| pause?.results_sent(now));
         Some(delivery)
-    }
-
-    /// The pause has ended, so its records are no longer among the last to be evicted.
-    pub(super) fn release(&self, key: Key, watch: &Watch) {
-        self.pauses.unprotect(key);
-        watch.turns.iter().for_each(|&turn| self.turns.unprotect(turn));
-        watch.container.iter().for_each(|&(container, _)| self.containers.unprotect(container));
     }
 }
 
 impl Delivery {
-    fn shift(&self, from: PauseState, to: PauseState, results_at: Option<Timestamp>) -> bool {
-        let shifted = self.ledger.pauses.update(self.key, |pause| {
-            (pause.state == from).then(|| {
-                (pause.state, pause.results_at) = (to, results_at);
-                pause.clone()
-            })
-        });
-        let Some(pause) = shifted.flatten() else { return false };
-        self.ledger.share(self.key, &pause, self.started);
-        true
+    fn apply(&self, transition: impl FnOnce(Option<&Pause>) -> Option<Pause>) -> Option<Pause> {
+        self.ledger.pauses.update(self.key, None, self.sent_at, transition).map(|(change, _)| change.after)
     }
 
-    /// The API has taken the results.
-    pub fn accept(&self) -> Settlement {
-        let now = self.started;
-        let unseen = || Pause {
-            since: now,
-            deadline: now,
-            calls: Arc::default(),
-            state: PauseState::Waiting,
-            results_at: None,
-            watch: None,
-        };
-        let answer = |pause: &mut Pause| {
-            (pause.state < PauseState::Answered).then(|| {
-                (pause.state, pause.results_at) = (PauseState::Answered, Some(now));
-                pause.clone()
-            })
-        };
-        let Some(pause) = self.ledger.pauses.upsert(self.key, unseen, answer, None, now) else {
-            return Settlement { is_first: false, wait: None };
-        };
-        self.ledger.share(self.key, &pause, now);
-        if let Some(watch) = &pause.watch {
-            self.ledger.release(self.key, watch);
-        }
-        let since_pause = |then: Timestamp| then.duration_since(pause.since).try_into().unwrap_or_default();
-        Settlement {
-            is_first: true,
-            wait: (!pause.calls.is_empty())
-                .then(|| Wait { taken: since_pause(now), allowed: since_pause(pause.deadline) }),
-        }
+    /// The API has answered with success. `None` if it had accepted these results before.
+    pub fn accept(&self) -> Option<Acceptance> {
+        let pause = self.apply(|pause| Pause::results_accepted(pause, self.sent_at))?;
+        self.ledger.unpin(self.key, &pause);
+        Some(Acceptance { wait: pause.wait() })
     }
 
-    /// The response to the results has come whole. False if one has before.
+    /// The API's response has arrived whole. False if an earlier try's response already had.
     pub fn settle(&self) -> bool {
-        let known = self.ledger.pauses.update(self.key, |pause| pause.results_at);
-        known.is_none_or(|results_at| self.shift(PauseState::Answered, PauseState::Settled, results_at))
+        self.apply(|pause| pause?.settled()).is_some()
+            || self.ledger.pauses.get(self.key, self.sent_at).is_none()
     }
 }
 
 impl Drop for Delivery {
     fn drop(&mut self) {
-        // Another try may be under way by now, and is not this one's to undo.
-        if self.ledger.pauses.update(self.key, |pause| pause.results_at) == Some(Some(self.started)) {
-            self.shift(PauseState::Answering, PauseState::Waiting, None);
-        }
+        self.apply(|pause| pause?.results_failed(self.sent_at));
     }
 }

@@ -3,7 +3,7 @@
 use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
-/// Stands for one credential. What is recorded under it, no other can look up.
+/// A digest of one credential. Entries keyed with it cannot be looked up with another credential.
 #[derive(Clone, Copy)]
 pub struct Scope([u8; 16]);
 
@@ -24,7 +24,7 @@ impl Key {
         Self(digest([&scope.0, id.as_bytes()].into_iter()))
     }
 
-    /// A pause or a container. Each counts once, under whatever credential, because tokens rotate.
+    /// A pause or a container. Their keys omit the credential, so that each counts once when a token rotates.
     pub(super) fn unscoped(id: &str) -> Self {
         Self::scoped(Scope([0; 16]), id)
     }

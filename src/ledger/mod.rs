@@ -1,21 +1,65 @@
-//! The ledger: containers, pauses and threads, as the API's responses showed them.
+//! The ledger: what the API's responses showed of turns, pauses and containers.
 //!
-//! Memory is always what is read. With a shared store, records are written through to it and
-//! fetched from it into memory, so losing the store loses only the sharing. Callers pass the time.
+//! Each kind of entry has a file with its state transitions, which are pure functions. [`Store`] applies
+//! them, in memory and optionally in Valkey or Redis. Callers pass the time.
 
+mod container;
+mod deadlines;
 mod delivery;
+mod entry;
 mod key;
 mod lookup;
-mod records;
+mod pause;
+mod response;
 mod stats;
+mod store;
 mod table;
 #[cfg(test)]
 mod tests;
+mod turn;
 mod valkey;
 
-pub use delivery::{Delivery, Wait};
-pub use key::Scope;
-pub use lookup::{Ledger, Lookup, LookupKeys, MINIMUM_CONTAINER_SECONDS, ObservedResponse};
-pub use records::ThreadState;
-pub use stats::{LedgerStats, PausedRun};
-pub use valkey::{PendingWrite, Store};
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+
+use self::{container::Container, pause::Pause, store::Store, turn::Turn};
+pub use self::{
+    container::MINIMUM_CONTAINER_SECONDS,
+    delivery::Delivery,
+    key::Scope,
+    lookup::{Lookup, LookupKeys},
+    pause::Wait,
+    response::ObservedResponse,
+    stats::{LedgerStats, PausedRun},
+    turn::ThreadState,
+    valkey::{PendingWrite, Valkey},
+};
+
+pub struct Ledger {
+    turns: Store<Arc<Turn>>,
+    pauses: Store<Pause>,
+    containers: Store<Container>,
+    valkey: Option<Arc<Valkey>>,
+    call_timeout: Duration,
+}
+
+impl Ledger {
+    /// `memory` is the most bytes that its entries may take.
+    pub fn new(memory: usize, call_timeout: Duration, valkey: Option<Valkey>) -> Self {
+        let valkey = valkey.map(Arc::new);
+        Self {
+            turns: Store::new(memory / 2, valkey.clone()),
+            pauses: Store::new(memory / 4, valkey.clone()),
+            containers: Store::new(memory / 4, valkey.clone()),
+            valkey,
+            call_timeout,
+        }
+    }
+
+    pub fn drop_expired(&self, now: Timestamp) {
+        self.turns.memory().drop_expired(now);
+        self.pauses.memory().drop_expired(now);
+        self.containers.memory().drop_expired(now);
+    }
+}

@@ -1,32 +1,37 @@
-//! A concurrent map of records, bounded in bytes.
+//! A concurrent map of entries, bounded in bytes.
 
 use std::sync::{
     Mutex,
     atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
-use dashmap::{DashMap, Entry};
+use dashmap::DashMap;
 use jiff::Timestamp;
 
-use super::{key::Key, records::Record};
+use super::{entry::Entry, key::Key};
 
-pub(super) struct Table<R> {
-    slots: DashMap<Key, Slot<R>, foldhash::fast::RandomState>,
+pub(super) struct Table<E> {
+    slots: DashMap<Key, Slot<E>, foldhash::fast::RandomState>,
     weight: AtomicUsize,
     capacity: usize,
     evicting: Mutex<()>,
     evicted: AtomicU64,
 }
 
-struct Slot<R> {
-    record: R,
+struct Slot<E> {
+    entry: E,
     weight: usize,
     written: Timestamp,
-    /// Until then it belongs to a live pause, and is evicted last.
-    protected_until: Timestamp,
+    /// Until then it belongs to a pause that is waiting, and is evicted last.
+    pinned_until: Timestamp,
 }
 
-impl<R: Record> Table<R> {
+pub(super) struct Change<E> {
+    pub before: Option<E>,
+    pub after: E,
+}
+
+impl<E: Entry> Table<E> {
     pub fn new(capacity: usize) -> Self {
         Self {
             slots: DashMap::default(),
@@ -37,65 +42,65 @@ impl<R: Record> Table<R> {
         }
     }
 
-    pub fn get(&self, key: Key, now: Timestamp) -> Option<R> {
+    pub fn get(&self, key: Key, now: Timestamp) -> Option<E> {
         let slot = self.slots.get(&key)?;
-        (slot.record.expires() > now).then(|| slot.record.clone())
+        (slot.entry.expires() > now).then(|| slot.entry.clone())
     }
 
-    /// Changes the record under `key`, which is `absent` if there is none. `change` runs under the
-    /// map's lock, so it must not call the table.
-    pub fn upsert<T>(
+    /// Replaces the entry under `key` with what `transition` returns, unless that is `None`. The
+    /// transition runs under the map's lock, so it must not call the table.
+    pub fn update(
         &self,
         key: Key,
-        absent: impl FnOnce() -> R,
-        change: impl FnOnce(&mut R) -> T,
-        protected_until: Option<Timestamp>,
+        pinned_until: Option<Timestamp>,
         now: Timestamp,
-    ) -> T {
-        let outcome = {
-            let mut slot = match self.slots.entry(key) {
-                Entry::Occupied(slot) => slot.into_ref(),
-                Entry::Vacant(slot) => slot.insert(Slot {
-                    record: absent(),
-                    weight: 0,
-                    written: now,
-                    protected_until: Timestamp::MIN,
-                }),
+        transition: impl FnOnce(Option<&E>) -> Option<E>,
+    ) -> Option<Change<E>> {
+        let change = {
+            let place = self.slots.entry(key);
+            let old = match &place {
+                dashmap::Entry::Occupied(slot) => Some(slot.get()),
+                dashmap::Entry::Vacant(_) => None,
             };
-            let outcome = change(&mut slot.record);
-            // A hash table is between half empty and full.
-            let weight = 2 * size_of::<(Key, Slot<R>)>() + slot.record.weight();
-            self.weight.fetch_add(weight, Relaxed);
-            self.weight.fetch_sub(std::mem::replace(&mut slot.weight, weight), Relaxed);
-            slot.written = now;
-            slot.protected_until = protected_until.unwrap_or(slot.protected_until);
-            outcome
+            let after = transition(old.map(|slot| &slot.entry))?;
+            let slot = Slot {
+                entry: after.clone(),
+                // A hash table is between half empty and full.
+                weight: 2 * size_of::<(Key, Slot<E>)>() + after.weight(),
+                written: now,
+                pinned_until: pinned_until.or(old.map(|slot| slot.pinned_until)).unwrap_or(Timestamp::MIN),
+            };
+            self.weight.fetch_add(slot.weight, Relaxed);
+            self.weight.fetch_sub(old.map_or(0, |slot| slot.weight), Relaxed);
+            let before = match place {
+                dashmap::Entry::Occupied(mut place) => Some(place.insert(slot).entry),
+                dashmap::Entry::Vacant(place) => {
+                    place.insert(slot);
+                    None
+                }
+            };
+            Change { before, after }
         };
         if self.weight() > self.capacity {
             self.evict(now);
         }
-        outcome
+        Some(change)
     }
 
-    /// Changes a record that is there, in a way that does not add to its weight.
-    pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut R) -> T) -> Option<T> {
-        self.slots.get_mut(&key).map(|mut slot| change(&mut slot.record))
-    }
-
-    pub fn unprotect(&self, key: Key) {
+    pub fn unpin(&self, key: Key) {
         if let Some(mut slot) = self.slots.get_mut(&key) {
-            slot.protected_until = Timestamp::MIN;
+            slot.pinned_until = Timestamp::MIN;
         }
     }
 
     /// `visit` runs under the map's lock, so it must not call the table.
-    pub fn for_each(&self, mut visit: impl FnMut(Key, &R)) {
-        self.slots.iter().for_each(|slot| visit(*slot.key(), &slot.record));
+    pub fn for_each(&self, mut visit: impl FnMut(Key, &E)) {
+        self.slots.iter().for_each(|slot| visit(*slot.key(), &slot.entry));
     }
 
     pub fn drop_expired(&self, now: Timestamp) {
         self.slots.retain(|_, slot| {
-            let keep = slot.record.expires() > now;
+            let keep = slot.entry.expires() > now;
             if !keep {
                 self.weight.fetch_sub(slot.weight, Relaxed);
             }
@@ -109,7 +114,7 @@ impl<R: Record> Table<R> {
         let mut ranked = Vec::with_capacity(self.slots.len());
         // `retain` walks a shard several times as fast as `iter` does.
         self.slots.retain(|&key, slot| {
-            ranked.push(((slot.protected_until > now, slot.written), key));
+            ranked.push(((slot.pinned_until > now, slot.written), key));
             true
         });
         let mut rest = &mut ranked[..];

@@ -1,13 +1,10 @@
-//! What takes more time or more records than a test over sockets can spend.
+//! What takes more time or more entries than a test over sockets can spend.
 
 use std::{sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{
-    Ledger, LookupKeys, ObservedResponse, Scope,
-    records::{Container, Pause, Turn},
-};
+use super::{Container, Ledger, LookupKeys, ObservedResponse, Pause, Scope, Turn};
 use crate::wire::{self, Call, Name, ResponseBlock, ResponseSummary};
 
 const MEMORY: usize = 16 << 20;
@@ -27,7 +24,7 @@ fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
     summary.container = Some(wire::Container { id: id.into(), expires_at: None });
     summary.blocks.extend(pauses.then(|| ResponseBlock::Call { call, script: Name::default(), bytes: 0 }));
     let (app, busy) = (&Name::default(), Duration::ZERO);
-    ledger.record(
+    ledger.add_response(
         ObservedResponse {
             scope: scope(),
             app,
@@ -74,7 +71,7 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
     let mut summary = ResponseSummary::default();
     summary.id = Some("msg_1".into());
     let (app, busy, thread) = (&Name::default(), Duration::ZERO, Some(None));
-    ledger.record(
+    ledger.add_response(
         ObservedResponse { scope: scope(), app, summary: &summary, requested_container: None, thread, busy },
         now,
     );
@@ -107,7 +104,7 @@ async fn a_pause_is_kept_an_hour_past_its_deadline_and_a_container_sixty_days() 
 
 /// Replicas of two releases share a store during an upgrade, so these lines may never change.
 #[test]
-fn records_of_format_1_open_whole() {
+fn entries_of_format_1_open_whole() {
     fn assert_whole<R: serde::Serialize + serde::de::DeserializeOwned>(stored: &str) {
         assert_eq!(serde_json::to_string(&serde_json::from_str::<R>(stored).unwrap()).unwrap(), stored);
     }

@@ -1,6 +1,6 @@
 //! The shared store: Valkey or Redis, behind one task that keeps commands in order.
 //!
-//! Nobody waits on it for longer than its timeout, and nobody at all while it is down.
+//! A caller waits no longer than the store's timeout, and does not wait while the store is down.
 
 use std::{
     pin::Pin,
@@ -21,19 +21,20 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{key::Key, records::Record};
+use super::{entry::Entry, key::Key};
 
-/// A record of another version is passed over, as if it were not there.
+/// An entry of another version is ignored.
 const FORMAT_VERSION: u32 = 1;
-/// How long the store may be silent before it counts as down, and how often it is tried again.
+/// How long the store may take to answer before it counts as down, and how often it is then retried.
 const HEALTH_INTERVAL: Duration = Duration::from_secs(1);
 const QUEUE_LENGTH: usize = 4096;
 const BATCH_LENGTH: usize = 256;
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<R> {
+struct Versioned<E> {
     v: u32,
-    record: R,
+    #[serde(rename = "record")]
+    entry: E,
 }
 
 /// Ends when a write has reached the store, has failed, or has taken too long.
@@ -50,14 +51,14 @@ struct Health {
     errors: AtomicU64,
 }
 
-pub struct Store {
+pub struct Valkey {
     jobs: mpsc::Sender<Job>,
     health: Arc<Health>,
     timeout: Duration,
 }
 
-impl Store {
-    /// Fails only on a bad URL or certificate: a store that is down is tried again and again.
+impl Valkey {
+    /// Fails only on a bad URL or certificate: a store that is down is retried in the background.
     pub async fn open(url: &str, ca_pem: Option<Vec<u8>>, timeout: Duration) -> RedisResult<Self> {
         let client = match ca_pem {
             None => Client::open(url)?,
@@ -65,7 +66,7 @@ impl Store {
         };
         let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
         let health = Arc::<Health>::default();
-        // The first requests after a start should find the records from before it.
+        // The first requests after a start should find the entries from before it.
         let first = connect(&client, &health).await;
         tokio::spawn(stay_connected(client, first, queue, health.clone()));
         Ok(Self { jobs, health, timeout })
@@ -99,31 +100,31 @@ impl Store {
         self.timeout
     }
 
-    pub(super) fn put<R: Record>(&self, key: Key, record: &R, now: Timestamp) -> PendingWrite {
+    pub(super) fn put<E: Entry>(&self, key: Key, entry: &E, now: Timestamp) -> PendingWrite {
         let command = self.is_up().then(|| {
-            let value = serde_json::to_vec(&Versioned { v: FORMAT_VERSION, record }).ok()?;
-            let lifetime = record.expires().duration_since(now).as_secs().max(1);
+            let value = serde_json::to_vec(&Versioned { v: FORMAT_VERSION, entry }).ok()?;
+            let lifetime = entry.expires().duration_since(now).as_secs().max(1);
             let mut command = redis::cmd("SET");
-            command.arg(key.in_store(R::KIND)).arg(value).arg("EX").arg(lifetime);
+            command.arg(key.in_store(E::KIND)).arg(value).arg("EX").arg(lifetime);
             Some(command)
         });
         let reply = self.send(command.flatten());
         Box::pin(async { _ = reply.await })
     }
 
-    pub(super) async fn get<R: Record>(&self, keys: &[Key]) -> Vec<(Key, R)> {
+    pub(super) async fn get<E: Entry>(&self, keys: &[Key]) -> Vec<(Key, E)> {
         let command = (self.is_up() && !keys.is_empty()).then(|| {
             let mut command = redis::cmd("MGET");
-            keys.iter().for_each(|key| _ = command.arg(key.in_store(R::KIND)));
+            keys.iter().for_each(|key| _ = command.arg(key.in_store(E::KIND)));
             command
         });
         let Some(Value::Array(values)) = self.send(command).await else { return Vec::new() };
         let read = |(&key, value)| {
             let Value::BulkString(json) = value else { return None };
-            let stored = serde_json::from_slice::<Versioned<R>>(&json).ok();
+            let stored = serde_json::from_slice::<Versioned<E>>(&json).ok();
             let stored = stored.filter(|stored| stored.v == FORMAT_VERSION);
             self.health.errors.fetch_add(stored.is_none().into(), Relaxed);
-            Some((key, stored?.record))
+            Some((key, stored?.entry))
         };
         keys.iter().zip(values).filter_map(read).collect()
     }

@@ -14,7 +14,7 @@ use super::{LogLimiter, budget::Budget, calibrator::Calibrator};
 use crate::{
     accounting::Prices,
     config::{Mode, Settings},
-    ledger::{Ledger, Store},
+    ledger::{Ledger, Valkey},
     rules::Levels,
     telemetry::metrics::{Metrics, Uninspected},
 };
@@ -89,7 +89,7 @@ impl Gateway {
             Some(url) => {
                 let authorities = read_named_file("containers.store_ca_file", &containers.store_ca_file)?;
                 let store =
-                    Store::open(url, authorities.map(String::into_bytes), containers.store_timeout).await;
+                    Valkey::open(url, authorities.map(String::into_bytes), containers.store_timeout).await;
                 Some(store.map_err(|error| StartError::new("containers.store", error))?)
             }
             None => None,
@@ -143,7 +143,7 @@ async fn tend_ledger(state: Weak<State>) {
     for tick in 1_u64.. {
         tokio::time::sleep(TICK).await;
         let Some(state) = state.upgrade() else { return };
-        let overdue = state.ledger.review_pauses(Timestamp::now()).await;
+        let overdue = state.ledger.check_deadlines(Timestamp::now()).await;
         state.metrics.ledger.overdue.inc_by(overdue);
         if overdue > 0
             && let Some(left_out) = state.warnings.admit("overdue")

@@ -100,7 +100,7 @@ fn content(gateway: &Gateway, context: &RuleContext, lookup: &Lookup, verdict: &
             (Some(request.toolbox.clone()), Some(ConversationTotals::default()))
         }
         Some(thread) => {
-            let (mut toolbox, mut conversation) = (thread.toolbox.clone(), thread.conversation.clone());
+            let (mut toolbox, mut conversation) = (thread.toolbox.clone(), thread.totals.clone());
             if request.history.changes_tools {
                 Arc::make_mut(&mut toolbox).changed = true;
             }

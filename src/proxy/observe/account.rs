@@ -59,11 +59,10 @@ impl Account {
 
     /// Counts the request's results, unless the API has taken them before. Says whether it did.
     pub fn results_taken(&mut self) -> bool {
-        let settlement = self.delivery.as_ref().map(Delivery::accept);
-        if settlement.as_ref().is_some_and(|settlement| !settlement.is_first) {
-            return false;
-        }
-        let wait = settlement.and_then(|settlement| settlement.wait);
+        let wait = match self.delivery.as_ref().map(Delivery::accept) {
+            Some(None) => return false,
+            accepted => accepted.flatten().and_then(|acceptance| acceptance.wait),
+        };
         self.waited = wait.map_or(Duration::ZERO, |wait| wait.taken.min(wait.allowed));
         let (tools, app) = (&self.gateway.state.metrics.tools, &self.facts.app);
         for result in &self.facts.content.results {
@@ -92,7 +91,7 @@ impl Account {
         let thread_state = || {
             let mut conversation = content.conversation.clone()?;
             conversation.extend(summary.steps());
-            Some(ThreadState { toolbox: content.toolbox.clone()?, conversation })
+            Some(ThreadState { toolbox: content.toolbox.clone()?, totals: conversation })
         };
         let observed = ObservedResponse {
             scope: self.facts.scope,
@@ -102,7 +101,7 @@ impl Account {
             thread: content.on_thread.then(thread_state),
             busy: if is_first { self.waited + self.started.elapsed() } else { Duration::ZERO },
         };
-        let (mut seconds, written) = self.gateway.state.ledger.record(observed, Timestamp::now());
+        let (mut seconds, written) = self.gateway.state.ledger.add_response(observed, Timestamp::now());
         // Attached files start a container even where no code runs, and no response names it.
         if is_first && content.attaches_files && content.container.is_none() && summary.container.is_none() {
             seconds = MINIMUM_CONTAINER_SECONDS;

@@ -37,7 +37,7 @@ impl Stage for Observe {
         let delivers =
             content.results.iter().any(|result| result.programmatic) || !lookup.paused_calls().is_empty();
         let delivery = (delivers && facts.route == Route::Messages)
-            .then(|| gateway.state.ledger.delivery(&lookup, content.key_id.as_deref(), now))
+            .then(|| gateway.state.ledger.begin_delivery(&lookup, content.key_id.as_deref(), now))
             .flatten();
         let probe = content
             .sample

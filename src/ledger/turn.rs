@@ -1,0 +1,66 @@
+//! A turn: a response that a later request refers to, by its calls or as a thread's previous message.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Entry, RETENTION_AFTER_DEADLINE, calls_weight};
+use crate::{
+    accounting::ConversationTotals,
+    wire::{Name, PendingCalls, Tool, Toolbox},
+};
+
+/// The API drops a thread after five idle minutes.
+const THREAD_RETENTION: SignedDuration = SignedDuration::from_mins(10);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Turn {
+    pub at: Timestamp,
+    #[serde(rename = "handoff")]
+    pub pending_calls: PendingCalls,
+    /// Present while code waits for the client.
+    pub deadline: Option<Timestamp>,
+    pub thread: Option<ThreadState>,
+}
+
+/// What the gateway needs of a thread, and the thread's later requests do not repeat.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ThreadState {
+    pub toolbox: Arc<Toolbox>,
+    #[serde(rename = "conversation")]
+    pub totals: ConversationTotals,
+}
+
+impl Turn {
+    /// Whether the next request can involve PTC. That is assumed for a thread whose tools are unknown.
+    pub fn may_be_programmatic(&self) -> bool {
+        self.pending_calls.key_id().is_some()
+            || self.thread.as_ref().is_none_or(|thread| thread.toolbox.has_programmatic())
+    }
+}
+
+impl Entry for Arc<Turn> {
+    const KIND: &str = "turn";
+
+    fn expires(&self) -> Timestamp {
+        match self.pending_calls.key_id() {
+            Some(_) => self.deadline.unwrap_or(self.at).max(self.at) + RETENTION_AFTER_DEADLINE,
+            None => self.at + THREAD_RETENTION,
+        }
+    }
+
+    fn weight(&self) -> usize {
+        let thread = self.thread.as_ref().map_or(0, |thread| {
+            let tools = thread.toolbox.tools.iter().map(|tool| size_of::<Tool>() + tool.name.len());
+            tools.sum::<usize>() + thread.totals.weight()
+        });
+        let ids = self.pending_calls.unfinished.iter().chain(&self.pending_calls.container);
+        let ids: usize = ids.map(|id| size_of::<Name>() + id.len()).sum();
+        size_of::<Turn>() + calls_weight(&self.pending_calls.calls) + ids + thread
+    }
+
+    fn merged(&self, stored: &Self) -> Self {
+        if stored.at > self.at { stored } else { self }.clone()
+    }
+}
