@@ -52,8 +52,8 @@ mod rules;
 mod wire;
 
 pub use body::Body;
-pub use config::{Settings, SettingsError, Sources};
-pub use proxy::{Gateway, StartError};
+pub use config::{Settings, SettingsError, Sources, StartError};
+pub use proxy::Gateway;
 pub use upstream::Upstream;
 
 /// The layers of [`Gateway`]'s stack, outermost first, for putting your own between them.

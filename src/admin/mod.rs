@@ -11,13 +11,13 @@ use std::{
 
 use bytes::Bytes;
 use http::{HeaderValue, Method, Request, Response, StatusCode, header, uri::Authority};
-use tower::{ServiceBuilder, service_fn};
+use tokio_util::sync::CancellationToken;
+use tower::{BoxError, ServiceBuilder, service_fn, util::BoxCloneSyncService};
 use tower_http::set_header::SetResponseHeaderLayer;
 
 pub use self::status::Status;
 use self::timeline::Timeline;
-use crate::proxy::{Body, Gateway};
-use crate::server::listen::{Handler, Lifecycle};
+use crate::{body::Body, proxy::Gateway};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 /// The page loads nothing from elsewhere, and the browser is told to hold it to that.
@@ -32,20 +32,23 @@ static PAGE: LazyLock<String> = LazyLock::new(|| {
 #[derive(Clone)]
 pub(crate) struct Admin {
     gateway: Gateway,
+    /// Where a client on this host reaches the proxy port.
     proxy: SocketAddr,
-    lifecycle: Arc<Lifecycle>,
+    /// Cancelled when the shutdown begins.
+    stopping: CancellationToken,
     timeline: Arc<Timeline>,
 }
 
 impl Admin {
-    pub fn start(gateway: Gateway, proxy: SocketAddr, lifecycle: Arc<Lifecycle>) -> Self {
-        Self { timeline: Timeline::start(gateway.clone()), gateway, proxy, lifecycle }
+    pub fn start(gateway: Gateway, proxy: SocketAddr, stopping: CancellationToken) -> Self {
+        Self { timeline: Timeline::start(gateway.clone()), gateway, proxy, stopping }
     }
 
-    pub fn service(&self, peer: SocketAddr) -> impl Handler + use<> {
+    pub fn service(&self, peer: SocketAddr) -> BoxCloneSyncService<Request<Body>, Response<Body>, BoxError> {
         let admin = self.clone();
         let always = |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
         ServiceBuilder::new()
+            .layer(BoxCloneSyncService::layer())
             .layer(always(header::CACHE_CONTROL, "no-store"))
             .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
             .layer(always(header::CONTENT_SECURITY_POLICY, CONTENT_POLICY))
@@ -62,7 +65,7 @@ impl Admin {
                     .into(),
             ),
             // Readiness is never tied to the API or the store: a sidecar's is its whole pod's.
-            "/readyz" if self.lifecycle.leaving.is_cancelled() => {
+            "/readyz" if self.stopping.is_cancelled() => {
                 (StatusCode::SERVICE_UNAVAILABLE, TEXT, "stopping\n".into())
             }
             "/healthz" | "/readyz" => (StatusCode::OK, TEXT, "ok\n".into()),

@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
-use crate::server::dialable;
 use crate::{
     accounting::{Advice, AppFigures, ToolFigures, advise},
     ledger::{LedgerStats, PausedRun},
@@ -168,7 +167,7 @@ impl Status {
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             mode: policy.mode.as_str().to_owned(),
-            base_url: format!("http://{}", dialable(proxy)),
+            base_url: format!("http://{proxy}"),
             prices_as_of: policy.prices.as_of.clone(),
             unpriced_models: (models.iter().filter(|figures| figures.unpriced_tokens > 0))
                 .map(|figures| figures.model.clone())

@@ -1,6 +1,7 @@
 //! The settings: their keys and defaults. `config/ptc-gateway.toml` says what each one does.
 
 mod sources;
+mod start_error;
 mod values;
 
 use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
@@ -8,6 +9,7 @@ use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration}
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 pub use sources::{SettingsError, Sources};
+pub use start_error::{StartError, read_named_file};
 pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
 use values::{Share, StoreUrl, address, period, size};
 

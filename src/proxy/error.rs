@@ -1,17 +1,21 @@
 //! The gateway's own errors. Each says which side failed, in a status and type that the API uses too.
 
-use std::{error::Error, iter, time::Duration};
+use std::{error::Error, time::Duration};
 
 use bytesize::ByteSize;
 use http::{HeaderValue, StatusCode};
 use tower::BoxError;
 
-use super::body::IdleTimeout;
-use crate::{rules::Finding, telemetry::metrics::Outcome};
+use crate::{
+    body::IdleTimeout,
+    rules::Finding,
+    telemetry::metrics::Outcome,
+    upstream::{UpstreamError, cause_of, causes, describe},
+};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub(crate) struct ProxyError {
+pub(super) struct ProxyError {
     pub status: StatusCode,
     pub message: String,
     pub outcome: Outcome,
@@ -59,17 +63,29 @@ impl ProxyError {
         Self::new(status, Outcome::Rejected, stalled, message)
     }
 
-    pub fn upstream(timed_out: bool, problem: String) -> Self {
-        let status = if timed_out { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY };
-        Self::new(status, Outcome::UpstreamFailed, true, format!("ptc-gateway {problem}"))
+    fn upstream(status: StatusCode, should_retry: bool, message: String) -> Self {
+        Self::new(status, Outcome::UpstreamFailed, should_retry, message)
     }
 
-    /// Anything that is not yet a fault came from a service that stands in for [`Upstream`](super::Upstream).
+    /// An error of an unknown type came from a library user's own layer or upstream service.
     pub fn from_any(error: BoxError) -> Self {
-        match error.downcast() {
-            Ok(error) => *error,
-            Err(error) => {
-                Self::upstream(false, format!("got no answer from its upstream: {}", describe(&*error)))
+        error.downcast().map_or_else(|error| Self::from_below(&*error), |error| *error)
+    }
+
+    fn from_below(error: &(dyn Error + 'static)) -> Self {
+        match error.downcast_ref() {
+            Some(UpstreamError::BadTarget) => Self::invalid("its target is not a path."),
+            Some(UpstreamError::ClientBody(error)) => Self::client_body(cause_of(error)),
+            Some(error @ UpstreamError::Loop(_)) => {
+                Self::upstream(StatusCode::BAD_GATEWAY, false, error.to_string())
+            }
+            Some(error) if error.is_timeout() => {
+                Self::upstream(StatusCode::GATEWAY_TIMEOUT, true, error.to_string())
+            }
+            Some(error) => Self::upstream(StatusCode::BAD_GATEWAY, true, error.to_string()),
+            None => {
+                let message = format!("ptc-gateway got no answer from its upstream: {}", describe(error));
+                Self::upstream(StatusCode::BAD_GATEWAY, true, message)
             }
         }
     }
@@ -84,14 +100,4 @@ impl ProxyError {
             _ => "api_error",
         }
     }
-}
-
-pub(crate) fn causes<'a>(
-    error: &'a (dyn Error + 'static),
-) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    iter::successors(Some(error), |&error| error.source())
-}
-
-pub(crate) fn describe(error: &(dyn Error + 'static)) -> String {
-    causes(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

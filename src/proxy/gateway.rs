@@ -1,8 +1,6 @@
 //! What the layers share: the settings, the ledger and the metrics.
 
 use std::{
-    fs, io,
-    path::{Path, PathBuf},
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -10,35 +8,16 @@ use std::{
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 
-use super::{LogLimiter, budget::Budget, calibrator::Calibrator};
+use super::{budget::Budget, calibrator::Calibrator};
 use crate::{
     accounting::Prices,
-    config::{Mode, Settings},
+    config::{Mode, Settings, StartError, read_named_file},
     ledger::{Ledger, Valkey},
     rules::Levels,
+    telemetry::LogLimiter,
     telemetry::metrics::{Metrics, Uninspected},
+    upstream::Upstream,
 };
-
-/// Why a gateway could not be built.
-#[derive(Debug, thiserror::Error)]
-#[error("{setting}: {cause}")]
-pub struct StartError {
-    setting: &'static str,
-    cause: String,
-}
-
-impl StartError {
-    pub(crate) fn new(setting: &'static str, cause: impl ToString) -> Self {
-        Self { setting, cause: cause.to_string() }
-    }
-}
-
-/// Reads the text file that a setting names, unless it is empty.
-pub(crate) fn read_named_file(setting: &'static str, path: &Path) -> Result<Option<String>, StartError> {
-    let failed = |error: io::Error| StartError::new(setting, format_args!("{}: {error}", path.display()));
-    let bytes = (*path != PathBuf::new()).then(|| fs::read(path).map_err(failed)).transpose()?;
-    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
-}
 
 /// A gateway's state, and as a [`tower::Layer`] its whole stack. Clones share that state.
 #[derive(Clone)]
@@ -134,6 +113,14 @@ impl Gateway {
         if let Some(left_out) = self.state.warnings.admit(reason.as_str()) {
             tracing::warn!(reason = reason.as_str(), left_out, "an exchange passed unread");
         }
+    }
+}
+
+impl Upstream {
+    /// A client for the upstream in this gateway's settings. It loads the certificate authorities, and
+    /// reads `HTTPS_PROXY` and `NO_PROXY`.
+    pub fn new(gateway: &Gateway) -> Result<Self, StartError> {
+        Self::from_settings(&gateway.state.settings)
     }
 }
 

@@ -3,9 +3,9 @@
 mod budget;
 mod calibrator;
 mod enforce;
-pub(crate) mod error;
+mod error;
 pub(crate) mod facts;
-pub(crate) mod gateway;
+mod gateway;
 mod inspect;
 mod observe;
 mod observed_body;
@@ -15,7 +15,7 @@ mod rescue;
 mod stage;
 
 pub use enforce::Enforce;
-pub use gateway::{Gateway, StartError};
+pub use gateway::Gateway;
 pub use inspect::Inspect;
 pub use observe::Observe;
 pub use record::Record;
@@ -24,17 +24,13 @@ pub use stage::Staged;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
-pub(crate) use crate::{
-    body::{self, Body},
-    telemetry::LogLimiter,
-    upstream::{self, Upstream},
-};
+pub(crate) use crate::body::{self, Body};
 
 type Stack<S> = SetSensitiveRequestHeaders<
     Staged<Record, Staged<Rescue, Staged<Inspect, Staged<Enforce, Staged<Observe, S>>>>>,
 >;
 
-/// The whole stack, around a service that reaches the API: [`Upstream`], or your own.
+/// The whole stack, around a service that reaches the API: [`Upstream`](crate::Upstream), or your own.
 impl<S> Layer<S> for Gateway {
     type Service = Stack<S>;
 

@@ -26,8 +26,9 @@ use tower::{BoxError, Service, ServiceExt};
 
 use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop};
 use crate::{
-    config::Settings,
-    proxy::{Body, LogLimiter, StartError},
+    body::Body,
+    config::{Settings, StartError},
+    telemetry::LogLimiter,
 };
 
 const BACKLOG: u32 = 4096;
@@ -48,7 +49,7 @@ pub fn dialable(mut listening: SocketAddr) -> SocketAddr {
 }
 
 #[derive(Default)]
-pub(crate) struct Lifecycle {
+pub(super) struct Lifecycle {
     /// Readiness fails, and clients are asked not to reuse their connections.
     pub leaving: CancellationToken,
     /// No more connections are accepted.
@@ -60,7 +61,7 @@ pub(super) struct Listener {
     client_timeout: Duration,
 }
 
-pub(crate) trait Handler:
+pub(super) trait Handler:
     Service<Request<Body>, Response = Response<Body>, Error = BoxError, Future: Send>
     + Clone
     + Send

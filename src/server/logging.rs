@@ -7,7 +7,7 @@ use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use crate::{
     config::{LogFormat, LogLevel, Settings},
-    proxy::LogLimiter,
+    telemetry::LogLimiter,
 };
 
 pub(super) fn start(settings: &Settings) {
@@ -28,9 +28,9 @@ pub(super) fn start(settings: &Settings) {
     tracing_subscriber::registry().with(targets).with(lines).init();
 
     // A panic's message may quote the text that caused it, so only its place is told.
-    let throttle = LogLimiter::default();
+    let limiter = LogLimiter::default();
     panic::set_hook(Box::new(move |panic| {
-        if let Some(left_out) = throttle.admit("panic") {
+        if let Some(left_out) = limiter.admit("panic") {
             tracing::error!(
                 at = panic.location().map(ToString::to_string),
                 left_out,

@@ -1,7 +1,7 @@
 //! Runs a gateway as a process: its two listeners, its reloads and its shutdown.
 
 mod capped_read;
-pub(crate) mod listen;
+mod listen;
 mod logging;
 mod reload;
 mod reset_on_drop;
@@ -19,8 +19,9 @@ use self::{
 };
 use crate::{
     admin::Admin,
-    config::{Settings, Sources},
-    proxy::{Gateway, StartError, Upstream},
+    config::{Settings, Sources, StartError},
+    proxy::Gateway,
+    upstream::Upstream,
 };
 
 /// A pod without a CPU limit sees all of its node's cores, and needs few of them.
@@ -75,7 +76,7 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     );
 
     let lifecycle = Arc::new(Lifecycle::default());
-    let routes = Admin::start(gateway.clone(), proxy.address()?, lifecycle.clone());
+    let routes = Admin::start(gateway.clone(), dialable(proxy.address()?), lifecycle.leaving.clone());
     // Probes and scrapes go on through the drain.
     tokio::spawn(admin.serve(Arc::default(), move |peer| routes.service(peer)));
     tokio::spawn(reload::watch(sources, gateway.clone(), hangups));

@@ -1,30 +1,22 @@
 //! Exports one span for each exchange over OTLP/HTTP, with the GenAI attributes and no content.
 
-use std::{env, fmt};
+use std::env;
 
-use bytes::Bytes;
-use http::{HeaderMap, Request, Response, StatusCode};
-use http_body_util::{BodyExt, Limited};
+use http::{HeaderMap, Request, StatusCode};
 use opentelemetry::{
     Array, KeyValue, Value,
     propagation::TextMapPropagator,
     trace::{Span as _, SpanKind, Status, Tracer, TracerProvider},
 };
-use opentelemetry_http::{HeaderExtractor, HttpClient, HttpError};
+use opentelemetry_http::HeaderExtractor;
 use opentelemetry_otlp::{SpanExporter, WithHttpConfig};
 use opentelemetry_sdk::{
     Resource,
     propagation::TraceContextPropagator,
     trace::{self, SdkTracer, SdkTracerProvider},
 };
-use tokio::runtime::Handle;
 
-use crate::proxy::{
-    Body, LogLimiter, StartError,
-    error::describe,
-    facts::Digest,
-    upstream::{Client, client},
-};
+use crate::{body::Body, config::StartError, proxy::facts::Digest};
 use crate::{
     config::Settings,
     telemetry::metrics::{Outcome, RouteLabel, clean},
@@ -58,11 +50,7 @@ impl Exporter {
         }
 
         let origin = endpoint.parse().map_err(|error| StartError::new(ENDPOINT, error))?;
-        let sender = Sender {
-            client: client(settings, &origin)?,
-            runtime: Handle::current(),
-            warnings: LogLimiter::default(),
-        };
+        let sender = crate::upstream::CollectorClient::new(settings, &origin)?;
         let exporter = SpanExporter::builder().with_http().with_http_client(sender).build();
         let exporter = exporter.map_err(|error| StartError::new(ENDPOINT, error))?;
         let mut resource = Resource::builder();
@@ -171,44 +159,5 @@ impl Span {
 
     fn number(&mut self, key: &'static str, value: u64) {
         self.0.set_attribute(KeyValue::new(key, value as i64));
-    }
-}
-
-/// Sends the exporter's batches with the gateway's own client, so that its authorities and proxy apply.
-struct Sender {
-    client: Client,
-    /// The exporter calls from a thread of its own, which has no runtime.
-    runtime: Handle,
-    warnings: LogLimiter,
-}
-
-impl fmt::Debug for Sender {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("Sender")
-    }
-}
-
-#[async_trait::async_trait]
-impl HttpClient for Sender {
-    async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
-        const LARGEST_REPLY: usize = 64 * 1024;
-        let client = self.client.clone();
-        let exchange = async move {
-            let (head, body) = client.request(request.map(Body::from)).await?.into_parts();
-            Ok(Response::from_parts(head, Limited::new(body, LARGEST_REPLY).collect().await?.to_bytes()))
-        };
-        let limit = opentelemetry_otlp::OTEL_EXPORTER_OTLP_TIMEOUT_DEFAULT;
-        let sent: Result<Response<Bytes>, HttpError> =
-            self.runtime.spawn(async move { tokio::time::timeout(limit, exchange).await? }).await?;
-        let error = match &sent {
-            Ok(response) => (!response.status().is_success()).then(|| response.status().to_string()),
-            Err(error) => Some(describe(&**error)),
-        };
-        if let Some(error) = error
-            && let Some(left_out) = self.warnings.admit("spans")
-        {
-            tracing::warn!(error, left_out, "the collector did not take a batch of spans");
-        }
-        sent
     }
 }

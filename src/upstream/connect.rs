@@ -22,8 +22,8 @@ use tokio::net::TcpStream;
 use tower::{BoxError, ServiceExt, timeout::Timeout, util::BoxCloneSyncService};
 
 use crate::{
-    config::Settings,
-    proxy::{Body, StartError, gateway::read_named_file},
+    body::Body,
+    config::{Settings, StartError, read_named_file},
 };
 
 /// Shorter than the idle limits of common load balancers, so that they seldom close a connection
@@ -35,11 +35,11 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 const READ_BUFFER: usize = 32 * 1024;
 
 type Tcp = TokioIo<TcpStream>;
-pub(crate) type Client = legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Tcp>, BoxError>, Body>;
+pub(super) type Client = legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Tcp>, BoxError>, Body>;
 
 /// A client for the host of `origin`. It speaks HTTP/1.1: over HTTP/2 the pool would keep one
 /// connection, and queue the streams past its limit.
-pub(crate) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartError> {
+pub(super) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartError> {
     let is_tls = origin.scheme() == Some(&Scheme::HTTPS);
     #[allow(
         deprecated,

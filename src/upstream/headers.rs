@@ -21,7 +21,7 @@ fn listed(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &[u8]> 
     lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).map(<[u8]>::trim_ascii)
 }
 
-pub(crate) fn strip_hop_by_hop(headers: &mut HeaderMap) {
+pub(super) fn strip_hop_by_hop(headers: &mut HeaderMap) {
     let mut stripped: Vec<_> = headers.keys().filter(|name| is_hop_by_hop(name)).cloned().collect();
     if stripped.is_empty() {
         return;
@@ -37,6 +37,6 @@ pub(crate) fn strip_hop_by_hop(headers: &mut HeaderMap) {
     }
 }
 
-pub(crate) fn has_passed(headers: &HeaderMap, via: &HeaderValue) -> bool {
+pub(super) fn has_passed(headers: &HeaderMap, via: &HeaderValue) -> bool {
     listed(headers, header::VIA).any(|hop| hop == via.as_bytes())
 }

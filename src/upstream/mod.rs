@@ -1,30 +1,34 @@
 //! The end of the stack: sends a request to the API, once, and changes nothing that belongs to it.
 
+#[cfg(feature = "otlp")]
+mod collector;
 mod connect;
+mod error;
 mod headers;
 
 use std::{
-    io,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
     time::Duration,
 };
 
-pub(crate) use connect::{Client, client};
 use http::{HeaderValue, Method, Request, Response, Uri, Version, header, uri::PathAndQuery};
 use http_body::Body as _;
-use tower::{BoxError, Service, timeout::error::Elapsed};
+use tower::{BoxError, Service};
 
-use crate::config::UpstreamUrl;
-use crate::proxy::{
-    Body, Gateway, StartError,
-    error::{ProxyError, causes, describe},
+#[cfg(feature = "otlp")]
+pub(crate) use self::collector::CollectorClient;
+use self::connect::{Client, client};
+pub(crate) use self::error::{UpstreamError, cause_of, causes, describe};
+use crate::{
+    body::Body,
+    config::{Settings, StartError, UpstreamUrl},
 };
 
-/// Marks a response that has neither a length nor chunks: a cut in it looks like its end.
+/// Marks a response that has neither a length nor chunks, so that a broken connection looks like its end.
 #[derive(Clone)]
-pub(crate) struct EndsByClosing;
+pub(crate) struct CloseDelimited;
 
 /// A pooled HTTP client for the upstream in a gateway's settings.
 #[derive(Clone)]
@@ -40,9 +44,7 @@ struct Inner {
 }
 
 impl Upstream {
-    /// Loads the certificate authorities, and reads `HTTPS_PROXY` and `NO_PROXY`.
-    pub fn new(gateway: &Gateway) -> Result<Self, StartError> {
-        let settings = &gateway.state.settings;
+    pub(crate) fn from_settings(settings: &Settings) -> Result<Self, StartError> {
         let url = settings.upstream.url.clone();
         let as_header =
             |text: &str| HeaderValue::from_str(text).map_err(|error| StartError::new("upstream.url", error));
@@ -73,35 +75,28 @@ impl Service<Request<Body>> for Upstream {
 }
 
 impl Inner {
-    async fn send(&self, request: Request<Body>) -> Result<Response<Body>, ProxyError> {
+    async fn send(&self, request: Request<Body>) -> Result<Response<Body>, UpstreamError> {
         let pending = self.client.request(self.address(request)?);
-        let (mut head, body) = match tokio::time::timeout(self.silence_timeout, pending).await {
-            Ok(response) => response.map_err(|error| self.blame(&error))?.into_parts(),
-            Err(_) => {
-                let (host, limit) = (&self.url.authority, self.silence_timeout);
-                return Err(ProxyError::upstream(
-                    true,
-                    format!("sent the request to its upstream {host}, which did not answer in {limit:?}"),
-                ));
-            }
-        };
+        let (host, limit) = (|| self.url.authority.clone(), self.silence_timeout);
+        let answer = tokio::time::timeout(limit, pending).await;
+        let response = answer.map_err(|_| UpstreamError::NoAnswer { host: host(), limit })?;
+        let (mut head, body) =
+            response.map_err(|error| UpstreamError::from_client(error, host()))?.into_parts();
         if !head.headers.contains_key(header::TRANSFER_ENCODING) && body.size_hint().exact().is_none() {
-            head.extensions.insert(EndsByClosing);
+            head.extensions.insert(CloseDelimited);
         }
         headers::strip_hop_by_hop(&mut head.headers);
         head.version = Version::HTTP_11;
         Ok(Response::from_parts(head, Body::from_peer(body, self.silence_timeout)))
     }
 
-    fn address(&self, request: Request<Body>) -> Result<Request<Body>, ProxyError> {
+    fn address(&self, request: Request<Body>) -> Result<Request<Body>, UpstreamError> {
         let (mut head, body) = request.into_parts();
         if headers::has_passed(&head.headers, &self.via) {
-            let problem =
-                format!("got its own request back: its upstream {} leads to the gateway itself", self.url);
-            return Err(ProxyError { should_retry: false, ..ProxyError::upstream(false, problem) });
+            return Err(UpstreamError::Loop(self.url.clone()));
         }
         let target = self.target(&head.uri).filter(|_| head.method != Method::CONNECT);
-        head.uri = target.ok_or_else(|| ProxyError::invalid("its target is not a path."))?;
+        head.uri = target.ok_or(UpstreamError::BadTarget)?;
         head.version = Version::HTTP_11;
         headers::strip_hop_by_hop(&mut head.headers);
         // The gateway has answered this itself, by reading the body.
@@ -127,30 +122,5 @@ impl Inner {
         };
         let uri = Uri::builder().scheme(self.url.scheme.clone()).authority(self.url.authority.clone());
         uri.path_and_query(path).build().ok()
-    }
-
-    fn blame(&self, error: &hyper_util::client::legacy::Error) -> ProxyError {
-        let host = &self.url.authority;
-        // The outermost message only repeats the error's kind.
-        let cause = causes(error).nth(1).unwrap_or(error);
-        let mut hyper_errors = causes(error).filter_map(|cause| cause.downcast_ref::<hyper::Error>());
-        if error.is_connect() {
-            let timed_out = causes(error).any(|cause| {
-                cause.is::<Elapsed>()
-                    || cause.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::TimedOut)
-            });
-            ProxyError::upstream(
-                timed_out,
-                format!("could not reach its upstream {host}, and sent nothing: {}", describe(cause)),
-            )
-        } else if hyper_errors.any(hyper::Error::is_user) {
-            ProxyError::client_body(cause)
-        } else {
-            let problem = format!(
-                "lost its upstream {host} before an answer, and the request may have been processed: {}",
-                describe(cause)
-            );
-            ProxyError::upstream(false, problem)
-        }
     }
 }

@@ -14,9 +14,8 @@ use super::{
     facts::{CONTAINER_AGE_HEADER, Facts, REQUEST_ID_HEADER},
     observed_body::observe,
     stage::{Next, Stage, StageResult, layer},
-    upstream::EndsByClosing,
 };
-use crate::{telemetry::metrics::Uninspected, wire::Route};
+use crate::{telemetry::metrics::Uninspected, upstream::CloseDelimited, wire::Route};
 
 layer! {
     /// Reads the API's response from the side as it passes, into the ledger and the metrics. It needs
@@ -72,7 +71,7 @@ impl Stage for Observe {
             return Ok(Response::from_parts(head, body));
         };
         head.extensions.insert(account.digest.clone());
-        let may_hide_a_cut = head.extensions.remove::<EndsByClosing>().is_some() && is_stream && accepted;
+        let may_hide_a_cut = head.extensions.remove::<CloseDelimited>().is_some() && is_stream && accepted;
         Ok(Response::from_parts(head, observe(body, Observer::new(gateway, copy, account, may_hide_a_cut))))
     }
 }
