@@ -1,70 +1,24 @@
-//! Advice on where PTC pays, from the figures that the traffic has left.
+//! Advice on where PTC pays, from the totals of the traffic so far.
 
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use super::Amount;
+use super::{Amount, AppTotals, Saving, ToolTotals, Totals, tools::Obstacles};
 
-/// Fewer results or responses than this say too little.
+/// No advice rests on fewer results or responses than this.
 const ENOUGH_SAMPLES: u64 = 20;
-/// The share of results that must come near their deadline before that is worth a word.
+/// The share of results that must come near their deadline before the advice mentions it.
 const NEAR_DEADLINE_PERCENT: u64 = 5;
 const TOOL_LOSES: &str = "tool-loses";
 
-/// What keeps a direct tool from being given a code caller.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Obstacle {
-    Strict,
-    RecursiveSchema,
-    NonTextResults,
-}
-
-impl Obstacle {
-    pub const ALL: [Self; 3] = [Self::Strict, Self::RecursiveSchema, Self::NonTextResults];
-
-    /// The rule that would deny it.
-    pub fn rule(self) -> &'static str {
-        match self {
-            Self::Strict => "strict-tool",
-            Self::RecursiveSchema => "recursive-ref",
-            Self::NonTextResults => "result-not-text",
-        }
-    }
-
-    fn remedy(self) -> &'static str {
-        match self {
-            Self::Strict => "remove strict",
-            Self::RecursiveSchema => "unroll its recursive schema",
-            Self::NonTextResults => "return text only",
-        }
-    }
-}
-
-/// One tool in one app.
-#[derive(Debug, Clone, Default)]
-pub struct ToolFigures {
-    pub tool: String,
-    pub app: String,
-    pub programmatic_results: u64,
-    pub programmatic_bytes: u64,
-    pub late_results: u64,
-    pub avoided: Amount,
-    pub overhead: Amount,
-    pub direct_results: u64,
-    pub direct_bytes: u64,
-    /// What its direct results took of the input, and on how many turns.
-    pub exposed: Amount,
-    pub exposed_turns: u64,
-    pub obstacles: Vec<Obstacle>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct AppFigures {
-    pub app: String,
-    /// Billed responses in conversations with a programmatic tool of the app's own.
-    pub turns: u64,
-    pub avoided: Amount,
-    pub overhead: Amount,
+/// Each obstacle as the rule that would deny it, and its remedy.
+fn describe(obstacles: Obstacles) -> (Vec<&'static str>, Vec<&'static str>) {
+    let all = [
+        (obstacles.strict, ("strict-tool", "remove strict")),
+        (obstacles.recursive_schema, ("recursive-ref", "unroll its recursive schema")),
+        (obstacles.non_text_results, ("result-not-text", "return text only")),
+    ];
+    all.into_iter().filter_map(|(applies, description)| applies.then_some(description)).unzip()
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -83,17 +37,18 @@ pub struct Advice {
 }
 
 /// The advice, with the most at stake first.
-pub fn advise(tools: &[ToolFigures], apps: &[AppFigures], prompt_tokens: u64) -> Vec<Advice> {
-    let for_tools =
-        tools.iter().flat_map(|tool| [gains(tool, prompt_tokens), tool_loses(tool), waits_long(tool)]);
+pub fn advise(totals: &Totals, prompt_tokens: u64) -> Vec<Advice> {
+    let for_tools = totals.tools.iter().flat_map(|((app, name), tool)| {
+        [gains(app, name, tool, prompt_tokens), tool_loses(app, name, tool), waits_long(app, name, tool)]
+    });
     let mut advice: Vec<_> = for_tools.flatten().collect();
-    for loss in apps.iter().filter_map(app_loses) {
-        let says_it_already = |given: &Advice| {
+    for loss in totals.apps.iter().filter_map(|(name, app)| app_loses(name, app)) {
+        let is_same_loss = |given: &Advice| {
             given.kind == TOOL_LOSES
                 && given.app == loss.app
                 && (given.estimated_tokens - loss.estimated_tokens).abs() < 1.0
         };
-        if !advice.iter().any(says_it_already) {
+        if !advice.iter().any(is_same_loss) {
             advice.push(loss);
         }
     }
@@ -123,13 +78,13 @@ impl Advice {
     }
 }
 
-fn gains(tool: &ToolFigures, prompt_tokens: u64) -> Option<Advice> {
-    let prompts = (prompt_tokens * tool.exposed_turns) as f64;
+fn gains(app: &str, name: &str, tool: &ToolTotals, prompt_tokens: u64) -> Option<Advice> {
+    let prompts = (prompt_tokens * tool.direct_input_turns) as f64;
     // Scripts and their output cost tokens too, so a narrow margin is no gain.
-    if tool.exposed.tokens <= 2.0 * prompts {
+    if tool.direct_input.tokens <= 2.0 * prompts {
         return None;
     }
-    let most = tool.exposed * (1.0 - prompts / tool.exposed.tokens);
+    let most = tool.direct_input * (1.0 - prompts / tool.direct_input.tokens);
     let mut message = format!(
         "Over {} direct results of {} on average, a code caller could have saved at most {}, \
          if the model needs only a small part of each.",
@@ -137,18 +92,18 @@ fn gains(tool: &ToolFigures, prompt_tokens: u64) -> Option<Advice> {
         ByteSize(tool.direct_bytes / tool.direct_results.max(1)).display().si(),
         in_words(most),
     );
-    if !tool.obstacles.is_empty() {
-        let remedies: Vec<_> = tool.obstacles.iter().map(|obstacle| obstacle.remedy()).collect();
+    let (rules, remedies) = describe(tool.obstacles);
+    if !remedies.is_empty() {
         message += &format!(" First {}.", remedies.join(" and "));
     }
     Some(Advice {
-        obstacles: tool.obstacles.iter().map(|obstacle| obstacle.rule().to_owned()).collect(),
-        ..Advice::new("give-code-caller", &tool.app, Some(&tool.tool), tool.direct_results, most, message)?
+        obstacles: rules.into_iter().map(str::to_owned).collect(),
+        ..Advice::new("give-code-caller", app, Some(name), tool.direct_results, most, message)?
     })
 }
 
-fn tool_loses(tool: &ToolFigures) -> Option<Advice> {
-    let loss = loss(tool.avoided, tool.overhead)?;
+fn tool_loses(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
+    let loss = loss(tool.saving)?;
     let message = format!(
         "Over {} results of {} on average, calling it from code cost about {} more than it \
          saved. Let the model call it directly.",
@@ -156,43 +111,38 @@ fn tool_loses(tool: &ToolFigures) -> Option<Advice> {
         ByteSize(tool.programmatic_bytes / tool.programmatic_results.max(1)).display().si(),
         in_words(loss),
     );
-    Advice::new(TOOL_LOSES, &tool.app, Some(&tool.tool), tool.programmatic_results, loss, message)
+    Advice::new(TOOL_LOSES, app, Some(name), tool.programmatic_results, loss, message)
 }
 
-fn app_loses(app: &AppFigures) -> Option<Advice> {
-    let loss = loss(app.avoided, app.overhead)?;
+fn app_loses(name: &str, app: &AppTotals) -> Option<Advice> {
+    let loss = loss(app.saving)?;
     let message = format!(
         "Over {} billed responses, PTC cost about {} more than it saved. Its prompt is paid on every \
          turn: keep code callers for conversations with large or many results.",
-        app.turns,
+        app.estimated_responses,
         in_words(loss),
     );
-    Advice::new("app-loses", &app.app, None, app.turns, loss, message)
+    Advice::new("app-loses", name, None, app.estimated_responses, loss, message)
 }
 
-fn waits_long(tool: &ToolFigures) -> Option<Advice> {
-    if tool.late_results == 0 || tool.late_results * 100 < tool.programmatic_results * NEAR_DEADLINE_PERCENT {
+fn waits_long(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
+    if tool.results_near_deadline == 0
+        || tool.results_near_deadline * 100 < tool.programmatic_results * NEAR_DEADLINE_PERCENT
+    {
         return None;
     }
     let message = format!(
         "{} of {} results took over three quarters of the time to their deadline. Past it the call \
          times out and the code runs again: make the tool faster, or split its work.",
-        tool.late_results, tool.programmatic_results,
+        tool.results_near_deadline, tool.programmatic_results,
     );
-    Advice::new(
-        "near-deadline",
-        &tool.app,
-        Some(&tool.tool),
-        tool.programmatic_results,
-        Amount::default(),
-        message,
-    )
+    Advice::new("near-deadline", app, Some(name), tool.programmatic_results, Amount::default(), message)
 }
 
-/// Dollars decide. Tokens do only where the model has no prices.
-fn loss(avoided: Amount, overhead: Amount) -> Option<Amount> {
-    let loss = overhead + avoided * -1.0;
-    let loses = if overhead.usd > 0.0 { loss.usd > 0.0 } else { loss.tokens > 0.0 };
+/// Goes by dollars, or by tokens if the model has no prices.
+fn loss(saving: Saving) -> Option<Amount> {
+    let loss = saving.net() * -1.0;
+    let loses = if saving.overhead.usd > 0.0 { loss.usd > 0.0 } else { loss.tokens > 0.0 };
     loses.then_some(loss)
 }
 

@@ -1,6 +1,6 @@
 //! Bytes per token. Claude's tokenizer is not public, and none belongs on a request's path.
 
-use crate::wire::TextKind;
+use crate::wire::{TextKind, TextSize};
 
 /// Measured ratios replace the built-in ones from this many samples on.
 const ENOUGH_SAMPLES: u64 = 10;
@@ -41,7 +41,12 @@ impl BytesPerToken {
 
 /// What `count_tokens` has said of sampled results, by generation and kind of text.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Calibration([[Samples; 3]; 2]);
+pub struct Calibration {
+    samples: [[Samples; 3]; 2],
+    /// The tokens of all samples: as estimated before each was counted, and as counted.
+    estimated: f64,
+    counted: f64,
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Samples {
@@ -51,11 +56,21 @@ struct Samples {
 }
 
 impl Calibration {
-    pub fn add(&mut self, generation: Generation, kind: TextKind, bytes: u64, tokens: u64) {
-        let samples = &mut self.0[generation as usize][kind as usize];
+    /// Adds a sample, and returns what its tokens would have been estimated at.
+    pub fn add(&mut self, generation: Generation, size: TextSize, tokens: u64) -> f64 {
+        let estimated = size.bytes as f64 / self.bytes_per_token(generation).of(size.kind);
+        self.estimated += estimated;
+        self.counted += tokens as f64;
+        let samples = &mut self.samples[generation as usize][size.kind as usize];
         samples.count += 1;
-        samples.bytes += bytes;
+        samples.bytes += size.bytes;
         samples.tokens += tokens;
+        estimated
+    }
+
+    /// Estimated over counted tokens, less one. `None` before the first sample.
+    pub fn error(&self) -> Option<f64> {
+        (self.counted > 0.0).then(|| self.estimated / self.counted - 1.0)
     }
 
     pub fn bytes_per_token(&self, generation: Generation) -> BytesPerToken {
@@ -64,7 +79,7 @@ impl Calibration {
             Generation::UpTo46 => [2.8, 3.8, 4.3],
             Generation::From47 => [2.2, 3.0, 3.0],
         };
-        for (ratio, samples) in ratios.iter_mut().zip(self.0[generation as usize]) {
+        for (ratio, samples) in ratios.iter_mut().zip(self.samples[generation as usize]) {
             if samples.count >= ENOUGH_SAMPLES {
                 *ratio = samples.bytes as f64 / samples.tokens as f64;
             }

@@ -2,13 +2,21 @@
 
 use std::ops::{Add, Mul};
 
+use serde::Serialize;
+
 use super::{BytesPerToken, ConversationTotals, Rates, conversation::RunningVolume};
 use crate::wire::{Name, ResponseSummary, Step, Tokens};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Amount {
     pub tokens: f64,
+    /// Zero for a model without prices. A record omits it then, so that it does not read as free.
+    #[serde(skip_serializing_if = "is_zero")]
     pub usd: f64,
+}
+
+fn is_zero(usd: &f64) -> bool {
+    *usd == 0.0
 }
 
 impl Add for Amount {
@@ -41,21 +49,43 @@ pub struct EstimateParams {
     pub prompt_tokens: u64,
 }
 
+/// The two sides of an estimate.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Saving {
+    /// What direct calling would have added.
+    pub avoided: Amount,
+    /// What PTC's prompt, the scripts and their output added.
+    pub overhead: Amount,
+}
+
+impl Saving {
+    /// Negative where PTC costs more than it saves.
+    pub fn net(self) -> Amount {
+        self.avoided + self.overhead * -1.0
+    }
+}
+
+impl Add for Saving {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self { avoided: self.avoided + other.avoided, overhead: self.overhead + other.overhead }
+    }
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Estimate {
-    pub avoided: Amount,
-    pub overhead: Amount,
+    pub saving: Saving,
+    /// Sorted by name, except for the tools that this response calls for the first time.
     pub tools: Vec<ToolShare>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct ToolShare {
     pub tool: Name,
-    pub avoided: Amount,
-    /// The turn's overhead, split by the number of calls from code.
-    pub overhead: Amount,
-    /// What its direct results took of this turn's input: the most that a code caller could avoid.
-    pub exposed: Amount,
+    /// The overhead is split among the tools by their number of programmatic calls.
+    pub saving: Saving,
+    /// What its direct results took of this response's input.
+    pub direct_input: Amount,
 }
 
 /// What input costs, given how the response used the cache.
@@ -77,9 +107,9 @@ impl InputRates {
     }
 }
 
-/// Takes the response into the conversation, and estimates it if it billed tokens.
+/// `conversation` is as of the request. `None` for a response that billed no tokens.
 pub fn estimate(
-    conversation: &mut ConversationTotals,
+    mut conversation: ConversationTotals,
     response: &ResponseSummary,
     params: &EstimateParams,
 ) -> Option<Estimate> {
@@ -89,25 +119,26 @@ pub fn estimate(
     while let Some(step) = steps.next_if(|step| !matches!(step, Step::Written | Step::Script { .. })) {
         conversation.take(step);
     }
-    let mut estimate = billed.map(|billed| of_reading(conversation, &billed, params));
+    let mut estimate = billed.map(|billed| of_input(&conversation, &billed, params));
 
     let scripts = steps.filter_map(|step| conversation.take(step));
     let script_tokens: f64 = scripts.map(|script| script.tokens(params.bytes_per_token)).sum();
     if let Some(estimate) = &mut estimate {
-        estimate.overhead = estimate.overhead + priced(script_tokens, params.rates.output);
-        estimate.share_overhead(conversation);
+        estimate.saving.overhead = estimate.saving.overhead + priced(script_tokens, params.rates.output);
+        estimate.share_overhead(&conversation);
     }
     estimate
 }
 
-fn of_reading(conversation: &ConversationTotals, billed: &Tokens, params: &EstimateParams) -> Estimate {
+fn of_input(conversation: &ConversationTotals, billed: &Tokens, params: &EstimateParams) -> Estimate {
     let input = InputRates::new(billed, &params.rates);
-    let unread = |load: &RunningVolume| load.unread(conversation.model_turns).tokens(params.bytes_per_token);
-    let old = |load: &RunningVolume| (load.all.tokens(params.bytes_per_token) - unread(load)).max(0.0);
-    let read_part = |load: &RunningVolume, kept: f64| {
-        priced(unread(load), input.first_read) + priced(old(load) * kept, input.reread)
+    let unread =
+        |volume: &RunningVolume| volume.unread(conversation.model_turns).tokens(params.bytes_per_token);
+    let old = |volume: &RunningVolume| (volume.all.tokens(params.bytes_per_token) - unread(volume)).max(0.0);
+    let read_part = |volume: &RunningVolume, kept: f64| {
+        priced(unread(volume), input.first_read) + priced(old(volume) * kept, input.reread)
     };
-    let read = |load: &RunningVolume| read_part(load, 1.0);
+    let read = |volume: &RunningVolume| read_part(volume, 1.0);
 
     let programmatic = || {
         conversation
@@ -121,21 +152,18 @@ fn of_reading(conversation: &ConversationTotals, billed: &Tokens, params: &Estim
         params.trims_context_at.map_or(1.0, |limit| share_fitting(all_old, room_below(limit) - all_unread));
     let fitting = share_fitting(all_unread + all_old * kept, room_below(params.context_window));
 
-    let mut estimate = Estimate {
-        overhead: priced(params.prompt_tokens as f64, input.reread) + read(&conversation.scripts),
-        ..Estimate::default()
-    };
+    let overhead = priced(params.prompt_tokens as f64, input.reread) + read(&conversation.scripts);
+    let mut estimate = Estimate { saving: Saving { overhead, ..Saving::default() }, tools: Vec::new() };
     for (tool, volumes) in &conversation.tools {
         let as_input =
             read_part(&volumes.programmatic_calls, kept) + read_part(&volumes.programmatic_results, kept);
         let as_output = priced(unread(&volumes.programmatic_calls), params.rates.output);
         let avoided = (as_input + as_output) * fitting;
-        estimate.avoided = estimate.avoided + avoided;
+        estimate.saving.avoided = estimate.saving.avoided + avoided;
         estimate.tools.push(ToolShare {
             tool: tool.clone(),
-            avoided,
-            overhead: Amount::default(),
-            exposed: read(&volumes.direct_results),
+            saving: Saving { avoided, ..Saving::default() },
+            direct_input: read(&volumes.direct_results),
         });
     }
     estimate
@@ -153,14 +181,13 @@ impl Estimate {
         let all: u64 = calls().map(|(_, count)| count).sum();
         let known = self.tools.len();
         for (tool, count) in calls().filter(|(_, count)| *count > 0) {
-            let overhead = self.overhead * (count as f64 / all as f64);
+            let overhead = self.saving.overhead * (count as f64 / all as f64);
             match self.tools[..known].binary_search_by(|share| share.tool.cmp(tool)) {
-                Ok(position) => self.tools[position].overhead = overhead,
+                Ok(position) => self.tools[position].saving.overhead = overhead,
                 Err(_) => self.tools.push(ToolShare {
                     tool: tool.clone(),
-                    avoided: Amount::default(),
-                    overhead,
-                    exposed: Amount::default(),
+                    saving: Saving { overhead, ..Saving::default() },
+                    direct_input: Amount::default(),
                 }),
             }
         }

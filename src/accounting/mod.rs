@@ -1,15 +1,36 @@
-//! Prices, and the estimate of what programmatic tool calling saves. Pure.
+//! The record of an exchange, and all that is computed for it or from it: the bill, the estimate of what
+//! programmatic tool calling saved, totals and advice. Pure: no runtime, no HTTP and no clock.
 //!
-//! `docs/savings.md` gives the method, with a worked example.
+//! `docs/savings.md` gives the estimate's method, with a worked example.
 
 mod advice;
+mod bill;
 mod bytes_per_token;
+mod consumer;
 mod conversation;
+mod deadline;
 mod estimate;
+#[cfg(test)]
+mod fixtures;
+mod kinds;
 mod prices;
+mod record;
+mod request;
+mod response;
+mod tools;
+mod totals;
 
-pub use advice::{Advice, AppFigures, Obstacle, ToolFigures, advise};
+pub use advice::{Advice, advise};
+pub use bill::{Bill, Charge};
 pub use bytes_per_token::{BytesPerToken, Calibration, Generation};
+pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
-pub use estimate::{Amount, Estimate, EstimateParams, ToolShare, estimate};
+pub use deadline::{MissedDeadline, Wait};
+pub use estimate::{Amount, Saving};
+pub use kinds::{Calling, Outcome, RouteKind, Uninspected};
 pub use prices::{Prices, Rates};
+pub use record::{ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
+pub use request::{RequestSummary, ToolResult};
+pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};
+pub use tools::{CallCounts, ToolActivity};
+pub use totals::{ActionCounts, AppTotals, ToolTotals, Totals};

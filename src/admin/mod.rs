@@ -2,6 +2,7 @@
 
 mod status;
 mod timeline;
+mod totals;
 
 use std::{
     future::ready,
@@ -16,7 +17,7 @@ use tower::{BoxError, ServiceBuilder, service_fn, util::BoxCloneSyncService};
 use tower_http::set_header::SetResponseHeaderLayer;
 
 pub use self::status::Status;
-use self::timeline::Timeline;
+use self::{timeline::Timeline, totals::SharedTotals};
 use crate::{body::Body, proxy::Gateway};
 
 const TEXT: &str = "text/plain; charset=utf-8";
@@ -36,12 +37,15 @@ pub(crate) struct Admin {
     proxy: SocketAddr,
     /// Cancelled when the shutdown begins.
     stopping: CancellationToken,
+    totals: SharedTotals,
     timeline: Arc<Timeline>,
 }
 
 impl Admin {
     pub fn start(gateway: Gateway, proxy: SocketAddr, stopping: CancellationToken) -> Self {
-        Self { timeline: Timeline::start(gateway.clone()), gateway, proxy, stopping }
+        let totals = SharedTotals::new(gateway.initial_settings().metrics.label_values.into());
+        gateway.add_consumer(totals.clone());
+        Self { timeline: Timeline::start(totals.clone()), totals, gateway, proxy, stopping }
     }
 
     pub fn service(&self, peer: SocketAddr) -> BoxCloneSyncService<Request<Body>, Response<Body>, BoxError> {
@@ -56,7 +60,8 @@ impl Admin {
     }
 
     fn route(&self, request: &Request<Body>, peer: SocketAddr) -> http::Result<Response<Body>> {
-        let may_see_status = || self.gateway.state.settings.server.public_status || is_local(request, peer);
+        let may_see_status =
+            || self.gateway.initial_settings().server.public_status || is_local(request, peer);
         let (status, content_type, body) = match request.uri().path() {
             _ if ![Method::GET, Method::HEAD].contains(request.method()) => (
                 StatusCode::METHOD_NOT_ALLOWED,
@@ -80,7 +85,8 @@ impl Admin {
             ),
             "/" => (StatusCode::OK, "text/html; charset=utf-8", Bytes::from_static(PAGE.as_bytes())),
             "/status.json" => {
-                let status = Status::of(&self.gateway, self.proxy, self.timeline.points());
+                let totals = self.totals.lock().clone();
+                let status = Status::new(&self.gateway, &totals, self.proxy, self.timeline.points());
                 let json = serde_json::to_vec(&status).expect("the status has only plain fields");
                 (StatusCode::OK, "application/json", json.into())
             }

@@ -1,21 +1,20 @@
 //! `/status.json`: what the status page and `ptc-gateway report` show. Totals are since the start.
 
 use std::{
+    cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
 };
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
 use crate::{
-    accounting::{Advice, AppFigures, ToolFigures, advise},
+    accounting::{self, ActionCounts, Advice, AppTotals, Outcome, ToolTotals, advise},
     ledger::{LedgerStats, PausedRun},
     proxy::Gateway,
-    rules::{Action, RULES},
-    telemetry::metrics::{Metrics, ModelFigures, Outcome, clean},
-    wire::Name,
+    rules::RULES,
+    wire::{Name, abbreviate, sanitize},
 };
 
 const PAUSED_SHOWN: usize = 50;
@@ -43,13 +42,13 @@ pub struct Status {
     pub timeline: Vec<Point>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Totals {
     pub measured: Measured,
     pub estimated: Estimated,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Measured {
     pub billed_responses: u64,
     pub unsampled_responses: u64,
@@ -63,7 +62,7 @@ pub struct Measured {
     pub programmatic_result_bytes: u64,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Estimated {
     pub responses: u64,
     pub avoided_tokens: f64,
@@ -110,8 +109,8 @@ pub struct Containers {
 
 #[derive(Serialize, Deserialize)]
 pub struct Deadline {
-    /// Only the id's last characters: enough to find it in a log, too few to use it.
-    pub container: Option<String>,
+    /// Abbreviated.
+    pub container: Option<Name>,
     pub app: Name,
     pub calls: usize,
     pub tools: Vec<Name>,
@@ -122,148 +121,145 @@ pub struct Deadline {
 #[derive(Serialize, Deserialize)]
 pub struct RuleFindings {
     pub rule: String,
-    pub denied: u64,
-    pub repaired: u64,
-    pub warned: u64,
+    #[serde(flatten)]
+    pub counts: ActionCounts,
+    /// The app with the most refusals first. `report` may read an older gateway, which gives none.
+    #[serde(default)]
+    pub apps: Vec<AppFindings>,
     pub finds: String,
     pub remedy: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct AppFindings {
+    pub app: Name,
+    #[serde(flatten)]
+    pub counts: ActionCounts,
+}
+
 impl Status {
-    pub(super) fn of(gateway: &Gateway, proxy: SocketAddr, timeline: Vec<Point>) -> Self {
-        let state = &gateway.state;
-        let (metrics, policy) = (&state.metrics, state.policy.load());
-        let (models, mut tools) = (metrics.billing.figures(), metrics.tools.figures());
-        tools.retain(|tool| tool.programmatic_results + tool.direct_results > 0);
-        tools.sort_by(|a, b| (&a.app, &a.tool).cmp(&(&b.app, &b.tool)));
-
-        let mut total = Totals::default();
-        let mut by_app: BTreeMap<&str, (Totals, AppFigures)> = BTreeMap::new();
-        for figures in &models {
-            let (totals, for_advice) = by_app.entry(&figures.app).or_default();
-            total.add(figures);
-            totals.add(figures);
-            for_advice.app = figures.app.to_string();
-            for_advice.turns += figures.turns;
-            for_advice.avoided = for_advice.avoided + figures.avoided;
-            for_advice.overhead = for_advice.overhead + figures.overhead;
-        }
-        for tool in &tools {
-            total.measured.programmatic_result_bytes += tool.programmatic_bytes;
-            by_app.entry(&tool.app).or_default().0.measured.programmatic_result_bytes +=
-                tool.programmatic_bytes;
-        }
-        let (mut apps, for_advice): (Vec<_>, Vec<_>) = (by_app.into_iter())
-            .map(|(app, (total, for_advice))| (App { app: app.to_owned(), total }, for_advice))
-            .unzip();
-        apps.sort_by(|a, b| b.total.estimated.net_usd.total_cmp(&a.total.estimated.net_usd));
-
-        let advice = advise(&tools, &for_advice, state.settings.savings.prompt_tokens.into());
-        let mut tools: Vec<_> = tools.into_iter().map(Tool::of).collect();
-        tools.sort_by(|a, b| b.estimated_net_usd.total_cmp(&a.estimated_net_usd));
-        let requests = Outcome::ALL
+    pub(super) fn new(
+        gateway: &Gateway,
+        totals: &accounting::Totals,
+        proxy: SocketAddr,
+        timeline: Vec<Point>,
+    ) -> Self {
+        let mut apps: Vec<_> = totals
+            .apps
             .iter()
-            .map(|&outcome| (outcome.as_str().to_owned(), metrics.traffic.requests(outcome)));
+            .map(|(app, total)| App { app: app.to_string(), total: Totals::new(total) })
+            .collect();
+        apps.sort_by(|a, b| b.total.estimated.net_usd.total_cmp(&a.total.estimated.net_usd));
+        let mut tools: Vec<_> = (totals.tools.iter())
+            .filter(|(_, total)| total.programmatic_results + total.direct_results > 0)
+            .map(|((app, tool), total)| Tool::new(app, tool, total))
+            .collect();
+        tools.sort_by(|a, b| b.estimated_net_usd.total_cmp(&a.estimated_net_usd));
+        let policy = gateway.policy();
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             mode: policy.mode.as_str().to_owned(),
             base_url: format!("http://{proxy}"),
             prices_as_of: policy.prices.as_of.clone(),
-            unpriced_models: (models.iter().filter(|figures| figures.unpriced_tokens > 0))
-                .map(|figures| figures.model.clone())
-                .collect(),
-            requests: requests.collect(),
-            total,
-            calibration_error: metrics.calibration.error(),
+            unpriced_models: totals.unpriced_models.clone(),
+            requests: Outcome::ALL
+                .map(|outcome| (outcome.as_str().to_owned(), totals.requests(outcome)))
+                .into(),
+            total: Totals::new(&totals.all),
+            calibration_error: gateway.calibration_error(),
             apps,
             tools,
-            containers: Containers::of(&state.ledger.stats(Timestamp::now()), metrics),
-            findings: findings(metrics),
-            advice,
+            containers: Containers::new(&gateway.ledger_stats(), totals.calls_overdue),
+            findings: findings(totals),
+            advice: advise(totals, gateway.initial_settings().savings.prompt_tokens.into()),
             timeline,
         }
     }
 }
 
 impl Totals {
-    fn add(&mut self, figures: &ModelFigures) {
-        let Self { measured, estimated } = self;
-        measured.billed_responses += figures.responses;
-        measured.unsampled_responses += figures.unsampled;
-        measured.billed_usd += figures.usd;
-        measured.input_tokens += figures.tokens.all_input();
-        measured.cache_read_tokens += figures.tokens.cache_read;
-        measured.output_tokens += figures.tokens.output;
-        measured.unpriced_tokens += figures.unpriced_tokens;
-        estimated.responses += figures.turns;
-        estimated.avoided_tokens += figures.avoided.tokens;
-        estimated.overhead_tokens += figures.overhead.tokens;
-        estimated.net_tokens = estimated.avoided_tokens - estimated.overhead_tokens;
-        estimated.avoided_usd += figures.avoided.usd;
-        estimated.overhead_usd += figures.overhead.usd;
-        estimated.net_usd = estimated.avoided_usd - estimated.overhead_usd;
-        estimated.container_seconds += figures.container_seconds;
-        estimated.container_usd += figures.container_usd;
+    fn new(totals: &AppTotals) -> Self {
+        let (saving, net) = (totals.saving, totals.saving.net());
+        Self {
+            measured: Measured {
+                billed_responses: totals.billed_responses,
+                unsampled_responses: totals.unsampled_responses,
+                billed_usd: totals.usd,
+                input_tokens: totals.tokens.all_input(),
+                cache_read_tokens: totals.tokens.cache_read,
+                output_tokens: totals.tokens.output,
+                unpriced_tokens: totals.unpriced_tokens,
+                programmatic_result_bytes: totals.programmatic_result_bytes,
+            },
+            estimated: Estimated {
+                responses: totals.estimated_responses,
+                avoided_tokens: saving.avoided.tokens,
+                overhead_tokens: saving.overhead.tokens,
+                net_tokens: net.tokens,
+                avoided_usd: saving.avoided.usd,
+                overhead_usd: saving.overhead.usd,
+                net_usd: net.usd,
+                container_seconds: totals.container_seconds,
+                container_usd: totals.container_usd,
+            },
+        }
     }
 }
 
 impl Tool {
-    fn of(figures: ToolFigures) -> Self {
+    fn new(app: &str, tool: &str, totals: &ToolTotals) -> Self {
         Self {
-            tool: figures.tool,
-            app: figures.app,
-            programmatic_results: figures.programmatic_results,
-            programmatic_result_bytes: figures.programmatic_bytes,
-            direct_results: figures.direct_results,
-            direct_result_bytes: figures.direct_bytes,
-            estimated_net_tokens: figures.avoided.tokens - figures.overhead.tokens,
-            estimated_net_usd: figures.avoided.usd - figures.overhead.usd,
+            tool: tool.to_owned(),
+            app: app.to_owned(),
+            programmatic_results: totals.programmatic_results,
+            programmatic_result_bytes: totals.programmatic_bytes,
+            direct_results: totals.direct_results,
+            direct_result_bytes: totals.direct_bytes,
+            estimated_net_tokens: totals.saving.net().tokens,
+            estimated_net_usd: totals.saving.net().usd,
         }
     }
 }
 
 impl Containers {
-    fn of(stats: &LedgerStats, metrics: &Metrics) -> Self {
+    fn new(stats: &LedgerStats, calls_overdue: u64) -> Self {
         Self {
             paused: stats.paused,
             warm: stats.warm,
             idle: stats.idle,
-            calls_overdue: metrics.ledger.overdue.get(),
-            deadlines: stats.paused_runs.iter().take(PAUSED_SHOWN).map(Deadline::of).collect(),
+            calls_overdue,
+            deadlines: stats.paused_runs.iter().take(PAUSED_SHOWN).map(Deadline::new).collect(),
         }
     }
 }
 
 impl Deadline {
-    fn of(run: &PausedRun) -> Self {
-        let mut tools: Vec<_> = run.tools.iter().map(|tool| clean(tool)).collect();
-        tools.sort();
-        tools.dedup();
-        tools.truncate(TOOLS_PER_PAUSE);
-        let shorten =
-            |id: &Name| format!("…{}", clean(&id[id.ceil_char_boundary(id.len().saturating_sub(6))..]));
+    fn new(run: &PausedRun) -> Self {
+        let tools: BTreeSet<_> = run.tools.iter().map(|tool| sanitize(tool)).collect();
         Self {
-            container: run.container.as_ref().map(shorten),
+            container: run.container.as_deref().map(abbreviate),
             app: run.app.clone(),
             calls: run.tools.len(),
-            tools,
+            tools: tools.into_iter().take(TOOLS_PER_PAUSE).collect(),
             seconds_allowed: run.allowed.as_secs_f64(),
             seconds_left: run.left.as_secs_f64(),
         }
     }
 }
 
-fn findings(metrics: &Metrics) -> Vec<RuleFindings> {
-    let counted = RULES.iter().map(|&rule| {
-        let count = |action| metrics.rules.findings(rule, action).get();
+fn findings(totals: &accounting::Totals) -> Vec<RuleFindings> {
+    let found = RULES.iter().filter_map(|rule| Some((rule, totals.findings.get(rule.name)?)));
+    let summaries = found.map(|(rule, by_app)| {
+        let mut apps: Vec<_> =
+            by_app.iter().map(|(app, &counts)| AppFindings { app: app.clone(), counts }).collect();
+        apps.sort_by_key(|app| Reverse(app.counts));
         RuleFindings {
             rule: rule.name.to_owned(),
-            denied: count(Action::Deny),
-            repaired: if rule.can_repair() { count(Action::Repair) } else { 0 },
-            warned: count(Action::Warn),
+            counts: by_app.values().fold(ActionCounts::default(), |sum, &counts| sum + counts),
+            apps,
             finds: rule.finds.replace('`', ""),
             remedy: rule.remedy.to_owned(),
         }
     });
-    counted.filter(|rule| rule.denied + rule.repaired + rule.warned > 0).collect()
+    summaries.collect()
 }

@@ -10,9 +10,10 @@ use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 use tower::BoxError;
 
 use super::Format;
-use crate::admin::Status;
+use crate::{accounting::ActionCounts, admin::Status};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+const APPS_PER_RULE: usize = 3;
 
 pub(super) fn run(admin: SocketAddr, format: Format) -> Result<String, BoxError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -110,12 +111,23 @@ fn text(status: &Status) -> String {
     }
     if !status.findings.is_empty() {
         let rows = status.findings.iter().map(|rule| {
-            [rule.rule.clone(), rule.denied.to_string(), rule.repaired.to_string(), rule.warned.to_string()]
+            let mut apps: Vec<_> = rule
+                .apps
+                .iter()
+                .take(APPS_PER_RULE)
+                .map(|app| format!("{} ({})", app.app, app.counts.total()))
+                .collect();
+            apps.extend(
+                (rule.apps.len() > APPS_PER_RULE)
+                    .then(|| format!("{} more", rule.apps.len() - APPS_PER_RULE)),
+            );
+            let ActionCounts { denied, repaired, warned } = rule.counts;
+            [rule.rule.clone(), apps.join(", "), denied.to_string(), repaired.to_string(), warned.to_string()]
         });
         sections.push(table(
             "Findings (see `ptc-gateway rules NAME`)",
-            ["Rule", "Refused", "Repaired", "Warned"],
-            1,
+            ["Rule", "Apps", "Refused", "Repaired", "Warned"],
+            2,
             rows,
         ));
     }

@@ -1,10 +1,11 @@
 //! One try at delivering a pause's results to the API. A pause counts once, however often it is tried.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{Ledger, Lookup, Pause, Wait, key::Key};
+use super::{Ledger, Lookup, Pause, key::Key};
+use crate::accounting::Wait;
 
 /// If it is dropped before the API accepts the results, the pause goes back to waiting for a retry.
 pub struct Delivery {
@@ -17,6 +18,8 @@ pub struct Delivery {
 pub struct Acceptance {
     /// `None` if the ledger did not see the pause begin.
     pub wait: Option<Wait>,
+    /// How long the container was paused, up to the deadline.
+    pub paused: Duration,
 }
 
 impl Ledger {
@@ -43,7 +46,7 @@ impl Delivery {
     pub fn accept(&self) -> Option<Acceptance> {
         let pause = self.apply(|pause| Pause::results_accepted(pause, self.sent_at))?;
         self.ledger.unpin(self.key, &pause);
-        Some(Acceptance { wait: pause.wait() })
+        Some(Acceptance { wait: pause.wait(), paused: pause.time_until(self.sent_at.min(pause.deadline)) })
     }
 
     /// The API's response has arrived whole. False if an earlier try's response already had.

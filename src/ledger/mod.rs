@@ -26,10 +26,9 @@ use jiff::Timestamp;
 use self::{container::Container, pause::Pause, store::Store, turn::Turn};
 pub use self::{
     container::MINIMUM_CONTAINER_SECONDS,
-    delivery::Delivery,
+    delivery::{Acceptance, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys},
-    pause::Wait,
     response::ObservedResponse,
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,

@@ -15,7 +15,10 @@ use super::{
     entry::{Entry, RETENTION_AFTER_DEADLINE, calls_weight},
     key::Key,
 };
-use crate::wire::{Call, Name};
+use crate::{
+    accounting::Wait,
+    wire::{Call, Name},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,13 +53,6 @@ pub(super) struct Tracking {
     pub app: Name,
     pub container: Option<(Key, Name)>,
     pub turns: Vec<Key>,
-}
-
-/// How long a pause waited for its results.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Wait {
-    pub taken: Duration,
-    pub allowed: Duration,
 }
 
 impl Pause {

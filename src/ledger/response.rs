@@ -10,7 +10,7 @@ use crate::wire::{Name, PendingCalls, ResponseSummary};
 /// A response whose stop reason is known.
 pub struct ObservedResponse<'a> {
     pub scope: Scope,
-    pub app: &'a Name,
+    pub app: Name,
     pub summary: &'a ResponseSummary,
     /// The container that the request named. A response that ends a run may leave it out.
     pub requested_container: Option<&'a Name>,
@@ -55,7 +55,7 @@ impl Ledger {
             return (seconds, None);
         }
         if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
-            let tracking = Tracking { app: response.app.clone(), container, turns: turn_keys.clone() };
+            let tracking = Tracking { app: response.app, container, turns: turn_keys.clone() };
             let pause = Pause {
                 tracking: Some(Arc::new(tracking)),
                 ..Pause::new(pending_calls.programmatic().cloned().collect(), now, deadline)

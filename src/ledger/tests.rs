@@ -23,7 +23,7 @@ fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
     let mut summary = ResponseSummary::default();
     summary.container = Some(wire::Container { id: id.into(), expires_at: None });
     summary.blocks.extend(pauses.then(|| ResponseBlock::Call { call, script: Name::default(), bytes: 0 }));
-    let (app, busy) = (&Name::default(), Duration::ZERO);
+    let (app, busy) = (Name::default(), Duration::ZERO);
     ledger.add_response(
         ObservedResponse {
             scope: scope(),
@@ -70,7 +70,7 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
     let now = start + SignedDuration::from_mins(5);
     let mut summary = ResponseSummary::default();
     summary.id = Some("msg_1".into());
-    let (app, busy, thread) = (&Name::default(), Duration::ZERO, Some(None));
+    let (app, busy, thread) = (Name::default(), Duration::ZERO, Some(None));
     ledger.add_response(
         ObservedResponse { scope: scope(), app, summary: &summary, requested_container: None, thread, busy },
         now,

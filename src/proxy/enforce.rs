@@ -1,93 +1,93 @@
-use std::fmt::Write;
+use std::{fmt::Write, sync::Arc};
 
 use bytes::Bytes;
-use http::{HeaderValue, Request, Response, header};
+use http::{HeaderValue, Request, header};
 
 use super::{
-    Body,
+    Gateway,
     error::ProxyError,
-    facts::{FINDINGS_HEADER, Judged, REQUEST_ID_HEADER},
-    stage::{Next, Stage, StageResult, layer},
+    exchange::Exchange,
+    headers,
+    inspect::Evaluation,
+    recorder::Recorder,
+    stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
-use crate::rules::{Action, Finding, Level, RuleResult, splice};
+use crate::{
+    accounting::RuleFinding,
+    body::Body,
+    rules::{Action, Finding, splice},
+};
 
-layer! {
-    /// Acts on the verdict of [`Inspect`](super::Inspect): refuses or repairs the request, and names
-    /// the findings in the response's `ptc-gateway-findings` header.
-    Enforce
+/// Acts on the verdict of [`Inspect`](super::Inspect): refuses or repairs the request, and names the
+/// findings in the response's `ptc-gateway-findings` header.
+///
+/// Without `Inspect` above it there is no verdict, so it fails every Messages request with a 500.
+#[derive(Clone)]
+pub struct Enforce(Arc<Recorder>);
+
+impl_layer!(Enforce);
+
+impl Enforce {
+    /// The layer, for this gateway.
+    pub fn new(gateway: &Gateway) -> Self {
+        Self(gateway.recorder.clone())
+    }
 }
 
 impl Stage for Enforce {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> StageResult {
-        let Some(Judged { mut verdict, text }) = request.extensions_mut().remove() else {
+    const POSITION: Position = Position::Enforce;
+
+    fn recorder(&self) -> &Arc<Recorder> {
+        &self.0
+    }
+
+    async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
+        let is_inspected_route = headers::inspected_route(&request).is_some();
+        let evaluation = match &mut RequestContext::of(&mut request).inspection {
+            Some(inspection) => inspection.evaluation.take(),
+            None if is_inspected_route => return Err(ProxyError::enforce_without_inspect().into()),
+            None => None,
+        };
+        let Some(Evaluation { mut verdict, text }) = evaluation else {
             return next.run(request).await;
         };
         let denies = verdict.denies();
         if denies {
             verdict.forgo_repairs();
         }
-        for result in &verdict.by_rule {
-            self.gateway.state.metrics.rules.findings(result.rule, result.action).inc();
-        }
+        let findings: Vec<_> = verdict.by_rule.iter().map(RuleFinding::new).collect();
+        let header = HeaderValue::try_from(RuleFinding::list(&findings).unwrap_or_default())?;
+        exchange.record(|record| record.findings = findings);
 
         if !verdict.edits.is_empty() {
-            let repaired = splice(&text, verdict.edits);
-            request.headers_mut().remove(header::CONTENT_ENCODING);
-            request
-                .headers_mut()
-                .insert(header::CONTENT_LENGTH, repaired.iter().map(Bytes::len).sum::<usize>().into());
-            *request.body_mut() = Body::of_pieces(repaired);
+            replace_body(&mut request, splice(&text, verdict.edits));
         }
-        // The request's bytes must not outlive their sending.
+        // The request's bytes must be freed once they are sent.
         drop(text);
-
         let answer = match denies {
             true => Err(ProxyError::refused(refusal(&verdict.findings), verdict.findings)),
-            false => next.run(request).await.map_err(ProxyError::from_any),
+            false => next.run(request).await.map_err(|error| ProxyError::from_error(&*error)),
         };
-        self.report(&verdict.by_rule, answer.as_ref().ok());
-        let header = findings_header(&verdict.by_rule);
-        match answer {
-            Ok(mut response) => {
-                response.headers_mut().append(FINDINGS_HEADER, header);
-                Ok(response)
-            }
-            Err(error) => Err(ProxyError { findings_header: Some(header), ..error }.into()),
+        let mut response =
+            answer.map_err(|error| ProxyError { findings_header: Some(header.clone()), ..error })?;
+
+        response.headers_mut().append(headers::FINDINGS, header);
+        if response.status().is_success() {
+            exchange.record(|record| {
+                for (finding, result) in record.findings.iter_mut().zip(&verdict.by_rule) {
+                    finding.api_disagrees = result.expects_refusal();
+                }
+            });
         }
+        Ok(response)
     }
 }
 
-impl Enforce {
-    fn report(&self, results: &[RuleResult], from_api: Option<&Response<Body>>) {
-        let state = &self.gateway.state;
-        let accepted = from_api.is_some_and(|response| response.status().is_success());
-        let request_id =
-            from_api.and_then(|response| response.headers().get(REQUEST_ID_HEADER)?.to_str().ok());
-        for &RuleResult { rule, action, sure, .. } in results {
-            let disagrees = accepted && sure && action == Action::Warn && rule.default >= Level::Deny;
-            if disagrees {
-                state.metrics.rules.disagreements(rule).inc();
-            }
-            if let Some(left_out) = state.warnings.admit(rule.name) {
-                let (action, api_disagrees) = (action.as_str(), disagrees.then_some(true));
-                tracing::warn!(
-                    rule = rule.name,
-                    action,
-                    request_id,
-                    api_disagrees,
-                    left_out,
-                    "{}",
-                    rule.finds
-                );
-            }
-        }
-    }
-}
-
-fn findings_header(results: &[RuleResult]) -> HeaderValue {
-    let entries: Vec<_> =
-        results.iter().map(|result| format!("{}={}", result.rule.name, result.action.as_str())).collect();
-    entries.join(", ").try_into().expect("rule names are ASCII")
+fn replace_body(request: &mut Request<Body>, pieces: Vec<Bytes>) {
+    let length: usize = pieces.iter().map(Bytes::len).sum();
+    request.headers_mut().remove(header::CONTENT_ENCODING);
+    request.headers_mut().insert(header::CONTENT_LENGTH, length.into());
+    *request.body_mut() = Body::of_pieces(pieces);
 }
 
 /// Opens with the API's own words, because clients recover by matching them.

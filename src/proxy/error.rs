@@ -4,16 +4,16 @@ use std::{error::Error, time::Duration};
 
 use bytesize::ByteSize;
 use http::{HeaderValue, StatusCode};
-use tower::BoxError;
 
+use super::stage::LAYER_ORDER;
 use crate::{
+    accounting::Outcome,
     body::IdleTimeout,
     rules::Finding,
-    telemetry::metrics::Outcome,
     upstream::{UpstreamError, cause_of, causes, describe},
 };
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub(super) struct ProxyError {
     pub status: StatusCode,
@@ -67,12 +67,24 @@ impl ProxyError {
         Self::new(status, Outcome::UpstreamFailed, should_retry, message)
     }
 
-    /// An error of an unknown type came from a library user's own layer or upstream service.
-    pub fn from_any(error: BoxError) -> Self {
-        error.downcast().map_or_else(|error| Self::from_below(&*error), |error| *error)
+    pub fn panicked() -> Self {
+        let message = "ptc-gateway failed on a bug, and the request may have been processed.".to_owned();
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, Outcome::InternalError, true, message)
     }
 
-    fn from_below(error: &(dyn Error + 'static)) -> Self {
+    pub fn enforce_without_inspect() -> Self {
+        let message = format!(
+            "ptc-gateway did not send this request to the API, because its layer Enforce has no Inspect above \
+             it: {LAYER_ORDER}, and keep the request's extensions between them."
+        );
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, Outcome::InternalError, false, message)
+    }
+
+    /// An error of an unknown type came from a library user's own layer or upstream service.
+    pub fn from_error(error: &(dyn Error + 'static)) -> Self {
+        if let Some(own) = error.downcast_ref::<Self>() {
+            return own.clone();
+        }
         match error.downcast_ref() {
             Some(UpstreamError::BadTarget) => Self::invalid("its target is not a path."),
             Some(UpstreamError::ClientBody(error)) => Self::client_body(cause_of(error)),

@@ -1,118 +1,113 @@
-//! What the layers share: the settings, the ledger and the metrics.
+//! Builds a gateway's components from its settings. Each layer takes the ones that it needs.
 
 use std::{
     sync::{Arc, Weak},
     time::Duration,
 };
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, Guard};
 use jiff::Timestamp;
 
-use super::{budget::Budget, calibrator::Calibrator};
+use super::{
+    budget::Budget,
+    calibration::Calibrator,
+    policy::{Policy, SharedPolicy},
+    recorder::Recorder,
+};
 use crate::{
-    accounting::Prices,
-    config::{Mode, Settings, StartError, read_named_file},
-    ledger::{Ledger, Valkey},
-    rules::Levels,
-    telemetry::LogLimiter,
-    telemetry::metrics::{Metrics, Uninspected},
+    accounting::RecordConsumer,
+    config::{Settings, StartError, read_named_file},
+    ledger::{Ledger, LedgerStats, Valkey},
+    telemetry::{RequestLog, WarningLog, metrics::Metrics},
     upstream::Upstream,
+    wire::sanitize,
 };
 
 /// A gateway's state, and as a [`tower::Layer`] its whole stack. Clones share that state.
 #[derive(Clone)]
 pub struct Gateway {
-    pub(crate) state: Arc<State>,
-}
-
-pub(crate) struct State {
-    /// As they were at the start. What can be reloaded is in `policy`.
-    pub settings: Settings,
-    pub policy: ArcSwap<Policy>,
-    pub ledger: Arc<Ledger>,
-    pub metrics: Metrics,
-    pub warnings: LogLimiter,
-    pub(super) request_budget: Budget,
-    pub(super) response_budget: Budget,
-    pub(super) intricate_request: tokio::sync::Mutex<()>,
-    pub(super) calibrator: Calibrator,
-    #[cfg(feature = "otlp")]
-    pub(super) spans: Option<crate::telemetry::otlp::Exporter>,
-}
-
-pub(crate) struct Policy {
-    pub mode: Mode,
-    pub levels: Levels,
-    pub prices: Prices,
-}
-
-impl Policy {
-    fn of(settings: &Settings) -> Self {
-        let mode = settings.server.mode;
-        Self {
-            mode,
-            levels: match mode {
-                Mode::Enforce => settings.levels(),
-                Mode::Observe => settings.levels().only_warning(),
-            },
-            prices: settings.prices.clone(),
-        }
-    }
+    /// As they were at the start. What a reload changes is in `policy`.
+    pub(super) settings: Arc<Settings>,
+    pub(super) policy: SharedPolicy,
+    pub(super) recorder: Arc<Recorder>,
+    pub(super) ledger: Arc<Ledger>,
+    pub(super) calibrator: Arc<Calibrator>,
+    pub(super) request_budget: Arc<Budget>,
+    pub(super) response_budget: Arc<Budget>,
+    pub(super) large_request_lock: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Gateway {
-    /// Builds a gateway on the current Tokio runtime. It tends its ledger until the last clone is dropped.
+    /// Builds a gateway on the current Tokio runtime. A task there watches its deadlines until the gateway
+    /// and its layers have been dropped.
     pub async fn new(settings: Settings) -> Result<Self, StartError> {
-        let containers = &settings.containers;
-        let store = match containers.store.get() {
-            Some(url) => {
-                let authorities = read_named_file("containers.store_ca_file", &containers.store_ca_file)?;
-                let store =
-                    Valkey::open(url, authorities.map(String::into_bytes), containers.store_timeout).await;
-                Some(store.map_err(|error| StartError::new("containers.store", error))?)
-            }
-            None => None,
-        };
-        let state = Arc::new(State {
-            policy: ArcSwap::from_pointee(Policy::of(&settings)),
-            ledger: Arc::new(Ledger::new(containers.memory, containers.call_timeout, store)),
-            metrics: Metrics::new(settings.metrics.label_values.into()),
-            warnings: LogLimiter::default(),
-            request_budget: Budget::new(settings.limits.body_budget),
-            response_budget: Budget::new(settings.limits.response_budget),
-            intricate_request: tokio::sync::Mutex::default(),
-            calibrator: Calibrator::new(&settings),
-            #[cfg(feature = "otlp")]
-            spans: crate::telemetry::otlp::Exporter::from_environment(&settings)?,
-            settings,
-        });
-        tokio::spawn(tend_ledger(Arc::downgrade(&state)));
-        Ok(Self { state })
+        let default_app = sanitize(&settings.server.app);
+        let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
+        let recorder = Arc::new(Recorder::new(metrics.clone(), default_app));
+        recorder.add(metrics.clone());
+        recorder.add(Arc::new(WarningLog::default()));
+        recorder.add(Arc::new(RequestLog { is_enabled: settings.log.requests }));
+        #[cfg(feature = "otlp")]
+        span_exporter(&settings)?.into_iter().for_each(|exporter| recorder.add(exporter));
+
+        let ledger = Arc::new(open_ledger(&settings).await?);
+        tokio::spawn(watch_deadlines(Arc::downgrade(&ledger), Arc::downgrade(&recorder)));
+        Ok(Self {
+            policy: Arc::new(ArcSwap::from_pointee(Policy::new(&settings))),
+            recorder,
+            ledger,
+            calibrator: Arc::new(Calibrator::new(&settings, metrics.calibration.clone())),
+            request_budget: Arc::new(Budget::new(settings.limits.body_budget)),
+            response_budget: Arc::new(Budget::new(settings.limits.response_budget)),
+            large_request_lock: Arc::default(),
+            settings: Arc::new(settings),
+        })
+    }
+
+    /// Gives `consumer` every record from now on, besides the metrics and the log.
+    pub fn add_consumer(&self, consumer: impl RecordConsumer) {
+        self.recorder.add(Arc::new(consumer));
+    }
+
+    /// Has each consumer write out what it has queued, such as spans. Call it before the process exits,
+    /// once your server has finished its requests: an exchange that is still open has no record yet.
+    pub async fn flush(&self) {
+        let recorder = self.recorder.clone();
+        _ = tokio::task::spawn_blocking(move || recorder.for_each(|consumer| consumer.flush())).await;
     }
 
     /// The metrics, in Prometheus's text format.
     pub fn metrics(&self) -> String {
-        self.state.metrics.render(&self.state.ledger.stats(Timestamp::now()))
+        self.recorder.metrics.render(self.open_exchanges(), &self.ledger_stats())
     }
 
     /// Applies the mode, the rules' levels and the prices of these settings from now on.
     pub fn reload(&self, settings: &Settings) {
-        self.state.policy.store(Arc::new(Policy::of(settings)));
+        self.policy.store(Arc::new(Policy::new(settings)));
     }
 
-    /// Sends what would be lost if the process ended now.
-    pub(crate) async fn flush(&self) {
-        #[cfg(feature = "otlp")]
-        if let Some(spans) = &self.state.spans {
-            spans.flush().await;
-        }
+    pub(crate) fn count_reload(&self, is_applied: bool) {
+        self.recorder.metrics.count_reload(is_applied);
     }
 
-    pub(super) fn pass_unread(&self, reason: Uninspected) {
-        self.state.metrics.traffic.uninspected(reason).inc();
-        if let Some(left_out) = self.state.warnings.admit(reason.as_str()) {
-            tracing::warn!(reason = reason.as_str(), left_out, "an exchange passed unread");
-        }
+    pub(crate) fn initial_settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn policy(&self) -> Guard<Arc<Policy>> {
+        self.policy.load()
+    }
+
+    pub(crate) fn ledger_stats(&self) -> LedgerStats {
+        self.ledger.stats(Timestamp::now())
+    }
+
+    pub(crate) fn calibration_error(&self) -> Option<f64> {
+        self.calibrator.calibration().error()
+    }
+
+    pub(crate) fn open_exchanges(&self) -> usize {
+        self.recorder.open.len()
     }
 }
 
@@ -120,25 +115,42 @@ impl Upstream {
     /// A client for the upstream in this gateway's settings. It loads the certificate authorities, and
     /// reads `HTTPS_PROXY` and `NO_PROXY`.
     pub fn new(gateway: &Gateway) -> Result<Self, StartError> {
-        Self::from_settings(&gateway.state.settings)
+        Self::from_settings(&gateway.settings)
     }
 }
 
-async fn tend_ledger(state: Weak<State>) {
+#[cfg(feature = "otlp")]
+fn span_exporter(settings: &Settings) -> Result<Option<Arc<dyn RecordConsumer>>, StartError> {
+    use crate::{telemetry::otlp, upstream::CollectorClient};
+
+    let Some(endpoint) = otlp::endpoint() else { return Ok(None) };
+    let endpoint = endpoint.parse().map_err(|error| StartError::new(otlp::ENDPOINT_VARIABLE, error))?;
+    let client = CollectorClient::new(settings, &endpoint)?;
+    Ok(Some(Arc::new(otlp::SpanExporter::new(settings.upstream.url.clone(), client)?)))
+}
+
+async fn open_ledger(settings: &Settings) -> Result<Ledger, StartError> {
+    let containers = &settings.containers;
+    let mut valkey = None;
+    if let Some(url) = containers.store.get() {
+        let authorities = read_named_file("containers.store_ca_file", &containers.store_ca_file)?;
+        let opened = Valkey::open(url, authorities.map(String::into_bytes), containers.store_timeout).await;
+        valkey = Some(opened.map_err(|error| StartError::new("containers.store", error))?);
+    }
+    Ok(Ledger::new(containers.memory, containers.call_timeout, valkey))
+}
+
+async fn watch_deadlines(ledger: Weak<Ledger>, recorder: Weak<Recorder>) {
     const TICK: Duration = Duration::from_secs(1);
     const TICKS_PER_SWEEP: u64 = 60;
     for tick in 1_u64.. {
         tokio::time::sleep(TICK).await;
-        let Some(state) = state.upgrade() else { return };
-        let overdue = state.ledger.check_deadlines(Timestamp::now()).await;
-        state.metrics.ledger.overdue.inc_by(overdue);
-        if overdue > 0
-            && let Some(left_out) = state.warnings.admit("overdue")
-        {
-            tracing::warn!(calls = overdue, left_out, "paused code got no results by its deadline");
+        let (Some(ledger), Some(recorder)) = (ledger.upgrade(), recorder.upgrade()) else { return };
+        for missed in ledger.check_deadlines(Timestamp::now()).await {
+            recorder.for_each(|consumer| consumer.missed_deadline(&missed));
         }
         if tick % TICKS_PER_SWEEP == 0 {
-            state.ledger.drop_expired(Timestamp::now());
+            ledger.drop_expired(Timestamp::now());
         }
     }
 }

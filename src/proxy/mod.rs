@@ -1,30 +1,29 @@
-//! The proxy, as a tower stack.
+//! The proxy, as a tower stack. Its layers fill in one [`Exchange`](exchange::Exchange) for each request.
 
 mod budget;
-mod calibrator;
+mod calibration;
 mod enforce;
 mod error;
-pub(crate) mod facts;
+mod exchange;
 mod gateway;
+mod headers;
 mod inspect;
 mod observe;
 mod observed_body;
 mod panic;
+mod policy;
 mod record;
+mod recorder;
 mod rescue;
 mod stage;
 
-pub use enforce::Enforce;
-pub use gateway::Gateway;
-pub use inspect::Inspect;
-pub use observe::Observe;
-pub use record::Record;
-pub use rescue::Rescue;
-pub use stage::Staged;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
-pub(crate) use crate::body::{self, Body};
+pub use self::{
+    enforce::Enforce, gateway::Gateway, inspect::Inspect, observe::Observe, record::Record, rescue::Rescue,
+    stage::Staged,
+};
 
 type Stack<S> = SetSensitiveRequestHeaders<
     Staged<Record, Staged<Rescue, Staged<Inspect, Staged<Enforce, Staged<Observe, S>>>>>,
@@ -37,12 +36,12 @@ impl<S> Layer<S> for Gateway {
     fn layer(&self, upstream: S) -> Stack<S> {
         ServiceBuilder::new()
             // First, so that no layer below can print a credential, even by `Debug`.
-            .layer(SetSensitiveRequestHeadersLayer::from_shared(facts::CREDENTIAL_HEADERS.clone()))
-            // Above `Rescue`, so that it counts and times the gateway's own answers too.
+            .layer(SetSensitiveRequestHeadersLayer::from_shared(headers::CREDENTIALS.clone()))
+            // Begins the exchange. Above `Rescue`, so that the gateway's own answers are recorded too.
             .layer(Record::new(self))
             // The one place where an error from any layer below becomes a response.
             .layer(Rescue::new(self))
-            // Reads a Messages request once, asks the ledger about it, and runs the rules.
+            // Reads a Messages request once, looks it up in the ledger, and runs the rules.
             .layer(Inspect::new(self))
             // Acts on the verdict: refuses, repairs, and reports the findings.
             .layer(Enforce::new(self))

@@ -1,4 +1,4 @@
-//! A body that shows each frame to a watcher as it passes, and tells it the ending exactly once.
+//! A body that shows each frame to an observer as it passes, and reports its end exactly once.
 
 use std::{
     pin::Pin,
@@ -9,8 +9,10 @@ use bytes::Bytes;
 use http_body::{Body as _, Frame, SizeHint};
 use tower::BoxError;
 
-use super::{Body, body::PolledFrame};
-use crate::ledger::PendingWrite;
+use crate::{
+    body::{Body, PolledFrame},
+    ledger::PendingWrite,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -21,14 +23,14 @@ pub(super) enum Ending {
     Dropped,
 }
 
-/// What becomes of the frame, or the clean end, that a watcher has just seen.
+/// What becomes of the frame, or the clean end, that an observer has just seen.
 #[derive(Default)]
 pub(super) enum Release {
     #[default]
     Now,
     After(PendingWrite),
-    /// The end only looks clean: the client is to see it fail.
-    Never(BoxError),
+    /// The body was cut although it ended cleanly, and the client must see an error.
+    Fail(BoxError),
 }
 
 pub(super) trait BodyObserver: Send + Unpin + 'static {
@@ -43,9 +45,9 @@ pub(super) fn observe(body: Body, observer: impl BodyObserver) -> Body {
     Body::new(ObservedBody { body, observer: Some(observer), held: None })
 }
 
-struct ObservedBody<W: BodyObserver> {
+struct ObservedBody<O: BodyObserver> {
     body: Body,
-    observer: Option<W>,
+    observer: Option<O>,
     held: Option<Held>,
 }
 
@@ -54,7 +56,7 @@ struct Held {
     until: PendingWrite,
 }
 
-impl<W: BodyObserver> ObservedBody<W> {
+impl<O: BodyObserver> ObservedBody<O> {
     fn end(&mut self, ending: Ending) -> Release {
         self.observer.take().map(|observer| observer.end(ending)).unwrap_or_default()
     }
@@ -75,7 +77,7 @@ impl<W: BodyObserver> ObservedBody<W> {
     }
 }
 
-impl<W: BodyObserver> http_body::Body for ObservedBody<W> {
+impl<O: BodyObserver> http_body::Body for ObservedBody<O> {
     type Data = Bytes;
     type Error = BoxError;
 
@@ -89,7 +91,7 @@ impl<W: BodyObserver> http_body::Body for ObservedBody<W> {
             };
             self.held = Some(match (item, release) {
                 // hyper drops what it has not flushed when a body fails, so let it flush first.
-                (Some(Err(error)), _) | (_, Release::Never(error)) => {
+                (Some(Err(error)), _) | (_, Release::Fail(error)) => {
                     Held { item: Some(Err(error)), until: Box::pin(tokio::task::yield_now()) }
                 }
                 (item, Release::After(until)) => Held { item, until },
@@ -112,11 +114,9 @@ impl<W: BodyObserver> http_body::Body for ObservedBody<W> {
     }
 }
 
-impl<W: BodyObserver> Drop for ObservedBody<W> {
+impl<O: BodyObserver> Drop for ObservedBody<O> {
     fn drop(&mut self) {
         let ending = if self.is_end_stream() { Ending::Clean } else { Ending::Dropped };
-        // A watcher further in must end first: this one may report what that one found.
-        self.body = Body::default();
         self.end(ending);
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps a panic in the gateway's own reading from breaking the exchange that it reads.
+//! Catches panics, so that a bug in reading an exchange does not break it.
 
 use std::{
     future::poll_fn,
@@ -7,26 +7,17 @@ use std::{
     task::Poll,
 };
 
-use super::Gateway;
-use crate::telemetry::metrics::Uninspected;
+/// `None` after a panic. The caller must then discard whatever `work` was changing.
+pub(super) fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
 
-impl Gateway {
-    /// `None` after a panic. The caller must then give up whatever `work` was changing.
-    pub(super) fn catch_panic<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        let outcome = catch_unwind(AssertUnwindSafe(work));
-        outcome.inspect_err(|_| self.pass_unread(Uninspected::Panic)).ok()
-    }
-
-    pub(super) async fn catch_panic_async<T>(
-        &self,
-        mut work: Pin<&mut impl Future<Output = T>>,
-    ) -> Option<T> {
-        poll_fn(|cx| match self.catch_panic(|| work.as_mut().poll(cx)) {
-            Some(polled) => polled.map(Some),
-            None => Poll::Ready(None),
-        })
-        .await
-    }
+pub(super) fn catch_panic_async<T>(
+    mut work: Pin<&mut impl Future<Output = T>>,
+) -> impl Future<Output = Option<T>> {
+    poll_fn(move |cx| {
+        catch_panic(|| work.as_mut().poll(cx)).map_or(Poll::Ready(None), |polled| polled.map(Some))
+    })
 }
 
 #[cfg(test)]
@@ -35,8 +26,7 @@ mod tests {
     use http_body_util::BodyExt;
     use tower::{BoxError, Layer, ServiceExt, service_fn};
 
-    use super::*;
-    use crate::{config::Settings, proxy::Body, wire::json::TRIPWIRE};
+    use crate::{Body, Gateway, Settings, wire::json::TRIPWIRE};
 
     #[tokio::test]
     async fn a_panic_in_the_request_or_the_response_is_counted_and_the_exchange_goes_on() {
@@ -54,7 +44,9 @@ mod tests {
             let request = Request::post("/v1/messages").body(Body::new(sent.clone())).unwrap();
             let response = gateway.layer(echo).oneshot(request).await.unwrap();
             assert_eq!(response.collect().await.unwrap().to_bytes(), sent);
-            assert_eq!(gateway.state.metrics.traffic.uninspected(Uninspected::Panic).get(), panics);
+            assert!(
+                gateway.metrics().contains(&format!("ptc_uninspected_total{{reason=\"panic\"}} {panics}\n"))
+            );
         }
     }
 }

@@ -1,7 +1,8 @@
-//! Lets each layer be written as one `async fn`.
+//! What the five layers share: each is one `async fn` that is handed the request's exchange.
 
 use std::{
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll},
 };
 
@@ -9,12 +10,56 @@ use bytes::Bytes;
 use http::{Request, Response};
 use tower::{BoxError, Service, ServiceExt};
 
-use super::Body;
+use super::{
+    exchange::{Exchange, WeakExchange},
+    inspect::Inspection,
+    record,
+    recorder::Recorder,
+};
+use crate::body::Body;
 
 pub type StageResult = Result<Response<Body>, BoxError>;
 
+/// The layers, outermost first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Position {
+    Record,
+    Rescue,
+    Inspect,
+    Enforce,
+    Observe,
+}
+
+pub(super) const LAYER_ORDER: &str =
+    "mount them as Record, Rescue, Inspect, Enforce, Observe, outermost first";
+
 pub trait Stage: Clone + Send + 'static {
-    fn handle(self, request: Request<Body>, next: impl Next) -> impl Future<Output = StageResult> + Send;
+    const POSITION: Position;
+
+    fn recorder(&self) -> &Arc<Recorder>;
+
+    fn handle(
+        self,
+        exchange: Exchange,
+        request: Request<Body>,
+        next: impl Next,
+    ) -> impl Future<Output = StageResult> + Send;
+}
+
+/// The one extension that the layers add to a request.
+#[derive(Clone)]
+pub(super) struct RequestContext {
+    exchange: WeakExchange,
+    /// The last layer that the request has entered.
+    position: Position,
+    /// Set by `Inspect` on the routes that it reads.
+    pub inspection: Option<Inspection>,
+}
+
+impl RequestContext {
+    pub fn of<B>(request: &mut Request<B>) -> &mut Self {
+        request.extensions_mut().get_mut().expect("`Staged` adds it before any layer runs")
+    }
 }
 
 /// The rest of the stack.
@@ -24,7 +69,7 @@ pub trait Next: Clone + Send + 'static {
     /// For the service that a stage was handed, which is ready.
     fn run(self, request: Request<Body>) -> impl Future<Output = StageResult> + Send;
 
-    /// For a clone, which is not ready because its original was.
+    /// For a clone of that service, which must be polled for readiness first.
     fn run_when_ready(self, request: Request<Body>) -> impl Future<Output = StageResult> + Send;
 }
 
@@ -58,6 +103,22 @@ pub struct Staged<T, S> {
     pub(super) inner: S,
 }
 
+impl<T: Stage, S> Staged<T, S> {
+    /// The exchange that an outer layer has begun, if one has.
+    fn enter(&self, request: &mut Request<Body>) -> Option<Exchange> {
+        let recorder = self.stage.recorder();
+        let context = request.extensions_mut().get_mut::<RequestContext>()?;
+        let exchange = context.exchange.upgrade(recorder)?;
+        let above = std::mem::replace(&mut context.position, T::POSITION);
+        if above >= T::POSITION
+            && let Some(left_out) = recorder.errors.admit("layer_order")
+        {
+            tracing::error!(left_out, "the layer {above:?} is above {:?}: {LAYER_ORDER}", T::POSITION);
+        }
+        Some(exchange)
+    }
+}
+
 impl<T: Stage, S: Next, B> Service<Request<B>> for Staged<T, S>
 where
     B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
@@ -72,28 +133,25 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let unready = self.inner.clone();
-        let ready = std::mem::replace(&mut self.inner, unready);
-        Box::pin(self.stage.clone().handle(request.map(Body::new), ready))
+        let next = std::mem::replace(&mut self.inner, unready);
+        let mut request = request.map(Body::new);
+        if let Some(exchange) = self.enter(&mut request) {
+            return Box::pin(self.stage.clone().handle(exchange, request, next));
+        }
+        // The outermost layer begins the exchange, so a stack without `Record` is recorded too.
+        let exchange = Exchange::begin(self.stage.recorder(), &request);
+        let context =
+            RequestContext { exchange: exchange.downgrade(), position: T::POSITION, inspection: None };
+        request.extensions_mut().insert(context);
+        let response = self.stage.clone().handle(exchange.clone(), request, next);
+        Box::pin(async move { record::follow(exchange, response.await) })
     }
 }
 
-/// Declares a public layer, for which the file then implements [`Stage`].
-macro_rules! layer {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone)]
-        pub struct $name {
-            gateway: $crate::proxy::Gateway,
-        }
-
-        impl $name {
-            /// The layer, on this gateway's settings, ledger and metrics.
-            pub fn new(gateway: &$crate::proxy::Gateway) -> Self {
-                Self { gateway: gateway.clone() }
-            }
-        }
-
-        impl<S> tower::Layer<S> for $name {
+/// Makes a [`Stage`] a tower layer.
+macro_rules! impl_layer {
+    ($stage:ty) => {
+        impl<S> tower::Layer<S> for $stage {
             type Service = $crate::proxy::Staged<Self, S>;
 
             fn layer(&self, inner: S) -> Self::Service {
@@ -102,4 +160,4 @@ macro_rules! layer {
         }
     };
 }
-pub(super) use layer;
+pub(super) use impl_layer;

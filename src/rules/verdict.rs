@@ -69,12 +69,21 @@ impl Finding {
 }
 
 /// The outcome of one rule that found something.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct RuleResult {
     pub rule: &'static Rule,
     pub action: Action,
     pub sure: bool,
     pub count: usize,
+    /// Of its first finding.
+    pub pointer: String,
+}
+
+impl RuleResult {
+    /// Whether the request goes on unchanged although the rule expects the API to refuse it.
+    pub fn expects_refusal(&self) -> bool {
+        self.sure && self.action == Action::Warn && self.rule.default >= Level::Deny
+    }
 }
 
 #[derive(Clone, Default)]
@@ -121,7 +130,9 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
         if action == Action::Repair {
             verdict.edits.extend(report.edits);
         }
-        verdict.by_rule.push(RuleResult { rule, action, sure, count: report.count });
+        let first = report.sure.first().or(report.unsure.first());
+        let pointer = first.map(|found| found.at.pointer()).unwrap_or_default();
+        verdict.by_rule.push(RuleResult { rule, action, sure, count: report.count, pointer });
         let sure = report.sure.into_iter().map(|one| (action, false, one));
         let unsure = report.unsure.into_iter().map(|one| (Action::Warn, true, one));
         let ranked = sure.chain(unsure).enumerate();

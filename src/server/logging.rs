@@ -5,6 +5,7 @@ use std::{io, panic};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
+use super::json_log::JsonFormat;
 use crate::{
     config::{LogFormat, LogLevel, Settings},
     telemetry::LogLimiter,
@@ -23,11 +24,11 @@ pub(super) fn start(settings: &Settings) {
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     let lines = match settings.log.format {
         LogFormat::Text => lines.boxed(),
-        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+        LogFormat::Json => lines.event_format(JsonFormat).boxed(),
     };
     tracing_subscriber::registry().with(targets).with(lines).init();
 
-    // A panic's message may quote the text that caused it, so only its place is told.
+    // A panic's message may quote the text that caused it, so only its location is logged.
     let limiter = LogLimiter::default();
     panic::set_hook(Box::new(move |panic| {
         if let Some(left_out) = limiter.admit("panic") {

@@ -1,6 +1,7 @@
 //! Runs a gateway as a process: its two listeners, its reloads and its shutdown.
 
 mod capped_read;
+mod json_log;
 mod listen;
 mod logging;
 mod reload;
@@ -62,7 +63,7 @@ pub fn serve(sources: Sources, settings: Settings) -> Result<(), ServeError> {
 async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     let (mut signals, hangups) = (Signals::new()?, signals::hangups()?);
     let gateway = Gateway::new(settings).await?;
-    let settings = &gateway.state.settings;
+    let settings = gateway.initial_settings();
     let stack = gateway.layer(Upstream::new(&gateway)?);
     let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
     let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
@@ -83,10 +84,7 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     let drained = tokio::spawn(proxy.serve(lifecycle.clone(), move |_| stack.clone()));
 
     signals.stop().await;
-    tracing::info!(
-        in_flight = gateway.state.metrics.traffic.in_flight.get(),
-        "stopping once the last exchange has ended"
-    );
+    tracing::info!(in_flight = gateway.open_exchanges(), "stopping once the last exchange has ended");
     lifecycle.leaving.cancel();
     let drain = async {
         sleep(settings.server.shutdown_delay).await;

@@ -16,7 +16,7 @@ pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signa
     let read = || fs::read(sources.path().filter(|path| path.is_file())?).ok();
     // The file may have changed since the start read it.
     let mut applied =
-        read().filter(|_| sources.load().is_ok_and(|settings| settings == gateway.state.settings));
+        read().filter(|_| sources.load().is_ok_and(|settings| settings == *gateway.initial_settings()));
     let mut previous = applied.clone();
     loop {
         let is_asked = tokio::select! {
@@ -55,11 +55,11 @@ fn reload(sources: &Sources, gateway: &Gateway) {
                 mode = settings.server.mode.as_str(),
                 "reloaded the mode, the rules' levels and the prices"
             );
-            if settings.need_restart(&gateway.state.settings) {
+            if settings.need_restart(gateway.initial_settings()) {
                 tracing::warn!("other settings have changed too, and apply only after a restart");
             }
         }
         Err(mistakes) => tracing::error!(mistakes, "kept the old settings"),
     }
-    gateway.state.metrics.traffic.reloaded(loaded.is_ok());
+    gateway.count_reload(loaded.is_ok());
 }

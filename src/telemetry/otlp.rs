@@ -1,58 +1,58 @@
-//! Exports one span for each exchange over OTLP/HTTP, with the GenAI attributes and no content.
+//! Exports one OTLP span for each exchange, with the GenAI attributes and no content.
 
-use std::env;
+use std::{collections::HashMap, env, time::SystemTime};
 
-use http::{HeaderMap, Request, StatusCode};
 use opentelemetry::{
-    Array, KeyValue, Value,
+    Array, Context, KeyValue, Value,
     propagation::TextMapPropagator,
-    trace::{Span as _, SpanKind, Status, Tracer, TracerProvider},
+    trace::{Span, SpanKind, Status, Tracer, TracerProvider},
 };
-use opentelemetry_http::HeaderExtractor;
-use opentelemetry_otlp::{SpanExporter, WithHttpConfig};
+use opentelemetry_http::HttpClient;
+use opentelemetry_otlp::WithHttpConfig;
 use opentelemetry_sdk::{
     Resource,
     propagation::TraceContextPropagator,
-    trace::{self, SdkTracer, SdkTracerProvider},
+    trace::{SdkTracer, SdkTracerProvider},
 };
 
-use crate::{body::Body, config::StartError, proxy::facts::Digest};
 use crate::{
-    config::Settings,
-    telemetry::metrics::{Outcome, RouteLabel, clean},
+    accounting::{ExchangeRecord, Outcome, RecordConsumer, RouteKind, RuleFinding, TraceContext},
+    config::{StartError, UpstreamUrl},
 };
 
-const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
+pub const ENDPOINT_VARIABLE: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 
-pub(crate) struct Exporter {
+pub struct SpanExporter {
     provider: SdkTracerProvider,
     tracer: SdkTracer,
-    server: String,
+    upstream: UpstreamUrl,
 }
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-impl Exporter {
-    /// `None` unless the standard variables name an endpoint.
-    pub fn from_environment(settings: &Settings) -> Result<Option<Self>, StartError> {
-        let is_off = variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"))
-            || variable("OTEL_TRACES_EXPORTER").is_some_and(|exporters| !exporters.contains("otlp"));
-        let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or_else(|| variable(ENDPOINT));
-        let Some(endpoint) = endpoint.filter(|_| !is_off) else { return Ok(None) };
-        let protocol = variable("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL")
-            .or_else(|| variable("OTEL_EXPORTER_OTLP_PROTOCOL"));
-        // An operator may set these for every container in a pod, which must not stop the traffic.
-        if protocol.is_some_and(|protocol| protocol != "http/protobuf") {
-            tracing::warn!("no spans are exported: the only OTLP protocol here is http/protobuf");
-            return Ok(None);
-        }
+/// The collector that the standard variables name, if they ask for spans that the gateway can send.
+pub fn endpoint() -> Option<String> {
+    let is_off = variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        || variable("OTEL_TRACES_EXPORTER").is_some_and(|exporters| !exporters.contains("otlp"));
+    let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or_else(|| variable(ENDPOINT_VARIABLE));
+    let endpoint = endpoint.filter(|_| !is_off)?;
+    let protocol =
+        variable("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL").or_else(|| variable("OTEL_EXPORTER_OTLP_PROTOCOL"));
+    // An operator may set these for every container in a pod, which must not stop the traffic.
+    if protocol.is_some_and(|protocol| protocol != "http/protobuf") {
+        tracing::warn!("no spans are exported: the only OTLP protocol here is http/protobuf");
+        return None;
+    }
+    Some(endpoint)
+}
 
-        let origin = endpoint.parse().map_err(|error| StartError::new(ENDPOINT, error))?;
-        let sender = crate::upstream::CollectorClient::new(settings, &origin)?;
-        let exporter = SpanExporter::builder().with_http().with_http_client(sender).build();
-        let exporter = exporter.map_err(|error| StartError::new(ENDPOINT, error))?;
+impl SpanExporter {
+    pub fn new(upstream: UpstreamUrl, client: impl HttpClient + 'static) -> Result<Self, StartError> {
+        let exporter =
+            opentelemetry_otlp::SpanExporter::builder().with_http().with_http_client(client).build();
+        let exporter = exporter.map_err(|error| StartError::new(ENDPOINT_VARIABLE, error))?;
         let mut resource = Resource::builder();
         let is_named = variable("OTEL_SERVICE_NAME").is_some()
             || variable("OTEL_RESOURCE_ATTRIBUTES")
@@ -64,100 +64,78 @@ impl Exporter {
             .with_resource(resource.build())
             .with_batch_exporter(exporter)
             .build();
-        Ok(Some(Self {
-            tracer: provider.tracer("ptc-gateway"),
-            provider,
-            server: settings.upstream.url.authority.host().to_owned(),
-        }))
+        Ok(Self { tracer: provider.tracer("ptc-gateway"), provider, upstream })
     }
 
-    /// The span is a child of the request's `traceparent`, which itself passes unchanged.
-    pub fn start(&self, route: RouteLabel, request: &Request<Body>) -> Span {
-        let headers: &HeaderMap = request.headers();
-        let parent = TraceContextPropagator::new().extract(&HeaderExtractor(headers));
-        let is_chat = route == RouteLabel::Messages;
-        let mut attributes = vec![
-            KeyValue::new("gen_ai.provider.name", "anthropic"),
-            KeyValue::new("server.address", self.server.clone()),
-            KeyValue::new("ptc.route", route.as_str()),
+    fn attributes(&self, record: &ExchangeRecord) -> Vec<KeyValue> {
+        let response = &record.response;
+        let findings = RuleFinding::list(&record.findings);
+        let error = record
+            .error_type
+            .as_deref()
+            .filter(|_| matches!(record.outcome, Outcome::ApiError | Outcome::StreamError));
+        let texts = [
+            ("gen_ai.provider.name", Some("anthropic")),
+            ("gen_ai.operation.name", (record.route == RouteKind::Messages).then_some("chat")),
+            ("gen_ai.request.model", record.requested_model.as_deref()),
+            ("gen_ai.response.id", response.response_id.as_deref()),
+            ("gen_ai.response.model", response.model.as_deref()),
+            ("server.address", Some(self.upstream.authority.host())),
+            ("anthropic.request.id", Some(record.request_id.as_str())),
+            ("ptc.app", Some(record.app.as_str())),
+            ("ptc.route", Some(record.route.as_str())),
+            ("ptc.outcome", Some(record.outcome.as_str())),
+            ("ptc.findings", findings.as_deref()),
+            ("error.type", error.or((record.outcome != Outcome::Ok).then_some(record.outcome.as_str()))),
         ];
-        attributes.extend(is_chat.then(|| KeyValue::new("gen_ai.operation.name", "chat")));
-        let builder = self.tracer.span_builder(if is_chat { "chat" } else { route.as_str() });
-        Span(
-            builder
-                .with_kind(SpanKind::Client)
-                .with_attributes(attributes)
-                .start_with_context(&self.tracer, &parent),
-        )
-    }
-
-    pub async fn flush(&self) {
-        let provider = self.provider.clone();
-        _ = tokio::task::spawn_blocking(move || provider.shutdown()).await;
+        let tokens = response.tokens;
+        let numbers = [
+            ("http.response.status_code", record.status.map(u64::from)),
+            // Unlike the API's `input_tokens`, this attribute includes the cached ones.
+            ("gen_ai.usage.input_tokens", tokens.map(|tokens| tokens.all_input())),
+            ("gen_ai.usage.output_tokens", tokens.map(|tokens| tokens.output)),
+            ("gen_ai.usage.cache_read.input_tokens", tokens.map(|tokens| tokens.cache_read)),
+            ("gen_ai.usage.cache_creation.input_tokens", tokens.map(|tokens| tokens.cache_write())),
+        ];
+        let finish_reasons = response.stop_reason.as_ref().map(|reason| {
+            let reasons = Value::Array(Array::String(vec![reason.to_string().into()]));
+            KeyValue::new("gen_ai.response.finish_reasons", reasons)
+        });
+        (texts.into_iter().filter_map(|(key, text)| Some(KeyValue::new(key, text?.to_owned()))))
+            .chain(numbers.into_iter().filter_map(|(key, number)| Some(KeyValue::new(key, number? as i64))))
+            .chain(finish_reasons)
+            .collect()
     }
 }
 
-pub(crate) struct Span(trace::Span);
-
-impl Span {
-    pub fn end(
-        mut self,
-        outcome: Outcome,
-        status: Option<StatusCode>,
-        digest: Option<&Digest>,
-        request_id: Option<&str>,
-        findings: Option<&str>,
-    ) {
-        self.text("ptc.outcome", Some(outcome.as_str()));
-        self.text("ptc.findings", findings);
-        self.text("anthropic.request.id", request_id);
-        if let Some(status) = status {
-            self.number("http.response.status_code", status.as_u16().into());
+impl RecordConsumer for SpanExporter {
+    fn exchange(&self, record: &ExchangeRecord) {
+        let name = match (record.route, &record.requested_model) {
+            (RouteKind::Messages, Some(model)) => format!("chat {model}"),
+            (RouteKind::Messages, None) => "chat".to_owned(),
+            (route, _) => route.as_str().to_owned(),
+        };
+        let Ok(started) = SystemTime::try_from(record.started_at) else { return };
+        let mut span = (self.tracer.span_builder(name))
+            .with_kind(SpanKind::Client)
+            .with_start_time(started)
+            .with_attributes(self.attributes(record))
+            .start_with_context(&self.tracer, &record.trace.as_ref().map_or_else(Context::new, parent));
+        if record.outcome != Outcome::Ok {
+            span.set_status(Status::error(record.outcome.as_str()));
         }
-        if let Some(digest) = digest {
-            self.describe(digest);
-        }
-        if outcome != Outcome::Ok {
-            self.text(
-                "error.type",
-                digest.and_then(|digest| digest.error.as_deref()).or(Some(outcome.as_str())),
-            );
-            self.0.set_status(Status::error(outcome.as_str()));
-        }
-        self.0.end();
+        span.end_with_timestamp(started + record.duration);
     }
 
-    fn describe(&mut self, digest: &Digest) {
-        if let Some(model) = digest.requested_model.as_deref().map(clean) {
-            self.0.update_name(format!("chat {model}"));
-            self.text("gen_ai.request.model", Some(&model));
-        }
-        self.text("ptc.app", Some(&digest.app));
-        self.text("gen_ai.response.id", digest.id.as_deref());
-        self.text("gen_ai.response.model", digest.model.as_deref());
-        if let Some(reason) = &digest.stop_reason {
-            let reasons = Value::Array(Array::String(vec![reason.to_string().into()]));
-            self.0.set_attribute(KeyValue::new("gen_ai.response.finish_reasons", reasons));
-        }
-        if let Some(tokens) = digest.tokens {
-            // Unlike the API's `input_tokens`, this attribute includes the cached ones.
-            self.number("gen_ai.usage.input_tokens", tokens.all_input());
-            self.number("gen_ai.usage.output_tokens", tokens.output);
-            self.number("gen_ai.usage.cache_read.input_tokens", tokens.cache_read);
-            self.number(
-                "gen_ai.usage.cache_creation.input_tokens",
-                tokens.cache_write_5m + tokens.cache_write_1h,
-            );
-        }
+    fn flush(&self) {
+        // The collector's client has logged any failure.
+        _ = self.provider.force_flush();
     }
+}
 
-    fn text(&mut self, key: &'static str, value: Option<&str>) {
-        if let Some(value) = value {
-            self.0.set_attribute(KeyValue::new(key, value.to_owned()));
-        }
-    }
-
-    fn number(&mut self, key: &'static str, value: u64) {
-        self.0.set_attribute(KeyValue::new(key, value as i64));
-    }
+fn parent(trace: &TraceContext) -> Context {
+    let headers = [("traceparent", Some(&trace.traceparent)), ("tracestate", trace.tracestate.as_ref())];
+    let headers: HashMap<_, _> =
+        headers.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_string()))).collect();
+    TraceContextPropagator::new().extract_with_context(&Context::new(), &headers)
 }

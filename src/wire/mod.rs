@@ -3,6 +3,7 @@
 mod answers;
 mod history;
 pub mod json;
+mod name;
 mod pending_calls;
 mod request;
 mod response_parser;
@@ -17,6 +18,7 @@ mod usage;
 
 pub use answers::{Answers, OpenCall};
 pub use history::{Block, BlockKind, Caller, History};
+pub use name::{Name, OTHER, UNKNOWN, abbreviate, printable, sanitize};
 pub use pending_calls::{Call, PendingCalls};
 pub use request::{Request, Route, Thread};
 pub use response_parser::{ResponseParser, Unreadable};
@@ -27,6 +29,3 @@ pub use summary::{ApiError, ErrorSubject, ResponseBlock, ResponseSummary};
 pub use tokens::{ByClass, CLASS_NAMES, Tokens};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
 pub use usage::Usage;
-
-/// A name or id kept from traffic. Short ones need no allocation.
-pub type Name = compact_str::CompactString;

@@ -3,6 +3,7 @@
 const REFRESH_MS = 2000;
 const TIMEOUT_MS = 10_000;
 const DEADLINES_SHOWN = 3;
+const APPS_PER_RULE = 5;
 const ADVICE_TITLES = {
   "give-code-caller": ["Give it a code caller", "gain"],
   "tool-loses": ["Loses money", "loss"],
@@ -18,6 +19,7 @@ const OUTCOMES = {
   upstream_failed: "No answer from the API",
   cut: "Response broke off",
   cancelled: "Client left first",
+  internal_error: "A bug in the gateway",
 };
 
 // Building the page
@@ -275,14 +277,19 @@ function showFindings({ findings }) {
   const gravest = findings.toSorted(
     (a, b) => b.denied - a.denied || b.repaired - a.repaired || b.warned - a.warned,
   );
-  const items = gravest.map(({ rule, denied, repaired, warned, finds, remedy }) => {
+  const items = gravest.map(({ rule, denied, repaired, warned, apps, finds, remedy }) => {
     const pills = [
       denied > 0 && pill("loss", `${count(denied)} refused`),
       repaired > 0 && pill("gain", `${count(repaired)} repaired`),
       warned > 0 && pill("warn", `${count(warned)} warned`),
     ];
     const subject = [element("code", "subject", rule), quiet(` ${finds}`)];
-    return item(subject, pills.filter(Boolean), element("p", "", remedy));
+    const named = apps
+      .slice(0, APPS_PER_RULE)
+      .flatMap((row) => [", ", name(row.app), ` (${count(row.denied + row.repaired + row.warned)})`]);
+    const more = apps.length > APPS_PER_RULE ? ` and ${count(apps.length - APPS_PER_RULE)} more` : "";
+    const where = element("p", "quiet", "In ", ...named.slice(1), more);
+    return item(subject, pills.filter(Boolean), where, element("p", "", remedy));
   });
   list("findings", items, "No rule has found anything.");
 }

@@ -1,28 +1,36 @@
-//! From a request's JSON to its verdict, and to the few facts that outlive its bytes.
+//! Parses a request, looks it up in the ledger, and runs the rules.
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use bytes::Bytes;
 use jiff::Timestamp;
 
+use super::{
+    Evaluation, Inspection,
+    summarize::{looks_valid, summarize, tool_results},
+};
 use crate::{
-    accounting::ConversationTotals,
-    ledger::{Lookup, LookupKeys, Scope},
-    proxy::{
-        Gateway,
-        facts::{Content, Delivered},
-    },
-    rules::{Action, RuleContext, Verdict, evaluate},
-    telemetry::metrics::clean,
+    ledger::{Ledger, LookupKeys, Scope},
+    proxy::{calibration::Calibrator, exchange::Exchange, policy::SharedPolicy},
+    rules::{RuleContext, evaluate},
     wire::{
-        BlockKind, Caller, Name, OpenCall, Request, Route, TextSize, Thread,
+        BlockKind, Caller, Name, Request, Route, Thread,
         json::{self, Document, Kind, Node},
+        sanitize,
     },
 };
 
 const MAX_FINDINGS: usize = 20;
-/// Judging takes memory by the value, outside the body budget. Requests with more take turns.
+/// The index takes memory for each JSON value, outside the body budget. So requests with more values
+/// than this are analyzed one at a time.
 const ORDINARY_VALUES: usize = 50_000;
+
+pub(super) struct Analyzer {
+    pub policy: SharedPolicy,
+    pub ledger: Arc<Ledger>,
+    pub calibrator: Arc<Calibrator>,
+    pub large_request_lock: Arc<tokio::sync::Mutex<()>>,
+}
 
 pub(super) enum AnalysisError {
     Malformed,
@@ -30,45 +38,54 @@ pub(super) enum AnalysisError {
     SchemaTooDeep(String),
 }
 
-pub(super) async fn analyze(
-    gateway: &Gateway,
-    text: &[u8],
-    route: Route,
-    scope: Scope,
-) -> Result<(Verdict, Content), AnalysisError> {
-    let (parsed, _alone) = match Document::parse_within(text, ORDINARY_VALUES) {
-        Err(json::Error::TooManyValues) => {
-            let alone = gateway.state.intricate_request.lock().await;
-            (Document::parse(text), Some(alone))
+impl Analyzer {
+    pub async fn analyze(
+        &self,
+        exchange: &Exchange,
+        text: &Bytes,
+        route: Route,
+        scope: Scope,
+    ) -> Result<Inspection, AnalysisError> {
+        let (parsed, _guard) = match Document::parse_within(text, ORDINARY_VALUES) {
+            Err(json::Error::TooManyValues) => {
+                let guard = self.large_request_lock.lock().await;
+                (Document::parse(text), Some(guard))
+            }
+            parsed => (parsed, None),
+        };
+        let document = match parsed {
+            Ok(document) if document.root().kind() == Kind::Object => document,
+            Err(json::Error::TooManyValues) => return Err(AnalysisError::TooManyValues),
+            _ => return Err(AnalysisError::Malformed),
+        };
+        let request = Request::read(document.root());
+        let model = request.model.and_then(Node::name);
+        exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
+        if let Some(schema) = request.too_deep_schema() {
+            return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
         }
-        parsed => (parsed, None),
-    };
-    let document = match parsed {
-        Ok(document) if document.root().kind() == Kind::Object => document,
-        Err(json::Error::TooManyValues) => return Err(AnalysisError::TooManyValues),
-        _ => return Err(AnalysisError::Malformed),
-    };
-    let request = Request::read(document.root());
-    if let Some(schema) = request.too_deep_schema() {
-        return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
+
+        let now = Timestamp::now();
+        let lookup = self.ledger.look_up(&lookup_keys(&request, scope), now).await;
+        let context = RuleContext::new(&request, route, lookup.prior_state(now));
+        let verdict = evaluate(&context, &self.policy.load().levels, MAX_FINDINGS);
+
+        let mut inspection = Inspection::unread(route, scope);
+        inspection.summary.looks_valid = looks_valid(&verdict);
+        if route == Route::Messages && !verdict.denies() {
+            let results = tool_results(&context, &lookup);
+            let programmatic = results.iter().filter(|(result, _)| result.programmatic);
+            inspection.sample = self.calibrator.choose(programmatic.map(|&(_, block)| block));
+            inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
+            let results = results.into_iter().map(|(result, _)| result).collect();
+            inspection.summary = summarize(&context, &lookup, &verdict, results);
+        }
+        let evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation { verdict, text: text.clone() });
+        Ok(Inspection { evaluation, lookup, ..inspection })
     }
-
-    let now = Timestamp::now();
-    let lookup = gateway.state.ledger.look_up(&query(&request, scope), now).await;
-    let context = RuleContext::new(&request, route, lookup.prior_state(now));
-    let verdict = evaluate(&context, &gateway.state.policy.load().levels, MAX_FINDINGS);
-
-    let mut content = match route {
-        Route::Messages if !verdict.denies() => content(gateway, &context, &lookup, &verdict),
-        _ => Content::default(),
-    };
-    content.looks_sound = !(verdict.by_rule.iter())
-        .any(|result| result.action == Action::Warn && result.rule.foresees_refusal());
-    content.lookup = lookup;
-    Ok((verdict, content))
 }
 
-fn query(request: &Request, scope: Scope) -> LookupKeys {
+fn lookup_keys(request: &Request, scope: Scope) -> LookupKeys {
     let history = &request.history;
     let previous = match &request.thread {
         Thread::Continue { previous, .. } => Some(previous.clone()),
@@ -91,75 +108,4 @@ fn query(request: &Request, scope: Scope) -> LookupKeys {
         None => Vec::new(),
     };
     LookupKeys { scope, previous, call_ids, container: request.container_id().and_then(Node::name) }
-}
-
-fn content(gateway: &Gateway, context: &RuleContext, lookup: &Lookup, verdict: &Verdict) -> Content {
-    let request = context.request;
-    let (toolbox, conversation) = match lookup.thread() {
-        _ if !request.continues_thread() => {
-            (Some(request.toolbox.clone()), Some(ConversationTotals::default()))
-        }
-        Some(thread) => {
-            let (mut toolbox, mut conversation) = (thread.toolbox.clone(), thread.totals.clone());
-            if request.history.changes_tools {
-                Arc::make_mut(&mut toolbox).changed = true;
-            }
-            if request.history.last_assistant_turn().is_none() {
-                conversation.extend(context.answers.steps());
-            }
-            (Some(toolbox), Some(conversation))
-        }
-        None => (None, None),
-    };
-    // What the API bills for a call that has lost its caller is not known, so no saving is claimed.
-    let conversation = conversation.filter(|_| !request.may_have_lost_callers()).map(|mut conversation| {
-        conversation.extend(request.history.steps());
-        conversation
-    });
-
-    let results = results(context, lookup);
-    let repaired = || context.matching_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
-    Content {
-        model: request.model.and_then(Node::name),
-        toolbox,
-        conversation,
-        trims_context_at: request.trims_context_at(),
-        on_thread: !matches!(request.thread, Thread::None),
-        container: request.container_id().and_then(Node::name).or_else(repaired),
-        attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
-        key_id: context.answers.pending().map(|call| &call.id).min().map(|id| Name::new(id)),
-        sample: gateway
-            .state
-            .calibrator
-            .choose(results.iter().filter(|(result, _)| result.programmatic).map(|&(_, node)| node)),
-        results: results.into_iter().map(|(result, _)| result).collect(),
-        ..Content::default()
-    }
-}
-
-/// The results in the last turn whose calls are known.
-fn results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Vec<(Delivered, Node<'a>)> {
-    let deliver = |tool: &str, programmatic, result: Node<'a>| {
-        let mut blocks = result.get("content").into_iter().flat_map(Node::items);
-        let delivered = Delivered {
-            tool: clean(tool),
-            programmatic,
-            bytes: TextSize::texts(result).filter_map(Node::text_len).sum::<usize>() as u64,
-            is_all_text: blocks.all(|block| block.get("type").is_some_and(|kind| kind.is("text"))),
-        };
-        (delivered, result)
-    };
-    let paused: HashMap<&str, &str> =
-        lookup.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
-    if !context.answers.calls.is_empty() || paused.is_empty() {
-        // A call that has lost its caller was still made by code.
-        let is_programmatic = |call: &OpenCall| call.programmatic || paused.contains_key(&*call.id);
-        let answered = context.answers.calls.iter();
-        return answered
-            .filter_map(|call| Some(deliver(&call.tool, is_programmatic(call), call.result?)))
-            .collect();
-    }
-    // A thread continued under a rotated token is unknown, but its pause is not.
-    let answer = context.request.history.answer().iter();
-    answer.filter_map(|block| Some(deliver(paused.get(&*block.call_id()?)?, true, block.node))).collect()
 }

@@ -14,14 +14,13 @@ use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::{
+    accounting::Uninspected,
+    body::{Body, is_gzip},
     config::Mode,
     proxy::{
-        Body, Gateway,
-        body::is_gzip,
-        budget::{ALLOWANCE, Lease, charged},
+        budget::{ALLOWANCE, Budget, Lease, charged},
         error::ProxyError,
     },
-    telemetry::metrics::Uninspected,
 };
 
 /// How long a body that is not whole may keep its room while it, or another, waits for more.
@@ -32,6 +31,12 @@ const DISCARD_TIME: Duration = Duration::from_secs(30);
 
 /// What a body that is declared large holds while it waits for room.
 const FIRST_BYTES: usize = 16 * 1024;
+
+pub(super) struct BodyLimits {
+    pub max_body: usize,
+    pub budget: Arc<Budget>,
+    pub budget_wait: Duration,
+}
 
 pub(super) struct Whole {
     pub original: Bytes,
@@ -46,10 +51,9 @@ pub(super) struct Passing {
 }
 
 pub(super) struct BodyReader<'a> {
-    gateway: &'a Gateway,
+    limits: &'a BodyLimits,
     mode: Mode,
     headers: &'a HeaderMap,
-    limit: usize,
     lease: Lease,
 }
 
@@ -61,8 +65,8 @@ enum Stop {
 }
 
 impl<'a> BodyReader<'a> {
-    pub fn new(gateway: &'a Gateway, mode: Mode, headers: &'a HeaderMap) -> Self {
-        Self { gateway, mode, headers, limit: gateway.state.settings.limits.body, lease: Lease::default() }
+    pub fn new(limits: &'a BodyLimits, mode: Mode, headers: &'a HeaderMap) -> Self {
+        Self { limits, mode, headers, lease: Lease::default() }
     }
 
     pub async fn read(mut self, mut body: Body) -> Result<Result<Whole, Passing>, ProxyError> {
@@ -79,11 +83,12 @@ impl<'a> BodyReader<'a> {
                 return Ok(Ok(Whole { original: received, text }));
             }
             Err(Stop::Broken(error)) => return Err(error),
-            Err(Stop::TooLarge) => (Some(ProxyError::too_large(self.limit)), Uninspected::RequestTooLarge),
-            Err(Stop::NoRoom) => (
-                Some(ProxyError::no_room(self.gateway.state.settings.limits.budget_wait)),
-                Uninspected::RequestNoRoom,
-            ),
+            Err(Stop::TooLarge) => {
+                (Some(ProxyError::too_large(self.limits.max_body)), Uninspected::RequestTooLarge)
+            }
+            Err(Stop::NoRoom) => {
+                (Some(ProxyError::no_room(self.limits.budget_wait)), Uninspected::RequestNoRoom)
+            }
             Err(Stop::Unread(reason)) => (None, reason),
         };
         let Some(error) = error.filter(|_| self.mode == Mode::Enforce) else {
@@ -100,7 +105,7 @@ impl<'a> BodyReader<'a> {
     async fn take(&mut self, body: &mut Body, received: &mut Vec<u8>) -> Result<Option<Vec<u8>>, Stop> {
         let gzipped = is_gzip(self.headers.get(header::CONTENT_ENCODING))
             .ok_or(Stop::Unread(Uninspected::RequestEncoding))?;
-        if body.size_hint().lower() > self.limit as u64 {
+        if body.size_hint().lower() > self.limits.max_body as u64 {
             return Err(Stop::TooLarge);
         }
         let declared = body.size_hint().exact().map(|length| length as usize);
@@ -119,7 +124,7 @@ impl<'a> BodyReader<'a> {
         while !body.is_end_stream() {
             // Room is leased only once bytes have come, so a mere promise of them holds none.
             if received.len() > unleased && received.len() > self.lease.bytes() {
-                self.lease(declared.unwrap_or(self.limit.min(received.len() * 2))).await?;
+                self.lease(declared.unwrap_or(self.limits.max_body.min(received.len() * 2))).await?;
                 received.reserve_exact(declared.map_or(0, |length| length.saturating_sub(received.len())));
                 review_at.get_or_insert(Instant::now() + GRACE);
             }
@@ -127,7 +132,7 @@ impl<'a> BodyReader<'a> {
                 None => body.frame().await,
                 Some(at) => match timeout_at(at, body.frame()).await {
                     Ok(frame) => frame,
-                    Err(_) if self.gateway.state.request_budget.is_contended() => {
+                    Err(_) if self.limits.budget.is_contended() => {
                         return Err(Stop::Unread(Uninspected::RequestSlow));
                     }
                     Err(_) => {
@@ -144,7 +149,7 @@ impl<'a> BodyReader<'a> {
                 }
                 received.extend_from_slice(data);
             }
-            if received.len() > self.limit {
+            if received.len() > self.limits.max_body {
                 return Err(Stop::TooLarge);
             }
         }
@@ -152,21 +157,20 @@ impl<'a> BodyReader<'a> {
     }
 
     async fn lease(&mut self, bytes: usize) -> Result<(), Stop> {
-        let state = &self.gateway.state;
         let (max_wait, failure) = match self.lease.bytes() {
-            0 => (state.settings.limits.budget_wait, Stop::NoRoom),
+            0 => (self.limits.budget_wait, Stop::NoRoom),
             _ => (GRACE, Stop::Unread(Uninspected::RequestNoRoom)),
         };
-        state.request_budget.grow(&mut self.lease, bytes, max_wait).await.then_some(()).ok_or(failure)
+        self.limits.budget.grow(&mut self.lease, bytes, max_wait).await.then_some(()).ok_or(failure)
     }
 
     async fn gunzip(&mut self, zipped: &[u8]) -> Result<Vec<u8>, Stop> {
         let malformed = |_| Stop::Unread(Uninspected::RequestMalformed);
         // Measured before it is kept, so that a bomb costs no memory.
-        let mut measuring = MultiGzDecoder::new(zipped).take(self.limit as u64 + 1);
+        let mut measuring = MultiGzDecoder::new(zipped).take(self.limits.max_body as u64 + 1);
         let length = io::copy(&mut measuring, &mut io::sink()).map_err(malformed)? as usize;
         drop(measuring);
-        if length > self.limit {
+        if length > self.limits.max_body {
             return Err(Stop::TooLarge);
         }
         if length > ALLOWANCE {

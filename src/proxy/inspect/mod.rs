@@ -1,88 +1,112 @@
 mod analyze;
 mod body_reader;
+mod summarize;
 
-use std::{pin::pin, time::Instant};
+use std::{pin::pin, sync::Arc, time::Instant};
 
+use bytes::Bytes;
 use http::Request;
 
 use self::{
-    analyze::{AnalysisError, analyze},
-    body_reader::{BodyReader, Whole},
+    analyze::{AnalysisError, Analyzer},
+    body_reader::{BodyLimits, BodyReader},
 };
 use super::{
-    Body,
+    Gateway,
+    calibration::Sample,
     error::ProxyError,
-    facts::{APP_HEADER, Content, Facts, Judged, inspected_route, scope_of},
-    stage::{Next, Stage, StageResult, layer},
+    exchange::Exchange,
+    headers,
+    panic::catch_panic_async,
+    policy::SharedPolicy,
+    recorder::Recorder,
+    stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
 use crate::{
+    accounting::{RequestSummary, Uninspected},
+    body::Body,
     config::Mode,
-    telemetry::metrics::{Uninspected, clean},
-    wire::schema::MAX_LEVELS,
+    ledger::{Lookup, Scope},
+    rules::Verdict,
+    wire::{Name, Route, schema::MAX_LEVELS},
 };
 
-layer! {
-    /// Reads a Messages request once and judges it, for [`Enforce`](super::Enforce) and
-    /// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through.
-    Inspect
+/// Reads a Messages request once and runs the rules on it, for [`Enforce`](super::Enforce) and
+/// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through.
+#[derive(Clone)]
+pub struct Inspect(Arc<Parts>);
+
+struct Parts {
+    recorder: Arc<Recorder>,
+    policy: SharedPolicy,
+    limits: BodyLimits,
+    analyzer: Analyzer,
 }
 
-impl Stage for Inspect {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> StageResult {
-        let app = request.headers_mut().remove(APP_HEADER).filter(|app| !app.is_empty());
-        let Some(route) = inspected_route(&request) else {
-            return next.run(request).await;
-        };
-        let (mut head, body) = request.into_parts();
-        let mut facts = Facts {
-            route,
-            scope: scope_of(&head.headers),
-            app: match app {
-                Some(app) => clean(&String::from_utf8_lossy(app.as_bytes())),
-                None => clean(&self.gateway.state.settings.server.app),
-            },
-            content: Content::default(),
-        };
+impl_layer!(Inspect);
 
-        let mode = self.gateway.state.policy.load().mode;
-        let body = match BodyReader::new(&self.gateway, mode, &head.headers).read(body).await? {
-            Ok(whole) => {
-                if let Some(judged) = self.evaluate(&whole, &mut facts, mode).await? {
-                    head.extensions.insert(judged);
-                }
-                whole.original.into()
-            }
-            Err(passing) => {
-                self.gateway.pass_unread(passing.reason);
-                passing.body
-            }
-        };
-        head.extensions.insert(facts);
-        next.run(Request::from_parts(head, body)).await
+/// What `Inspect` leaves for the layers below.
+#[derive(Clone)]
+pub(super) struct Inspection {
+    pub route: Route,
+    pub scope: Scope,
+    /// `None` if no rule found anything.
+    pub evaluation: Option<Evaluation>,
+    pub lookup: Lookup,
+    pub summary: RequestSummary,
+    /// The least id among the request's pending calls.
+    pub pause_id: Option<Name>,
+    pub sample: Option<Sample>,
+}
+
+#[derive(Clone)]
+pub(super) struct Evaluation {
+    pub verdict: Verdict,
+    /// The JSON to which the verdict's edits apply.
+    pub text: Bytes,
+}
+
+impl Inspection {
+    fn unread(route: Route, scope: Scope) -> Self {
+        let (lookup, summary) = Default::default();
+        Self { route, scope, evaluation: None, lookup, summary, pause_id: None, sample: None }
     }
 }
 
 impl Inspect {
-    async fn evaluate(
+    /// The layer, with this gateway's rules, limits and ledger.
+    pub fn new(gateway: &Gateway) -> Self {
+        Self(Arc::new(Parts {
+            recorder: gateway.recorder.clone(),
+            policy: gateway.policy.clone(),
+            limits: BodyLimits {
+                max_body: gateway.settings.limits.body,
+                budget: gateway.request_budget.clone(),
+                budget_wait: gateway.settings.limits.budget_wait,
+            },
+            analyzer: Analyzer {
+                policy: gateway.policy.clone(),
+                ledger: gateway.ledger.clone(),
+                calibrator: gateway.calibrator.clone(),
+                large_request_lock: gateway.large_request_lock.clone(),
+            },
+        }))
+    }
+
+    async fn analyze(
         &self,
-        whole: &Whole,
-        facts: &mut Facts,
+        exchange: &Exchange,
+        text: &Bytes,
+        unread: Inspection,
         mode: Mode,
-    ) -> Result<Option<Judged>, ProxyError> {
+    ) -> Result<Inspection, ProxyError> {
         let started = Instant::now();
-        let analyzed = self
-            .gateway
-            .catch_panic_async(pin!(analyze(&self.gateway, &whole.text, facts.route, facts.scope)))
-            .await;
-        self.gateway.state.metrics.traffic.own_time(started.elapsed());
-        let reason = match analyzed {
-            None => return Ok(None),
-            Some(Ok((verdict, content))) => {
-                facts.content = content;
-                return Ok(
-                    (!verdict.by_rule.is_empty()).then(|| Judged { verdict, text: whole.text.clone() })
-                );
-            }
+        let analysis =
+            catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, unread.route, unread.scope)))
+                .await;
+        exchange.record(|record| record.inspection = Some(started.elapsed()));
+        exchange.passed_unread(match analysis {
+            Some(Ok(inspection)) => return Ok(inspection),
             Some(Err(AnalysisError::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
                 return Err(ProxyError::invalid(&format!(
                     "the schema at {pointer} nests deeper than {MAX_LEVELS} levels, the most that it judges \
@@ -93,8 +117,41 @@ impl Inspect {
                 Uninspected::RequestTooComplex
             }
             Some(Err(AnalysisError::Malformed)) => Uninspected::RequestMalformed,
+            None => Uninspected::Panic,
+        });
+        Ok(unread)
+    }
+}
+
+impl Stage for Inspect {
+    const POSITION: Position = Position::Inspect;
+
+    fn recorder(&self) -> &Arc<Recorder> {
+        &self.0.recorder
+    }
+
+    async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
+        // Read again, because a library user's layer may have set it since the exchange began.
+        if let Some(app) = headers::name(request.headers(), headers::APP) {
+            exchange.record(|record| record.app = app);
+        }
+        request.headers_mut().remove(headers::APP);
+        let Some(route) = headers::inspected_route(&request) else {
+            return next.run(request).await;
         };
-        self.gateway.pass_unread(reason);
-        Ok(None)
+
+        let (body, mode) = (std::mem::take(request.body_mut()), self.0.policy.load().mode);
+        let unread = Inspection::unread(route, headers::scope(request.headers()));
+        let reader = BodyReader::new(&self.0.limits, mode, request.headers());
+        let (inspection, body) = match reader.read(body).await? {
+            Ok(whole) => (self.analyze(&exchange, &whole.text, unread, mode).await?, whole.original.into()),
+            Err(passing) => {
+                exchange.passed_unread(passing.reason);
+                (unread, passing.body)
+            }
+        };
+        *request.body_mut() = body;
+        RequestContext::of(&mut request).inspection = Some(inspection);
+        next.run(request).await
     }
 }

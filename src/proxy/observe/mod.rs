@@ -1,56 +1,105 @@
-mod account;
 mod observer;
-mod probe;
 mod reader;
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
 use http::{HeaderValue, Request, Response, header};
 use jiff::Timestamp;
 
-use self::{account::Account, observer::Observer, reader::ResponseReader};
-use super::{
-    Body,
-    facts::{CONTAINER_AGE_HEADER, Facts, REQUEST_ID_HEADER},
-    observed_body::observe,
-    stage::{Next, Stage, StageResult, layer},
+use self::{
+    observer::{ResponseObserver, SentRequest},
+    reader::ResponseReader,
 };
-use crate::{telemetry::metrics::Uninspected, upstream::CloseDelimited, wire::Route};
+use super::{
+    Gateway,
+    budget::Budget,
+    calibration::{CalibrationRequest, Calibrator},
+    exchange::Exchange,
+    headers,
+    observed_body::observe,
+    policy::SharedPolicy,
+    recorder::Recorder,
+    stage::{LAYER_ORDER, Next, Position, RequestContext, Stage, StageResult, impl_layer},
+};
+use crate::{accounting::Uninspected, body::Body, ledger::Ledger, upstream::CloseDelimited, wire::Route};
 
-layer! {
-    /// Reads the API's response from the side as it passes, into the ledger and the metrics. It needs
-    /// [`Inspect`](super::Inspect) above it.
-    Observe
+/// Reads a copy of the API's response as it passes, for the ledger, the bill and the estimate.
+///
+/// Without [`Inspect`](super::Inspect) above it, it reads nothing. It then logs an error, and counts each
+/// Messages request in `ptc_uninspected_total{reason="layer_order"}`.
+#[derive(Clone)]
+pub struct Observe(Arc<Parts>);
+
+struct Parts {
+    recorder: Arc<Recorder>,
+    policy: SharedPolicy,
+    ledger: Arc<Ledger>,
+    calibrator: Arc<Calibrator>,
+    budget: Arc<Budget>,
+    prompt_tokens: u64,
+}
+
+impl_layer!(Observe);
+
+impl Observe {
+    /// The layer, with this gateway's ledger and prices.
+    pub fn new(gateway: &Gateway) -> Self {
+        Self(Arc::new(Parts {
+            recorder: gateway.recorder.clone(),
+            policy: gateway.policy.clone(),
+            ledger: gateway.ledger.clone(),
+            calibrator: gateway.calibrator.clone(),
+            budget: gateway.response_budget.clone(),
+            prompt_tokens: gateway.settings.savings.prompt_tokens.into(),
+        }))
+    }
+
+    fn report_missing_inspect(&self, exchange: &Exchange) {
+        exchange.passed_unread(Uninspected::LayerOrder);
+        if let Some(left_out) = self.0.recorder.errors.admit("observe_without_inspect") {
+            tracing::error!(
+                left_out,
+                "the layer Observe has no Inspect above it, and reads nothing: {LAYER_ORDER}"
+            );
+        }
+    }
 }
 
 impl Stage for Observe {
-    async fn handle(self, mut request: Request<Body>, next: impl Next) -> StageResult {
-        let Some(mut facts) = request.extensions_mut().remove::<Facts>() else {
+    const POSITION: Position = Position::Observe;
+
+    fn recorder(&self) -> &Arc<Recorder> {
+        &self.0.recorder
+    }
+
+    async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
+        let Some(inspection) = &mut RequestContext::of(&mut request).inspection else {
+            if headers::inspected_route(&request).is_some() {
+                self.report_missing_inspect(&exchange);
+            }
             return next.run(request).await;
         };
-        let gateway = self.gateway;
-        request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        let (started, now) = (Instant::now(), Timestamp::now());
-        let content = &mut facts.content;
-        let lookup = std::mem::take(&mut content.lookup);
-        let delivers =
-            content.results.iter().any(|result| result.programmatic) || !lookup.paused_calls().is_empty();
-        let delivery = (delivers && facts.route == Route::Messages)
-            .then(|| gateway.state.ledger.begin_delivery(&lookup, content.key_id.as_deref(), now))
+        let (route, scope, sample) = (inspection.route, inspection.scope, inspection.sample.take());
+        let (summary, lookup) =
+            (std::mem::take(&mut inspection.summary), std::mem::take(&mut inspection.lookup));
+        let resumes_code =
+            summary.results.iter().any(|result| result.programmatic) || !lookup.paused_calls().is_empty();
+        let delivery = (resumes_code && route == Route::Messages)
+            .then(|| self.0.ledger.begin_delivery(&lookup, inspection.pause_id.as_deref(), Timestamp::now()))
             .flatten();
-        let probe = content
-            .sample
-            .take()
-            .and_then(|sample| probe::CalibrationRequest::new(sample, content.model.as_deref()?, &request));
-        let probe = probe.map(|probe| Box::new((probe, next.clone())));
+        let calibration =
+            sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
+        let calibration = calibration.map(|request| Box::new((request, next.clone())));
+        let sent = SentRequest { scope, summary, delivery, at: Instant::now() };
+        request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
         let (mut head, body) = next.run(request).await?.into_parts();
-        let accepted = head.status.is_success();
-        if accepted && facts.route == Route::CountTokens {
+        let is_accepted = head.status.is_success();
+        if is_accepted && route == Route::CountTokens {
             return Ok(Response::from_parts(head, body));
         }
-        if !accepted && let Some(age) = lookup.prior_state(Timestamp::now()).container_age {
-            head.headers.insert(CONTAINER_AGE_HEADER, age.as_secs().into());
+        if !is_accepted && let Some(age) = lookup.prior_state(Timestamp::now()).container_age {
+            head.headers.insert(headers::CONTAINER_AGE, age.as_secs().into());
         }
         let content_type =
             head.headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().first_chunk::<17>());
@@ -60,18 +109,15 @@ impl Stage for Observe {
             head.headers.entry("x-accel-buffering").or_insert(HeaderValue::from_static("no"));
         }
 
-        let request_id = head.headers.get(REQUEST_ID_HEADER).and_then(|id| id.to_str().ok());
-        let mut account = Account::new(gateway.clone(), facts, head.status, request_id, delivery, started);
-        let took_anew = accepted && gateway.catch_panic(|| account.results_taken()) == Some(true);
-        if let Some((probe, next)) = probe.filter(|_| took_anew).map(|boxed| *boxed) {
-            tokio::spawn(probe.send(gateway.clone(), next));
+        let reader = ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING));
+        let is_close_delimited =
+            head.extensions.remove::<CloseDelimited>().is_some() && is_stream && is_accepted;
+        let observer =
+            ResponseObserver::new(self.0.clone(), exchange, sent, head.status, reader, is_close_delimited);
+        if let Some((request, next)) = calibration.filter(|_| observer.has_new_results()).map(|boxed| *boxed)
+        {
+            tokio::spawn(request.send(self.0.calibrator.clone(), next));
         }
-        let Some(copy) = ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING)) else {
-            gateway.pass_unread(Uninspected::ResponseEncoding);
-            return Ok(Response::from_parts(head, body));
-        };
-        head.extensions.insert(account.digest.clone());
-        let may_hide_a_cut = head.extensions.remove::<CloseDelimited>().is_some() && is_stream && accepted;
-        Ok(Response::from_parts(head, observe(body, Observer::new(gateway, copy, account, may_hide_a_cut))))
+        Ok(Response::from_parts(head, observe(body, observer)))
     }
 }

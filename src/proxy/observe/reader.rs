@@ -1,4 +1,4 @@
-//! Feeds a response to the tap: gunzipped if need be, and within the shared budget.
+//! Feeds a copy of a response to the parser: gunzipped if need be, and within the shared budget.
 
 use std::io::{self, Write};
 
@@ -6,10 +6,8 @@ use flate2::write::MultiGzDecoder;
 use http::HeaderValue;
 
 use crate::{
-    proxy::{
-        body::is_gzip,
-        budget::{ALLOWANCE, Budget, Lease},
-    },
+    body::is_gzip,
+    proxy::budget::{ALLOWANCE, Budget, Lease},
     wire::{ResponseParser, ResponseSummary, Unreadable},
 };
 

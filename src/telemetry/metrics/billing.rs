@@ -1,35 +1,22 @@
 //! What each model billed in each app, and apart from that, what PTC is estimated to have saved.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    cell::LazyCell,
+    sync::{Arc, OnceLock},
+};
 
 use prometheus::{Counter, CounterVec, IntCounter, IntCounterVec};
 
 use super::{
-    labels::{ByApp, Label},
+    labels::{ByApp, CappedLabel},
     register::{Amounts, Register},
 };
 use crate::{
-    accounting::{Amount, Estimate},
-    wire::{ByClass, CLASS_NAMES, Name, Tokens},
+    accounting::{Calling, Charge, ContainerUse, ExchangeRecord},
+    wire::{ByClass, CLASS_NAMES, Name, UNKNOWN},
 };
 
-/// How a request's tools may be called, for comparing cohorts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Calling {
-    Programmatic,
-    Direct,
-    None,
-    /// The request was not read, or continues a thread whose tools are not known.
-    Unknown,
-}
-
-impl Calling {
-    fn as_str(self) -> &'static str {
-        ["programmatic", "direct", "none", "unknown"][self as usize]
-    }
-}
-
-pub struct Billing {
+pub(super) struct Billing {
     by_app: ByApp<ModelSeries>,
     responses: IntCounterVec,
     tokens: IntCounterVec,
@@ -48,7 +35,7 @@ pub struct Billing {
 struct ModelSeries {
     model: Name,
     app: Name,
-    billed: [OnceLock<Billed>; 4],
+    billed: [OnceLock<Billed>; Calling::ALL.len()],
     unpriced: OnceLock<IntCounter>,
     estimated: OnceLock<Estimated>,
     containers: OnceLock<Containers>,
@@ -74,28 +61,11 @@ struct Containers {
     usd: Counter,
 }
 
-/// The totals of one model in one app.
-#[derive(Debug, Default)]
-pub struct ModelFigures {
-    pub model: Name,
-    pub app: Name,
-    pub responses: u64,
-    pub tokens: Tokens,
-    pub usd: f64,
-    pub unpriced_tokens: u64,
-    pub unsampled: u64,
-    pub turns: u64,
-    pub avoided: Amount,
-    pub overhead: Amount,
-    pub container_seconds: f64,
-    pub container_usd: f64,
-}
-
 impl Billing {
-    pub(super) fn new(register: Register, apps: Arc<Label>, label_values: usize) -> Self {
+    pub fn new(register: Register, apps: Arc<CappedLabel>, label_values: usize) -> Self {
         let (by_app, by_cohort) = (&["model", "app"], &["model", "app", "calling"]);
         Self {
-            by_app: ByApp::new(apps, label_values),
+            by_app: ByApp::new("model", apps, label_values),
             responses: register.counts(
                 "ptc_billed_responses_total",
                 "Responses that billed tokens.",
@@ -153,7 +123,7 @@ impl Billing {
         }
     }
 
-    fn series(&self, model: &str, app: &str) -> Arc<ModelSeries> {
+    fn series(&self, model: &Name, app: &Name) -> Arc<ModelSeries> {
         self.by_app.get(model, app, |model, app| ModelSeries {
             model,
             app,
@@ -164,103 +134,72 @@ impl Billing {
         })
     }
 
-    /// `responses` is 0 for an iteration within one. `usd` is `None` for a model without prices.
-    pub fn bill(
-        &self,
-        model: &str,
-        app: &str,
-        calling: Calling,
-        responses: u64,
-        tokens: &Tokens,
-        usd: Option<f64>,
-    ) {
-        let series = self.series(model, app);
-        let [model, app, calling_label] = [&*series.model, &*series.app, calling.as_str()];
+    pub fn count(&self, record: &ExchangeRecord) {
+        let response = &record.response;
+        let series = LazyCell::new(|| {
+            self.series(response.model.as_ref().unwrap_or(&Name::const_new(UNKNOWN)), &record.app)
+        });
+        if let Some(bill) = &response.bill
+            && let [own, iterations @ ..] = &bill.charges[..]
+        {
+            self.count_charge(&series, bill.calling, own, 1);
+            for charge in iterations {
+                self.count_charge(&self.series(&charge.model, &record.app), bill.calling, charge, 0);
+            }
+        }
+        if response.unsampled {
+            self.estimated(&series).unsampled.inc();
+        }
+        if let Some(saving) = response.saving {
+            let estimated = self.estimated(&series);
+            estimated.turns.inc();
+            estimated.avoided.add(saving.avoided);
+            estimated.overhead.add(saving.overhead);
+        }
+        if let Some(container) = response.container.as_ref().filter(|container| container.seconds > 0.0) {
+            self.count_container(&series, container);
+        }
+    }
+
+    fn count_charge(&self, series: &ModelSeries, calling: Calling, charge: &Charge, responses: u64) {
+        let labels @ [model, app, cohort] = [&*series.model, &*series.app, calling.as_str()];
         let billed = series.billed[calling as usize].get_or_init(|| Billed {
-            responses: self.responses.with_label_values(&[model, app, calling_label]),
-            tokens: CLASS_NAMES
-                .map(|&class| self.tokens.with_label_values(&[model, app, calling_label, class])),
+            responses: self.responses.with_label_values(&labels),
+            tokens: CLASS_NAMES.map(|&class| self.tokens.with_label_values(&[model, app, cohort, class])),
             usd: OnceLock::new(),
         });
         billed.responses.inc_by(responses);
-        billed.tokens.zip_with(tokens, |counter, &count| counter.inc_by(count));
-        match usd {
-            Some(usd) => billed
-                .usd
-                .get_or_init(|| self.usd.with_label_values(&[model, app, calling_label]))
-                .inc_by(usd),
+        billed.tokens.zip_with(&charge.tokens, |counter, &count| counter.inc_by(count));
+        match charge.usd {
+            Some(usd) => billed.usd.get_or_init(|| self.usd.with_label_values(&labels)).inc_by(usd),
             None => {
                 self.unpriced_responses.inc();
                 let unpriced =
                     series.unpriced.get_or_init(|| self.unpriced_tokens.with_label_values(&[model, app]));
-                unpriced.inc_by(tokens.total());
+                unpriced.inc_by(charge.tokens.total());
             }
         }
     }
 
-    fn with_estimated(&self, model: &str, app: &str, count: impl FnOnce(&Estimated)) {
-        let series = self.series(model, app);
+    fn estimated<'a>(&self, series: &'a ModelSeries) -> &'a Estimated {
         let labels = &[&*series.model, &*series.app];
-        count(series.estimated.get_or_init(|| Estimated {
+        series.estimated.get_or_init(|| Estimated {
             unsampled: self.unsampled.with_label_values(labels),
             turns: self.turns.with_label_values(labels),
             avoided: self.avoided.with(labels),
             overhead: self.overhead.with(labels),
-        }));
+        })
     }
 
-    pub fn unsampled(&self, model: &str, app: &str) {
-        self.with_estimated(model, app, |series| series.unsampled.inc());
-    }
-
-    pub fn estimate(&self, model: &str, app: &str, estimate: &Estimate) {
-        self.with_estimated(model, app, |series| {
-            series.turns.inc();
-            series.avoided.add(estimate.avoided);
-            series.overhead.add(estimate.overhead);
-        });
-    }
-
-    /// `usd` is `None` where the time is free.
-    pub fn container_time(&self, model: &str, app: &str, seconds: f64, usd: Option<f64>) {
-        let series = self.series(model, app);
+    fn count_container(&self, series: &ModelSeries, container: &ContainerUse) {
         let [model, app] = [&*series.model, &*series.app];
-        let containers = series.containers.get_or_init(|| Containers {
+        let counters = series.containers.get_or_init(|| Containers {
             billed_seconds: self.container_seconds.with_label_values(&[model, app, "billed"]),
             free_seconds: self.container_seconds.with_label_values(&[model, app, "free"]),
             usd: self.container_usd.with_label_values(&[model, app]),
         });
-        let counter = if usd.is_some() { &containers.billed_seconds } else { &containers.free_seconds };
-        counter.inc_by(seconds);
-        containers.usd.inc_by(usd.unwrap_or(0.0));
-    }
-
-    pub fn figures(&self) -> Vec<ModelFigures> {
-        self.by_app.all().iter().map(|series| series.figures()).collect()
-    }
-}
-
-impl ModelSeries {
-    fn figures(&self) -> ModelFigures {
-        let mut figures = ModelFigures {
-            model: self.model.clone(),
-            app: self.app.clone(),
-            unpriced_tokens: self.unpriced.get().map_or(0, IntCounter::get),
-            ..ModelFigures::default()
-        };
-        for billed in self.billed.iter().filter_map(OnceLock::get) {
-            figures.responses += billed.responses.get();
-            figures.usd += billed.usd.get().map_or(0.0, Counter::get);
-            figures.tokens = figures.tokens + billed.tokens.map(IntCounter::get);
-        }
-        if let Some(estimated) = self.estimated.get() {
-            (figures.unsampled, figures.turns) = (estimated.unsampled.get(), estimated.turns.get());
-            (figures.avoided, figures.overhead) = (estimated.avoided.get(), estimated.overhead.get());
-        }
-        if let Some(containers) = self.containers.get() {
-            figures.container_seconds = containers.billed_seconds.get();
-            figures.container_usd = containers.usd.get();
-        }
-        figures
+        if container.free { &counters.free_seconds } else { &counters.billed_seconds }
+            .inc_by(container.seconds);
+        counters.usd.inc_by(container.usd);
     }
 }

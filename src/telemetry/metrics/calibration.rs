@@ -5,6 +5,7 @@ use prometheus::{Counter, GaugeVec, IntCounter};
 use super::register::Register;
 use crate::{accounting::Generation, wire::TextKind};
 
+#[derive(Clone)]
 pub struct CalibrationMetrics {
     measured: IntCounter,
     failed: IntCounter,
@@ -16,8 +17,11 @@ pub struct CalibrationMetrics {
 
 impl CalibrationMetrics {
     pub(super) fn new(register: Register) -> Self {
-        let samples =
-            register.counts("ptc_calibrations_total", "Hidden results sent to count_tokens.", &["outcome"]);
+        let samples = register.counts(
+            "ptc_calibrations_total",
+            "Programmatic results sent to count_tokens.",
+            &["outcome"],
+        );
         Self {
             measured: samples.with_label_values(&["measured"]),
             failed: samples.with_label_values(&["failed"]),
@@ -46,10 +50,11 @@ impl CalibrationMetrics {
         self.failed.inc();
     }
 
-    pub fn measured(&self, estimated: f64, counted: f64) {
+    /// `error` is over all samples so far.
+    pub fn measured(&self, estimated: f64, counted: f64, error: f64) {
         self.estimated.inc_by(estimated);
         self.counted.inc_by(counted);
-        self.error.with_label_values::<&str>(&[]).set(self.error().unwrap_or(0.0));
+        self.error.with_label_values::<&str>(&[]).set(error);
         self.measured.inc();
     }
 
@@ -60,10 +65,5 @@ impl CalibrationMetrics {
             TextKind::Prose => "prose",
         };
         self.bytes_per_token.with_label_values(&[generation.as_str(), kind]).set(bytes_per_token);
-    }
-
-    pub fn error(&self) -> Option<f64> {
-        let counted = self.counted.get();
-        (counted > 0.0).then(|| self.estimated.get() / counted - 1.0)
     }
 }

@@ -1,84 +1,120 @@
-//! Keeps label values that come from traffic few, short and harmless.
+//! Bounds the label values that come from traffic, and caches the series that have them.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::{
+    hash::Hash,
+    sync::{Arc, Once, PoisonError, RwLock},
+};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::wire::Name;
-
-const OTHER: &str = "other";
-const MAX_CHARACTERS: usize = 64;
-
-/// A name from traffic, fit for a label, a log line or a terminal.
-pub fn clean(name: &str) -> Name {
-    if name.is_empty() {
-        return Name::const_new("unknown");
-    }
-    if name.len() <= MAX_CHARACTERS && name.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-        return Name::new(name);
-    }
-    // Debug output escapes all that is not printable, such as the marks that reverse text.
-    let printable =
-        |character: char| matches!(character, '"' | '\'' | '\\') || character.escape_debug().len() == 1;
-    (name.chars().take(MAX_CHARACTERS))
-        .map(|character| if printable(character) { character } else { '\u{fffd}' })
-        .collect()
-}
+use crate::wire::{Name, OTHER};
 
 /// One label's values: the first few that were seen, and `other`.
-pub(super) struct Label {
+pub(super) struct CappedLabel {
+    name: &'static str,
     values: RwLock<HashSet<Name>>,
+    reserved: Option<Name>,
     limit: usize,
+    warning: Once,
 }
 
-impl Label {
-    pub fn new(limit: usize) -> Self {
-        Self { values: RwLock::default(), limit }
+impl CappedLabel {
+    pub fn new(name: &'static str, limit: usize) -> Self {
+        Self { name, values: RwLock::default(), reserved: None, limit, warning: Once::new() }
     }
 
-    pub fn admit(&self, name: &str) -> Name {
-        let value = clean(name);
-        if self.values.read().unwrap_or_else(PoisonError::into_inner).contains(&value) {
-            return value;
+    /// Admits this value besides the limit.
+    pub fn reserving(self, value: &str) -> Self {
+        Self { reserved: Some(value.into()), ..self }
+    }
+
+    /// `value` if it has a place or there is one left, else `other`. A record's names are sanitized already.
+    pub fn admit(&self, value: &Name) -> Name {
+        let (is_known, is_full) = {
+            let values = self.values.read().unwrap_or_else(PoisonError::into_inner);
+            (self.reserved.as_ref() == Some(value) || values.contains(value), values.len() >= self.limit)
+        };
+        if is_known || !is_full && self.insert(value) {
+            return value.clone();
         }
+        self.warning.call_once(|| {
+            tracing::warn!(
+                label = self.name,
+                limit = self.limit,
+                value = value.as_str(),
+                "a label has reached metrics.label_values: new values count as \"other\""
+            );
+        });
+        Name::const_new(OTHER)
+    }
+
+    fn insert(&self, value: &Name) -> bool {
         let mut values = self.values.write().unwrap_or_else(PoisonError::into_inner);
         if values.len() < self.limit {
             values.insert(value.clone());
         }
-        if values.contains(&value) { value } else { Name::const_new(OTHER) }
+        values.contains(value)
     }
 }
 
-/// The series of each model or tool in each app, found with one look-up.
+/// Groups of series by their label values, so that one look-up serves all of a group's metrics.
+pub(super) struct SeriesCache<K, S>(RwLock<HashMap<K, Arc<S>>>);
+
+impl<K: Hash + Eq, S> SeriesCache<K, S> {
+    pub fn new() -> Self {
+        Self(RwLock::default())
+    }
+
+    pub fn get(&self, key: &K) -> Option<Arc<S>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+    }
+
+    pub fn get_or_create(&self, key: K, create: impl FnOnce(&K) -> S) -> Arc<S> {
+        self.get(&key).unwrap_or_else(|| {
+            let mut groups = self.0.write().unwrap_or_else(PoisonError::into_inner);
+            groups.entry(key).or_insert_with_key(|key| Arc::new(create(key))).clone()
+        })
+    }
+
+    fn len(&self) -> usize {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).len()
+    }
+}
+
+/// The series of each model, or of each tool, in each app.
 ///
-/// The pairs have a limit of their own, or 200 names in 200 apps would make 40,000 of them.
+/// The pairs have a limit of their own, or 200 names in 200 apps would make 40,000 of them. Past it the
+/// name becomes `other` and the app stays, so that sums by app remain exact.
 pub(super) struct ByApp<S> {
-    names: Label,
-    apps: Arc<Label>,
-    series: RwLock<HashMap<(Name, Name), Arc<S>>>,
-    limit: usize,
+    names: CappedLabel,
+    apps: Arc<CappedLabel>,
+    series: SeriesCache<(Name, Name), S>,
+    max_pairs: usize,
+    warning: Once,
 }
 
 impl<S> ByApp<S> {
-    pub fn new(apps: Arc<Label>, label_values: usize) -> Self {
-        Self { names: Label::new(label_values), apps, series: RwLock::default(), limit: label_values * 3 }
+    pub fn new(label: &'static str, apps: Arc<CappedLabel>, label_values: usize) -> Self {
+        let names = CappedLabel::new(label, label_values);
+        Self { names, apps, series: SeriesCache::new(), max_pairs: 3 * label_values, warning: Once::new() }
     }
 
-    pub fn get(&self, name: &str, app: &str, create: impl FnOnce(Name, Name) -> S) -> Arc<S> {
-        let known =
-            |key: &(Name, Name)| self.series.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned();
-        if let Some(series) = known(&(Name::new(name), Name::new(app))) {
+    pub fn get(&self, name: &Name, app: &Name, create: impl FnOnce(Name, Name) -> S) -> Arc<S> {
+        if let Some(series) = self.series.get(&(name.clone(), app.clone())) {
             return series;
         }
         let mut key = (self.names.admit(name), self.apps.admit(app));
-        let mut all = self.series.write().unwrap_or_else(PoisonError::into_inner);
-        if all.len() >= self.limit && !all.contains_key(&key) {
-            key = (Name::const_new(OTHER), Name::const_new(OTHER));
+        if self.series.len() >= self.max_pairs && self.series.get(&key).is_none() {
+            key.0 = Name::const_new(OTHER);
+            self.warning.call_once(|| {
+                tracing::warn!(
+                    label = self.names.name,
+                    limit = self.max_pairs,
+                    "a label's pairs with app have reached three times metrics.label_values: new pairs keep \
+                     their app, and count as \"other\" in this label"
+                );
+            });
         }
-        all.entry(key).or_insert_with_key(|(name, app)| Arc::new(create(name.clone(), app.clone()))).clone()
-    }
-
-    pub fn all(&self) -> Vec<Arc<S>> {
-        self.series.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+        self.series.get_or_create(key, |(name, app)| create(name.clone(), app.clone()))
     }
 }

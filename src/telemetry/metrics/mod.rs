@@ -1,58 +1,83 @@
-//! The Prometheus metrics. `docs/metrics.md` lists them, and the status page reads the same counters.
+//! The Prometheus metrics. `docs/metrics.md` lists them.
 
 mod billing;
 mod calibration;
 mod labels;
 mod ledger;
+mod process;
 mod register;
-mod rules;
+mod responses;
 mod tools;
 mod traffic;
 
 use std::sync::Arc;
 
-pub use billing::{Calling, ModelFigures};
-pub use labels::clean;
+pub use calibration::CalibrationMetrics;
 use prometheus::{Registry, TextEncoder};
-pub use traffic::{Outcome, RouteLabel, Uninspected};
 
-use crate::ledger::LedgerStats;
+use self::labels::CappedLabel;
+use crate::{
+    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Uninspected},
+    ledger::LedgerStats,
+};
 
 pub struct Metrics {
     registry: Registry,
-    pub traffic: traffic::Traffic,
-    pub rules: rules::Rules,
-    pub billing: billing::Billing,
-    pub calibration: calibration::CalibrationMetrics,
-    pub tools: tools::Tools,
-    pub ledger: ledger::LedgerMetrics,
+    traffic: traffic::Traffic,
+    responses: responses::Responses,
+    billing: billing::Billing,
+    tools: tools::Tools,
+    ledger: ledger::LedgerMetrics,
+    process: process::ProcessMetrics,
+    pub calibration: CalibrationMetrics,
 }
 
 impl Metrics {
-    pub fn new(label_values: usize) -> Self {
+    /// `default_app` has its series from the start, and does not count towards `label_values`.
+    pub fn new(label_values: usize, default_app: &str) -> Self {
         let registry = Registry::new();
         let register = register::Register(&registry);
-        #[cfg(target_os = "linux")]
-        register.add(prometheus::process_collector::ProcessCollector::for_self());
-        register
-            .gauges("ptc_build_info", "The gateway's version.", &["version"])
-            .with_label_values(&[env!("CARGO_PKG_VERSION")])
-            .set(1.0);
-        let apps = Arc::new(labels::Label::new(label_values));
+        // Two sets, so that apps which are billed nothing cannot crowd out those which are.
+        let [seen_apps, billed_apps] =
+            [(); 2].map(|()| Arc::new(CappedLabel::new("app", label_values).reserving(default_app)));
         Self {
-            traffic: traffic::Traffic::new(register, label_values),
-            rules: rules::Rules::new(register),
-            billing: billing::Billing::new(register, apps.clone(), label_values),
-            calibration: calibration::CalibrationMetrics::new(register),
-            tools: tools::Tools::new(register, apps, label_values),
+            traffic: traffic::Traffic::new(register, seen_apps, default_app),
+            responses: responses::Responses::new(register, label_values),
+            billing: billing::Billing::new(register, billed_apps.clone(), label_values),
+            tools: tools::Tools::new(register, billed_apps, label_values, default_app),
             ledger: ledger::LedgerMetrics::new(register),
+            process: process::ProcessMetrics::new(register),
+            calibration: CalibrationMetrics::new(register),
             registry,
         }
     }
 
-    /// The text exposition, with the ledger's gauges as of `census`.
-    pub fn render(&self, stats: &LedgerStats) -> String {
-        let families = self.ledger.while_showing(stats, || self.registry.gather());
+    /// The text exposition. The arguments are the gauges' current values.
+    pub fn render(&self, in_flight: usize, stats: &LedgerStats) -> String {
+        self.process.in_flight.set(in_flight as f64);
+        let families = self.ledger.with_gauges_set(stats, || self.registry.gather());
         TextEncoder::new().encode_to_string(&families).expect("gathered families are not empty")
+    }
+
+    pub fn count_reload(&self, is_applied: bool) {
+        self.process.count_reload(is_applied);
+    }
+
+    /// Not taken from the record: a stalled upload may not end for long, and a consumer's panic comes after it.
+    pub fn count_uninspected(&self, reason: Uninspected) {
+        self.responses.count_uninspected(reason);
+    }
+}
+
+impl RecordConsumer for Metrics {
+    fn exchange(&self, record: &ExchangeRecord) {
+        self.billing.count(record);
+        self.tools.count(record);
+        self.responses.count(record);
+        self.traffic.count(record);
+    }
+
+    fn missed_deadline(&self, record: &MissedDeadline) {
+        self.tools.count_overdue(record);
     }
 }

@@ -75,8 +75,4 @@ impl Amounts<Counter> {
         self.tokens.inc_by(amount.tokens);
         self.usd.inc_by(amount.usd);
     }
-
-    pub fn get(&self) -> Amount {
-        Amount { tokens: self.tokens.get(), usd: self.usd.get() }
-    }
 }

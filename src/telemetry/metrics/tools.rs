@@ -1,27 +1,21 @@
-//! Each tool's calls, results and share of the estimate.
+//! Each tool's calls, results, missed deadlines and share of the estimate.
 
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::{Arc, OnceLock};
 
 use prometheus::{Counter, CounterVec, Histogram, HistogramVec, IntCounter, IntCounterVec};
 
 use super::{
-    labels::{ByApp, Label},
+    labels::{ByApp, CappedLabel},
     register::{Amounts, Register},
 };
 use crate::{
-    accounting::{Amount, Obstacle, ToolFigures, ToolShare},
-    ledger::Wait,
-    wire::{Call, Name},
+    accounting::{Amount, CallCounts, ExchangeRecord, MissedDeadline, Saving, ToolActivity, Wait},
+    wire::{Name, UNKNOWN},
 };
 
 const WAIT_SECONDS: &[f64] = &[0.1, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 180.0, 240.0, 300.0, 600.0];
-/// A result is near its deadline once this share of the time to it has passed.
-const NEAR_DEADLINE: f64 = 0.75;
 
-pub struct Tools {
+pub(super) struct Tools {
     by_app: ByApp<ToolSeries>,
     calls: IntCounterVec,
     ignored: IntCounterVec,
@@ -32,8 +26,10 @@ pub struct Tools {
     near_deadline: IntCounterVec,
     avoided: Amounts<CounterVec>,
     overhead: Amounts<CounterVec>,
-    exposed: Amounts<CounterVec>,
-    exposed_turns: IntCounterVec,
+    direct_input: Amounts<CounterVec>,
+    direct_input_turns: IntCounterVec,
+    overdue: IntCounterVec,
+    timeouts: IntCounterVec,
 }
 
 struct ToolSeries {
@@ -41,6 +37,7 @@ struct ToolSeries {
     app: Name,
     programmatic: OnceLock<Programmatic>,
     direct: OnceLock<Direct>,
+    missed: OnceLock<Missed>,
 }
 
 struct Programmatic {
@@ -57,16 +54,20 @@ struct Direct {
     calls: IntCounter,
     results: IntCounter,
     bytes: IntCounter,
-    exposed: Amounts<Counter>,
-    exposed_turns: IntCounter,
-    obstacles: [AtomicBool; Obstacle::ALL.len()],
+    input: Amounts<Counter>,
+    input_turns: IntCounter,
+}
+
+struct Missed {
+    overdue: IntCounter,
+    timeouts: IntCounter,
 }
 
 impl Tools {
-    pub(super) fn new(register: Register, apps: Arc<Label>, label_values: usize) -> Self {
+    pub fn new(register: Register, apps: Arc<CappedLabel>, label_values: usize, default_app: &str) -> Self {
         let by_app = &["tool", "app"];
-        Self {
-            by_app: ByApp::new(apps, label_values),
+        let tools = Self {
+            by_app: ByApp::new("tool", apps, label_values),
             calls: register.counts(
                 "ptc_tool_calls_total",
                 "Calls to the client's tools.",
@@ -113,32 +114,48 @@ impl Tools {
                 "A tool's share of PTC's overhead",
                 by_app,
             ),
-            exposed: register.amounts(
+            direct_input: register.amounts(
                 "ptc_estimated_direct_result",
                 "What a tool's direct results took of the input",
                 by_app,
             ),
-            exposed_turns: register.counts(
+            direct_input_turns: register.counts(
                 "ptc_direct_result_turns_total",
                 "Billed responses that had a tool's direct results in their context.",
                 by_app,
             ),
-        }
+            overdue: register.counts(
+                "ptc_calls_overdue_total",
+                "Pending calls whose deadline passed unanswered.",
+                by_app,
+            ),
+            timeouts: register.counts(
+                "ptc_call_timeouts_total",
+                "Tool calls that timed out, as seen in a run's stderr.",
+                by_app,
+            ),
+        };
+        // Makes a sum over these two counters zero from the start, and not empty.
+        tools.missed_series(UNKNOWN, default_app);
+        tools
     }
 
-    fn series(&self, tool: &str, app: &str) -> Arc<ToolSeries> {
+    fn series(&self, tool: &Name, app: &Name) -> Arc<ToolSeries> {
         self.by_app.get(tool, app, |tool, app| ToolSeries {
             tool,
             app,
             programmatic: OnceLock::new(),
             direct: OnceLock::new(),
+            missed: OnceLock::new(),
         })
     }
 
     fn programmatic<'a>(&self, series: &'a ToolSeries) -> &'a Programmatic {
         let labels @ [tool, app] = [&*series.tool, &*series.app];
         series.programmatic.get_or_init(|| {
+            // These start at zero with the tool's first call, so that `increase` sees their first event.
             self.ignored.with_label_values(&[tool]);
+            self.missed(series);
             Programmatic {
                 calls: self.calls.with_label_values(&[tool, "programmatic"]),
                 results: self.results.with_label_values(&[tool, app, "programmatic"]),
@@ -157,84 +174,66 @@ impl Tools {
             calls: self.calls.with_label_values(&[tool, "direct"]),
             results: self.results.with_label_values(&[tool, app, "direct"]),
             bytes: self.direct_bytes.with_label_values(&labels),
-            exposed: self.exposed.with(&labels),
-            exposed_turns: self.exposed_turns.with_label_values(&labels),
-            obstacles: Default::default(),
+            input: self.direct_input.with(&labels),
+            input_turns: self.direct_input_turns.with_label_values(&labels),
         })
     }
 
-    pub fn call(&self, call: &Call, app: &str, against_callers: bool) {
-        let series = self.series(&call.tool, app);
-        if call.programmatic {
-            self.programmatic(&series).calls.inc()
-        } else {
-            self.direct(&series).calls.inc()
-        }
-        if against_callers {
-            self.ignored.with_label_values(&[&series.tool]).inc();
+    fn missed<'a>(&self, series: &'a ToolSeries) -> &'a Missed {
+        series.missed.get_or_init(|| self.missed_series(&series.tool, &series.app))
+    }
+
+    fn missed_series(&self, tool: &str, app: &str) -> Missed {
+        Missed {
+            overdue: self.overdue.with_label_values(&[tool, app]),
+            timeouts: self.timeouts.with_label_values(&[tool, app]),
         }
     }
 
-    pub fn programmatic_result(&self, tool: &str, app: &str, bytes: u64, wait: Option<Wait>) {
-        let series = self.series(tool, app);
-        let programmatic = self.programmatic(&series);
-        programmatic.results.inc();
-        programmatic.bytes.inc_by(bytes);
-        if let Some(wait) = wait {
-            programmatic.waits.observe(wait.taken.as_secs_f64());
-            programmatic.near_deadline.inc_by((wait.taken > wait.allowed.mul_f64(NEAR_DEADLINE)).into());
-        }
-    }
-
-    /// `obstacles` is in the order of [`Obstacle::ALL`].
-    pub fn direct_result(&self, tool: &str, app: &str, bytes: u64, obstacles: [bool; 3]) {
-        let series = self.series(tool, app);
-        let direct = self.direct(&series);
-        direct.results.inc();
-        direct.bytes.inc_by(bytes);
-        for ((obstacle, noted), stands) in Obstacle::ALL.iter().zip(&direct.obstacles).zip(obstacles) {
-            // A definition can be mended. One image among a tool's results stays a reason for care.
-            if stands || *obstacle != Obstacle::NonTextResults {
-                noted.store(stands, Relaxed);
+    pub fn count(&self, record: &ExchangeRecord) {
+        for activity in &record.response.tools {
+            let series = self.series(&activity.tool, &record.app);
+            if activity.programmatic != CallCounts::default() || activity.saving != Saving::default() {
+                self.programmatic(&series).count(activity, record.response.wait);
+            }
+            if activity.direct != CallCounts::default() || activity.direct_input != Amount::default() {
+                self.direct(&series).count(activity);
+            }
+            if activity.caller_ignored > 0 {
+                self.ignored.with_label_values(&[&series.tool]).inc_by(activity.caller_ignored);
+            }
+            if activity.timeouts > 0 {
+                self.missed(&series).timeouts.inc_by(activity.timeouts);
             }
         }
     }
 
-    pub fn share(&self, share: &ToolShare, app: &str) {
-        let series = self.series(&share.tool, app);
-        if share.avoided + share.overhead != Amount::default() {
-            let programmatic = self.programmatic(&series);
-            programmatic.avoided.add(share.avoided);
-            programmatic.overhead.add(share.overhead);
-        }
-        if share.exposed != Amount::default() {
-            let direct = self.direct(&series);
-            direct.exposed.add(share.exposed);
-            direct.exposed_turns.inc();
-        }
-    }
-
-    pub fn figures(&self) -> Vec<ToolFigures> {
-        self.by_app.all().iter().map(|series| series.figures()).collect()
+    pub fn count_overdue(&self, record: &MissedDeadline) {
+        self.missed(&self.series(&record.tool, &record.app)).overdue.inc_by(record.calls);
     }
 }
 
-impl ToolSeries {
-    fn figures(&self) -> ToolFigures {
-        let mut figures =
-            ToolFigures { tool: self.tool.to_string(), app: self.app.to_string(), ..ToolFigures::default() };
-        if let Some(programmatic) = self.programmatic.get() {
-            (figures.programmatic_results, figures.programmatic_bytes) =
-                (programmatic.results.get(), programmatic.bytes.get());
-            (figures.avoided, figures.overhead) = (programmatic.avoided.get(), programmatic.overhead.get());
-            figures.late_results = programmatic.near_deadline.get();
+impl Programmatic {
+    fn count(&self, activity: &ToolActivity, wait: Option<Wait>) {
+        let CallCounts { calls, results, result_bytes } = activity.programmatic;
+        self.calls.inc_by(calls);
+        self.results.inc_by(results);
+        self.bytes.inc_by(result_bytes);
+        self.avoided.add(activity.saving.avoided);
+        self.overhead.add(activity.saving.overhead);
+        if let Some(wait) = wait {
+            (0..results).for_each(|_| self.waits.observe(wait.taken.as_secs_f64()));
+            self.near_deadline.inc_by(if wait.is_near_deadline() { results } else { 0 });
         }
-        if let Some(direct) = self.direct.get() {
-            (figures.direct_results, figures.direct_bytes) = (direct.results.get(), direct.bytes.get());
-            (figures.exposed, figures.exposed_turns) = (direct.exposed.get(), direct.exposed_turns.get());
-            let stands = |obstacle: &Obstacle| direct.obstacles[*obstacle as usize].load(Relaxed);
-            figures.obstacles = Obstacle::ALL.into_iter().filter(stands).collect();
-        }
-        figures
+    }
+}
+
+impl Direct {
+    fn count(&self, activity: &ToolActivity) {
+        self.calls.inc_by(activity.direct.calls);
+        self.results.inc_by(activity.direct.results);
+        self.bytes.inc_by(activity.direct.result_bytes);
+        self.input.add(activity.direct_input);
+        self.input_turns.inc_by((activity.direct_input != Amount::default()).into());
     }
 }

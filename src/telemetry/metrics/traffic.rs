@@ -1,210 +1,134 @@
-//! Requests, how they ended, and what the gateway could not read or do.
+//! Requests by app: how they ended, how long they took, and what the rules found in them.
+//!
+//! Prometheus's `increase` misses what a series counts before its first scrape. So the series that alerts
+//! read are created at zero with an app's first request, and all of the default app's at the start.
 
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
 
-use prometheus::{Gauge, Histogram, IntCounter, IntCounterVec};
+use prometheus::{Histogram, IntCounter, IntCounterVec};
 
-use super::{labels::Label, register::Register};
-
-/// Defines a label's fixed values, so that each of its series can start at zero.
-macro_rules! label_values {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum $name { $($(#[$variant_doc])* $variant,)* }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-        }
-    };
-}
-
-label_values! {
-    /// A path holds ids, so only its kind is a label.
-    RouteLabel {
-        Messages = "messages",
-        CountTokens = "count_tokens",
-        Batches = "batches",
-        Files = "files",
-        Other = "other",
-    }
-}
-
-label_values! {
-    Outcome {
-        Ok = "ok",
-        /// The API answered with an error status.
-        ApiError = "api_error",
-        /// The API sent an `error` event in a stream that began with 200.
-        StreamError = "stream_error",
-        /// A rule denied the request.
-        Refused = "refused",
-        /// The request was past a limit, or the client did not deliver it.
-        Rejected = "rejected",
-        /// The API could not be reached, or did not answer.
-        UpstreamFailed = "upstream_failed",
-        /// The API's response broke off.
-        Cut = "cut",
-        /// The client left first.
-        Cancelled = "cancelled",
-    }
-}
-
-label_values! {
-    Uninspected {
-        RequestMalformed = "request_malformed",
-        RequestEncoding = "request_encoding",
-        RequestTooLarge = "request_too_large",
-        RequestTooComplex = "request_too_complex",
-        RequestSlow = "request_slow",
-        RequestNoRoom = "request_no_room",
-        ResponseMalformed = "response_malformed",
-        ResponseEncoding = "response_encoding",
-        ResponseTooLarge = "response_too_large",
-        Panic = "panic",
-    }
-}
+use super::{
+    labels::{CappedLabel, SeriesCache},
+    register::Register,
+};
+use crate::{
+    accounting::{ExchangeRecord, Outcome, RouteKind},
+    rules::{Action, Level, RULES},
+    wire::Name,
+};
 
 const SECONDS: &[f64] =
     &[0.05, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 300.0, 600.0, 1800.0, 3600.0];
 const OWN_SECONDS: &[f64] =
     &[1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.5];
 
-pub struct Traffic {
-    routes: Vec<RouteSeries>,
-    pub in_flight: Gauge,
+pub(super) struct Traffic {
+    apps: Arc<CappedLabel>,
+    by_app: SeriesCache<Name, AppSeries>,
+    requests: IntCounterVec,
+    findings: IntCounterVec,
+    disagreements: IntCounterVec,
+    unforeseen: IntCounterVec,
+    duration: [Histogram; RouteKind::ALL.len()],
+    first_byte: [Histogram; RouteKind::ALL.len()],
     own_time: Histogram,
-    uninspected: Vec<IntCounter>,
-    stop_reasons: CappedCounter,
-    stream_errors: CappedCounter,
-    code_errors: CappedCounter,
-    pub code_runs: IntCounter,
-    pub partial_responses: IntCounter,
-    reloads: IntCounterVec,
-    settings_rejected: Gauge,
 }
 
-struct RouteSeries {
-    outcomes: Vec<IntCounter>,
-    duration: Histogram,
-    first_byte: Histogram,
-}
-
-/// Counts by one label whose values the API chooses.
-struct CappedCounter(IntCounterVec, Label);
-
-impl CappedCounter {
-    fn count(&self, value: &str) {
-        self.0.with_label_values(&[self.1.admit(value)]).inc();
-    }
+struct AppSeries {
+    app: Name,
+    /// By route, then by outcome.
+    requests: [OnceLock<[IntCounter; Outcome::ALL.len()]>; RouteKind::ALL.len()],
+    unforeseen: IntCounter,
 }
 
 impl Traffic {
-    pub(super) fn new(register: Register, label_values: usize) -> Self {
-        let requests =
-            register.counts("ptc_requests_total", "Requests, by how they ended.", &["route", "outcome"]);
-        let by_route = |name, help| register.histograms(name, help, &["route"], SECONDS);
-        let duration =
-            by_route("ptc_request_duration_seconds", "From a request's headers to the end of its response.");
-        let first_byte =
-            by_route("ptc_first_byte_seconds", "From a request's headers to those of its response.");
-        let routes = RouteLabel::ALL.iter().map(|route| RouteSeries {
-            outcomes: (Outcome::ALL.iter())
-                .map(|outcome| requests.with_label_values(&[route.as_str(), outcome.as_str()]))
-                .collect(),
-            duration: duration.with_label_values(&[route.as_str()]),
-            first_byte: first_byte.with_label_values(&[route.as_str()]),
-        });
-        let uninspected = register.counts(
-            "ptc_uninspected_total",
-            "Requests and responses that passed unread.",
-            &["reason"],
-        );
-        let tally = |name, help, label| {
-            CappedCounter(register.counts(name, help, &[label]), Label::new(label_values))
+    pub fn new(register: Register, apps: Arc<CappedLabel>, default_app: &str) -> Self {
+        let by_route = |name, help| {
+            let histograms = register.histograms(name, help, &["route"], SECONDS);
+            RouteKind::ALL.map(|route| histograms.with_label_values(&[route.as_str()]))
         };
-        let reloads = register.counts("ptc_settings_reloads_total", "Reloads of the settings.", &["outcome"]);
-        for outcome in ["applied", "rejected"] {
-            reloads.with_label_values(&[outcome]);
-        }
-        Self {
-            routes: routes.collect(),
-            in_flight: register.gauge("ptc_requests_in_flight", "Exchanges under way."),
+        let traffic = Self {
+            apps,
+            by_app: SeriesCache::new(),
+            requests: register.counts("ptc_requests_total", "Requests, by how they ended.", &["route", "outcome", "app"]),
+            findings: register.counts(
+                "ptc_findings_total",
+                "Requests in which a rule found something, by what was done.",
+                &["rule", "action", "app"],
+            ),
+            disagreements: register.counts(
+                "ptc_rule_disagreements_total",
+                "Requests that the API accepted, though by default a rule would have denied or repaired them.",
+                &["rule", "app"],
+            ),
+            unforeseen: register.counts(
+                "ptc_unforeseen_refusals_total",
+                "The API's 400s about PTC for requests in which no rule found a cause.",
+                &["app"],
+            ),
+            duration: by_route("ptc_request_duration_seconds", "From a request's headers to the end of its response."),
+            first_byte: by_route("ptc_first_byte_seconds", "From a request's headers to those of its response."),
             own_time: register
-                .histograms(
-                    "ptc_own_time_seconds",
-                    "From a request's last byte to its verdict.",
-                    &[],
-                    OWN_SECONDS,
-                )
+                .histograms("ptc_own_time_seconds", "From a request's last byte to its verdict.", &[], OWN_SECONDS)
                 .with_label_values::<&str>(&[]),
-            uninspected: Uninspected::ALL
-                .iter()
-                .map(|reason| uninspected.with_label_values(&[reason.as_str()]))
-                .collect(),
-            stop_reasons: tally("ptc_stop_reasons_total", "Responses, by stop reason.", "reason"),
-            stream_errors: tally(
-                "ptc_stream_errors_total",
-                "Error events in streams that began with 200.",
-                "type",
-            ),
-            code_errors: tally(
-                "ptc_code_execution_errors_total",
-                "Runs of code that ended with an error code.",
-                "code",
-            ),
-            code_runs: register
-                .count("ptc_code_execution_runs_total", "Runs of code, counted by their result blocks."),
-            partial_responses: register.count(
-                "ptc_partial_responses_total",
-                "Responses that ended early, so that their usage is counted only in part.",
-            ),
-            reloads,
-            settings_rejected: register
-                .gauge("ptc_settings_rejected", "1 while the latest reload of the settings stands rejected."),
+        };
+        let series = traffic.series(&default_app.into());
+        for route in RouteKind::ALL {
+            traffic.requests(&series, route);
         }
+        for rule in RULES {
+            traffic.findings(rule.name, Action::Warn, default_app);
+            traffic.findings(rule.name, Action::Deny, default_app);
+        }
+        traffic
     }
 
-    pub fn first_byte(&self, route: RouteLabel, after: Duration) {
-        self.routes[route as usize].first_byte.observe(after.as_secs_f64());
+    fn series(&self, app: &Name) -> Arc<AppSeries> {
+        let create = |app: &Name| {
+            for rule in RULES.iter().filter(|rule| rule.default >= Level::Deny) {
+                self.disagreements.with_label_values(&[rule.name, app]);
+                self.findings(rule.name, Action::Deny, app);
+                if rule.can_repair() {
+                    self.findings(rule.name, Action::Repair, app);
+                }
+            }
+            let unforeseen = self.unforeseen.with_label_values(&[app]);
+            AppSeries { app: app.clone(), requests: Default::default(), unforeseen }
+        };
+        self.by_app.get(app).unwrap_or_else(|| self.by_app.get_or_create(self.apps.admit(app), create))
     }
 
-    pub fn ended(&self, route: RouteLabel, outcome: Outcome, after: Duration) {
-        let series = &self.routes[route as usize];
-        series.outcomes[outcome as usize].inc();
-        series.duration.observe(after.as_secs_f64());
+    fn requests<'a>(&self, series: &'a AppSeries, route: RouteKind) -> &'a [IntCounter] {
+        series.requests[route as usize].get_or_init(|| {
+            Outcome::ALL.map(|outcome| {
+                self.requests.with_label_values(&[route.as_str(), outcome.as_str(), &series.app])
+            })
+        })
     }
 
-    pub fn requests(&self, outcome: Outcome) -> u64 {
-        self.routes.iter().map(|series| series.outcomes[outcome as usize].get()).sum()
+    fn findings(&self, rule: &str, action: Action, app: &str) -> IntCounter {
+        self.findings.with_label_values(&[rule, action.as_str(), app])
     }
 
-    pub fn own_time(&self, spent: Duration) {
-        self.own_time.observe(spent.as_secs_f64());
-    }
+    pub fn count(&self, record: &ExchangeRecord) {
+        let series = self.series(&record.app);
+        for finding in &record.findings {
+            self.findings(finding.rule, finding.action, &series.app).inc();
+            if finding.api_disagrees {
+                self.disagreements.with_label_values(&[finding.rule, &series.app]).inc();
+            }
+        }
+        series.unforeseen.inc_by(record.response.unforeseen_refusal.into());
 
-    pub fn uninspected(&self, reason: Uninspected) -> &IntCounter {
-        &self.uninspected[reason as usize]
-    }
-
-    pub fn stop_reason(&self, reason: &str) {
-        self.stop_reasons.count(reason);
-    }
-
-    pub fn stream_error(&self, kind: &str) {
-        self.stream_errors.count(kind);
-    }
-
-    pub fn code_error(&self, code: &str) {
-        self.code_errors.count(code);
-    }
-
-    pub fn reloaded(&self, applied: bool) {
-        self.settings_rejected.set((!applied).into());
-        self.reloads.with_label_values(&[if applied { "applied" } else { "rejected" }]).inc();
+        let route = record.route as usize;
+        let times = [
+            (&self.duration[route], Some(record.duration)),
+            (&self.first_byte[route], record.first_byte),
+            (&self.own_time, record.inspection),
+        ];
+        for (histogram, time) in times {
+            time.inspect(|time| histogram.observe(time.as_secs_f64()));
+        }
+        self.requests(&series, record.route)[record.outcome as usize].inc();
     }
 }

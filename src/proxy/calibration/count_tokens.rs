@@ -1,22 +1,20 @@
-//! Asks the free `count_tokens` route what a hidden result really weighs, for calibration.
+//! Asks the free `count_tokens` route how many tokens a sampled result has.
 //!
 //! It is the one use of a client's credential beyond its own request. The credential and the text
-//! stay in memory until the API has taken the results, and only the ratio is kept.
+//! stay in memory until the API has accepted the results, and only the ratio is kept.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::{HeaderValue, Request, header};
 use http_body_util::{BodyExt, Limited};
 use serde_json::json;
 
+use super::{Calibrator, Sample};
 use crate::{
     accounting::Generation,
-    proxy::{
-        Body, Gateway,
-        facts::{CREDENTIAL_HEADERS, Sample},
-        stage::Next,
-    },
+    body::Body,
+    proxy::{headers, stage::Next},
     wire::{TextSize, json::Document},
 };
 
@@ -26,7 +24,7 @@ const FRAMING_TOKENS: u64 = 7;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A `count_tokens` request that is ready to be sent.
-pub(super) struct CalibrationRequest {
+pub(in crate::proxy) struct CalibrationRequest {
     request: Request<Body>,
     generation: Generation,
     size: TextSize,
@@ -39,7 +37,8 @@ impl CalibrationRequest {
             .header(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, value) in original.headers() {
             // An OAuth token is valid only with its beta header.
-            if CREDENTIAL_HEADERS.contains(name) || name == "anthropic-version" || name == "anthropic-beta" {
+            if headers::CREDENTIALS.contains(name) || name == "anthropic-version" || name == "anthropic-beta"
+            {
                 request = request.header(name, value);
             }
         }
@@ -50,17 +49,14 @@ impl CalibrationRequest {
         })
     }
 
-    pub async fn send(self, gateway: Gateway, next: impl Next) {
+    pub async fn send(self, calibrator: Arc<Calibrator>, next: impl Next) {
         let Self { request, generation, size } = self;
-        let (calibrator, metrics) = (&gateway.state.calibrator, &gateway.state.metrics.calibration);
         let counted = tokio::time::timeout(TIMEOUT, count(request, next)).await.ok().flatten();
         // No tokenizer has tokens shorter than a byte, so such an answer came from something else.
-        let Some(tokens) = counted.filter(|tokens| (1..=size.bytes).contains(tokens)) else {
-            return metrics.failed();
-        };
-        let (before, now) = calibrator.learn(generation, size, tokens);
-        metrics.uses(generation, size.kind, now);
-        metrics.measured(size.bytes as f64 / before, tokens as f64);
+        match counted.filter(|tokens| (1..=size.bytes).contains(tokens)) {
+            Some(tokens) => calibrator.learn(generation, size, tokens),
+            None => calibrator.metrics.failed(),
+        }
     }
 }
 

@@ -1,15 +1,18 @@
-//! Opt-in calibration: chooses the hidden results to be weighed, and keeps the ratios found.
+//! Opt-in calibration: samples programmatic results, and learns their bytes per token from the API.
+
+mod count_tokens;
 
 use std::{
     sync::{Mutex, PoisonError, RwLock},
     time::{Duration, Instant},
 };
 
-use super::facts::Sample;
+pub(super) use self::count_tokens::CalibrationRequest;
 use crate::{
-    accounting::{BytesPerToken, Calibration, Generation},
+    accounting::{Calibration, Generation},
     config::Settings,
-    wire::{TextSize, json::Node},
+    telemetry::metrics::CalibrationMetrics,
+    wire::{TextKind, TextSize, json::Node},
 };
 
 /// Below this, the message's own framing would blur the ratio.
@@ -21,31 +24,39 @@ pub(super) struct Calibrator {
     spacing: Option<Duration>,
     next_allowed: Mutex<Instant>,
     measured: RwLock<Calibration>,
+    metrics: CalibrationMetrics,
+}
+
+/// The start of a programmatic result.
+#[derive(Clone)]
+pub(super) struct Sample {
+    text: String,
+    kind: TextKind,
 }
 
 impl Calibrator {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, metrics: CalibrationMetrics) -> Self {
         Self {
             share: settings.savings.calibration_share.0,
             spacing: Duration::from_mins(1).checked_div(settings.savings.calibrations_per_minute.into()),
             next_allowed: Mutex::new(Instant::now()),
             measured: RwLock::default(),
+            metrics,
         }
     }
 
-    pub fn bytes_per_token(&self, generation: Generation) -> BytesPerToken {
-        self.measured.read().unwrap_or_else(PoisonError::into_inner).bytes_per_token(generation)
+    pub fn calibration(&self) -> Calibration {
+        *self.measured.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes in a measurement. Returns the bytes per token in use before it, and from now on.
-    pub fn learn(&self, generation: Generation, size: TextSize, tokens: u64) -> (f64, f64) {
+    fn learn(&self, generation: Generation, size: TextSize, tokens: u64) {
         let mut measured = self.measured.write().unwrap_or_else(PoisonError::into_inner);
-        let before = measured.bytes_per_token(generation).of(size.kind);
-        measured.add(generation, size.kind, size.bytes, tokens);
-        (before, measured.bytes_per_token(generation).of(size.kind))
+        let estimated = measured.add(generation, size, tokens);
+        self.metrics.uses(generation, size.kind, measured.bytes_per_token(generation).of(size.kind));
+        self.metrics.measured(estimated, tokens as f64, measured.error().unwrap_or(0.0));
     }
 
-    /// Picks at most one of a request's hidden results.
+    /// Picks at most one of a request's programmatic results.
     pub fn choose<'a>(&self, mut results: impl Iterator<Item = Node<'a>>) -> Option<Sample> {
         let spacing = self.spacing.filter(|_| self.share > 0.0)?;
         let (result, text) = results.find_map(|result| {

@@ -1,0 +1,48 @@
+//! How long paused code waited for tool results, and the record of a wait that was too long.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::record::as_millis;
+use crate::wire::Name;
+
+/// A result is near its deadline once this share of the allowed time has passed.
+const NEAR_DEADLINE: f64 = 0.75;
+
+/// The time from a pause to its results.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Wait {
+    #[serde(rename = "ms", serialize_with = "as_millis")]
+    pub taken: Duration,
+    #[serde(rename = "allowed_ms", serialize_with = "as_millis")]
+    pub allowed: Duration,
+}
+
+impl Wait {
+    pub fn is_near_deadline(self) -> bool {
+        self.taken > self.allowed.mul_f64(NEAR_DEADLINE)
+    }
+}
+
+/// Paused code did not get one tool's results by its deadline. Serialize it for all of its fields.
+#[derive(Debug, Clone, Serialize)]
+pub struct MissedDeadline {
+    pub(crate) deadline: Timestamp,
+    pub(crate) app: Name,
+    pub(crate) tool: Name,
+    pub(crate) calls: u64,
+}
+
+impl MissedDeadline {
+    /// The application whose request began the pause.
+    pub fn app(&self) -> &str {
+        &self.app
+    }
+
+    /// The tool that the code called.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+}

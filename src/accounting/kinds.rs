@@ -1,0 +1,87 @@
+//! The fixed values that classify an exchange. They are also label values and log fields.
+
+use serde::{Serialize, Serializer};
+
+/// Defines an enum with a name for each value, and a list of all of them.
+macro_rules! named_values {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            pub const ALL: [Self; [$($text),*].len()] = [$(Self::$variant),*];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $text,)* }
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+    };
+}
+
+named_values! {
+    /// A path may hold ids or secrets, so only its kind is kept.
+    RouteKind {
+        Messages = "messages",
+        CountTokens = "count_tokens",
+        Batches = "batches",
+        Files = "files",
+        Other = "other",
+    }
+}
+
+named_values! {
+    Outcome {
+        Ok = "ok",
+        /// The API answered with an error status.
+        ApiError = "api_error",
+        /// The API sent an `error` event in a stream that began with 200.
+        StreamError = "stream_error",
+        /// A rule denied the request.
+        Refused = "refused",
+        /// The request was past a limit, or the client did not deliver it.
+        Rejected = "rejected",
+        /// The API could not be reached, or did not answer.
+        UpstreamFailed = "upstream_failed",
+        /// The response broke off.
+        Cut = "cut",
+        /// The client left first.
+        Cancelled = "cancelled",
+        /// A layer panicked, or the layers are in an order that cannot work.
+        InternalError = "internal_error",
+    }
+}
+
+named_values! {
+    /// Why a request or a response passed unread.
+    Uninspected {
+        RequestMalformed = "request_malformed",
+        RequestEncoding = "request_encoding",
+        RequestTooLarge = "request_too_large",
+        RequestTooComplex = "request_too_complex",
+        RequestSlow = "request_slow",
+        RequestNoRoom = "request_no_room",
+        ResponseMalformed = "response_malformed",
+        ResponseEncoding = "response_encoding",
+        ResponseTooLarge = "response_too_large",
+        Panic = "panic",
+        LayerOrder = "layer_order",
+    }
+}
+
+named_values! {
+    /// How a request's tools may be called, for comparing cohorts.
+    Calling {
+        Programmatic = "programmatic",
+        Direct = "direct",
+        None = "none",
+        /// The request was not read, or continues a thread whose tools are not known.
+        Unknown = "unknown",
+    }
+}

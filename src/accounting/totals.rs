@@ -1,0 +1,187 @@
+//! Sums of records, for the status page, the report and the advice.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Add,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Amount, ExchangeRecord, MissedDeadline, Outcome, ResponseFigures, Saving, ToolActivity, Wait,
+    tools::Obstacles,
+};
+use crate::{
+    rules::Action,
+    wire::{Name, OTHER, Tokens},
+};
+
+/// Each map of names is bounded: names past its limit are summed as `other`.
+#[derive(Debug, Clone, Default)]
+pub struct Totals {
+    requests: [u64; Outcome::ALL.len()],
+    pub all: AppTotals,
+    pub apps: BTreeMap<Name, AppTotals>,
+    /// By app, then by tool.
+    pub tools: BTreeMap<(Name, Name), ToolTotals>,
+    /// By rule, then by app.
+    pub findings: BTreeMap<&'static str, BTreeMap<Name, ActionCounts>>,
+    pub unpriced_models: BTreeSet<Name>,
+    pub calls_overdue: u64,
+    max_names: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct AppTotals {
+    pub billed_responses: u64,
+    pub unsampled_responses: u64,
+    pub tokens: Tokens,
+    pub usd: f64,
+    pub unpriced_tokens: u64,
+    pub programmatic_result_bytes: u64,
+    pub estimated_responses: u64,
+    pub saving: Saving,
+    /// Without the time that is free.
+    pub container_seconds: f64,
+    pub container_usd: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ToolTotals {
+    pub programmatic_results: u64,
+    pub programmatic_bytes: u64,
+    pub results_near_deadline: u64,
+    pub saving: Saving,
+    pub direct_results: u64,
+    pub direct_bytes: u64,
+    /// What its direct results took of the input, and in how many responses.
+    pub direct_input: Amount,
+    pub direct_input_turns: u64,
+    pub obstacles: Obstacles,
+}
+
+/// Ordered by refusals, then repairs, then warnings.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ActionCounts {
+    pub denied: u64,
+    pub repaired: u64,
+    pub warned: u64,
+}
+
+impl ActionCounts {
+    pub fn total(self) -> u64 {
+        self.denied + self.repaired + self.warned
+    }
+}
+
+impl Add for ActionCounts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            denied: self.denied + other.denied,
+            repaired: self.repaired + other.repaired,
+            warned: self.warned + other.warned,
+        }
+    }
+}
+
+impl Totals {
+    pub fn new(max_names: usize) -> Self {
+        Self { max_names, ..Self::default() }
+    }
+
+    pub fn requests(&self, outcome: Outcome) -> u64 {
+        self.requests[outcome as usize]
+    }
+
+    pub fn add_exchange(&mut self, record: &ExchangeRecord) {
+        self.requests[record.outcome as usize] += 1;
+        for finding in &record.findings {
+            let by_app = self.findings.entry(finding.rule).or_default();
+            let counts = by_app.entry(capped(by_app, &record.app, self.max_names)).or_default();
+            *match finding.action {
+                Action::Deny => &mut counts.denied,
+                Action::Repair => &mut counts.repaired,
+                Action::Warn => &mut counts.warned,
+            } += 1;
+        }
+
+        let response = &record.response;
+        // An app without usage takes no place from one that has some.
+        if response.bill.is_none()
+            && response.tools.is_empty()
+            && response.container.is_none()
+            && !response.unsampled
+        {
+            return;
+        }
+        let app = capped(&self.apps, &record.app, self.max_names);
+        self.all.add(response);
+        self.apps.entry(app.clone()).or_default().add(response);
+        for activity in &response.tools {
+            let mut key = (app.clone(), activity.tool.clone());
+            if self.tools.len() >= 3 * self.max_names && !self.tools.contains_key(&key) {
+                key.1 = Name::const_new(OTHER);
+            }
+            self.tools.entry(key).or_default().add(activity, response.wait);
+        }
+        let charges = response.bill.iter().flat_map(|bill| &bill.charges);
+        for charge in charges.filter(|charge| charge.usd.is_none()) {
+            if self.unpriced_models.len() < self.max_names {
+                self.unpriced_models.insert(charge.model.clone());
+            }
+        }
+    }
+
+    pub fn add_missed_deadline(&mut self, record: &MissedDeadline) {
+        self.calls_overdue += record.calls;
+    }
+}
+
+/// `name` if the map has it or has room for it, else `other`.
+fn capped<V>(map: &BTreeMap<Name, V>, name: &Name, limit: usize) -> Name {
+    if map.len() < limit || map.contains_key(name) { name.clone() } else { Name::const_new(OTHER) }
+}
+
+impl AppTotals {
+    fn add(&mut self, response: &ResponseFigures) {
+        self.billed_responses += u64::from(response.bill.is_some());
+        self.unsampled_responses += u64::from(response.unsampled);
+        for charge in response.bill.iter().flat_map(|bill| &bill.charges) {
+            self.tokens = self.tokens + charge.tokens;
+            match charge.usd {
+                Some(usd) => self.usd += usd,
+                None => self.unpriced_tokens += charge.tokens.total(),
+            }
+        }
+        self.programmatic_result_bytes +=
+            response.tools.iter().map(|activity| activity.programmatic.result_bytes).sum::<u64>();
+        self.estimated_responses += u64::from(response.saving.is_some());
+        self.saving = self.saving + response.saving.unwrap_or_default();
+        if let Some(container) = response.container.as_ref().filter(|container| !container.free) {
+            self.container_seconds += container.seconds;
+            self.container_usd += container.usd;
+        }
+    }
+}
+
+impl ToolTotals {
+    fn add(&mut self, activity: &ToolActivity, wait: Option<Wait>) {
+        self.programmatic_results += activity.programmatic.results;
+        self.programmatic_bytes += activity.programmatic.result_bytes;
+        if wait.is_some_and(Wait::is_near_deadline) {
+            self.results_near_deadline += activity.programmatic.results;
+        }
+        self.saving = self.saving + activity.saving;
+        self.direct_results += activity.direct.results;
+        self.direct_bytes += activity.direct.result_bytes;
+        self.direct_input = self.direct_input + activity.direct_input;
+        self.direct_input_turns += u64::from(activity.direct_input != Amount::default());
+        if activity.direct.results > 0 {
+            // A definition can be fixed, so the latest one counts. A tool that once returned an image may again.
+            let non_text_results = self.obstacles.non_text_results || activity.obstacles.non_text_results;
+            self.obstacles = Obstacles { non_text_results, ..activity.obstacles };
+        }
+    }
+}

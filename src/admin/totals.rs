@@ -1,0 +1,29 @@
+//! The consumer that sums the records for the status page.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Totals};
+
+#[derive(Clone)]
+pub(super) struct SharedTotals(Arc<Mutex<Totals>>);
+
+impl SharedTotals {
+    pub fn new(max_names: usize) -> Self {
+        Self(Arc::new(Mutex::new(Totals::new(max_names))))
+    }
+
+    /// Every exchange needs this lock to end, so copy what is needed and release it.
+    pub fn lock(&self) -> MutexGuard<'_, Totals> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl RecordConsumer for SharedTotals {
+    fn exchange(&self, record: &ExchangeRecord) {
+        self.lock().add_exchange(record);
+    }
+
+    fn missed_deadline(&self, record: &MissedDeadline) {
+        self.lock().add_missed_deadline(record);
+    }
+}

@@ -1,0 +1,173 @@
+//! An exchange: one request, and its response or failure.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    time::Instant,
+};
+
+use http::{Request, Response};
+use jiff::Timestamp;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use super::{
+    error::ProxyError,
+    headers,
+    observed_body::{BodyObserver, Ending, Release},
+    recorder::Recorder,
+};
+use crate::{
+    accounting::{ExchangeId, ExchangeRecord, Outcome, ResponseFigures, Uninspected},
+    wire::{Name, ResponseSummary, sanitize},
+};
+
+/// A handle on the record that the layers fill in.
+///
+/// The record is published when the last handle is dropped. That happens exactly once, and also where no
+/// further code runs: after a client's disconnect, or in a panic.
+#[derive(Clone)]
+pub struct Exchange(Arc<Shared>);
+
+/// Does not delay the record, so it is safe in a request, which other code may keep.
+#[derive(Clone)]
+pub(super) struct WeakExchange(Weak<Shared>);
+
+struct Shared {
+    recorder: Arc<Recorder>,
+    started: Instant,
+    draft: Mutex<Draft>,
+    _open: TaskTrackerToken,
+}
+
+struct Draft {
+    record: ExchangeRecord,
+    /// Set if the gateway failed or refused the request itself.
+    own_outcome: Option<Outcome>,
+    message: Message,
+    ending: Ending,
+}
+
+/// How much of the API's message came.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Message {
+    Unknown,
+    /// All that came was read, and its end is missing.
+    Truncated,
+    Complete,
+}
+
+impl Exchange {
+    pub(super) fn begin<B>(recorder: &Arc<Recorder>, request: &Request<B>) -> Self {
+        let id = ExchangeId(fastrand::u64(..));
+        let app =
+            headers::name(request.headers(), headers::APP).unwrap_or_else(|| recorder.default_app.clone());
+        let (method, route) = (sanitize(request.method().as_str()), headers::route_kind(request));
+        let record = ExchangeRecord {
+            key: headers::fingerprint(request.headers()),
+            trace: headers::trace(request.headers()),
+            ..ExchangeRecord::new(id, Timestamp::now(), method, route, app)
+        };
+        let draft = Draft { record, own_outcome: None, message: Message::Unknown, ending: Ending::Dropped };
+        Self(Arc::new(Shared {
+            recorder: recorder.clone(),
+            started: Instant::now(),
+            draft: Mutex::new(draft),
+            _open: recorder.open.token(),
+        }))
+    }
+
+    pub(super) fn downgrade(&self) -> WeakExchange {
+        WeakExchange(Arc::downgrade(&self.0))
+    }
+
+    fn draft(&self) -> MutexGuard<'_, Draft> {
+        self.0.draft.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads or fills in the record. `access` runs under a lock, so it must not call the exchange.
+    pub(super) fn record<T>(&self, access: impl FnOnce(&mut ExchangeRecord) -> T) -> T {
+        access(&mut self.draft().record)
+    }
+
+    pub(super) fn passed_unread(&self, reason: Uninspected) {
+        self.0.recorder.metrics.count_uninspected(reason);
+        self.record(|record| record.uninspected.push(reason));
+    }
+
+    /// The gateway refuses or fails the request. Returns the request id for its answer.
+    pub(super) fn failed(&self, error: &ProxyError) -> Name {
+        let mut draft = self.draft();
+        draft.own_outcome = Some(error.outcome);
+        draft.record.error_type = Some(error.kind().into());
+        draft.record.error = (error.outcome != Outcome::Refused).then(|| error.message.clone());
+        draft.record.own_request_id()
+    }
+
+    /// The response's headers are on their way to the client.
+    pub(super) fn responded<B>(&self, response: &Response<B>) {
+        let mut draft = self.draft();
+        draft.record.first_byte = Some(self.0.started.elapsed());
+        draft.record.status = Some(response.status().as_u16());
+        draft.record.request_id = headers::name(response.headers(), headers::REQUEST_ID).unwrap_or_default();
+        // A library user's layer may have retried after a failure.
+        if response.status().is_success() && draft.own_outcome.take().is_some() {
+            (draft.record.error_type, draft.record.error) = (None, None);
+        }
+    }
+
+    /// The API's response has been read, as far as it came.
+    pub(super) fn read(&self, summary: &ResponseSummary, is_fully_read: bool, figures: ResponseFigures) {
+        let mut draft = self.draft();
+        draft.message = match (summary.complete, figures.partial && is_fully_read) {
+            (true, _) => Message::Complete,
+            (false, true) => Message::Truncated,
+            (false, false) => Message::Unknown,
+        };
+        draft.record.error_type = summary.error.as_ref().map(|error| sanitize(&error.kind));
+        draft.record.response.replace(figures);
+    }
+}
+
+impl WeakExchange {
+    /// `None` if it has ended, or if it belongs to another gateway further out in the same process.
+    pub fn upgrade(&self, recorder: &Arc<Recorder>) -> Option<Exchange> {
+        self.0.upgrade().filter(|shared| Arc::ptr_eq(&shared.recorder, recorder)).map(Exchange)
+    }
+}
+
+/// The outermost layer observes the body that the client gets.
+impl BodyObserver for Exchange {
+    fn end(self, ending: Ending) -> Release {
+        self.draft().ending = ending;
+        Release::Now
+    }
+}
+
+impl Draft {
+    fn outcome(&self, is_shutting_down: bool) -> Outcome {
+        match (self.own_outcome, self.message, self.ending) {
+            (Some(outcome), ..) => outcome,
+            _ if self.record.status >= Some(400) => Outcome::ApiError,
+            _ if self.record.error_type.is_some() => Outcome::StreamError,
+            // SDKs hang up at `message_stop`, without waiting for the stream's end.
+            (_, Message::Complete, _) => Outcome::Ok,
+            // A relay may end cleanly a stream that reached it cut.
+            (_, Message::Truncated, Ending::Clean) | (.., Ending::Failed) => Outcome::Cut,
+            (.., Ending::Clean) => Outcome::Ok,
+            _ if std::thread::panicking() => Outcome::InternalError,
+            _ if is_shutting_down => Outcome::Cut,
+            (.., Ending::Dropped) => Outcome::Cancelled,
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
+        draft.record.outcome = draft.outcome(self.recorder.open.is_closed());
+        draft.record.duration = self.started.elapsed();
+        if draft.record.request_id.is_empty() {
+            draft.record.request_id = draft.record.own_request_id();
+        }
+        self.recorder.for_each(|consumer| consumer.exchange(&draft.record));
+    }
+}

@@ -1,0 +1,77 @@
+//! The headers that the gateway reads or sets, and the routes that it tells apart.
+
+use std::sync::{Arc, LazyLock};
+
+use compact_str::format_compact;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header};
+use ring::digest::{SHA256, digest};
+
+use crate::{
+    accounting::{RouteKind, TraceContext},
+    ledger::Scope,
+    wire::{Name, Route, sanitize},
+};
+
+pub(super) const APP: HeaderName = HeaderName::from_static("ptc-gateway-app");
+pub(super) const FINDINGS: HeaderName = HeaderName::from_static("ptc-gateway-findings");
+pub(super) const CONTAINER_AGE: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
+pub(super) const REQUEST_ID: HeaderName = HeaderName::from_static("request-id");
+const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
+const FOUNDRY_KEY: HeaderName = HeaderName::from_static("api-key");
+const WORKSPACE: HeaderName = HeaderName::from_static("anthropic-workspace-id");
+const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+const TRACESTATE: HeaderName = HeaderName::from_static("tracestate");
+
+pub(super) static CREDENTIALS: LazyLock<Arc<[HeaderName]>> =
+    LazyLock::new(|| Arc::new([API_KEY, FOUNDRY_KEY, header::AUTHORIZATION, WORKSPACE]));
+
+pub(super) fn scope(headers: &HeaderMap) -> Scope {
+    let values = |name: &'static HeaderName| {
+        headers.get_all(name).into_iter().map(|value| (name.as_str(), value.as_bytes()))
+    };
+    Scope::new(CREDENTIALS.iter().flat_map(values))
+}
+
+/// The first 16 hex digits of the SHA-256 of the API key, or else of the bearer token.
+pub(super) fn fingerprint(headers: &HeaderMap) -> Option<Name> {
+    let token = || {
+        let (scheme, token) = non_empty(headers, header::AUTHORIZATION)?.split_at_checked("Bearer ".len())?;
+        scheme.eq_ignore_ascii_case(b"Bearer ").then_some(token.trim_ascii())
+    };
+    let secret = non_empty(headers, API_KEY).or_else(|| non_empty(headers, FOUNDRY_KEY)).or_else(token)?;
+    Some(format_compact!("{:016x}", u64::from_be_bytes(*digest(&SHA256, secret).as_ref().first_chunk()?)))
+}
+
+/// A header's value as a name for a label or a log line.
+pub(super) fn name(headers: &HeaderMap, header: HeaderName) -> Option<Name> {
+    non_empty(headers, header).map(|value| sanitize(&String::from_utf8_lossy(value)))
+}
+
+pub(super) fn trace(headers: &HeaderMap) -> Option<TraceContext> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    TraceContext::new(text(TRACEPARENT)?, text(TRACESTATE))
+}
+
+fn non_empty(headers: &HeaderMap, name: HeaderName) -> Option<&[u8]> {
+    headers.get(name).map(HeaderValue::as_bytes).filter(|value| !value.is_empty())
+}
+
+/// The route, if it is one whose body the gateway reads.
+pub(super) fn inspected_route<B>(request: &Request<B>) -> Option<Route> {
+    match request.uri().path() {
+        _ if request.method() != Method::POST => None,
+        path if path.ends_with("/v1/messages") => Some(Route::Messages),
+        path if path.ends_with("/v1/messages/count_tokens") => Some(Route::CountTokens),
+        _ => None,
+    }
+}
+
+pub(super) fn route_kind<B>(request: &Request<B>) -> RouteKind {
+    match inspected_route(request) {
+        Some(Route::Messages) => RouteKind::Messages,
+        Some(Route::CountTokens) => RouteKind::CountTokens,
+        None if request.uri().path().contains("/v1/messages/batches") => RouteKind::Batches,
+        None if request.uri().path().contains("/v1/files") => RouteKind::Files,
+        None => RouteKind::Other,
+    }
+}

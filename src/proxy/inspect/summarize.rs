@@ -1,0 +1,88 @@
+//! Reduces a request to what accounting needs once its bytes are gone.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::{
+    accounting::{ConversationTotals, RequestSummary, ToolResult},
+    ledger::Lookup,
+    rules::{Action, RuleContext, Verdict},
+    wire::{BlockKind, OpenCall, TextSize, Thread, Toolbox, json::Node, sanitize},
+};
+
+/// Whether no rule has warned of something that the API may refuse.
+pub(super) fn looks_valid(verdict: &Verdict) -> bool {
+    !verdict.by_rule.iter().any(|result| result.action == Action::Warn && result.rule.foresees_refusal())
+}
+
+pub(super) fn summarize(
+    context: &RuleContext,
+    lookup: &Lookup,
+    verdict: &Verdict,
+    results: Vec<ToolResult>,
+) -> RequestSummary {
+    let request = context.request;
+    let (toolbox, totals) = before_request(context, lookup).unzip();
+    // What the API bills for a call that has lost its caller is not known, so no saving is claimed.
+    let totals = totals.filter(|_| !request.may_have_lost_callers()).map(|mut totals| {
+        totals.extend(request.history.steps());
+        totals
+    });
+    let repaired = || context.matching_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
+    RequestSummary {
+        looks_valid: looks_valid(verdict),
+        model: request.model.and_then(Node::name),
+        toolbox,
+        totals,
+        trims_context_at: request.trims_context_at(),
+        on_thread: !matches!(request.thread, Thread::None),
+        container: request.container_id().and_then(Node::name).or_else(repaired),
+        attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
+        results,
+    }
+}
+
+/// The tools, and the totals of all that the request's own history does not show. `None` on a thread
+/// that the ledger does not know.
+fn before_request(context: &RuleContext, lookup: &Lookup) -> Option<(Arc<Toolbox>, ConversationTotals)> {
+    let request = context.request;
+    if !request.continues_thread() {
+        return Some((request.toolbox.clone(), ConversationTotals::default()));
+    }
+    let mut thread = lookup.thread()?.clone();
+    if request.history.changes_tools {
+        Arc::make_mut(&mut thread.toolbox).changed = true;
+    }
+    if request.history.last_assistant_turn().is_none() {
+        thread.totals.extend(context.answers.steps());
+    }
+    Some((thread.toolbox, thread.totals))
+}
+
+/// The results in the last turn whose calls are known, each with its block.
+pub(super) fn tool_results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Vec<(ToolResult, Node<'a>)> {
+    let measure = |tool: &str, programmatic, block: Node<'a>| {
+        let mut content = block.get("content").into_iter().flat_map(Node::items);
+        let result = ToolResult {
+            tool: sanitize(tool),
+            programmatic,
+            bytes: TextSize::texts(block).filter_map(Node::text_len).sum::<usize>() as u64,
+            is_all_text: content.all(|block| block.get("type").is_some_and(|kind| kind.is("text"))),
+        };
+        (result, block)
+    };
+    let paused: HashMap<&str, &str> =
+        lookup.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
+    if !context.answers.calls.is_empty() || paused.is_empty() {
+        // A call that has lost its caller was still made by code.
+        let is_programmatic = |call: &OpenCall| call.programmatic || paused.contains_key(&*call.id);
+        let answered = context.answers.calls.iter();
+        return answered
+            .filter_map(|call| Some(measure(&call.tool, is_programmatic(call), call.result?)))
+            .collect();
+    }
+    // After a token has rotated, the thread is unknown, but its pause is still found.
+    let answer = context.request.history.answer().iter();
+    answer.filter_map(|block| Some(measure(paused.get(&*block.call_id()?)?, true, block.node))).collect()
+}

@@ -1,0 +1,36 @@
+//! The gateway's process: its version, resources, open exchanges and reloads.
+
+use prometheus::{Gauge, IntCounter};
+
+use super::register::Register;
+
+pub(super) struct ProcessMetrics {
+    pub in_flight: Gauge,
+    reloads_applied: IntCounter,
+    reloads_rejected: IntCounter,
+    settings_rejected: Gauge,
+}
+
+impl ProcessMetrics {
+    pub fn new(register: Register) -> Self {
+        #[cfg(target_os = "linux")]
+        register.add(prometheus::process_collector::ProcessCollector::for_self());
+        register
+            .gauges("ptc_build_info", "The gateway's version.", &["version"])
+            .with_label_values(&[env!("CARGO_PKG_VERSION")])
+            .set(1.0);
+        let reloads = register.counts("ptc_settings_reloads_total", "Reloads of the settings.", &["outcome"]);
+        Self {
+            in_flight: register.gauge("ptc_requests_in_flight", "Exchanges under way."),
+            reloads_applied: reloads.with_label_values(&["applied"]),
+            reloads_rejected: reloads.with_label_values(&["rejected"]),
+            settings_rejected: register
+                .gauge("ptc_settings_rejected", "1 if the latest reload of the settings was rejected."),
+        }
+    }
+
+    pub fn count_reload(&self, is_applied: bool) {
+        self.settings_rejected.set((!is_applied).into());
+        if is_applied { &self.reloads_applied } else { &self.reloads_rejected }.inc();
+    }
+}

@@ -1,0 +1,102 @@
+//! One log line for each exchange, which holds its whole record.
+
+use std::fmt;
+
+use serde::Serialize;
+use tracing::{
+    Level,
+    field::{DisplayValue, display},
+};
+
+use crate::accounting::{Bill, ExchangeRecord, RecordConsumer, RuleFinding, TraceContext};
+
+/// The fields whose text is JSON. The JSON log format nests them, in place of quoting them.
+pub const JSON_FIELDS: [&str; 9] = [
+    "tokens",
+    "bill",
+    "estimated",
+    "finding_details",
+    "tools",
+    "code_errors",
+    "container",
+    "wait",
+    "uninspected",
+];
+
+pub struct RequestLog {
+    /// Logs at `info`. Otherwise the line appears only at `debug`.
+    pub is_enabled: bool,
+}
+
+/// A level must be a constant, so this is a macro. Fields that are empty, zero or false are left out.
+macro_rules! log_record {
+    ($level:expr, $record:expr) => {{
+        let (record, response) = ($record, &$record.response);
+        let millis = |duration: std::time::Duration| duration.as_millis() as u64;
+        tracing::event!(
+            $level,
+            method = record.method.as_str(),
+            route = record.route.as_str(),
+            status = record.status,
+            outcome = record.outcome.as_str(),
+            ms = millis(record.duration),
+            request_id = record.request_id.as_str(),
+            app = record.app.as_str(),
+            model = response.model.as_deref(),
+            stop_reason = response.stop_reason.as_deref(),
+            input_tokens = response.tokens.map(|tokens| tokens.all_input()),
+            output_tokens = response.tokens.map(|tokens| tokens.output),
+            billed_usd = response.bill.as_ref().and_then(Bill::usd),
+            findings = RuleFinding::list(&record.findings),
+            error_type = record.error_type.as_deref(),
+            error = record.error.as_deref(),
+            key = record.key.as_deref(),
+            trace_id = record.trace.as_ref().map(TraceContext::trace_id),
+            exchange = %record.id,
+            started_at = %record.started_at,
+            first_byte_ms = record.first_byte.map(millis),
+            inspection_ms = record.inspection.map(millis),
+            requested_model = record.requested_model.as_deref(),
+            response_id = response.response_id.as_deref(),
+            partial = response.partial.then_some(true),
+            unsampled = response.unsampled.then_some(true),
+            unforeseen_refusal = response.unforeseen_refusal.then_some(true),
+            code_runs = (response.code_runs > 0).then_some(response.code_runs),
+            tokens = response.tokens.map(json),
+            bill = response.bill.as_ref().map(json),
+            estimated = response.saving.map(json),
+            finding_details = json_list(&record.findings),
+            tools = json_list(&response.tools),
+            code_errors = json_list(&response.code_errors),
+            container = response.container.as_ref().map(json),
+            wait = response.wait.map(json),
+            uninspected = json_list(&record.uninspected),
+            "request"
+        )
+    }};
+}
+
+impl RecordConsumer for RequestLog {
+    fn exchange(&self, record: &ExchangeRecord) {
+        match self.is_enabled {
+            true => log_record!(Level::INFO, record),
+            false => log_record!(Level::DEBUG, record),
+        }
+    }
+}
+
+struct Json<T>(T);
+
+impl<T: Serialize> fmt::Display for Json<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&serde_json::to_string(&self.0).map_err(|_| fmt::Error)?)
+    }
+}
+
+fn json<T: Serialize>(value: T) -> DisplayValue<Json<T>> {
+    display(Json(value))
+}
+
+fn json_list<T: Serialize>(values: &[T]) -> Option<DisplayValue<Json<&[T]>>> {
+    (!values.is_empty()).then(|| json(values))
+}
