@@ -31,6 +31,7 @@ impl Wait {
 pub struct MissedDeadline {
     pub(crate) deadline: Timestamp,
     pub(crate) app: Name,
+    pub(crate) conversation: Option<Name>,
     pub(crate) tool: Name,
     pub(crate) calls: u64,
 }
@@ -39,6 +40,11 @@ impl MissedDeadline {
     /// The application whose request began the pause.
     pub fn app(&self) -> &str {
         &self.app
+    }
+
+    /// As [`ExchangeRecord::conversation`](super::ExchangeRecord::conversation).
+    pub fn conversation(&self) -> Option<&str> {
+        self.conversation.as_deref()
     }
 
     /// The tool that the code called.

@@ -40,6 +40,7 @@ pub struct ExchangeRecord {
     pub(crate) app: Name,
     /// The credential's fingerprint.
     pub(crate) key: Option<Name>,
+    pub(crate) conversation: Option<Name>,
     #[serde(rename = "trace_id")]
     pub(crate) trace: Option<TraceContext>,
     pub(crate) requested_model: Option<Name>,
@@ -64,6 +65,12 @@ impl ExchangeRecord {
     /// The API's `request-id`. If the API gave none, the gateway's own, which begins with `req_ptcgw_`.
     pub fn request_id(&self) -> &str {
         &self.request_id
+    }
+
+    /// The id that all exchanges of one conversation share: from a header, or else that of its first tool
+    /// call. `None` if there is neither.
+    pub fn conversation(&self) -> Option<&str> {
+        self.conversation.as_deref()
     }
 
     /// The response's status. `None` if the exchange ended before there was one.
@@ -102,6 +109,7 @@ impl ExchangeRecord {
             request_id: Name::default(),
             app,
             key: None,
+            conversation: None,
             trace: None,
             requested_model: None,
             findings: Vec::new(),

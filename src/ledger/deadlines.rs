@@ -47,7 +47,12 @@ fn records_of(pause: &Pause) -> Vec<MissedDeadline> {
     for call in pause.calls.iter() {
         *calls_by_tool.entry(sanitize(&call.tool)).or_default() += 1;
     }
-    let record =
-        |(tool, calls)| MissedDeadline { deadline: pause.deadline, app: tracking.app.clone(), tool, calls };
+    let record = |(tool, calls)| MissedDeadline {
+        deadline: pause.deadline,
+        app: tracking.app.clone(),
+        conversation: pause.conversation.clone(),
+        tool,
+        calls,
+    };
     calls_by_tool.into_iter().map(record).collect()
 }

@@ -50,6 +50,13 @@ impl Lookup {
         self.turn.as_ref()?.thread.as_ref()
     }
 
+    /// The conversation of the response that the request answers. Its pause is found even after a token
+    /// has rotated.
+    pub fn conversation(&self) -> Option<&Name> {
+        let of_turn = self.turn.as_ref().and_then(|turn| turn.conversation.as_ref());
+        of_turn.or_else(|| self.pause.as_ref()?.1.conversation.as_ref())
+    }
+
     /// The calls of the pause that the request answers. Another credential may have begun it, so they
     /// are for counting only, and must not appear in any response.
     pub fn paused_calls(&self) -> &[Call] {

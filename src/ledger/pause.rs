@@ -42,6 +42,8 @@ pub(super) struct Pause {
     pub calls: Arc<[Call]>,
     pub state: PauseState,
     pub results_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Name>,
     /// Set only on the replica that saw the pause begin, until it is answered in time or overdue.
     #[serde(skip)]
     pub tracking: Option<Arc<Tracking>>,
@@ -57,7 +59,15 @@ pub(super) struct Tracking {
 
 impl Pause {
     pub fn new(calls: Arc<[Call]>, since: Timestamp, deadline: Timestamp) -> Self {
-        Self { since, deadline, calls, state: PauseState::Waiting, results_at: None, tracking: None }
+        Self {
+            since,
+            deadline,
+            calls,
+            state: PauseState::Waiting,
+            results_at: None,
+            conversation: None,
+            tracking: None,
+        }
     }
 
     fn with_state(&self, state: PauseState, results_at: Option<Timestamp>) -> Self {
@@ -124,7 +134,9 @@ impl Entry for Pause {
     }
 
     fn weight(&self) -> usize {
-        calls_weight(&self.calls) + self.tracking.as_ref().map_or(0, |_| 2 * size_of::<Tracking>())
+        calls_weight(&self.calls)
+            + self.conversation.as_ref().map_or(0, Name::len)
+            + self.tracking.as_ref().map_or(0, |_| 2 * size_of::<Tracking>())
     }
 
     /// Before the API accepts the results, the store is right. Afterwards the state only advances.

@@ -11,6 +11,7 @@ use crate::wire::{Name, PendingCalls, ResponseSummary};
 pub struct ObservedResponse<'a> {
     pub scope: Scope,
     pub app: Name,
+    pub conversation: Option<Name>,
     pub summary: &'a ResponseSummary,
     /// The container that the request named. A response that ends a run may leave it out.
     pub requested_container: Option<&'a Name>,
@@ -57,6 +58,7 @@ impl Ledger {
         if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
             let tracking = Tracking { app: response.app, container, turns: turn_keys.clone() };
             let pause = Pause {
+                conversation: response.conversation.clone(),
                 tracking: Some(Arc::new(tracking)),
                 ..Pause::new(pending_calls.programmatic().cloned().collect(), now, deadline)
             };
@@ -64,7 +66,13 @@ impl Ledger {
         }
 
         pending_calls.calls.shrink_to_fit();
-        let turn = Arc::new(Turn { at: now, pending_calls, deadline, thread: response.thread.flatten() });
+        let turn = Arc::new(Turn {
+            at: now,
+            pending_calls,
+            deadline,
+            thread: response.thread.flatten(),
+            conversation: response.conversation,
+        });
         let mut last_write = None;
         for key in turn_keys {
             last_write =

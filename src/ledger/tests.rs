@@ -28,6 +28,7 @@ fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
         ObservedResponse {
             scope: scope(),
             app,
+            conversation: None,
             summary: &summary,
             requested_container: None,
             thread: None,
@@ -72,7 +73,15 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
     summary.id = Some("msg_1".into());
     let (app, busy, thread) = (Name::default(), Duration::ZERO, Some(None));
     ledger.add_response(
-        ObservedResponse { scope: scope(), app, summary: &summary, requested_container: None, thread, busy },
+        ObservedResponse {
+            scope: scope(),
+            app,
+            conversation: None,
+            summary: &summary,
+            requested_container: None,
+            thread,
+            busy,
+        },
         now,
     );
     let evicted = ledger.stats(now).evicted;

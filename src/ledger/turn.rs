@@ -22,6 +22,8 @@ pub(super) struct Turn {
     /// Present while code waits for the client.
     pub deadline: Option<Timestamp>,
     pub thread: Option<ThreadState>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Name>,
 }
 
 /// What the gateway needs of a thread, and the thread's later requests do not repeat.
@@ -55,7 +57,12 @@ impl Entry for Arc<Turn> {
             let tools = thread.toolbox.tools.iter().map(|tool| size_of::<Tool>() + tool.name.len());
             tools.sum::<usize>() + thread.totals.weight()
         });
-        let ids = self.pending_calls.unfinished.iter().chain(&self.pending_calls.container);
+        let ids = self
+            .pending_calls
+            .unfinished
+            .iter()
+            .chain(&self.pending_calls.container)
+            .chain(&self.conversation);
         let ids: usize = ids.map(|id| size_of::<Name>() + id.len()).sum();
         size_of::<Turn>() + calls_weight(&self.pending_calls.calls) + ids + thread
     }

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     accounting::{ExchangeId, ExchangeRecord, Outcome, ResponseFigures, Uninspected},
-    wire::{Name, ResponseSummary, sanitize},
+    wire::{Name, ResponseSummary, conversation_id, sanitize},
 };
 
 /// A handle on the record that the layers fill in.
@@ -63,6 +63,7 @@ impl Exchange {
         let (method, route) = (sanitize(request.method().as_str()), headers::route_kind(request));
         let record = ExchangeRecord {
             key: headers::fingerprint(request.headers()),
+            conversation: headers::conversation(request.headers()),
             trace: headers::trace(request.headers()),
             ..ExchangeRecord::new(id, Timestamp::now(), method, route, app)
         };
@@ -86,6 +87,13 @@ impl Exchange {
     /// Reads or fills in the record. `access` runs under a lock, so it must not call the exchange.
     pub(super) fn record<T>(&self, access: impl FnOnce(&mut ExchangeRecord) -> T) -> T {
         access(&mut self.draft().record)
+    }
+
+    /// Names the conversation by the id of a call, unless it has a name already.
+    pub(super) fn name_conversation(&self, first_call: impl FnOnce() -> Option<Name>) {
+        if let unnamed @ None = &mut self.draft().record.conversation {
+            *unnamed = first_call().map(|id| conversation_id(&id));
+        }
     }
 
     pub(super) fn passed_unread(&self, reason: Uninspected) {

@@ -9,16 +9,18 @@ use ring::digest::{SHA256, digest};
 use crate::{
     accounting::{RouteKind, TraceContext},
     ledger::Scope,
-    wire::{Name, Route, sanitize},
+    wire::{Name, Route, conversation_id, sanitize},
 };
 
 pub(super) const APP: HeaderName = HeaderName::from_static("ptc-gateway-app");
+pub(super) const CONVERSATION: HeaderName = HeaderName::from_static("ptc-gateway-conversation");
 pub(super) const FINDINGS: HeaderName = HeaderName::from_static("ptc-gateway-findings");
 pub(super) const CONTAINER_AGE: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
 pub(super) const REQUEST_ID: HeaderName = HeaderName::from_static("request-id");
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 const FOUNDRY_KEY: HeaderName = HeaderName::from_static("api-key");
 const WORKSPACE: HeaderName = HeaderName::from_static("anthropic-workspace-id");
+const CLAUDE_CODE_SESSION: HeaderName = HeaderName::from_static("x-claude-code-session-id");
 const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 const TRACESTATE: HeaderName = HeaderName::from_static("tracestate");
 
@@ -45,6 +47,11 @@ pub(super) fn fingerprint(headers: &HeaderMap) -> Option<Name> {
 /// A header's value as a name for a label or a log line.
 pub(super) fn name(headers: &HeaderMap, header: HeaderName) -> Option<Name> {
     non_empty(headers, header).map(|value| sanitize(&String::from_utf8_lossy(value)))
+}
+
+pub(super) fn conversation(headers: &HeaderMap) -> Option<Name> {
+    let id = non_empty(headers, CONVERSATION).or_else(|| non_empty(headers, CLAUDE_CODE_SESSION))?;
+    Some(conversation_id(&String::from_utf8_lossy(id)))
 }
 
 pub(super) fn trace(headers: &HeaderMap) -> Option<TraceContext> {

@@ -80,6 +80,7 @@ impl SpanExporter {
             ("gen_ai.request.model", record.requested_model.as_deref()),
             ("gen_ai.response.id", response.response_id.as_deref()),
             ("gen_ai.response.model", response.model.as_deref()),
+            ("gen_ai.conversation.id", record.conversation.as_deref()),
             ("server.address", Some(self.upstream.authority.host())),
             ("anthropic.request.id", Some(record.request_id.as_str())),
             ("ptc.app", Some(record.app.as_str())),

@@ -42,6 +42,7 @@ macro_rules! log_record {
             ms = millis(record.duration),
             request_id = record.request_id.as_str(),
             app = record.app.as_str(),
+            conversation = record.conversation.as_deref(),
             model = response.model.as_deref(),
             stop_reason = response.stop_reason.as_deref(),
             input_tokens = response.tokens.map(|tokens| tokens.all_input()),

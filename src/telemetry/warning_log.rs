@@ -21,6 +21,7 @@ macro_rules! warn_of {
             tracing::warn!(
                 app = $record.app.as_str(),
                 request_id = $record.request_id.as_str(),
+                conversation = $record.conversation.as_deref(),
                 left_out,
                 $($fields)+
             );
@@ -75,6 +76,7 @@ impl RecordConsumer for WarningLog {
             tracing::warn!(
                 app,
                 tool,
+                conversation = record.conversation.as_deref(),
                 calls = record.calls,
                 left_out,
                 "paused code got no results by its deadline"

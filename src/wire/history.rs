@@ -117,6 +117,8 @@ pub struct History<'a> {
     pub orphans: Vec<Node<'a>>,
     /// The first message after the last assistant turn.
     pub answer_message: Option<Node<'a>>,
+    /// The id of the first call, chosen as [`ResponseSummary::first_call`](super::ResponseSummary::first_call) does.
+    pub first_call: Option<Node<'a>>,
 }
 
 impl<'a> History<'a> {
@@ -193,6 +195,11 @@ impl<'a> Reader<'a> {
         let history = &mut self.history;
         history.is_answered = !by_assistant;
         if by_assistant {
+            let first =
+                |kind| history.blocks[start..].iter().find(|block| block.kind == kind)?.node.get("id");
+            history.first_call = history
+                .first_call
+                .or_else(|| first(BlockKind::Call).or_else(|| first(BlockKind::ServerCall)));
             let earlier = history.last_assistant.take().filter(|_| continues);
             let start = earlier.map_or(start, |turn| turn.start);
             history.last_assistant = Some(start..history.blocks.len());

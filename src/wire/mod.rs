@@ -18,7 +18,7 @@ mod usage;
 
 pub use answers::{Answers, OpenCall};
 pub use history::{Block, BlockKind, Caller, History};
-pub use name::{Name, OTHER, UNKNOWN, abbreviate, printable, sanitize};
+pub use name::{Name, OTHER, UNKNOWN, abbreviate, conversation_id, printable, sanitize};
 pub use pending_calls::{Call, PendingCalls};
 pub use request::{Request, Route, Thread};
 pub use response_parser::{ResponseParser, Unreadable};

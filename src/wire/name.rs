@@ -15,6 +15,11 @@ pub fn sanitize(name: &str) -> Name {
     if name.is_empty() { Name::const_new(UNKNOWN) } else { printable(name, MAX_CHARACTERS) }
 }
 
+/// A conversation's id. It is never a label, so it may be longer than a name.
+pub fn conversation_id(id: &str) -> Name {
+    printable(id, 2 * MAX_CHARACTERS)
+}
+
 /// The first characters of a text, with U+FFFD for each that cannot be printed.
 pub fn printable(text: &str, max_characters: usize) -> Name {
     if text.len() <= max_characters && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {

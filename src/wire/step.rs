@@ -169,6 +169,7 @@ impl ResponseSummary {
                 }
                 ResponseBlock::Compaction { has_summary: true } => Step::Compaction,
                 ResponseBlock::Call { .. }
+                | ResponseBlock::ServerCall { .. }
                 | ResponseBlock::Written
                 | ResponseBlock::Fallback
                 | ResponseBlock::Compaction { .. } => Step::Written,

@@ -43,6 +43,10 @@ pub enum ResponseBlock {
         id: Name,
         bytes: u64,
     },
+    /// The model called another server tool than code execution.
+    ServerCall {
+        id: Name,
+    },
     /// Code called a server tool.
     CodeServerCall {
         id: Name,
@@ -119,6 +123,20 @@ impl ResponseSummary {
         })
     }
 
+    /// The id of the first call to one of the client's tools, or else to a server tool. The client's comes
+    /// first, because some frameworks drop server blocks when they replay a message.
+    pub fn first_call(&self) -> Option<&Name> {
+        let server_call = || {
+            self.blocks.iter().find_map(|block| match block {
+                ResponseBlock::Script { id, .. }
+                | ResponseBlock::ServerCall { id }
+                | ResponseBlock::CodeServerCall { id } => Some(id),
+                _ => None,
+            })
+        };
+        self.calls().next().map(|call| &call.id).or_else(server_call)
+    }
+
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.blocks.iter().filter_map(|part| match part {
             ResponseBlock::ServerResult { run, .. } => run.as_ref(),
@@ -154,6 +172,7 @@ impl ResponseBlock {
             BlockKind::ServerCall if is_script(name) => {
                 Self::Script { id: id?.name()?, bytes: input_bytes(input) }
             }
+            BlockKind::ServerCall => Self::ServerCall { id: id?.name()? },
             BlockKind::ServerResult => Self::ServerResult {
                 id: answers?.name()?,
                 bytes: content.map_or(0, output_bytes),

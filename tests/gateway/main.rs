@@ -5,6 +5,7 @@ mod support;
 
 mod certificates;
 mod raw;
+mod request_log;
 mod rig;
 
 mod admin;
@@ -14,6 +15,7 @@ mod calibration;
 mod check;
 mod client_faults;
 mod connections;
+mod conversations;
 mod estimate;
 mod ledger;
 mod library;

@@ -10,7 +10,7 @@ use super::{
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
-    ledger::{Ledger, LookupKeys, Scope},
+    ledger::{Ledger, Lookup, LookupKeys, Scope},
     proxy::{calibration::Calibrator, exchange::Exchange, policy::SharedPolicy},
     rules::{RuleContext, evaluate},
     wire::{
@@ -67,6 +67,7 @@ impl Analyzer {
 
         let now = Timestamp::now();
         let lookup = self.ledger.look_up(&lookup_keys(&request, scope), now).await;
+        exchange.name_conversation(|| conversation(&request, &lookup));
         let context = RuleContext::new(&request, route, lookup.prior_state(now));
         let verdict = evaluate(&context, &self.policy.load().levels, MAX_FINDINGS);
 
@@ -81,8 +82,20 @@ impl Analyzer {
             inspection.summary = summarize(&context, &lookup, &verdict, results);
         }
         let evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation { verdict, text: text.clone() });
-        Ok(Inspection { evaluation, lookup, ..inspection })
+        Ok(Inspection { is_read: true, evaluation, lookup, ..inspection })
     }
+}
+
+/// The id of the conversation's first call. A full history always holds it, so that needs no state. A
+/// thread's continuation does not, so the ledger carries it on. If the ledger has lost the thread, the
+/// conversation goes on under the first call that this request answers.
+fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
+    let first_call = || request.history.first_call?.name();
+    if !request.continues_thread() {
+        return first_call();
+    }
+    let answered = || request.history.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
+    lookup.conversation().cloned().or_else(first_call).or_else(answered)
 }
 
 fn lookup_keys(request: &Request, scope: Scope) -> LookupKeys {

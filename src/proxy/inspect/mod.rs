@@ -5,7 +5,7 @@ mod summarize;
 use std::{pin::pin, sync::Arc, time::Instant};
 
 use bytes::Bytes;
-use http::Request;
+use http::{HeaderMap, Request};
 
 use self::{
     analyze::{AnalysisError, Analyzer},
@@ -50,6 +50,8 @@ impl_layer!(Inspect);
 pub(super) struct Inspection {
     pub route: Route,
     pub scope: Scope,
+    /// The body was parsed, and the rules ran.
+    pub is_read: bool,
     /// `None` if no rule found anything.
     pub evaluation: Option<Evaluation>,
     pub lookup: Lookup,
@@ -69,7 +71,7 @@ pub(super) struct Evaluation {
 impl Inspection {
     fn unread(route: Route, scope: Scope) -> Self {
         let (lookup, summary) = Default::default();
-        Self { route, scope, evaluation: None, lookup, summary, pause_id: None, sample: None }
+        Self { route, scope, is_read: false, evaluation: None, lookup, summary, pause_id: None, sample: None }
     }
 }
 
@@ -131,11 +133,7 @@ impl Stage for Inspect {
     }
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
-        // Read again, because a library user's layer may have set it since the exchange began.
-        if let Some(app) = headers::name(request.headers(), headers::APP) {
-            exchange.record(|record| record.app = app);
-        }
-        request.headers_mut().remove(headers::APP);
+        take_own_headers(&exchange, request.headers_mut());
         let Some(route) = headers::inspected_route(&request) else {
             return next.run(request).await;
         };
@@ -154,4 +152,16 @@ impl Stage for Inspect {
         RequestContext::of(&mut request).inspection = Some(inspection);
         next.run(request).await
     }
+}
+
+/// Reads the headers that are meant for the gateway, and removes them. The exchange read them when it
+/// began, but a library user's layer may have set them since.
+fn take_own_headers(exchange: &Exchange, request: &mut HeaderMap) {
+    let (app, conversation) = (headers::name(request, headers::APP), headers::conversation(request));
+    exchange.record(|record| {
+        record.app = app.unwrap_or_else(|| std::mem::take(&mut record.app));
+        record.conversation = conversation.or(record.conversation.take());
+    });
+    request.remove(headers::APP);
+    request.remove(headers::CONVERSATION);
 }

@@ -87,10 +87,11 @@ impl Stage for Observe {
         let delivery = (resumes_code && route == Route::Messages)
             .then(|| self.0.ledger.begin_delivery(&lookup, inspection.pause_id.as_deref(), Timestamp::now()))
             .flatten();
+        let is_read = inspection.is_read;
         let calibration =
             sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
         let calibration = calibration.map(|request| Box::new((request, next.clone())));
-        let sent = SentRequest { scope, summary, delivery, at: Instant::now() };
+        let sent = SentRequest { scope, is_read, summary, delivery, at: Instant::now() };
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
         let (mut head, body) = next.run(request).await?.into_parts();

@@ -23,6 +23,7 @@ use crate::{
 
 pub(super) struct SentRequest {
     pub scope: Scope,
+    pub is_read: bool,
     pub summary: RequestSummary,
     /// Present if it delivers results to paused code.
     pub delivery: Option<Delivery>,
@@ -130,6 +131,11 @@ impl Progress {
         self.request.delivery.is_some() && self.acceptance.is_none()
     }
 
+    /// A request that was read and gave no id has no call in its history, so the first may be in this response.
+    fn name_conversation(&self, response: &ResponseSummary) {
+        self.exchange.name_conversation(|| response.first_call().filter(|_| self.request.is_read).cloned());
+    }
+
     /// A client may act on the stop reason, so the ledger is updated before that frame is released. It is
     /// updated again if a stream adds to the message afterwards.
     fn update_ledger(&mut self, response: &ResponseSummary) -> Release {
@@ -146,9 +152,13 @@ impl Progress {
             Some(ThreadState { toolbox: request.toolbox.clone()?, totals })
         };
         let paused = self.acceptance.as_ref().map_or(Duration::ZERO, |acceptance| acceptance.paused);
+        self.name_conversation(response);
+        let (app, conversation) =
+            self.exchange.record(|record| (record.app.clone(), record.conversation.clone()));
         let observed = ObservedResponse {
             scope: self.request.scope,
-            app: self.exchange.record(|record| record.app.clone()),
+            app,
+            conversation,
             summary: response,
             requested_container: request.container.as_ref(),
             thread: request.on_thread.then(thread_state),
@@ -163,6 +173,7 @@ impl Progress {
     }
 
     fn finish(self, response: &ResponseSummary, unread: Option<Uninspected>) {
+        self.name_conversation(response);
         unread.inspect(|&reason| self.exchange.passed_unread(reason));
         match catch_panic(|| self.account(response, unread.is_none())) {
             Some(figures) => self.exchange.read(response, unread.is_none(), figures),
