@@ -5,13 +5,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::record::as_millis;
+use super::{WaitCause, record::as_millis};
 use crate::wire::Name;
 
 /// A result is near its deadline once this share of the allowed time has passed.
 const NEAR_DEADLINE: f64 = 0.75;
 
-/// The time from a pause to its results.
+/// The time from a pause until its results first came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct Wait {
     #[serde(rename = "ms", serialize_with = "as_millis")]
@@ -34,6 +34,7 @@ pub struct MissedDeadline {
     pub(crate) conversation: Option<Name>,
     pub(crate) tool: Name,
     pub(crate) calls: u64,
+    pub(crate) cause: WaitCause,
 }
 
 impl MissedDeadline {

@@ -85,3 +85,15 @@ named_values! {
         Unknown = "unknown",
     }
 }
+
+named_values! {
+    /// Why code is still paused.
+    WaitCause {
+        /// No results have come: the tool is slow, or the client has stopped.
+        NoResults = "no_results",
+        /// The gateway refused the request that should have delivered them.
+        Refused = "refused",
+        /// They were forwarded, but the API answered with an error, or the exchange broke off.
+        NotAccepted = "not_accepted",
+    }
+}

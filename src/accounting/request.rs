@@ -37,4 +37,8 @@ impl RequestSummary {
     pub(super) fn tool(&self, name: &str) -> Option<&Tool> {
         self.toolbox.as_ref()?.named(name)
     }
+
+    pub(super) fn mentions_tool(&self, name: &str) -> bool {
+        self.tool(name).is_some() || self.results.iter().any(|result| result.tool == name)
+    }
 }

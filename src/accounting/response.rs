@@ -164,8 +164,8 @@ impl Observation<'_> {
             tools.add_results(self.request);
         }
         self.response.calls().for_each(|call| tools.add_call(call, self.request));
-        for run in self.response.runs().filter(|run| run.timeouts > 0) {
-            tools.add_timeouts(UNKNOWN, run.timeouts);
+        for (tool, &count) in self.response.runs().flat_map(|run| &run.timeouts) {
+            tools.add_timeouts(if self.request.mentions_tool(tool) { tool } else { UNKNOWN }, count);
         }
         estimate.into_iter().flat_map(|estimate| &estimate.tools).for_each(|share| tools.add_share(share));
         tools.0

@@ -116,6 +116,9 @@ pub struct Deadline {
     pub tools: Vec<Name>,
     pub seconds_allowed: f64,
     pub seconds_left: f64,
+    /// Why it still waits: `no_results`, `refused` or `not_accepted`.
+    #[serde(default)]
+    pub cause: Name,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -243,6 +246,7 @@ impl Deadline {
             tools: tools.into_iter().take(TOOLS_PER_PAUSE).collect(),
             seconds_allowed: run.allowed.as_secs_f64(),
             seconds_left: run.left.as_secs_f64(),
+            cause: run.cause.as_str().into(),
         }
     }
 }

@@ -53,6 +53,7 @@ fn records_of(pause: &Pause) -> Vec<MissedDeadline> {
         conversation: pause.conversation.clone(),
         tool,
         calls,
+        cause: pause.cause(),
     };
     calls_by_tool.into_iter().map(record).collect()
 }

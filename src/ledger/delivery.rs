@@ -35,6 +35,15 @@ impl Ledger {
         delivery.apply(|pause| pause?.results_sent(now));
         Some(delivery)
     }
+
+    /// The gateway has refused a request. If that answers a pause, the tool is not why it still waits.
+    pub fn results_refused(&self, lookup: &Lookup, now: Timestamp) {
+        // A thread's continuation that lacks its results names no call, so only its turn leads to the pause.
+        let of_turn = || Some(Key::unscoped(lookup.turn.as_ref()?.pending_calls.key_id()?));
+        if let Some(key) = lookup.pause.as_ref().map(|&(key, _)| key).or_else(of_turn) {
+            self.pauses.update(key, None, now, |pause| pause?.results_refused(now));
+        }
+    }
 }
 
 impl Delivery {

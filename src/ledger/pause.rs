@@ -16,7 +16,7 @@ use super::{
     key::Key,
 };
 use crate::{
-    accounting::Wait,
+    accounting::{Wait, WaitCause},
     wire::{Call, Name},
 };
 
@@ -44,9 +44,20 @@ pub(super) struct Pause {
     pub results_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
     /// Set only on the replica that saw the pause begin, until it is answered in time or overdue.
     #[serde(skip)]
     pub tracking: Option<Arc<Tracking>>,
+}
+
+/// The client has answered the pause, but without success.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Failure {
+    /// When it first tried.
+    first_at: Timestamp,
+    /// Its latest try was refused by the gateway, and so never reached the API.
+    refused: bool,
 }
 
 /// What the replica that tracks a pause's deadline knows besides.
@@ -66,6 +77,7 @@ impl Pause {
             state: PauseState::Waiting,
             results_at: None,
             conversation: None,
+            failure: None,
             tracking: None,
         }
     }
@@ -81,7 +93,16 @@ impl Pause {
     /// The results sent at `sent_at` were not accepted. A newer try that is under way is left alone.
     pub fn results_failed(&self, sent_at: Timestamp) -> Option<Self> {
         (self.state == PauseState::Answering && self.results_at == Some(sent_at))
-            .then(|| self.with_state(PauseState::Waiting, None))
+            .then(|| self.failed(sent_at, false))
+    }
+
+    pub fn results_refused(&self, at: Timestamp) -> Option<Self> {
+        (self.state == PauseState::Waiting).then(|| self.failed(at, true))
+    }
+
+    fn failed(&self, at: Timestamp, refused: bool) -> Self {
+        let first_at = self.failure.map_or(at, |failure| failure.first_at);
+        Self { failure: Some(Failure { first_at, refused }), ..self.with_state(PauseState::Waiting, None) }
     }
 
     /// An unknown pause gets an entry too, so that a repeat of its results is not counted again.
@@ -110,8 +131,17 @@ impl Pause {
         now >= self.deadline && !self.is_in_time()
     }
 
+    /// Once the results are with the API, the deadline no longer applies, however long the API takes.
     pub fn is_counting_down(&self, now: Timestamp) -> bool {
-        self.state < PauseState::Answered && now < self.deadline
+        self.state == PauseState::Waiting && now < self.deadline
+    }
+
+    pub fn cause(&self) -> WaitCause {
+        match self.failure.filter(|failure| failure.first_at <= self.deadline) {
+            None => WaitCause::NoResults,
+            Some(Failure { refused: true, .. }) => WaitCause::Refused,
+            Some(Failure { refused: false, .. }) => WaitCause::NotAccepted,
+        }
     }
 
     /// Zero for a time before the pause, which another replica's clock can give.
@@ -119,10 +149,12 @@ impl Pause {
         then.duration_since(self.since).try_into().unwrap_or_default()
     }
 
-    /// `None` before the results come, and if the ledger did not see the pause begin.
+    /// The tool's own time, without what failed tries added. `None` before the results are sent, and if
+    /// the ledger did not see the pause begin.
     pub fn wait(&self) -> Option<Wait> {
         let results_at = self.results_at.filter(|_| !self.calls.is_empty())?;
-        Some(Wait { taken: self.time_until(results_at), allowed: self.time_until(self.deadline) })
+        let first_at = self.failure.map_or(results_at, |failure| failure.first_at);
+        Some(Wait { taken: self.time_until(first_at), allowed: self.time_until(self.deadline) })
     }
 }
 
@@ -142,7 +174,10 @@ impl Entry for Pause {
     /// Before the API accepts the results, the store is right. Afterwards the state only advances.
     fn merged(&self, stored: &Self) -> Self {
         match self.state < PauseState::Answered || self.state < stored.state {
-            true => self.with_state(stored.state, stored.results_at),
+            true => Self {
+                failure: stored.failure.or(self.failure),
+                ..self.with_state(stored.state, stored.results_at)
+            },
             false => self.clone(),
         }
     }
@@ -182,6 +217,7 @@ mod tests {
             states_after(|pause| Pause::results_accepted(Some(pause), at(20))),
             [Some(Answered), Some(Answered), None, None]
         );
+        assert_eq!(states_after(|pause| pause.results_refused(at(20))), [Some(Waiting), None, None, None]);
         assert_eq!(states_after(Pause::settled), [None, None, Some(Settled), None]);
     }
 
@@ -202,6 +238,31 @@ mod tests {
         assert_eq!(in_each_state().map(|pause| pause.is_overdue(at(239))), [false; 4]);
         assert_eq!(in_each_state().map(|pause| pause.is_overdue(at(240))), [true, false, false, false]);
         assert!(Pause::results_accepted(Some(&waiting()), at(241)).unwrap().is_overdue(at(242)));
+    }
+
+    #[test]
+    fn it_counts_down_only_while_the_results_are_with_the_client() {
+        assert_eq!(in_each_state().map(|pause| pause.is_counting_down(at(100))), [true, false, false, false]);
+        assert!(waiting().results_refused(at(10)).unwrap().is_counting_down(at(100)));
+    }
+
+    #[test]
+    fn the_cause_is_the_latest_failure_unless_the_first_try_was_too_late() {
+        let refused = waiting().results_refused(at(10)).unwrap();
+        let failed = refused.results_sent(at(20)).unwrap().results_failed(at(20)).unwrap();
+        let late = waiting().results_refused(at(241)).unwrap();
+        let learned = waiting().merged(&refused);
+        assert_eq!(
+            [waiting(), refused, failed, late, learned].map(|pause| pause.cause().as_str()),
+            ["no_results", "refused", "not_accepted", "no_results", "refused"]
+        );
+    }
+
+    #[test]
+    fn the_time_that_a_client_takes_to_fix_a_refusal_is_not_the_tools() {
+        let refused = waiting().results_refused(at(10)).unwrap();
+        let wait = Pause::results_accepted(Some(&refused), at(230)).unwrap().wait().unwrap();
+        assert_eq!((wait.taken.as_secs(), wait.allowed.as_secs()), (10, 240));
     }
 
     #[test]

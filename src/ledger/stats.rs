@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::Ledger;
-use crate::wire::Name;
+use crate::{accounting::WaitCause, wire::Name};
 
 #[derive(Debug, Default)]
 pub struct LedgerStats {
@@ -29,6 +29,7 @@ pub struct PausedRun {
     pub tools: Vec<Name>,
     pub allowed: Duration,
     pub left: Duration,
+    pub cause: WaitCause,
 }
 
 impl Ledger {
@@ -53,6 +54,7 @@ impl Ledger {
                 tools: pause.calls.iter().map(|call| call.tool.clone()).collect(),
                 allowed: pause.time_until(pause.deadline),
                 left: pause.deadline.duration_since(now).unsigned_abs(),
+                cause: pause.cause(),
             });
         });
         stats.paused_runs.sort_by_key(|run| run.left);

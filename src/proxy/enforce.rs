@@ -2,6 +2,7 @@ use std::{fmt::Write, sync::Arc};
 
 use bytes::Bytes;
 use http::{HeaderValue, Request, header};
+use jiff::Timestamp;
 
 use super::{
     Gateway,
@@ -15,7 +16,9 @@ use super::{
 use crate::{
     accounting::RuleFinding,
     body::Body,
+    ledger::Ledger,
     rules::{Action, Finding, splice},
+    wire::Route,
 };
 
 /// Acts on the verdict of [`Inspect`](super::Inspect): refuses or repairs the request, and names the
@@ -23,14 +26,17 @@ use crate::{
 ///
 /// Without `Inspect` above it there is no verdict, so it fails every Messages request with a 500.
 #[derive(Clone)]
-pub struct Enforce(Arc<Recorder>);
+pub struct Enforce {
+    recorder: Arc<Recorder>,
+    ledger: Arc<Ledger>,
+}
 
 impl_layer!(Enforce);
 
 impl Enforce {
-    /// The layer, for this gateway.
+    /// The layer, with this gateway's ledger.
     pub fn new(gateway: &Gateway) -> Self {
-        Self(gateway.recorder.clone())
+        Self { recorder: gateway.recorder.clone(), ledger: gateway.ledger.clone() }
     }
 }
 
@@ -38,22 +44,25 @@ impl Stage for Enforce {
     const POSITION: Position = Position::Enforce;
 
     fn recorder(&self) -> &Arc<Recorder> {
-        &self.0
+        &self.recorder
     }
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         let is_inspected_route = headers::inspected_route(&request).is_some();
-        let evaluation = match &mut RequestContext::of(&mut request).inspection {
-            Some(inspection) => inspection.evaluation.take(),
+        let inspection = match &mut RequestContext::of(&mut request).inspection {
+            Some(inspection) => inspection,
             None if is_inspected_route => return Err(ProxyError::enforce_without_inspect().into()),
-            None => None,
+            None => return next.run(request).await,
         };
-        let Some(Evaluation { mut verdict, text }) = evaluation else {
+        let Some(Evaluation { mut verdict, text }) = inspection.evaluation.take() else {
             return next.run(request).await;
         };
         let denies = verdict.denies();
         if denies {
             verdict.forgo_repairs();
+            if inspection.route == Route::Messages {
+                self.ledger.results_refused(&inspection.lookup, Timestamp::now());
+            }
         }
         let findings: Vec<_> = verdict.by_rule.iter().map(RuleFinding::new).collect();
         let header = HeaderValue::try_from(RuleFinding::list(&findings).unwrap_or_default())?;

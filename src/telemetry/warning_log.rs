@@ -71,13 +71,14 @@ impl RecordConsumer for WarningLog {
     }
 
     fn missed_deadline(&self, record: &MissedDeadline) {
-        let (app, tool) = (record.app.as_str(), record.tool.as_str());
-        if let Some(left_out) = self.0.admit_up_to(NOTICE_LINES, Topic::new("overdue", app, tool)) {
+        let (app, tool, cause) = (record.app.as_str(), record.tool.as_str(), record.cause.as_str());
+        if let Some(left_out) = self.0.admit_up_to(NOTICE_LINES, Topic::new(cause, app, tool)) {
             tracing::warn!(
                 app,
                 tool,
                 conversation = record.conversation.as_deref(),
                 calls = record.calls,
+                cause,
                 left_out,
                 "paused code got no results by its deadline"
             );

@@ -90,10 +90,25 @@ pub(super) fn output_bytes(content: Node) -> u64 {
     streams.into_iter().flatten().filter_map(Node::text_len).sum::<usize>() as u64
 }
 
-/// How many of a run's tool calls timed out, from the `content` of its result.
-pub(super) fn timeouts(content: Node) -> u64 {
-    let stderr = content.get("stderr").and_then(Node::bytes).filter(|stderr| !stderr.is_empty());
-    stderr.map_or(0, |stderr| memmem::find_iter(&stderr, "TimeoutError: Calling tool").count() as u64)
+/// The tool that each timeout in a run's `stderr` names, from the `content` of its result. A script can
+/// write anything there, so a name is not to be shown unless it is known from elsewhere.
+pub(super) fn for_each_timeout(content: Node, mut visit: impl FnMut(&[u8])) {
+    const MARK: &str = "TimeoutError: Calling tool";
+    const MAX_NAME_BYTES: usize = 128;
+    let Some(stderr) = content.get("stderr").and_then(Node::bytes).filter(|stderr| !stderr.is_empty()) else {
+        return;
+    };
+    for start in memmem::find_iter(&stderr, MARK) {
+        let quoted = stderr[start + MARK.len()..].strip_prefix(b" ['").unwrap_or_default();
+        let length = quoted.iter().take(MAX_NAME_BYTES + 1).position(|&byte| byte == b'\'');
+        visit(&quoted[..length.unwrap_or(0)]);
+    }
+}
+
+fn has_timeout(content: Node) -> bool {
+    let mut found = false;
+    for_each_timeout(content, |_| found = true);
+    found
 }
 
 impl<'a> History<'a> {
@@ -128,7 +143,7 @@ impl<'a> History<'a> {
                 Step::ScriptOutput {
                     id: block.call_id()?,
                     bytes: content.map_or(0, output_bytes),
-                    timed_out: content.map_or(0, timeouts) > 0,
+                    timed_out: content.is_some_and(has_timeout),
                 }
             }
             BlockKind::Compaction if node.given("content").is_some() => Step::Compaction,
@@ -164,7 +179,7 @@ impl ResponseSummary {
                 }
                 ResponseBlock::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },
                 ResponseBlock::ServerResult { ref id, bytes, ref run } => {
-                    let timed_out = run.as_ref().is_some_and(|run| run.timeouts > 0);
+                    let timed_out = run.as_ref().is_some_and(|run| !run.timeouts.is_empty());
                     Step::ScriptOutput { id: Cow::Borrowed(id), bytes, timed_out }
                 }
                 ResponseBlock::Compaction { has_summary: true } => Step::Compaction,

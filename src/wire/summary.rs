@@ -1,15 +1,19 @@
 //! What the gateway keeps of a response: ids, names, sizes and counts, and none of its content.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use super::{
     BlockKind, Call, Caller, Name, Usage,
     json::Node,
-    step::{input_bytes, is_script, output_bytes, timeouts},
+    step::{for_each_timeout, input_bytes, is_script, output_bytes},
 };
 
 /// Blocks past this many are not kept, and the response counts as too large to read.
 const MAX_BLOCKS: usize = 10_000;
+/// Further tools that time out in one run are counted without a name.
+const MAX_TIMED_OUT_TOOLS: usize = 16;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ResponseSummary {
@@ -68,8 +72,8 @@ pub enum ResponseBlock {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
     pub error_code: Option<Name>,
-    /// How many of its tool calls timed out.
-    pub timeouts: u64,
+    /// How many calls timed out, by the tool that `stderr` names. The name is empty where there is none.
+    pub timeouts: BTreeMap<Name, u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -189,10 +193,15 @@ impl ResponseBlock {
 
 impl Run {
     fn read(content: Option<Node>) -> Self {
-        Self {
-            error_code: content.and_then(|content| content.get("error_code")?.name()),
-            timeouts: content.map_or(0, timeouts),
+        let mut timeouts = BTreeMap::new();
+        if let Some(content) = content {
+            for_each_timeout(content, |tool| {
+                let tool = Name::from_utf8_lossy(tool);
+                let has_room = timeouts.len() < MAX_TIMED_OUT_TOOLS || timeouts.contains_key(&tool);
+                *timeouts.entry(if has_room { tool } else { Name::default() }).or_default() += 1;
+            });
         }
+        Self { error_code: content.and_then(|content| content.get("error_code")?.name()), timeouts }
     }
 }
 

@@ -16,6 +16,7 @@ mod check;
 mod client_faults;
 mod connections;
 mod conversations;
+mod deadlines;
 mod estimate;
 mod ledger;
 mod library;

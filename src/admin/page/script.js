@@ -21,6 +21,11 @@ const OUTCOMES = {
   cancelled: "Client left first",
   internal_error: "A bug in the gateway",
 };
+/** Why paused code still waits, where that is not the tool's doing. */
+const WAIT_CAUSES = {
+  refused: "The gateway refused its results",
+  not_accepted: "The API did not accept its results",
+};
 
 // Building the page
 
@@ -261,6 +266,7 @@ function showContainers({ containers }, secondsAgo) {
       [name(run.tools.join(", "), "subject")],
       [element("b", `countdown ${className}`, clock(Math.ceil(left)))],
       element("p", "quiet", name(run.app), ` · ${counted(run.calls, "call")} · `, container),
+      ...(run.cause in WAIT_CAUSES ? [element("p", "warn", WAIT_CAUSES[run.cause])] : []),
       element("div", "bar", level),
     );
   });

@@ -1,16 +1,17 @@
 //! The ledger's gauges, which are set at each scrape.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
-use super::register::Register;
+use super::{labels::CappedLabel, register::Register};
 use crate::ledger::LedgerStats;
 
 /// The lock keeps two scrapes at once from seeing each other's half-set gauges.
 pub(super) struct LedgerMetrics(Mutex<Gauges>);
 
 struct Gauges {
+    apps: Arc<CappedLabel>,
     containers: GaugeVec,
     pending: Gauge,
     deadline: GaugeVec,
@@ -21,14 +22,15 @@ struct Gauges {
 }
 
 impl LedgerMetrics {
-    pub fn new(register: Register) -> Self {
+    pub fn new(register: Register, apps: Arc<CappedLabel>) -> Self {
         Self(Mutex::new(Gauges {
+            apps,
             containers: register.gauges("ptc_containers", "Containers, by state.", &["state"]),
             pending: register.gauge("ptc_pending_calls", "Calls on which code is paused."),
             deadline: register.gauges(
                 "ptc_pending_deadline_seconds",
                 "Time left to the nearest deadline. Absent when nothing is pending.",
-                &[],
+                &["app", "cause"],
             ),
             bytes: register.gauge("ptc_ledger_bytes", "About the memory that the ledger's entries take."),
             evictions: register.count(
@@ -55,18 +57,18 @@ impl LedgerMetrics {
         let pending: usize = stats.paused_runs.iter().map(|run| run.tools.len()).sum();
         gauges.pending.set(pending as f64);
         gauges.bytes.set(stats.bytes as f64);
-        set_or_hide(&gauges.deadline, stats.paused_runs.first().map(|run| run.left.as_secs_f64()));
-        set_or_hide(&gauges.store_up, stats.store.map(|(up, _)| f64::from(up)));
+        gauges.deadline.reset();
+        // The nearest deadline comes last, and so stays.
+        for run in stats.paused_runs.iter().rev() {
+            let labels = [&gauges.apps.admit(&run.app), run.cause.as_str()];
+            gauges.deadline.with_label_values(&labels).set(run.left.as_secs_f64());
+        }
+        if let Some((is_up, _)) = stats.store {
+            gauges.store_up.with_label_values::<&str>(&[]).set(is_up.into());
+        }
         catch_up(&gauges.evictions, stats.evicted);
         catch_up(&gauges.store_errors, stats.store.map_or(0, |(_, errors)| errors));
         gather()
-    }
-}
-
-fn set_or_hide(gauge: &GaugeVec, value: Option<f64>) {
-    match value {
-        Some(value) => gauge.with_label_values::<&str>(&[]).set(value),
-        None => gauge.reset(),
     }
 }
 

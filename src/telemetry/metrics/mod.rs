@@ -41,11 +41,11 @@ impl Metrics {
         let [seen_apps, billed_apps] =
             [(); 2].map(|()| Arc::new(CappedLabel::new("app", label_values).reserving(default_app)));
         Self {
-            traffic: traffic::Traffic::new(register, seen_apps, default_app),
+            traffic: traffic::Traffic::new(register, seen_apps.clone(), default_app),
             responses: responses::Responses::new(register, label_values),
             billing: billing::Billing::new(register, billed_apps.clone(), label_values),
             tools: tools::Tools::new(register, billed_apps, label_values, default_app),
-            ledger: ledger::LedgerMetrics::new(register),
+            ledger: ledger::LedgerMetrics::new(register, seen_apps),
             process: process::ProcessMetrics::new(register),
             calibration: CalibrationMetrics::new(register),
             registry,

@@ -9,7 +9,7 @@ use super::{
     register::{Amounts, Register},
 };
 use crate::{
-    accounting::{Amount, CallCounts, ExchangeRecord, MissedDeadline, Saving, ToolActivity, Wait},
+    accounting::{Amount, CallCounts, ExchangeRecord, MissedDeadline, Saving, ToolActivity, Wait, WaitCause},
     wire::{Name, UNKNOWN},
 };
 
@@ -59,7 +59,7 @@ struct Direct {
 }
 
 struct Missed {
-    overdue: IntCounter,
+    overdue: [IntCounter; WaitCause::ALL.len()],
     timeouts: IntCounter,
 }
 
@@ -127,7 +127,7 @@ impl Tools {
             overdue: register.counts(
                 "ptc_calls_overdue_total",
                 "Pending calls whose deadline passed unanswered.",
-                by_app,
+                &["tool", "app", "cause"],
             ),
             timeouts: register.counts(
                 "ptc_call_timeouts_total",
@@ -185,7 +185,7 @@ impl Tools {
 
     fn missed_series(&self, tool: &str, app: &str) -> Missed {
         Missed {
-            overdue: self.overdue.with_label_values(&[tool, app]),
+            overdue: WaitCause::ALL.map(|cause| self.overdue.with_label_values(&[tool, app, cause.as_str()])),
             timeouts: self.timeouts.with_label_values(&[tool, app]),
         }
     }
@@ -209,7 +209,8 @@ impl Tools {
     }
 
     pub fn count_overdue(&self, record: &MissedDeadline) {
-        self.missed(&self.series(&record.tool, &record.app)).overdue.inc_by(record.calls);
+        self.missed(&self.series(&record.tool, &record.app)).overdue[record.cause as usize]
+            .inc_by(record.calls);
     }
 }
 

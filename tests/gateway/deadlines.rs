@@ -1,0 +1,129 @@
+//! Whose deadline was missed, and why.
+
+use std::sync::Arc;
+
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+use crate::{
+    ledger::gauges,
+    request_log::lines_where,
+    rig::{Script, gateway_to, with_script, with_stand_in},
+    support::{
+        app::App,
+        gateway::Gateway,
+        messages::*,
+        server::{self, full},
+        stand_in::StandIn,
+        valkey::Valkey,
+    },
+};
+
+#[tokio::test]
+async fn results_that_wait_for_a_slow_api_are_not_counting_down_and_never_become_overdue() {
+    let (api, answers) = (Script::default(), Arc::new(Semaphore::new(2)));
+    let (serving, permits) = (api.clone(), answers.clone());
+    let url = server::serve(move |request| {
+        let (api, permits) = (serving.clone(), permits.clone());
+        async move {
+            let answer = api.answer(request).await;
+            permits.acquire().await.unwrap().forget();
+            answer
+        }
+    });
+    let gateway = gateway_to(&url, &[("containers.call_timeout", "3s")]);
+    api.then_message(&pause(), false);
+    gateway.send(&request(json!({}))).await;
+    api.then_message(&paused_on(json!([script(), hidden_call("toolu_2")])), false);
+    gateway.client.send(gateway.post("/v1/messages").header("ptc-gateway-app", "later"), "{}").await;
+
+    let results = resuming(json!([result("toolu_1", "[]")])).to_string();
+    let slow = gateway.client.open(gateway.post("/v1/messages"), full(results));
+    let meanwhile = async {
+        gateway.reaches("ptc_pending_calls", 1.0).await;
+        assert!(gateway.metrics().await.values("ptc_pending_deadline_seconds app=default").is_empty());
+        // The later pause has the later deadline, so by now both have passed.
+        gateway.reaches("ptc_calls_overdue_total app=later", 1.0).await;
+        answers.add_permits(1);
+    };
+    assert_eq!(tokio::join!(slow, meanwhile).0.unwrap().status(), 200);
+    assert_eq!(gateway.total("ptc_calls_overdue_total").await, 1.0);
+}
+
+/// Three pauses begin on one gateway. The results of the first never come. Those of the others go to
+/// `answering`, where a rule refuses one and the API fails the other.
+async fn assert_causes_are_told_apart(pausing: &Gateway, answering: &Gateway) {
+    let mut apps =
+        ["no_results", "refused", "not_accepted"].map(|cause| App::new(&pausing.url, "calls=2").named(cause));
+    for app in &mut apps {
+        app.step().await;
+        app.url.clone_from(&answering.url);
+    }
+    let [_, refused, failed] = &mut apps;
+    refused.last_blocks().push(text("Hurry"));
+    failed.headers.push(("stand-in-fault", "overloaded".into()));
+    assert_eq!([refused.step().await.status, failed.step().await.status], [400, 529]);
+
+    for cause in ["no_results", "refused", "not_accepted"] {
+        pausing.reaches(&format!("ptc_calls_overdue_total app={cause} tool=query cause={cause}"), 2.0).await;
+        let lines = lines_where(pausing, 1, |line| line["cause"] == cause).await;
+        assert_eq!([&lines[0]["app"], &lines[0]["tool"]], [cause, "query"]);
+        assert!(lines[0]["conversation"].as_str().unwrap().starts_with("toolu_"));
+    }
+    assert_eq!(pausing.total("ptc_calls_overdue_total").await, 6.0);
+}
+
+const SHORT_DEADLINE: [(&str, &str); 2] = [("containers.call_timeout", "3s"), ("log.format", "json")];
+
+#[tokio::test]
+async fn an_overdue_call_names_its_app_tool_conversation_and_cause() {
+    let (_api, gateway) = with_stand_in(&SHORT_DEADLINE);
+    assert_causes_are_told_apart(&gateway, &gateway).await;
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn the_cause_is_known_also_where_the_results_went_to_another_replica() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let url = store.url();
+    let settings =
+        [SHORT_DEADLINE, [("containers.store", &url), ("containers.store_timeout", "5s")]].concat();
+    let [one, two] = [(); 2].map(|()| gateway_to(&api.url, &settings));
+    assert_causes_are_told_apart(&one, &two).await;
+}
+
+#[tokio::test]
+async fn a_pause_whose_results_were_refused_says_so_until_they_are_sent_again() {
+    let (_api, gateway) = with_stand_in(&[]);
+    for (style, mut app) in App::new(&gateway.url, "rounds=1").in_each_style() {
+        app.step().await;
+        let mut chatty = app.clone();
+        *chatty.last_blocks() = vec![text("Hurry")];
+        assert_eq!(chatty.step().await.status, 400);
+
+        let selector = format!("ptc_pending_deadline_seconds app={style} cause=refused");
+        assert_eq!(gateway.metrics().await.values(&selector).len(), 1, "{style}");
+        let status = gateway.admin("/status.json").await.json();
+        assert_eq!(status["containers"]["deadlines"][0]["cause"], "refused");
+        app.finish().await;
+        assert_eq!(gauges(&gateway).await[3], 0.0);
+    }
+}
+
+#[tokio::test]
+async fn a_timeout_names_its_tool_but_no_other_text_from_stderr() {
+    let (api, gateway) = with_script(&[("server.app", "shop")]);
+    let mut output = script_output("");
+    let lines = ["['query']", "['query', 'other']", "['printed by the script']", "query"];
+    output["content"]["stderr"] =
+        lines.map(|tool| format!("TimeoutError: Calling tool {tool} timed out\n")).concat().into();
+    for as_stream in [false, true] {
+        api.then_message(&response(json!({"content": [output, text("It failed.")]})), as_stream);
+        gateway.send(&resuming(json!([result("toolu_1", "[]")]))).await;
+    }
+    let metrics = gateway.metrics().await;
+    let timeouts = ["query", "unknown"]
+        .map(|tool| metrics.total(&format!("ptc_call_timeouts_total app=shop tool={tool}")));
+    assert_eq!(timeouts, [4.0, 4.0]);
+    assert!(!metrics.0.contains("printed"));
+}
