@@ -109,6 +109,13 @@ impl Gateway {
     pub(crate) fn open_exchanges(&self) -> usize {
         self.recorder.open.len()
     }
+
+    /// From now on an exchange that is dropped counts as cut, not as cancelled by its client. The future
+    /// ends once none is open.
+    pub(crate) fn expect_cuts(&self) -> impl Future<Output = ()> {
+        self.recorder.open.close();
+        self.recorder.open.wait()
+    }
 }
 
 impl Upstream {

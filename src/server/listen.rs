@@ -54,6 +54,8 @@ pub(super) struct Lifecycle {
     pub leaving: CancellationToken,
     /// No more connections are accepted.
     pub draining: CancellationToken,
+    /// The connections that are still open are dropped.
+    pub cutting: CancellationToken,
 }
 
 pub(super) struct Listener {
@@ -188,7 +190,7 @@ impl Shared {
         }
         connection.as_mut().graceful_shutdown();
         if has_request.load(Relaxed) {
-            _ = connection.await;
+            self.lifecycle.cutting.run_until_cancelled(connection).await;
         }
     }
 

@@ -8,7 +8,7 @@ mod reload;
 mod reset_on_drop;
 mod signals;
 
-use std::{io, num::NonZero, sync::Arc};
+use std::{io, num::NonZero, sync::Arc, time::Duration};
 
 pub use listen::dialable;
 use tokio::{runtime, time::sleep};
@@ -27,6 +27,8 @@ use crate::{
 
 /// A pod without a CPU limit sees all of its node's cores, and needs few of them.
 const MAX_DEFAULT_THREADS: usize = 4;
+/// The longest wait for exchanges to end once their connections have been dropped.
+const CUT_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ServeError {
@@ -95,6 +97,13 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
         is_drained = drain => is_drained,
         () = signals.stop() => false,
     };
+    if !is_drained {
+        // Their tokens are billed all the same, so the exchanges that are cut must leave their records.
+        let recorded = gateway.expect_cuts();
+        lifecycle.draining.cancel();
+        lifecycle.cutting.cancel();
+        _ = tokio::time::timeout(CUT_TIMEOUT, recorded).await;
+    }
     gateway.flush().await;
     if is_drained { Ok(()) } else { Err(ServeError::CutShort) }
 }

@@ -2,17 +2,20 @@
 
 use http::Response;
 use hyper::body::Incoming;
+use hyper_util::{client::legacy, rt::TokioExecutor};
 use rustix::process::Signal;
 use serde_json::json;
 use tokio::net::TcpStream;
 
 use crate::{
     raw,
-    rig::{Settings, with_script},
+    request_log::{REQUEST_LOG, lines_where},
+    rig::{Settings, next_bytes, with_script},
     support::{
-        client::Reply,
-        eventually,
+        client::{Client, Reply},
+        events, eventually,
         gateway::Gateway,
+        messages::response,
         server::{Feed, full},
     },
 };
@@ -57,6 +60,24 @@ async fn idle_connections_do_not_hold_up_the_exit() {
     gateway.send(&json!({})).await;
     gateway.signal(Signal::TERM);
     assert!(gateway.exit_status().await.success());
+}
+
+#[tokio::test]
+async fn an_exchange_that_the_shutdown_cuts_leaves_its_record_and_its_bill() {
+    for is_http2 in [false, true] {
+        let (api, mut gateway) = with_script(&[REQUEST_LOG, &[("server.drain_timeout", "100ms")]].concat());
+        let client = Client(legacy::Client::builder(TokioExecutor::new()).http2_only(is_http2).build_http());
+        let mut feed = api.then_stream();
+        let mut open = client.open(gateway.post("/v1/messages"), full("{}")).await.unwrap();
+        let start = events::of(&response(json!({}))).remove(0);
+        feed.send_data(start.clone().into()).await.unwrap();
+        next_bytes(&mut open, start.len()).await;
+
+        gateway.signal(Signal::TERM);
+        assert_eq!(gateway.exit_status().await.code(), Some(1));
+        let records = lines_where(&gateway, 1, |line| line["message"] == "request").await;
+        assert_eq!([&records[0]["outcome"], &records[0]["input_tokens"]], [&json!("cut"), &json!(10)]);
+    }
 }
 
 #[tokio::test]
