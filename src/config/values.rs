@@ -83,6 +83,13 @@ impl TryFrom<String> for UpstreamUrl {
     }
 }
 
+impl UpstreamUrl {
+    #[cfg(feature = "otlp")]
+    pub fn port(&self) -> u16 {
+        self.authority.port_u16().unwrap_or(if self.scheme == Scheme::HTTPS { 443 } else { 80 })
+    }
+}
+
 impl fmt::Display for UpstreamUrl {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}://{}{}", self.scheme, self.authority, self.prefix)

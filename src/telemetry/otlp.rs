@@ -91,11 +91,14 @@ impl SpanExporter {
         ];
         let tokens = response.tokens;
         let numbers = [
+            ("server.port", Some(self.upstream.port().into())),
             ("http.response.status_code", record.status.map(u64::from)),
             // Unlike the API's `input_tokens`, this attribute includes the cached ones.
             ("gen_ai.usage.input_tokens", tokens.map(|tokens| tokens.all_input())),
             ("gen_ai.usage.output_tokens", tokens.map(|tokens| tokens.output)),
             ("gen_ai.usage.cache_read.input_tokens", tokens.map(|tokens| tokens.cache_read)),
+            ("gen_ai.usage.cache_write.input_tokens", tokens.map(|tokens| tokens.cache_write())),
+            // The same under its former name, which many backends still read.
             ("gen_ai.usage.cache_creation.input_tokens", tokens.map(|tokens| tokens.cache_write())),
         ];
         let finish_reasons = response.stop_reason.as_ref().map(|reason| {

@@ -78,7 +78,10 @@ def test_a_span_has_the_genai_attributes_and_the_clients_parent(api, collector, 
         "gen_ai.response.finish_reasons": "tool_use",
         "gen_ai.usage.input_tokens": str(usage.input_tokens + usage.cache_creation_input_tokens),
         "gen_ai.usage.cache_creation.input_tokens": str(usage.cache_creation_input_tokens),
+        "gen_ai.usage.cache_write.input_tokens": str(usage.cache_creation_input_tokens),
         "gen_ai.usage.output_tokens": str(usage.output_tokens),
+        "gen_ai.conversation.id": message.content[-1].id,
+        "server.port": api.url.rsplit(":", 1)[1],
     }
     assert {name: span.get(name) for name in expected} == expected
     assert "service.name: Str(ptc-gateway)" in collector.process.output()
@@ -94,6 +97,7 @@ def test_spans_tell_of_a_refusal_but_hold_no_content_or_credential(api, collecto
 
     [failed] = [span for span in spans if span["Status code"] == "STATUS_CODE_ERROR"]
     assert (failed["ptc.outcome"], failed["ptc.findings"]) == ("refused", "forced-tool=deny")
+    assert (failed["ptc.app"], failed["gen_ai.request.model"]) == ("default", MODEL)
     assert [secret for secret in [*SECRETS, "container_01"] if secret in collector.process.output()] == []
 
 
