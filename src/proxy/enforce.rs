@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{
     Gateway,
     error::ProxyError,
-    exchange::Exchange,
+    exchange::{Exchange, debug_step},
     headers,
     inspect::Evaluation,
     recorder::Recorder,
@@ -66,6 +66,16 @@ impl Stage for Enforce {
         }
         let findings: Vec<_> = verdict.by_rule.iter().map(RuleFinding::new).collect();
         let header = HeaderValue::try_from(RuleFinding::list(&findings).unwrap_or_default())?;
+        for RuleFinding { rule, action, pointer, count, .. } in &findings {
+            debug_step!(
+                exchange,
+                rule,
+                action = action.as_str(),
+                pointer = pointer.as_str(),
+                count,
+                "a finding"
+            );
+        }
         exchange.record(|record| record.findings = findings);
 
         if !verdict.edits.is_empty() {

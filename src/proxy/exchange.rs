@@ -55,12 +55,24 @@ enum Message {
     Complete,
 }
 
+/// Logs one step of an exchange at `debug`.
+macro_rules! debug_step {
+    ($exchange:expr, $($fields:tt)+) => {
+        if tracing::enabled!(tracing::Level::DEBUG) {
+            let (id, app) = $exchange.record(|record| (record.id, record.app.clone()));
+            tracing::debug!(exchange = %id, app = app.as_str(), $($fields)+);
+        }
+    };
+}
+pub(super) use debug_step;
+
 impl Exchange {
     pub(super) fn begin<B>(recorder: &Arc<Recorder>, request: &Request<B>) -> Self {
         let id = ExchangeId(fastrand::u64(..));
         let app =
             headers::name(request.headers(), headers::APP).unwrap_or_else(|| recorder.default_app.clone());
         let (method, route) = (sanitize(request.method().as_str()), headers::route_kind(request));
+        tracing::debug!(exchange = %id, app = app.as_str(), route = route.as_str(), "a request began");
         let record = ExchangeRecord {
             key: headers::fingerprint(request.headers()),
             conversation: headers::conversation(request.headers()),
@@ -158,10 +170,10 @@ impl Draft {
             _ if self.record.error_type.is_some() => Outcome::StreamError,
             // SDKs hang up at `message_stop`, without waiting for the stream's end.
             (_, Message::Complete, _) => Outcome::Ok,
+            _ if std::thread::panicking() => Outcome::InternalError,
             // A relay may end cleanly a stream that reached it cut.
             (_, Message::Truncated, Ending::Clean) | (.., Ending::Failed) => Outcome::Cut,
             (.., Ending::Clean) => Outcome::Ok,
-            _ if std::thread::panicking() => Outcome::InternalError,
             _ if is_shutting_down => Outcome::Cut,
             (.., Ending::Dropped) => Outcome::Cancelled,
         }

@@ -9,8 +9,14 @@ use crate::{
 
 pub const REQUEST_LOG: Settings = &[("log.requests", "true"), ("log.format", "json")];
 
+/// Without the plain line with which the command reports a failed exit.
 pub fn lines(gateway: &Gateway) -> Vec<Value> {
-    gateway.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    gateway
+        .log()
+        .lines()
+        .filter(|line| !line.starts_with("error: "))
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// Waits until there are at least `count` lines that match, and returns all of them.

@@ -11,7 +11,11 @@ use super::{
 };
 use crate::{
     ledger::{Ledger, Lookup, LookupKeys, Scope},
-    proxy::{calibration::Calibrator, exchange::Exchange, policy::SharedPolicy},
+    proxy::{
+        calibration::Calibrator,
+        exchange::{Exchange, debug_step},
+        policy::SharedPolicy,
+    },
     rules::{RuleContext, evaluate},
     wire::{
         BlockKind, Caller, Name, Request, Route, Thread,
@@ -70,6 +74,20 @@ impl Analyzer {
         exchange.name_conversation(|| conversation(&request, &lookup));
         let context = RuleContext::new(&request, route, lookup.prior_state(now));
         let verdict = evaluate(&context, &self.policy.load().levels, MAX_FINDINGS);
+        debug_step!(
+            exchange,
+            bytes = text.len(),
+            tools = request.toolbox.tools.len(),
+            programmatic_tools = request.toolbox.tools.iter().filter(|tool| tool.is_programmatic()).count(),
+            continues_thread = request.continues_thread(),
+            pending_calls = context.answers.pending().count(),
+            names_container = request.container_id().is_some(),
+            ledger_has_turn = context.prior.pending_calls.is_some(),
+            ledger_has_pause = !lookup.paused_calls().is_empty(),
+            ledger_has_container = context.prior.container_age.is_some(),
+            findings = verdict.findings.len(),
+            "inspected the request"
+        );
 
         let mut inspection = Inspection::unread(route, scope);
         inspection.summary.looks_valid = looks_valid(&verdict);

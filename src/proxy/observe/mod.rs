@@ -14,7 +14,7 @@ use super::{
     Gateway,
     budget::Budget,
     calibration::{CalibrationRequest, Calibrator},
-    exchange::Exchange,
+    exchange::{Exchange, debug_step},
     headers,
     observed_body::observe,
     policy::SharedPolicy,
@@ -95,6 +95,13 @@ impl Stage for Observe {
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
         let (mut head, body) = next.run(request).await?.into_parts();
+        debug_step!(
+            exchange,
+            status = head.status.as_u16(),
+            request_id = headers::name(&head.headers, headers::REQUEST_ID).as_deref(),
+            ms = sent.at.elapsed().as_millis() as u64,
+            "the API answered"
+        );
         let is_accepted = head.status.is_success();
         if is_accepted && route == Route::CountTokens {
             return Ok(Response::from_parts(head, body));

@@ -14,11 +14,11 @@ use crate::{
     accounting::{Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
     ledger::{Acceptance, Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope, ThreadState},
     proxy::{
-        exchange::Exchange,
+        exchange::{Exchange, debug_step},
         observed_body::{BodyObserver, Ending, Release},
         panic::catch_panic,
     },
-    wire::{ErrorSubject, ResponseSummary, Unreadable},
+    wire::{ErrorSubject, ResponseSummary, Unreadable, abbreviate},
 };
 
 pub(super) struct SentRequest {
@@ -165,6 +165,14 @@ impl Progress {
             busy: if is_first { paused + self.request.at.elapsed() } else { Duration::ZERO },
         };
         let (seconds, write) = self.parts.ledger.add_response(observed, Timestamp::now());
+        debug_step!(
+            self.exchange,
+            pending_calls = response.calls().filter(|call| call.programmatic).count(),
+            container_id = response.container.as_ref().map(|container| abbreviate(&container.id)).as_deref(),
+            on_thread = request.on_thread,
+            waits_for_store = write.is_some(),
+            "entered the response in the ledger"
+        );
         // Attached files start a container even if no code runs, and then no response names it.
         let starts_unnamed =
             is_first && request.attaches_files && request.container.is_none() && response.container.is_none();
