@@ -34,160 +34,179 @@ tests:
   - name: one replica of two loses the API
     interval: 1m
     input_series:
-      - series: ptc_requests_total{namespace="shop", pod="a", route="messages", outcome="ok"}
+      - series: ptc_requests_total{namespace="shop", pod="a", app="sales", route="messages", outcome="ok"}
         values: 0+90x60
-      - series: ptc_requests_total{namespace="shop", pod="b", route="messages", outcome="upstream_failed"}
+      - series: ptc_requests_total{namespace="shop", pod="b", app="sales", route="messages", outcome="upstream_failed"}
         values: 0x20 10+10x39
       # The API's own errors, and clients that leave.
-      - series: ptc_requests_total{namespace="lab", route="messages", outcome="ok"}
+      - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="ok"}
         values: 0+10x60
-      - series: ptc_requests_total{namespace="lab", route="messages", outcome="cut"}
+      - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="cut"}
         values: 0x60
-      - series: ptc_requests_total{namespace="lab", route="messages", outcome="api_error"}
+      - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="api_error"}
         values: 0+50x60
-      - series: ptc_requests_total{namespace="lab", route="messages", outcome="cancelled"}
+      - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="cancelled"}
         values: 0+50x60
     alert_rule_test:
       - { alertname: PtcRequestsFailing, eval_time: 28m, exp_alerts: [] }
       - alertname: PtcRequestsFailing
         eval_time: 40m
         exp_alerts:
-          - exp_labels: { severity: critical, namespace: shop }
+          - exp_labels: { severity: critical, namespace: shop, app: sales }
             exp_annotations:
-              summary: "10% of Messages requests fail at the gateway or on the way to the API."
+              summary: "10% of Messages requests from sales fail at the gateway or on the way to the API."
               runbook: See "Failures by outcome" on the Health dashboard. For rejected, check [limits]; for upstream_failed and cut, DNS, egress and the API's status.
 
   - name: refusals jump
     interval: 1m
     input_series:
-      - series: ptc_requests_total{namespace="shop", route="messages", outcome="ok"}
+      - series: ptc_requests_total{namespace="shop", app="sales", route="messages", outcome="ok"}
         values: 0+80x240
-      - series: ptc_requests_total{namespace="shop", route="messages", outcome="refused"}
+      - series: ptc_requests_total{namespace="shop", app="sales", route="messages", outcome="refused"}
         values: 0x180 20+20x59
+      # So busy that the refusals of sales are under 2% of all requests.
+      - series: ptc_requests_total{namespace="shop", app="search", route="messages", outcome="ok"}
+        values: 0+9000x240
       # Always at 20%.
-      - series: ptc_requests_total{namespace="lab", route="messages", outcome="ok"}
+      - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="ok"}
         values: 0+80x240
-      - series: ptc_requests_total{namespace="lab", route="messages", outcome="refused"}
+      - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="refused"}
         values: 0+20x240
       # From none to 1%.
-      - series: ptc_requests_total{namespace="mild", route="messages", outcome="ok"}
+      - series: ptc_requests_total{namespace="mild", app="sales", route="messages", outcome="ok"}
         values: 0+99x240
-      - series: ptc_requests_total{namespace="mild", route="messages", outcome="refused"}
+      - series: ptc_requests_total{namespace="mild", app="sales", route="messages", outcome="refused"}
         values: 0x180 1+1x59
     alert_rule_test:
       - { alertname: PtcRefusalsJumped, eval_time: 185m, exp_alerts: [] }
       - alertname: PtcRefusalsJumped
         eval_time: 200m
         exp_alerts:
-          - exp_labels: { severity: warning, namespace: shop }
+          - exp_labels: { severity: warning, namespace: shop, app: sales }
             exp_annotations:
-              summary: The gateway refuses 20% of Messages requests, far more than usual.
-              runbook: Find the rule under "Refusals by rule" on the Health dashboard, and mend or roll back the client. If the rule is wrong, set it to warn.
+              summary: The gateway refuses 20% of Messages requests from sales, far more than usual.
+              runbook: Find the rule under "Refusals by app" on the Health dashboard, and its pointer in the log line "refused a request". Fix or roll back the client. If the rule is wrong, set it to warn.
 
   - name: a new gateway refuses from the start
     interval: 1m
     input_series:
-      - series: ptc_requests_total{job="new", route="messages", outcome="ok"}
+      - series: ptc_requests_total{job="new", app="sales", route="messages", outcome="ok"}
         values: 0+50x30
-      - series: ptc_requests_total{job="new", route="messages", outcome="refused"}
+      - series: ptc_requests_total{job="new", app="sales", route="messages", outcome="refused"}
         values: 0+50x30
     alert_rule_test:
       - alertname: PtcRefusalsJumped
         eval_time: 20m
         exp_alerts:
-          - exp_labels: { severity: warning, job: new }
+          - exp_labels: { severity: warning, job: new, app: sales }
             exp_annotations:
-              summary: The gateway refuses 50% of Messages requests, far more than usual.
-              runbook: Find the rule under "Refusals by rule" on the Health dashboard, and mend or roll back the client. If the rule is wrong, set it to warn.
+              summary: The gateway refuses 50% of Messages requests from sales, far more than usual.
+              runbook: Find the rule under "Refusals by app" on the Health dashboard, and its pointer in the log line "refused a request". Fix or roll back the client. If the rule is wrong, set it to warn.
 
   - name: the API contradicts a rule once
     interval: 1m
     input_series:
-      - series: ptc_rule_disagreements_total{job="g", rule="strict-tool"}
+      - series: ptc_rule_disagreements_total{app="sales", job="g", rule="strict-tool"}
         values: 0x10 1x70
-      - series: ptc_rule_disagreements_total{job="g", rule="forced-tool"}
+      - series: ptc_rule_disagreements_total{app="sales", job="g", rule="forced-tool"}
         values: 0x80
     alert_rule_test:
       - { alertname: PtcRuleDisagreesWithApi, eval_time: 10m, exp_alerts: [] }
       - alertname: PtcRuleDisagreesWithApi
         eval_time: 12m
         exp_alerts:
-          - exp_labels: { severity: warning, job: g, rule: strict-tool }
+          - exp_labels: { severity: warning, job: g, rule: strict-tool, app: sales }
             exp_annotations:
-              summary: The API accepted a request that the rule strict-tool expects it to refuse.
+              summary: The API accepted a request from sales that the rule strict-tool expects it to refuse.
               runbook: Keep this rule at warn, and report it with the request id from the log line that has api_disagrees.
       - { alertname: PtcRuleDisagreesWithApi, eval_time: 75m, exp_alerts: [] }
 
   - name: one unforeseen refusal
     interval: 1m
     input_series:
-      - series: ptc_unforeseen_refusals_total{job="g"}
+      - series: ptc_unforeseen_refusals_total{app="sales", job="g"}
         values: 0x10 1x70
     alert_rule_test:
       - { alertname: PtcUnforeseenRefusals, eval_time: 10m, exp_alerts: [] }
       - alertname: PtcUnforeseenRefusals
         eval_time: 12m
         exp_alerts:
-          - exp_labels: { severity: info, job: g }
+          - exp_labels: { severity: info, job: g, app: sales }
             exp_annotations:
-              summary: The API refused a request over PTC, and no rule foresaw it.
+              summary: The API refused a request from sales over PTC, and no rule foresaw it.
+              runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
+      - { alertname: PtcUnforeseenRefusals, eval_time: 75m, exp_alerts: [] }
+
+  - name: an app's first request is an unforeseen refusal
+    interval: 1m
+    input_series:
+      - series: ptc_unforeseen_refusals_total{app="sales", job="g"}
+        values: _x10 1x70
+    alert_rule_test:
+      - { alertname: PtcUnforeseenRefusals, eval_time: 9m, exp_alerts: [] }
+      - alertname: PtcUnforeseenRefusals
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: info, job: g, app: sales }
+            exp_annotations:
+              summary: The API refused a request from sales over PTC, and no rule foresaw it.
               runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
       - { alertname: PtcUnforeseenRefusals, eval_time: 75m, exp_alerts: [] }
 
   - name: a pause nears its deadline, and then ends
     interval: 1m
     input_series:
-      - series: ptc_pending_deadline_seconds{job="g", pod="a"}
+      - series: ptc_pending_deadline_seconds{app="sales", cause="no_results", job="g", pod="a"}
         values: 225 165 105 45 stale
-      - series: ptc_pending_deadline_seconds{job="g", pod="b"}
+      - series: ptc_pending_deadline_seconds{app="sales", cause="no_results", job="g", pod="b"}
         values: 200x20
     alert_rule_test:
       - { alertname: PtcDeadlineNear, eval_time: 2m, exp_alerts: [] }
       - alertname: PtcDeadlineNear
         eval_time: 6m
         exp_alerts:
-          - exp_labels: { severity: warning, job: g }
+          - exp_labels: { severity: warning, job: g, app: sales, cause: no_results }
             exp_annotations:
-              summary: Paused code came within 45s of its deadline.
-              runbook: The status page lists the paused runs and their tools. Give the slow tool a timeout, and return an error result before the deadline.
+              summary: Paused code in sales came within 45s of its deadline (no_results).
+              runbook: The status page lists the paused runs and their tools. For no_results, give the slow tool a timeout. For refused, read the refusal in the log. For not_accepted, check the API and the retries.
       - { alertname: PtcDeadlineNear, eval_time: 10m, exp_alerts: [] }
 
   - name: one call times out
     interval: 1m
     input_series:
-      - series: ptc_call_timeouts_total{job="g", pod="a"}
+      - series: ptc_call_timeouts_total{app="sales", tool="query", job="g", pod="a"}
         values: 0x10 1x70
       # A restart is no timeout.
-      - series: ptc_call_timeouts_total{job="g", pod="b"}
+      - series: ptc_call_timeouts_total{app="sales", tool="query", job="g", pod="b"}
         values: 7x4 0x75
     alert_rule_test:
       - { alertname: PtcCallsTimingOut, eval_time: 10m, exp_alerts: [] }
       - alertname: PtcCallsTimingOut
         eval_time: 12m
         exp_alerts:
-          - exp_labels: { severity: warning, job: g }
+          - exp_labels: { severity: warning, job: g, app: sales, tool: query }
             exp_annotations:
-              summary: Code gave up on tool calls with a TimeoutError in the last 15 minutes.
-              runbook: Find the tool under "Wait for results" on the Health dashboard. Make it faster, split it into start and poll, or let the model call it directly.
+              summary: Code in sales gave up on calls to query with a TimeoutError in the last 15 minutes.
+              runbook: See the tool under "Wait for results" on the Health dashboard. Make it faster, split it into start and poll, or let the model call it directly.
       - { alertname: PtcCallsTimingOut, eval_time: 30m, exp_alerts: [] }
 
   - name: calls keep going unanswered
     interval: 1m
     input_series:
-      - series: ptc_calls_overdue_total{namespace="shop"}
+      - series: ptc_calls_overdue_total{app="sales", cause="refused", namespace="shop"}
         values: 0x10 1+1x49
       # One pause with many calls.
-      - series: ptc_calls_overdue_total{namespace="lab"}
+      - series: ptc_calls_overdue_total{app="sales", cause="refused", namespace="lab"}
         values: 0x30 40x29
     alert_rule_test:
       - { alertname: PtcCallsAbandoned, eval_time: 30m, exp_alerts: [] }
       - alertname: PtcCallsAbandoned
         eval_time: 40m
         exp_alerts:
-          - exp_labels: { severity: warning, namespace: shop }
+          - exp_labels: { severity: warning, namespace: shop, app: sales, cause: refused }
             exp_annotations:
-              summary: Pending calls keep passing their deadline unanswered.
-              runbook: Look for clients that crash or stop between a pause and its results. If replicas share traffic, set containers.store, or each misses the others' results.
+              summary: Pending calls in sales keep passing their deadline (refused).
+              runbook: Find the tool under "Overdue calls by app" on the Health dashboard. For refused, read the refusal in the log. For no_results, look for slow tools, clients that stop, and replicas that share traffic without containers.store.
 
   - name: two replicas of three lose the store
     interval: 1m
@@ -223,7 +242,7 @@ tests:
           - exp_labels: { severity: warning, job: g }
             exp_annotations:
               summary: The gateway has rejected its changed settings file.
-              runbook: Mend the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
+              runbook: Fix the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
       - { alertname: PtcSettingsRejected, eval_time: 75m, exp_alerts: [] }
 
   - name: one panic

@@ -2,11 +2,17 @@
 #
 # Replicas are summed, since pods come and go. Where the scrape sets no `namespace`, grouping by it
 # does nothing. Baselines of a day read the recorded sums, not every pod's counters.
+#
+# An app's series appear with its first request, and `increase` misses what a series counts before its
+# first scrape. So an alert on single events has a second term, for series that are new.
 groups:
   - name: ptc-gateway.records
     rules:
       - record: namespace_job_outcome:ptc_requests:rate5m
         expr: sum by (namespace, job, outcome) (rate(ptc_requests_total{route="messages"}[5m]))
+
+      - record: namespace_job_app_outcome:ptc_requests:rate5m
+        expr: sum by (namespace, job, app, outcome) (rate(ptc_requests_total{route="messages"}[5m]))
 
       - record: namespace_job:ptc_own_time_seconds:p99_rate5m
         expr: histogram_quantile(0.99, sum by (namespace, job, le) (rate(ptc_own_time_seconds_bucket[5m])))
@@ -46,77 +52,89 @@ groups:
       # The API's own error responses are left out: they would happen without the gateway too.
       - alert: PtcRequestsFailing
         expr: |
-          sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome=~"rejected|upstream_failed|cut"})
-          / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m) > 0.05
+          sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m{outcome=~"rejected|upstream_failed|cut|internal_error"})
+          / sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m) > 0.05
         for: 10m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $value | humanizePercentage }} of Messages requests fail at the gateway or on the way to the API."
+          summary: "{{ $value | humanizePercentage }} of Messages requests from {{ $labels.app }} fail at the gateway or on the way to the API."
           runbook: See "Failures by outcome" on the Health dashboard. For rejected, check [limits]; for upstream_failed and cut, DNS, egress and the API's status.
 
-      # `unless`, so that it also fires for a gateway too new to have a baseline.
+      # `unless`, so that it also fires for an app too new to have a baseline.
       - alert: PtcRefusalsJumped
         expr: |
           (
-            sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome="refused"})
-            / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m) > 0.02
+            sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m{outcome="refused"})
+            / sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m) > 0.02
           )
           unless (
-            sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome="refused"})
-            / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m)
-            <= 3 * sum by (namespace, job) (sum_over_time(namespace_job_outcome:ptc_requests:rate5m{outcome="refused"}[1d] offset 1h))
-            / sum by (namespace, job) (sum_over_time(namespace_job_outcome:ptc_requests:rate5m[1d] offset 1h))
+            sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m{outcome="refused"})
+            / sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m)
+            <= 3 * sum by (namespace, job, app) (sum_over_time(namespace_job_app_outcome:ptc_requests:rate5m{outcome="refused"}[1d] offset 1h))
+            / sum by (namespace, job, app) (sum_over_time(namespace_job_app_outcome:ptc_requests:rate5m[1d] offset 1h))
           )
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: The gateway refuses {{ $value | humanizePercentage }} of Messages requests, far more than usual.
-          runbook: Find the rule under "Refusals by rule" on the Health dashboard, and mend or roll back the client. If the rule is wrong, set it to warn.
+          summary: The gateway refuses {{ $value | humanizePercentage }} of Messages requests from {{ $labels.app }}, far more than usual.
+          runbook: Find the rule under "Refusals by app" on the Health dashboard, and its pointer in the log line "refused a request". Fix or roll back the client. If the rule is wrong, set it to warn.
 
       - alert: PtcRuleDisagreesWithApi
-        expr: sum by (namespace, job, rule) (increase(ptc_rule_disagreements_total[1h])) > 0
+        expr: |
+          sum by (namespace, job, app, rule) (increase(ptc_rule_disagreements_total[1h])) > 0
+          or sum by (namespace, job, app, rule) (
+            ptc_rule_disagreements_total > 0 unless last_over_time(ptc_rule_disagreements_total[1d] offset 1h)
+          )
         labels:
           severity: warning
         annotations:
-          summary: The API accepted a request that the rule {{ $labels.rule }} expects it to refuse.
+          summary: The API accepted a request from {{ $labels.app }} that the rule {{ $labels.rule }} expects it to refuse.
           runbook: Keep this rule at warn, and report it with the request id from the log line that has api_disagrees.
 
       - alert: PtcUnforeseenRefusals
-        expr: sum by (namespace, job) (increase(ptc_unforeseen_refusals_total[1h])) > 0
+        expr: |
+          sum by (namespace, job, app) (increase(ptc_unforeseen_refusals_total[1h])) > 0
+          or sum by (namespace, job, app) (
+            ptc_unforeseen_refusals_total > 0 unless last_over_time(ptc_unforeseen_refusals_total[1d] offset 1h)
+          )
         labels:
           severity: info
         annotations:
-          summary: The API refused a request over PTC, and no rule foresaw it.
+          summary: The API refused a request from {{ $labels.app }} over PTC, and no rule foresaw it.
           runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
 
       # The gauge is gone as soon as the pause is, so look back, or the alert would end unseen.
       - alert: PtcDeadlineNear
-        expr: min by (namespace, job) (min_over_time(ptc_pending_deadline_seconds[5m])) < 60
+        expr: min by (namespace, job, app, cause) (min_over_time(ptc_pending_deadline_seconds[5m])) < 60
         labels:
           severity: warning
         annotations:
-          summary: Paused code came within {{ $value | humanizeDuration }} of its deadline.
-          runbook: The status page lists the paused runs and their tools. Give the slow tool a timeout, and return an error result before the deadline.
+          summary: Paused code in {{ $labels.app }} came within {{ $value | humanizeDuration }} of its deadline ({{ $labels.cause }}).
+          runbook: The status page lists the paused runs and their tools. For no_results, give the slow tool a timeout. For refused, read the refusal in the log. For not_accepted, check the API and the retries.
 
       - alert: PtcCallsTimingOut
-        expr: sum by (namespace, job) (increase(ptc_call_timeouts_total[15m])) > 0
+        expr: |
+          sum by (namespace, job, app, tool) (increase(ptc_call_timeouts_total[15m])) > 0
+          or sum by (namespace, job, app, tool) (
+            ptc_call_timeouts_total > 0 unless last_over_time(ptc_call_timeouts_total[1d] offset 15m)
+          )
         labels:
           severity: warning
         annotations:
-          summary: Code gave up on tool calls with a TimeoutError in the last 15 minutes.
-          runbook: Find the tool under "Wait for results" on the Health dashboard. Make it faster, split it into start and poll, or let the model call it directly.
+          summary: Code in {{ $labels.app }} gave up on calls to {{ $labels.tool }} with a TimeoutError in the last 15 minutes.
+          runbook: See the tool under "Wait for results" on the Health dashboard. Make it faster, split it into start and poll, or let the model call it directly.
 
       # A few are users who walked away. One pause can hold many calls, hence `for` as well.
       - alert: PtcCallsAbandoned
-        expr: sum by (namespace, job) (increase(ptc_calls_overdue_total[15m])) > 5
+        expr: sum by (namespace, job, app, cause) (increase(ptc_calls_overdue_total[15m])) > 5
         for: 20m
         labels:
           severity: warning
         annotations:
-          summary: Pending calls keep passing their deadline unanswered.
-          runbook: Look for clients that crash or stop between a pause and its results. If replicas share traffic, set containers.store, or each misses the others' results.
+          summary: Pending calls in {{ $labels.app }} keep passing their deadline ({{ $labels.cause }}).
+          runbook: Find the tool under "Overdue calls by app" on the Health dashboard. For refused, read the refusal in the log. For no_results, look for slow tools, clients that stop, and replicas that share traffic without containers.store.
 
       - alert: PtcStoreDown
         expr: count by (namespace, job) (ptc_store_up == 0)
@@ -133,7 +151,7 @@ groups:
           severity: warning
         annotations:
           summary: The gateway has rejected its changed settings file.
-          runbook: Mend the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
+          runbook: Fix the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
 
       - alert: PtcInspectionPanicked
         expr: sum by (namespace, job) (increase(ptc_uninspected_total{reason="panic"}[1h])) > 0

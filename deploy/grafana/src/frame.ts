@@ -9,7 +9,11 @@ const TAG = "ptc-gateway";
 const VARIABLES = {
   namespace: { label: "Namespace", series: "ptc_build_info" },
   pod: { label: "Pod", series: scope("namespace")("ptc_build_info") },
-  app: { label: "App", series: scope("namespace")("ptc_billed_responses_total") },
+  // An app that was only ever refused has requests and no bill.
+  app: {
+    label: "App",
+    series: scope("namespace")("", '__name__=~"ptc_requests_total|ptc_billed_responses_total"'),
+  },
   model: { label: "Model", series: scope("namespace", "app")("ptc_billed_responses_total") },
 };
 

@@ -3,6 +3,7 @@
 import { frame } from "./frame.ts";
 import { graph, stat, table } from "./panels.ts";
 import {
+  events,
   eventsPerMinute,
   perMinute,
   perSecond,
@@ -19,16 +20,16 @@ const ofApp = scope("namespace", "pod", "app");
 const ofModel = scope("namespace", "pod", "app", "model");
 
 const MESSAGES = 'route="messages"';
-const requests = (...matchers: string[]) => ofGateway("ptc_requests_total", ...matchers);
+const requests = (...matchers: string[]) => ofApp("ptc_requests_total", ...matchers);
 const shareOf = (outcomes: string) =>
   ratio(total(requests(MESSAGES, `outcome=~"${outcomes}"`)), total(requests(MESSAGES)));
-const findings = (action: string) => ofGateway("ptc_findings_total", `action="${action}"`);
+const findings = (action: string) => ofApp("ptc_findings_total", `action="${action}"`);
 const ownTime = ofGateway("ptc_own_time_seconds_bucket");
-const deadline = ofGateway("ptc_pending_deadline_seconds");
+const deadline = ofApp("ptc_pending_deadline_seconds");
 const containers = (state: string) => ofGateway("ptc_containers", `state="${state}"`);
 const storeUp = ofGateway("ptc_store_up");
 const lateResults = total(ofApp("ptc_results_near_deadline_total"), "app, tool");
-const hiddenResults = total(ofApp("ptc_tool_results_total", 'caller="programmatic"'), "app, tool");
+const programmaticResults = total(ofApp("ptc_tool_results_total", 'caller="programmatic"'), "app, tool");
 
 const percentiles = (buckets: string) => ({
   p50: quantile(0.5, buckets, STEP),
@@ -39,7 +40,9 @@ const percentiles = (buckets: string) => ({
 const gatewaysOnly = (expr: string) => `${expr} and on (job, instance) ${ofGateway("ptc_build_info")}`;
 const highestAndMean = (expr: string) => ({ highest: `max(${expr})`, mean: `avg(${expr})` });
 const tally = (counter: string, by?: string) =>
-  ({ expr: `round(${total(counter, by)})`, unit: "short" }) as const;
+  ({ expr: `round(${events(counter, by)})`, unit: "short" }) as const;
+const aboveZero = (counter: string, by: string) =>
+  ({ expr: `${tally(counter, by).expr} > 0`, unit: "short" }) as const;
 
 const NO_GATEWAY = "No gateway";
 const NO_REQUESTS = "No requests";
@@ -56,8 +59,8 @@ const headline = [
   stat({
     title: "Failed",
     description:
-      "The share of Messages requests that were past a limit, did not reach the API, or broke off. Rules' refusals and the API's own errors are not included.",
-    expr: shareOf("rejected|upstream_failed|cut"),
+      "The share of Messages requests that were past a limit, did not reach the API, broke off, or met a bug. Rules' refusals and the API's own errors are not included.",
+    expr: shareOf("rejected|upstream_failed|cut|internal_error"),
     unit: "percentunit",
     decimals: 2,
     steps: ["green", [0.01, "orange"], [0.05, "red"]],
@@ -87,7 +90,7 @@ const headline = [
   }),
   stat({
     title: "Repairs",
-    description: "Mistakes that the gateway mended in the time range, once for each rule and request.",
+    description: "Mistakes that the gateway repaired in the time range, once for each rule and request.",
     ...tally(findings("repair")),
     empty: NO_GATEWAY,
     width: 3,
@@ -104,7 +107,7 @@ const headline = [
   stat({
     title: "Overdue calls",
     description: "Pending calls whose deadline passed unanswered in the time range.",
-    ...tally(ofGateway("ptc_calls_overdue_total")),
+    ...tally(ofApp("ptc_calls_overdue_total")),
     steps: ["green", [1, "orange"]],
     empty: NO_GATEWAY,
     width: 3,
@@ -135,7 +138,7 @@ const traffic = [
   graph({
     title: "Failures by outcome",
     description:
-      "On all routes. From the gateway: `refused` by a rule, `rejected` at a limit. On the way: `upstream_failed`, `cut`. From the API: `api_error`, `stream_error`. From the client: `cancelled`.",
+      "On all routes. From the gateway: `refused` by a rule, `rejected` at a limit, `internal_error`. On the way: `upstream_failed`, `cut`. From the API: `api_error`, `stream_error`. From the client: `cancelled`.",
     series: { "{{outcome}}": eventsPerMinute(requests('outcome!="ok"'), "outcome") },
     colors: {
       refused: "yellow",
@@ -145,6 +148,7 @@ const traffic = [
       api_error: "purple",
       stream_error: "dark-purple",
       cancelled: "blue",
+      internal_error: "dark-orange",
     },
     unit: "cpm",
     stacked: true,
@@ -153,7 +157,7 @@ const traffic = [
   }),
   graph({
     title: "Billed responses by app and model",
-    description: "The App and Model filters apply here. Requests and findings carry neither label.",
+    description: "The only panel here that the Model filter applies to.",
     series: { "{{app}}, {{model}}": perMinute(ofModel("ptc_billed_responses_total"), "app, model") },
     unit: "cpm",
     stacked: true,
@@ -200,12 +204,25 @@ const byRule = (action: string, title: string, description: string) =>
     width: 8,
   });
 
+const findingsByApp = (action: string, title: string, description: string) =>
+  table({
+    title,
+    description: `${description} The log has each one's pointer.`,
+    labels: { app: "App", rule: "Rule" },
+    columns: { Requests: aboveZero(findings(action), "app, rule") },
+    empty: NONE,
+    width: 8,
+  });
+
 const rules = [
+  findingsByApp("deny", "Refusals by app", "Requests that a rule denied in the time range."),
+  findingsByApp("repair", "Repairs by app", "Requests that were repaired in the time range."),
+  findingsByApp("warn", "Warnings by app", "Requests that a rule warned of in the time range."),
   byRule("deny", "Refusals by rule", "One request can break several rules."),
   byRule(
     "repair",
     "Repairs by rule",
-    "Requests that were mended and forwarded. The client still has the bug.",
+    "Requests that were repaired and forwarded. The client still has the bug.",
   ),
   byRule(
     "warn",
@@ -217,8 +234,8 @@ const rules = [
     description:
       "The API accepted what a rule expects it to refuse, or refused over PTC where no rule saw a cause. A rule can be contradicted only while it is set to warn, or in observe mode.",
     series: {
-      "accepted despite {{rule}}": eventsPerMinute(ofGateway("ptc_rule_disagreements_total"), "rule"),
-      "refused, unforeseen": perMinute(ofGateway("ptc_unforeseen_refusals_total")),
+      "accepted despite {{rule}}": eventsPerMinute(ofApp("ptc_rule_disagreements_total"), "rule"),
+      "refused, unforeseen": perMinute(ofApp("ptc_unforeseen_refusals_total")),
     },
     unit: "cpm",
     empty: NO_GATEWAY,
@@ -236,7 +253,7 @@ const rules = [
   table({
     title: "Direct calls to code-only tools",
     description:
-      "The model called a tool that only code should call: `allowed_callers` is no security boundary. Calls from before a tool's first scrape are missed, so a row with 0 had at least one.",
+      "The model called a tool that only code should call: `allowed_callers` is no security boundary.",
     labels: { tool: "Tool" },
     columns: { Calls: tally(ofGateway("ptc_caller_ignored_total"), "tool") },
     empty: "None",
@@ -266,13 +283,30 @@ const deadlines = [
     description:
       "Overdue: a pending call's deadline passed unanswered. Timed out: the code's stderr showed a `TimeoutError` for a call. One call can be both.",
     series: {
-      overdue: perMinute(ofGateway("ptc_calls_overdue_total")),
-      "timed out": perMinute(ofGateway("ptc_call_timeouts_total")),
+      overdue: perMinute(ofApp("ptc_calls_overdue_total")),
+      "timed out": perMinute(ofApp("ptc_call_timeouts_total")),
     },
     colors: { overdue: "orange", "timed out": "red" },
     unit: "cpm",
     empty: NO_GATEWAY,
     width: 8,
+  }),
+  table({
+    title: "Overdue calls by app",
+    description:
+      "`no_results`: the tool was slow, or the client stopped. `refused`: the gateway refused the results. `not_accepted`: the API failed them.",
+    labels: { app: "App", tool: "Tool", cause: "Cause" },
+    columns: { Calls: aboveZero(ofApp("ptc_calls_overdue_total"), "app, tool, cause") },
+    empty: NONE,
+    width: 12,
+  }),
+  table({
+    title: "Timed-out calls by app",
+    description: "Calls for which a script's stderr showed a `TimeoutError` in the time range.",
+    labels: { app: "App", tool: "Tool" },
+    columns: { Calls: aboveZero(ofApp("ptc_call_timeouts_total"), "app, tool") },
+    empty: NONE,
+    width: 12,
   }),
   graph({
     title: "Wait for results, p95 by tool",
@@ -285,17 +319,16 @@ const deadlines = [
   }),
   table({
     title: "Results near their deadline",
-    description:
-      "Results that took over three quarters of the time allowed, in the time range. The App filter applies.",
+    description: "Results that took over three quarters of the time allowed, in the time range.",
     labels: { tool: "Tool", app: "App" },
     columns: {
       Share: {
-        expr: ratio(lateResults, hiddenResults),
+        expr: ratio(lateResults, programmaticResults),
         unit: "percentunit",
         decimals: 1,
         steps: ["text", [0.05, "orange"]],
       },
-      Results: { expr: `round(${hiddenResults} > 0)`, unit: "short" },
+      Results: { expr: `round(${programmaticResults} > 0)`, unit: "short" },
     },
     empty: "No results for code",
     width: 12,
@@ -377,7 +410,7 @@ const replicas = [
   graph({
     title: "Store errors and evictions",
     description:
-      "Commands and connections to the store that failed or took too long, and records that the ledger dropped early for want of memory.",
+      "Commands and connections to the store that failed or took too long, and entries that the ledger dropped early to stay within its memory.",
     series: {
       "store errors": perMinute(ofGateway("ptc_store_errors_total")),
       evictions: perMinute(ofGateway("ptc_ledger_evictions_total")),
@@ -401,7 +434,7 @@ const replicas = [
 export const health = frame({
   name: "Health",
   description:
-    "Traffic, errors, latency, findings and deadlines. App and Model filter only the panels that say so.",
+    "Traffic, errors, latency, findings and deadlines. App filters requests, findings and deadlines, but not latency, containers or replicas.",
   from: "now-3h",
   refresh: "1m",
   variables: ["namespace", "pod", "app", "model"],

@@ -20,6 +20,12 @@ export function total(counter: string, by?: string): string {
   return sum(`increase(${counter}[${RANGE}])`, by);
 }
 
+/** As `total`, but a series that began in the time range counts from zero, not from its first scrape. */
+export function events(counter: string, by?: string): string {
+  const ofNewSeries = `max_over_time(${counter}[${RANGE}]) unless ${counter} offset ${RANGE}`;
+  return sum(`(${ofNewSeries}) or increase(${counter}[${RANGE}])`, by);
+}
+
 export function perSecond(counter: string, by?: string): string {
   return sum(`rate(${counter}[${STEP}])`, by);
 }

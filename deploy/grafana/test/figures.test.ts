@@ -125,6 +125,20 @@ test("an idle gateway shows no share and no percentile, rather than NaN", () => 
   );
 });
 
+test("refusals are filtered by app, and count those before a series' first scrape", () => {
+  check(
+    {
+      'ptc_findings_total{app="new", rule="r", action="deny"}': "_x40 30x19",
+      'ptc_findings_total{app="old", rule="r", action="deny"}': "500+1x60",
+      'ptc_findings_total{app="fixed", rule="r", action="deny"}': "9x60",
+    },
+    [
+      { panel: "Refusals by app", shows: { '{app="new", rule="r"}': 30, '{app="old", rule="r"}': 60 } },
+      { panel: "Refusals by app", chosen: { app: "new" }, shows: { '{app="new", rule="r"}': 30 } },
+    ],
+  );
+});
+
 test("other programs' memory is left out", () => {
   check(
     {

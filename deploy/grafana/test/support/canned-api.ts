@@ -23,6 +23,19 @@ const FAILED_RUN_THEN_DIRECT_CALL = {
     { type: "tool_use", id: "toolu_2", name: "query", input: {}, caller: { type: "direct" } },
   ],
 };
+/** Its container has expired, so the new call is overdue at once. */
+const TIMEOUT_THEN_OVERDUE_CALL = {
+  ...FAILED_RUN_THEN_DIRECT_CALL,
+  container: { id: "container_1", expires_at: "2020-01-01T00:00:00Z" },
+  content: [
+    {
+      type: "code_execution_tool_result",
+      tool_use_id: "srvtoolu_1",
+      content: { stderr: "TimeoutError: Calling tool ['query'] timed out" },
+    },
+    { type: "tool_use", id: "toolu_3", name: "query", caller: { type: CODE, tool_id: "srvtoolu_2" } },
+  ],
+};
 const STREAM_ERROR = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
 
 /** It accepts anything, so every rule that finds something disagrees with it. */
@@ -34,8 +47,11 @@ export async function startCannedApi(): Promise<Server> {
       response.end(`event: error\ndata: ${JSON.stringify(STREAM_ERROR)}\n\n`);
     } else {
       const isCount = request.url?.endsWith("/count_tokens");
+      const message = request.url?.endsWith("?late")
+        ? TIMEOUT_THEN_OVERDUE_CALL
+        : FAILED_RUN_THEN_DIRECT_CALL;
       response.setHeader("content-type", "application/json");
-      response.end(JSON.stringify(isCount ? { input_tokens: 1000 } : FAILED_RUN_THEN_DIRECT_CALL));
+      response.end(JSON.stringify(isCount ? { input_tokens: 1000 } : message));
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -79,6 +95,7 @@ export async function sendRareTraffic(gateway: string) {
   const requests = [
     ["", resumption(`toolu_${crypto.randomUUID()}`)],
     ["?stream", resumption(`toolu_${crypto.randomUUID()}`)],
+    ["?late", resumption(`toolu_${crypto.randomUUID()}`)],
     ["", "not JSON"],
   ];
   for (const [query, body] of requests) {
