@@ -1,4 +1,4 @@
-//! The request view, the rules and the tap, with no network. Each shape comes in sizes a factor of
+//! The request view, the rules and the response parser, with no network. Each shape comes in sizes a factor of
 //! ten apart, so a steady throughput shows that time grows no faster than the input.
 
 #[path = "../tests/support/mod.rs"]
@@ -61,7 +61,7 @@ fn requests(criterion: &mut Criterion) {
 
 fn responses(criterion: &mut Criterion) {
     let message = history::pause(3000);
-    let mut group = criterion.benchmark_group("tap");
+    let mut group = criterion.benchmark_group("response");
     for (name, new, chunks) in [
         ("stream", ResponseParser::stream as fn() -> ResponseParser, events::of(&message)),
         ("json", ResponseParser::json, vec![message.to_string()]),

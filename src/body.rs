@@ -19,7 +19,7 @@ pub(crate) type PolledFrame = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 /// A request's or response's body on its way through the gateway.
 #[derive(Default)]
 pub struct Body {
-    /// Bytes already in hand, which go first.
+    /// Bytes in memory, which are sent first.
     head: Bytes,
     rest: Option<UnsyncBoxBody<Bytes, BoxError>>,
 }
@@ -120,7 +120,7 @@ pub(crate) fn is_gzip(encoding: Option<&HeaderValue>) -> Option<bool> {
 pub(crate) struct IdleTimeout(pub Duration);
 
 /// tower-http's `TimeoutBody` hides the size hint, and sets a new timer for every frame. This one
-/// keeps its timer until it fires, and only then looks whether the wait has really been that long.
+/// keeps its timer until it fires, and only then checks how long the body has been idle.
 struct IdleTimeoutBody {
     body: hyper::body::Incoming,
     limit: Duration,

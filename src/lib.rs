@@ -4,13 +4,14 @@
 //! The `ptc-gateway` binary serves it. A Rust service can mount the same stack in its own:
 //!
 //! ```
-//! use ptc_gateway::{Body, Gateway, Sources, Upstream};
+//! use ptc_gateway::{Body, ExchangeRecord, Gateway, Sources, Upstream};
 //! use tower::{Layer, ServiceExt};
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), tower::BoxError> {
 //! let settings = Sources::default().set("upstream.url", "http://127.0.0.1:9").load()?;
 //! let gateway = Gateway::new(settings).await?;
+//! gateway.add_consumer(|record: &ExchangeRecord| println!("{}: {}", record.app(), record.outcome()));
 //! let service = gateway.layer(Upstream::new(&gateway)?);
 //!
 //! let broken = r#"{"tools": [{"name": "query", "allowed_callers": ["python"]}]}"#;
@@ -19,7 +20,11 @@
 //!
 //! assert_eq!(response.status(), 400);
 //! assert_eq!(response.headers()["ptc-gateway-findings"], "allowed-callers=deny");
-//! assert!(gateway.metrics().contains("ptc_findings_total"));
+//!
+//! // The exchange ends with the response's body, and its record goes to the consumers.
+//! drop(response);
+//! assert!(gateway.metrics().contains(r#"{app="default",outcome="refused",route="messages"} 1"#));
+//! gateway.flush().await;
 //! # Ok(())
 //! # }
 //! ```
@@ -57,7 +62,10 @@ pub use config::{Settings, SettingsError, Sources, StartError};
 pub use proxy::Gateway;
 pub use upstream::Upstream;
 
-/// The layers of [`Gateway`]'s stack, outermost first, for putting your own between them.
+/// The layers of [`Gateway`]'s stack, for putting your own between them.
+///
+/// Mount them as `Record`, `Rescue`, `Inspect`, `Enforce`, `Observe`, outermost first. A layer between them
+/// must keep the request's extensions. A wrong order is logged as an error when a request passes.
 pub mod layers {
     pub use crate::proxy::{Enforce, Inspect, Observe, Record, Rescue, Staged};
 }

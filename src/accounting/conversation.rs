@@ -84,7 +84,7 @@ pub struct ConversationTotals {
     pub(super) tools: Vec<(Name, ToolVolumes)>,
     /// The scripts that called the client's tools, and what they printed.
     pub(super) scripts: RunningVolume,
-    /// How often the model has written. Each time, it has read all that came before.
+    /// How often the model has produced output. Each time, it has read all that came before.
     #[serde(rename = "writings")]
     pub(super) model_turns: u64,
     running: Vec<Script>,

@@ -21,7 +21,7 @@ use self::{timeline::Timeline, totals::SharedTotals};
 use crate::{body::Body, proxy::Gateway};
 
 const TEXT: &str = "text/plain; charset=utf-8";
-/// The page loads nothing from elsewhere, and the browser is told to hold it to that.
+/// The page loads nothing from elsewhere, and this policy makes the browser enforce that.
 const CONTENT_POLICY: &str = "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
 static PAGE: LazyLock<String> = LazyLock::new(|| {
@@ -69,7 +69,7 @@ impl Admin {
                 "This is ptc-gateway's admin port. Requests for the API go to the port in server.listen.\n"
                     .into(),
             ),
-            // Readiness is never tied to the API or the store: a sidecar's is its whole pod's.
+            // Readiness is never tied to the API or the store: an unready sidecar makes its whole pod unready.
             "/readyz" if self.stopping.is_cancelled() => {
                 (StatusCode::SERVICE_UNAVAILABLE, TEXT, "stopping\n".into())
             }

@@ -58,7 +58,7 @@ fn text(status: &Status) -> String {
             "Input tokens",
             "From cache",
             "Output tokens",
-            "Hidden results",
+            "Results to code",
             "Unpriced tokens",
             "Billed",
         ],

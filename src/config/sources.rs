@@ -1,6 +1,6 @@
 //! Layers the settings: defaults, then a file, then the environment, then flags.
 //!
-//! Each value is tried alone, so that every mistake is told at once, with its key and its origin.
+//! Each value is tried alone, so that all mistakes are reported at once, with its key and its origin.
 
 use std::{
     collections::BTreeMap,

@@ -31,8 +31,8 @@ impl Budget {
         Self { room: Arc::new(Semaphore::new(total)), total, waiting: AtomicUsize::new(0) }
     }
 
-    /// Makes a lease cover `bytes`, waiting in line for room. Whoever holds some already must have
-    /// little patience, or all could wait for each other.
+    /// Makes a lease cover `bytes`, waiting up to `max_wait` for room. Keep that short if the lease
+    /// already holds some: holders that all wait for more would deadlock.
     pub async fn grow(&self, lease: &mut Lease, bytes: usize, max_wait: Duration) -> bool {
         let bytes = bytes.min(self.total);
         if self.resize(lease, bytes) {
@@ -81,7 +81,7 @@ impl Lease {
     }
 }
 
-/// Bytes that keep `charge`, a lease, until the last of them has been sent.
+/// Ties a lease to these bytes, so that it is released when they have been sent and dropped.
 pub(super) fn charged(bytes: impl AsRef<[u8]> + Send + 'static, charge: Arc<Lease>) -> Bytes {
     struct Charged<B> {
         bytes: B,

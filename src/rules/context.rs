@@ -46,7 +46,7 @@ impl<'a> RuleContext<'a> {
         Self { request, route, prior, answers: Answers::of(request, prior.pending_calls) }
     }
 
-    /// The conversation's tools. Unknown on a thread that the ledger has no record of.
+    /// The conversation's tools. Unknown on a thread that the ledger does not know.
     pub(super) fn toolbox(&self) -> Option<&'a Toolbox> {
         match self.request.thread {
             Thread::Continue { .. } => self.prior.toolbox,
@@ -80,7 +80,7 @@ impl<'a> RuleContext<'a> {
         tool.callers.doubtful || self.tools_changed()
     }
 
-    /// The ledger's record of the very calls on which this request resumes code.
+    /// The ledger's entry for the calls that this request answers, if it is for exactly these calls.
     pub fn matching_pause(&self) -> Option<&'a PendingCalls> {
         self.prior.pending_calls.filter(|pending_calls| self.answers.belong_to(pending_calls))
     }

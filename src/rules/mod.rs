@@ -1,4 +1,4 @@
-//! The rules of programmatic tool calling. Pure: a rule sees a request and what the ledger recalls.
+//! The rules of programmatic tool calling. Pure: a rule sees a request and what the ledger knows of it.
 //!
 //! To add a rule, write its file and name it in the list below.
 
@@ -18,7 +18,7 @@ pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate};
 macro_rules! rules {
     ($($file:ident,)*) => {
         $(mod $file;)*
-        /// Every rule, in the order in which findings are told.
+        /// Every rule, in the order in which findings are reported.
         pub static RULES: &[&Rule] = &[$(&$file::RULE),*];
     };
 }

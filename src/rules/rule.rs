@@ -79,11 +79,11 @@ impl Rule {
 pub(super) struct Found<'a> {
     pub at: Node<'a>,
     pub problem: String,
-    /// The API's own words for this very finding, where they hold its names.
+    /// The API's own words for this finding, if they depend on names in the request.
     pub api_says: Option<String>,
 }
 
-/// What one rule finds in one request. Only the first few are put into words.
+/// What one rule finds in one request. Only the first few get a message.
 pub(super) struct Report<'a> {
     limit: usize,
     pub sure: Vec<Found<'a>>,

@@ -31,7 +31,7 @@ impl Default for Levels {
     }
 }
 
-/// What is done about a finding, from the gravest down.
+/// What is done about a finding, most severe first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -89,7 +89,7 @@ impl RuleResult {
 #[derive(Clone, Default)]
 pub struct Verdict {
     pub by_rule: Vec<RuleResult>,
-    /// The gravest first, and no more than the limit given to [`evaluate`].
+    /// The most severe first, and no more than the limit given to [`evaluate`].
     pub findings: Vec<Finding>,
     pub edits: Vec<Edit>,
 }
@@ -99,7 +99,7 @@ impl Verdict {
         self.by_rule.iter().any(|result| result.action == Action::Deny)
     }
 
-    /// Calls the repairs off, since a request that is refused is not repaired.
+    /// Cancels the repairs, since a request that is refused is not repaired.
     pub fn forgo_repairs(&mut self) {
         self.edits.clear();
         let results = self.by_rule.iter_mut().map(|result| &mut result.action);
@@ -110,7 +110,7 @@ impl Verdict {
     }
 }
 
-/// Puts up to `limit` findings into words. All of them count, and all are repaired.
+/// Runs every rule. All findings are counted and repaired, but only `limit` of them get a message.
 pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict {
     let mut verdict = Verdict::default();
     let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();

@@ -1,5 +1,5 @@
 //! Keeps hyper's read buffer at its first size. hyper doubles it whenever a read fills it, and keeps it
-//! for as long as the response streams, so a large request would make its stream half again as heavy.
+//! for as long as the response streams, so a large request would add half to the memory of its stream.
 
 use std::{
     io,
@@ -13,7 +13,7 @@ use tokio_util::io::poll_read_buf;
 
 /// One byte short of that first size.
 const MAX_READ: usize = 8 * 1024 - 1;
-/// While bytes pour in, they are read ahead by this much, to spare system calls.
+/// While reads keep filling the buffer, this much is read at once, to save system calls.
 const READ_AHEAD: usize = 64 * 1024;
 
 pub(super) struct CappedRead<R> {

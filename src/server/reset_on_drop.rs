@@ -29,7 +29,7 @@ impl ResetOnDrop {
         Pin::new(self.half.as_mut().expect("it is not dropped yet"))
     }
 
-    /// Before the response and not on its failure, so that the kernel also resets when the process dies.
+    /// Set before the response is written, so that the kernel also sends the reset if the process dies.
     fn arm(&mut self) {
         if !self.is_armed && self.speaks_http_10.load(Relaxed) {
             self.is_armed = self.half().get_mut().as_ref().set_zero_linger().is_ok();

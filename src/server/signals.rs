@@ -1,4 +1,4 @@
-//! The signals that the gateway obeys.
+//! The signals that the gateway handles.
 
 use std::io;
 

@@ -29,7 +29,7 @@ use crate::{
 /// Shorter than the idle limits of common load balancers, so that they seldom close a connection
 /// just as the gateway reuses it.
 const POOL_IDLE: Duration = Duration::from_secs(20);
-/// Keeps a NAT from forgetting a connection on which the API is thinking.
+/// Keeps a NAT from forgetting a connection that is idle while the API works.
 const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 /// Each open stream keeps a read buffer of up to this size.
 const READ_BUFFER: usize = 32 * 1024;

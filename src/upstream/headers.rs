@@ -28,7 +28,7 @@ pub(super) fn strip_hop_by_hop(headers: &mut HeaderMap) {
     }
     let named = listed(headers, header::CONNECTION).filter(|name| !name.eq_ignore_ascii_case(b"keep-alive"));
     stripped.extend(named.filter_map(|name| HeaderName::from_bytes(name).ok()));
-    // Chunks overrule a length, which must not outlive them.
+    // `transfer-encoding` overrides `content-length`, so the length may be wrong and must go too.
     if headers.contains_key(header::TRANSFER_ENCODING) {
         stripped.push(header::CONTENT_LENGTH);
     }

@@ -1,4 +1,4 @@
-//! The end of the stack: sends a request to the API, once, and changes nothing that belongs to it.
+//! The end of the stack: sends a request to the API, once, and changes only its address and hop-by-hop headers.
 
 #[cfg(feature = "otlp")]
 mod collector;

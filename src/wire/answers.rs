@@ -21,7 +21,7 @@ pub struct Answers<'a> {
     pub calls: Vec<OpenCall<'a>>,
     /// Server tools that code called and that have no result yet.
     pub unfinished: Vec<Cow<'a, str>>,
-    /// The API may see the pending calls otherwise.
+    /// The API may disagree about which calls are pending.
     pub doubtful: bool,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Answers<'a> {
                 BlockKind::ServerCall if programmatic && result.is_none() => {
                     answers.unfinished.extend(block.call_id());
                 }
-                // A script that has ended waits for nothing, whatever became of its calls.
+                // A script that has ended no longer waits, even if its calls were never answered.
                 BlockKind::ServerResult => {
                     answers.doubtful |= block.call_id().is_some_and(|id| calling_scripts.contains(&id));
                 }

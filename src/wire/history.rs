@@ -25,7 +25,7 @@ pub enum BlockKind {
     Upload,
     /// `tool_addition` or `tool_removal`.
     ToolChange,
-    /// Text, also as a message's plain string, thinking, images, and whatever comes next.
+    /// Text (also a message's plain string), thinking, images, and types that the gateway does not know.
     Other,
 }
 
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
         let by_assistant = match role.and_then(Node::bytes).as_deref() {
             Some(b"assistant") => true,
             Some(b"user") => false,
-            // Also a role that the gateway does not know: it casts the same doubt.
+            // An unknown role is treated like `system`: findings that depend on it become unsure.
             _ => {
                 self.history.answer_has_system = true;
                 self.history.changes_tools |= blocks

@@ -55,7 +55,7 @@ impl PendingCalls {
         self.calls.iter().filter(|call| call.programmatic)
     }
 
-    /// The id that stands for this handoff, in whatever order a client replays its blocks.
+    /// The id under which the ledger keeps these calls: the least, so that their order does not matter.
     /// There is none when no code waits.
     pub fn key_id(&self) -> Option<&Name> {
         let pending = self.programmatic().map(|call| &call.id).min();

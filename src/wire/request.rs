@@ -30,7 +30,7 @@ pub struct Request<'a> {
     pub container: Option<Node<'a>>,
     pub tool_choice: Option<Node<'a>>,
     pub thread: Thread<'a>,
-    /// The tools that this very request declares, with their definitions in the same order.
+    /// The tools that this request itself declares, with their definitions in the same order.
     pub toolbox: Arc<Toolbox>,
     pub definitions: Vec<Node<'a>>,
     pub history: History<'a>,

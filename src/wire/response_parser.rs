@@ -1,4 +1,4 @@
-//! Reads a response from the side, chunk by chunk, into a [`ResponseSummary`].
+//! Parses a copy of a response, chunk by chunk, into a [`ResponseSummary`].
 
 use super::{
     ApiError, ResponseSummary,
@@ -85,7 +85,7 @@ impl ResponseParser {
         }
     }
 
-    /// Frees what it holds. A stream loses the event in hand, a JSON response everything.
+    /// Frees what it holds. A stream loses its current event, a JSON response everything.
     pub fn discard(&mut self) {
         self.discard = true;
         self.accumulator.drop_inputs();

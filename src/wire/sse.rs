@@ -1,7 +1,7 @@
 //! Splits server-sent events out of chunks that are cut anywhere.
 //!
-//! This is the stream's fast path: the data of an event that nobody wants is skipped where it
-//! lies, without a copy or a parse. A property test holds it against the `sse-core` decoder.
+//! This is the stream's fast path: the data of an event that is not needed is skipped in
+//! place, without a copy or a parse. A property test compares it with the `sse-core` decoder.
 
 use super::Name;
 
@@ -93,7 +93,7 @@ impl SseDecoder {
         self.partial.len() + self.data.len()
     }
 
-    /// Gives up on the event in hand, and goes on with the next.
+    /// Discards the current event, and goes on with the next.
     pub fn drop_event(&mut self) {
         self.discarding |= !self.partial.is_empty();
         self.unwanted = true;

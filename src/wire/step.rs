@@ -34,7 +34,7 @@ impl TextSize {
             .filter(|text| text.text_len().is_some())
     }
 
-    /// Text that is thick with digits and separators, as JSON, CSV and logs are, is data. All of it
+    /// Text with many digits and separators, as JSON, CSV and logs are, is data. All of it
     /// counts, because a document in a JSON wrapper or under a header is still prose.
     pub fn of_result(result: Node) -> Self {
         let (mut bytes, mut marks) = (0, 0);

@@ -140,7 +140,7 @@ pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> ResponseSummary {
     whole
 }
 
-/// Whether an event has two names. The tap may then have skipped its data, and counts it as malformed.
+/// Whether an event has two names. The parser may then have skipped its data, and counts it as malformed.
 fn has_run_together(stream: &str) -> bool {
     let stream = stream.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     stream.split("\n\n").any(|event| event.lines().filter(|line| line.starts_with("event")).count() > 1)

@@ -21,7 +21,7 @@ use crate::{
 const MAX_INPUT_BYTES: u64 = 256 << 20;
 const FINDINGS_PER_REQUEST: usize = 100;
 
-/// One thing to tell about a place in a file.
+/// One message about a place in a file.
 struct Diagnostic {
     /// Absent when it is about the file as a whole.
     span: Option<Range<usize>>,
@@ -34,7 +34,7 @@ enum DiagnosticKind {
     Unreadable(String),
 }
 
-/// `deny`, `repair` and `warn` count the findings that are told. The gravest are told first.
+/// `deny`, `repair` and `warn` count the findings that are shown, most severe first.
 #[derive(Default, serde::Serialize)]
 struct Counts {
     requests: usize,

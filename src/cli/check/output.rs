@@ -1,4 +1,4 @@
-//! Tells what `check` found: as a compiler would, or as JSON.
+//! Prints what `check` found: as a compiler would, or as JSON.
 
 use std::{
     env,

@@ -15,7 +15,7 @@ use crate::{
     wire::{TextKind, TextSize, json::Node},
 };
 
-/// Below this, the message's own framing would blur the ratio.
+/// Below this, the message's own framing would distort the ratio.
 const SMALLEST_SAMPLE: usize = 1024;
 const LARGEST_SAMPLE: usize = 32 * 1024;
 

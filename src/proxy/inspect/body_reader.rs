@@ -23,13 +23,13 @@ use crate::{
     },
 };
 
-/// How long a body that is not whole may keep its room while it, or another, waits for more.
+/// How long an incomplete body may hold its lease while it, or another body, waits for more budget.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long the rest of a refused upload is discarded. A client that is still sending would
 /// otherwise see a reset, and not the refusal.
 const DISCARD_TIME: Duration = Duration::from_secs(30);
 
-/// What a body that is declared large holds while it waits for room.
+/// How much of a body with a large `content-length` is read before it needs a lease.
 const FIRST_BYTES: usize = 16 * 1024;
 
 pub(super) struct BodyLimits {
@@ -94,7 +94,7 @@ impl<'a> BodyReader<'a> {
         let Some(error) = error.filter(|_| self.mode == Mode::Enforce) else {
             return Ok(Err(Passing { body: body.prepend(received), reason }));
         };
-        // A client that still waits for `100 Continue` sends nothing, and must not be told to.
+        // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
         if !received.is_empty() || !self.headers.contains_key(header::EXPECT) {
             tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
         }
@@ -122,7 +122,7 @@ impl<'a> BodyReader<'a> {
         let unleased = if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE };
         let mut review_at = None;
         while !body.is_end_stream() {
-            // Room is leased only once bytes have come, so a mere promise of them holds none.
+            // The lease is taken only once bytes have come, so a `content-length` alone cannot hold the budget.
             if received.len() > unleased && received.len() > self.lease.bytes() {
                 self.lease(declared.unwrap_or(self.limits.max_body.min(received.len() * 2))).await?;
                 received.reserve_exact(declared.map_or(0, |length| length.saturating_sub(received.len())));
@@ -166,7 +166,7 @@ impl<'a> BodyReader<'a> {
 
     async fn gunzip(&mut self, zipped: &[u8]) -> Result<Vec<u8>, Stop> {
         let malformed = |_| Stop::Unread(Uninspected::RequestMalformed);
-        // Measured before it is kept, so that a bomb costs no memory.
+        // The size is measured first, so that a decompression bomb costs no memory.
         let mut measuring = MultiGzDecoder::new(zipped).take(self.limits.max_body as u64 + 1);
         let length = io::copy(&mut measuring, &mut io::sink()).map_err(malformed)? as usize;
         drop(measuring);

@@ -1,9 +1,9 @@
-//! The fast path: an index over JSON text that is left where it lies.
+//! The fast path: an index over JSON text, which is not copied.
 //!
 //! One pass checks the syntax and notes where each value is. Strings, which are most of an agent's
 //! history, are skipped 64 bytes at a time and decoded only on demand. Every value keeps its byte
 //! span, which repairs and `check` need. `serde_json` is the reference: property tests and a fuzz
-//! target hold the index to the same verdict and the same content.
+//! target check that the index accepts the same texts and finds the same content.
 //!
 //! It departs from `serde_json::Value` only where the API is more lenient too: half an emoji and
 //! bytes that are not UTF-8 are let through, and nesting has no limit.

@@ -1,4 +1,4 @@
-//! Measures a string where it lies, 64 bytes at a time.
+//! Measures a string in place, 64 bytes at a time.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
