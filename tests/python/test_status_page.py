@@ -131,6 +131,17 @@ def test_a_pause_counts_down_between_refreshes_and_leaves_when_answered(page, ga
     expect(figure(page, "Warm")).to_have_text("1")
 
 
+def test_a_refusal_names_its_app_and_marks_the_pause_that_it_leaves_waiting(page, gateway, client):
+    client, params = named(client, HOSTILE_APP), request("rounds=1")
+    chatty = answer(params, client.messages.create(**params))
+    chatty["messages"][-1]["content"].append({"type": "text", "text": "Hurry"})
+    with pytest.raises(anthropic.BadRequestError):
+        client.messages.create(**chatty)
+    page.goto(gateway.admin)
+    expect(page.locator("#findings .item")).to_contain_text(f"In {HOSTILE_APP} (1)")
+    expect(page.locator("#deadlines .item")).to_contain_text("The gateway refused its results")
+
+
 def test_the_nearest_deadlines_come_first_and_the_rest_on_request(page, gateway, client):
     for tool in "abcde":
         client.messages.create(**with_tool(tool, "rounds=1"))

@@ -295,7 +295,7 @@ function showFindings({ findings }) {
       .flatMap((row) => [", ", name(row.app), ` (${count(row.denied + row.repaired + row.warned)})`]);
     const more = apps.length > APPS_PER_RULE ? ` and ${count(apps.length - APPS_PER_RULE)} more` : "";
     const where = element("p", "quiet", "In ", ...named.slice(1), more);
-    return item(subject, pills.filter(Boolean), where, element("p", "", remedy));
+    return item(subject, pills.filter(Boolean), element("p", "", remedy), where);
   });
   list("findings", items, "No rule has found anything.");
 }
