@@ -80,7 +80,7 @@ def test_a_span_has_the_genai_attributes_and_the_clients_parent(api, collector, 
         "gen_ai.usage.cache_creation.input_tokens": str(usage.cache_creation_input_tokens),
         "gen_ai.usage.cache_write.input_tokens": str(usage.cache_creation_input_tokens),
         "gen_ai.usage.output_tokens": str(usage.output_tokens),
-        "gen_ai.conversation.id": message.content[-1].id,
+        "gen_ai.conversation.id": next(block.id for block in message.content if block.type == "tool_use"),
         "server.port": api.url.rsplit(":", 1)[1],
     }
     assert {name: span.get(name) for name in expected} == expected
