@@ -89,9 +89,9 @@ named_values! {
 named_values! {
     /// Why code is still paused.
     WaitCause {
-        /// No results have come: the tool is slow, or the client has stopped.
+        /// Not all results have come: the tool is slow, or the client has stopped.
         NoResults = "no_results",
-        /// The gateway refused the request that should have delivered them.
+        /// They came, and a rule refused their request.
         Refused = "refused",
         /// They were forwarded, but the API answered with an error, or the exchange broke off.
         NotAccepted = "not_accepted",

@@ -36,11 +36,9 @@ impl Ledger {
         Some(delivery)
     }
 
-    /// The gateway has refused a request. If that answers a pause, the tool is not why it still waits.
+    /// The gateway has refused a request that had all of a pause's results, so no tool is to blame.
     pub fn results_refused(&self, lookup: &Lookup, now: Timestamp) {
-        // A thread's continuation that lacks its results names no call, so only its turn leads to the pause.
-        let of_turn = || Some(Key::unscoped(lookup.turn.as_ref()?.pending_calls.key_id()?));
-        if let Some(key) = lookup.pause.as_ref().map(|&(key, _)| key).or_else(of_turn) {
+        if let Some(&(key, _)) = lookup.pause.as_ref() {
             self.pauses.update(key, None, now, |pause| pause?.results_refused(now));
         }
     }

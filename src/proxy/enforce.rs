@@ -54,13 +54,13 @@ impl Stage for Enforce {
             None if is_inspected_route => return Err(ProxyError::enforce_without_inspect().into()),
             None => return next.run(request).await,
         };
-        let Some(Evaluation { mut verdict, text }) = inspection.evaluation.take() else {
+        let Some(Evaluation { mut verdict, text, has_all_results }) = inspection.evaluation.take() else {
             return next.run(request).await;
         };
         let denies = verdict.denies();
         if denies {
             verdict.forgo_repairs();
-            if inspection.route == Route::Messages {
+            if has_all_results && inspection.route == Route::Messages {
                 self.ledger.results_refused(&inspection.lookup, Timestamp::now());
             }
         }

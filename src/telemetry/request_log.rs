@@ -1,4 +1,4 @@
-//! One log line for each exchange, which holds its whole record.
+//! One log line for each record, which holds all of it.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use tracing::{
     field::{DisplayValue, display},
 };
 
-use crate::accounting::{Bill, ExchangeRecord, RecordConsumer, RuleFinding, TraceContext};
+use crate::accounting::{Bill, ExchangeRecord, MissedDeadline, RecordConsumer, RuleFinding, TraceContext};
 
 /// The fields whose text is JSON. The JSON log format nests them, in place of quoting them.
 pub const JSON_FIELDS: [&str; 9] = [
@@ -77,11 +77,33 @@ macro_rules! log_record {
     }};
 }
 
+macro_rules! log_missed_deadline {
+    ($level:expr, $record:expr) => {
+        tracing::event!(
+            $level,
+            app = $record.app.as_str(),
+            conversation = $record.conversation.as_deref(),
+            tool = $record.tool.as_str(),
+            calls = $record.calls,
+            cause = $record.cause.as_str(),
+            deadline = %$record.deadline,
+            "missed deadline"
+        )
+    };
+}
+
 impl RecordConsumer for RequestLog {
     fn exchange(&self, record: &ExchangeRecord) {
         match self.is_enabled {
             true => log_record!(Level::INFO, record),
             false => log_record!(Level::DEBUG, record),
+        }
+    }
+
+    fn missed_deadline(&self, record: &MissedDeadline) {
+        match self.is_enabled {
+            true => log_missed_deadline!(Level::INFO, record),
+            false => log_missed_deadline!(Level::DEBUG, record),
         }
     }
 }

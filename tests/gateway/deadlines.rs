@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use crate::{
     ledger::gauges,
-    request_log::lines_where,
+    request_log::{REQUEST_LOG, lines_where, record_of},
     rig::{Script, gateway_to, with_script, with_stand_in},
     support::{
         app::App,
@@ -98,7 +98,7 @@ async fn a_pause_whose_results_were_refused_says_so_until_they_are_sent_again() 
     for (style, mut app) in App::new(&gateway.url, "rounds=1").in_each_style() {
         app.step().await;
         let mut chatty = app.clone();
-        *chatty.last_blocks() = vec![text("Hurry")];
+        chatty.last_blocks().push(text("Hurry"));
         assert_eq!(chatty.step().await.status, 400);
 
         let selector = format!("ptc_pending_deadline_seconds app={style} cause=refused");
@@ -107,6 +107,38 @@ async fn a_pause_whose_results_were_refused_says_so_until_they_are_sent_again() 
         assert_eq!(status["containers"]["deadlines"][0]["cause"], "refused");
         app.finish().await;
         assert_eq!(gauges(&gateway).await[3], 0.0);
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_for_a_missing_result_leaves_the_wait_to_the_tool() {
+    let (_api, gateway) = with_stand_in(&[("containers.call_timeout", "2s")]);
+    let mut apps = App::new(&gateway.url, "rounds=1 calls=2").in_each_style();
+    for (_, app) in &mut apps {
+        app.step().await;
+        let mut hasty = app.clone();
+        hasty.last_blocks().pop();
+        assert_eq!(hasty.step().await.findings(), "result-missing=deny");
+    }
+    gateway.reaches("ptc_calls_overdue_total cause=no_results", 8.0).await;
+    for (_, app) in &mut apps {
+        app.finish().await;
+    }
+    assert_eq!(gateway.total("ptc_results_near_deadline_total").await, 8.0);
+}
+
+#[tokio::test]
+async fn with_log_requests_every_missed_deadline_has_its_own_line() {
+    let (_api, gateway) = with_stand_in(&[REQUEST_LOG, &[("containers.call_timeout", "1ms")]].concat());
+    let mut conversations = Vec::new();
+    for _ in 0..3 {
+        let reply = App::new(&gateway.url, "Go").step().await;
+        conversations.push(record_of(&gateway, &reply).await["conversation"].clone());
+    }
+    for conversation in conversations {
+        let is_its_record =
+            |line: &Value| line["message"] == "missed deadline" && line["conversation"] == conversation;
+        assert!(lines_where(&gateway, 1, is_its_record).await[0]["deadline"].is_string());
     }
 }
 

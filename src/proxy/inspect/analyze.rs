@@ -65,13 +65,14 @@ impl Analyzer {
         let request = Request::read(document.root());
         let model = request.model.and_then(Node::name);
         exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
-        if let Some(schema) = request.too_deep_schema() {
-            return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
-        }
 
         let now = Timestamp::now();
         let lookup = self.ledger.look_up(&lookup_keys(&request, scope), now).await;
         exchange.name_conversation(|| conversation(&request, &lookup));
+        if let Some(schema) = request.too_deep_schema() {
+            return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
+        }
+
         let context = RuleContext::new(&request, route, lookup.prior_state(now));
         let verdict = evaluate(&context, &self.policy.load().levels, MAX_FINDINGS);
         debug_step!(
@@ -99,7 +100,11 @@ impl Analyzer {
             let results = results.into_iter().map(|(result, _)| result).collect();
             inspection.summary = summarize(&context, &lookup, &verdict, results);
         }
-        let evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation { verdict, text: text.clone() });
+        let evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
+            verdict,
+            text: text.clone(),
+            has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
+        });
         Ok(Inspection { is_read: true, evaluation, lookup, ..inspection })
     }
 }

@@ -66,6 +66,8 @@ pub(super) struct Evaluation {
     pub verdict: Verdict,
     /// The JSON to which the verdict's edits apply.
     pub text: Bytes,
+    /// Every call in the last assistant turn has its result.
+    pub has_all_results: bool,
 }
 
 impl Inspection {
