@@ -28,7 +28,14 @@ pub struct Totals {
     pub findings: BTreeMap<&'static str, BTreeMap<Name, ActionCounts>>,
     pub unpriced_models: BTreeSet<Name>,
     pub calls_overdue: u64,
+    limits: Limits,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Limits {
     max_names: usize,
+    /// Does not count towards `max_names`.
+    default_app: Name,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -87,8 +94,8 @@ impl Add for ActionCounts {
 }
 
 impl Totals {
-    pub fn new(max_names: usize) -> Self {
-        Self { max_names, ..Self::default() }
+    pub fn new(max_names: usize, default_app: Name) -> Self {
+        Self { limits: Limits { max_names, default_app }, ..Self::default() }
     }
 
     pub fn requests(&self, outcome: Outcome) -> u64 {
@@ -99,7 +106,7 @@ impl Totals {
         self.requests[record.outcome as usize] += 1;
         for finding in &record.findings {
             let by_app = self.findings.entry(finding.rule).or_default();
-            let counts = by_app.entry(capped(by_app, &record.app, self.max_names)).or_default();
+            let counts = by_app.entry(self.limits.admit(by_app, &record.app)).or_default();
             *match finding.action {
                 Action::Deny => &mut counts.denied,
                 Action::Repair => &mut counts.repaired,
@@ -116,19 +123,19 @@ impl Totals {
         {
             return;
         }
-        let app = capped(&self.apps, &record.app, self.max_names);
+        let app = self.limits.admit(&self.apps, &record.app);
         self.all.add(response);
         self.apps.entry(app.clone()).or_default().add(response);
         for activity in &response.tools {
             let mut key = (app.clone(), activity.tool.clone());
-            if self.tools.len() >= 3 * self.max_names && !self.tools.contains_key(&key) {
+            if self.tools.len() >= 3 * self.limits.max_names && !self.tools.contains_key(&key) {
                 key.1 = Name::const_new(OTHER);
             }
             self.tools.entry(key).or_default().add(activity, response.wait);
         }
         let charges = response.bill.iter().flat_map(|bill| &bill.charges);
         for charge in charges.filter(|charge| charge.usd.is_none()) {
-            if self.unpriced_models.len() < self.max_names {
+            if self.unpriced_models.len() < self.limits.max_names {
                 self.unpriced_models.insert(charge.model.clone());
             }
         }
@@ -139,9 +146,15 @@ impl Totals {
     }
 }
 
-/// `name` if the map has it or has room for it, else `other`.
-fn capped<V>(map: &BTreeMap<Name, V>, name: &Name, limit: usize) -> Name {
-    if map.len() < limit || map.contains_key(name) { name.clone() } else { Name::const_new(OTHER) }
+impl Limits {
+    /// `app` if the map has it or has room for it, else `other`.
+    fn admit<V>(&self, apps: &BTreeMap<Name, V>, app: &Name) -> Name {
+        let is_full = || apps.len() >= self.max_names + usize::from(apps.contains_key(&self.default_app));
+        match apps.contains_key(app) || *app == self.default_app || !is_full() {
+            true => app.clone(),
+            false => Name::const_new(OTHER),
+        }
+    }
 }
 
 impl AppTotals {

@@ -43,7 +43,7 @@ pub(crate) struct Admin {
 
 impl Admin {
     pub fn start(gateway: Gateway, proxy: SocketAddr, stopping: CancellationToken) -> Self {
-        let totals = SharedTotals::new(gateway.initial_settings().metrics.label_values.into());
+        let totals = SharedTotals::new(gateway.initial_settings());
         gateway.add_consumer(totals.clone());
         Self { timeline: Timeline::start(totals.clone()), totals, gateway, proxy, stopping }
     }

@@ -2,14 +2,19 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Totals};
+use crate::{
+    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Totals},
+    config::Settings,
+    wire::sanitize,
+};
 
 #[derive(Clone)]
 pub(super) struct SharedTotals(Arc<Mutex<Totals>>);
 
 impl SharedTotals {
-    pub fn new(max_names: usize) -> Self {
-        Self(Arc::new(Mutex::new(Totals::new(max_names))))
+    pub fn new(settings: &Settings) -> Self {
+        let totals = Totals::new(settings.metrics.label_values.into(), sanitize(&settings.server.app));
+        Self(Arc::new(Mutex::new(totals)))
     }
 
     /// Every exchange needs this lock to end, so copy what is needed and release it.

@@ -50,9 +50,23 @@ async fn with_200_apps_200_tools_and_10_models_every_dollar_keeps_its_app() {
         assert_close(app["measured"]["billed_usd"].as_f64().unwrap(), usd_per_million / 1000.0);
     }
     assert_eq!(metrics.values("ptc_billed_usd_total").len(), 600 + 200);
-    assert_eq!(metrics.total("ptc_requests_total app=other"), 50.0 + 2000.0);
+    assert_eq!(metrics.total("ptc_requests_total app=other"), 50.0);
 
     let capped = lines_where(&gateway, 3, |line| line["label"].is_string()).await;
     let capped: Vec<_> = capped.iter().map(|line| format!("{} {}", line["label"], line["limit"])).collect();
     assert_eq!(capped, [r#""app" 200"#, r#""model" 600"#, r#""tool" 600"#]);
+}
+
+#[tokio::test]
+async fn the_default_app_keeps_its_name_past_the_cap() {
+    let (_api, gateway) = with_script(&[("metrics.label_values", "2")]);
+    for app in ["a", "b", "c", "default"] {
+        gateway.client.send(gateway.post("/v1/messages").header("ptc-gateway-app", app), "{}").await;
+    }
+    let status = gateway.admin("/status.json").await.json();
+    let apps = ["a", "b", "default", "other"];
+    assert_eq!(Vec::from_iter(status["apps"].as_array().unwrap().iter().map(|app| &app["app"])), apps);
+    for app in apps {
+        assert_eq!(gateway.total(&format!("ptc_billed_responses_total app={app}")).await, 1.0);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     hash::Hash,
-    sync::{Arc, Once, PoisonError, RwLock},
+    sync::{Arc, Once, PoisonError, RwLock, RwLockReadGuard},
 };
 
 use foldhash::{HashMap, HashSet};
@@ -13,6 +13,8 @@ use crate::wire::{Name, OTHER};
 pub(super) struct CappedLabel {
     name: &'static str,
     values: RwLock<HashSet<Name>>,
+    /// Another label whose values this one admits besides its own.
+    includes: Option<Arc<Self>>,
     reserved: Option<Name>,
     limit: usize,
     warning: Once,
@@ -20,7 +22,7 @@ pub(super) struct CappedLabel {
 
 impl CappedLabel {
     pub fn new(name: &'static str, limit: usize) -> Self {
-        Self { name, values: RwLock::default(), reserved: None, limit, warning: Once::new() }
+        Self { name, values: RwLock::default(), includes: None, reserved: None, limit, warning: Once::new() }
     }
 
     /// Admits this value besides the limit.
@@ -28,13 +30,24 @@ impl CappedLabel {
         Self { reserved: Some(value.into()), ..self }
     }
 
+    pub fn including(self, other: Arc<Self>) -> Self {
+        Self { includes: Some(other), ..self }
+    }
+
+    fn values(&self) -> RwLockReadGuard<'_, HashSet<Name>> {
+        self.values.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn contains(&self, value: &Name) -> bool {
+        self.reserved.as_ref() == Some(value)
+            || self.values().contains(value)
+            || self.includes.as_ref().is_some_and(|other| other.contains(value))
+    }
+
     /// `value` if it has a place or there is one left, else `other`. A record's names are sanitized already.
     pub fn admit(&self, value: &Name) -> Name {
-        let (is_known, is_full) = {
-            let values = self.values.read().unwrap_or_else(PoisonError::into_inner);
-            (self.reserved.as_ref() == Some(value) || values.contains(value), values.len() >= self.limit)
-        };
-        if is_known || !is_full && self.insert(value) {
+        let has_room = self.values().len() < self.limit;
+        if self.contains(value) || has_room && self.insert(value) {
             return value.clone();
         }
         self.warning.call_once(|| {

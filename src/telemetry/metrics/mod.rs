@@ -38,8 +38,8 @@ impl Metrics {
         let registry = Registry::new();
         let register = register::Register(&registry);
         // Two sets, so that apps which are billed nothing cannot crowd out those which are.
-        let [seen_apps, billed_apps] =
-            [(); 2].map(|()| Arc::new(CappedLabel::new("app", label_values).reserving(default_app)));
+        let billed_apps = Arc::new(CappedLabel::new("app", label_values).reserving(default_app));
+        let seen_apps = Arc::new(CappedLabel::new("app", label_values).including(billed_apps.clone()));
         Self {
             traffic: traffic::Traffic::new(register, seen_apps.clone(), default_app),
             responses: responses::Responses::new(register, label_values),
@@ -71,6 +71,7 @@ impl Metrics {
 
 impl RecordConsumer for Metrics {
     fn exchange(&self, record: &ExchangeRecord) {
+        // First, so that a billed app has its place before its request is counted.
         self.billing.count(record);
         self.tools.count(record);
         self.responses.count(record);

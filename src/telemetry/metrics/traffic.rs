@@ -1,7 +1,7 @@
 //! Requests by app: how they ended, how long they took, and what the rules found in them.
 //!
 //! Prometheus's `increase` misses what a series counts before its first scrape. So the series that alerts
-//! read are created at zero with an app's first request, and all of the default app's at the start.
+//! read are created at zero with an app's first Messages request, and all of the default app's at the start.
 
 use std::sync::{Arc, OnceLock};
 
@@ -38,7 +38,6 @@ struct AppSeries {
     app: Name,
     /// By route, then by outcome.
     requests: [OnceLock<[IntCounter; Outcome::ALL.len()]>; RouteKind::ALL.len()],
-    unforeseen: IntCounter,
 }
 
 impl Traffic {
@@ -84,22 +83,26 @@ impl Traffic {
     }
 
     fn series(&self, app: &Name) -> Arc<AppSeries> {
-        let create = |app: &Name| {
-            for rule in RULES.iter().filter(|rule| rule.default >= Level::Deny) {
-                self.disagreements.with_label_values(&[rule.name, app]);
-                self.findings(rule.name, Action::Deny, app);
-                if rule.can_repair() {
-                    self.findings(rule.name, Action::Repair, app);
-                }
-            }
-            let unforeseen = self.unforeseen.with_label_values(&[app]);
-            AppSeries { app: app.clone(), requests: Default::default(), unforeseen }
-        };
+        let create = |app: &Name| AppSeries { app: app.clone(), requests: Default::default() };
         self.by_app.get(app).unwrap_or_else(|| self.by_app.get_or_create(self.apps.admit(app), create))
+    }
+
+    fn start_rules_at_zero(&self, app: &str) {
+        self.unforeseen.with_label_values(&[app]);
+        for rule in RULES.iter().filter(|rule| rule.default >= Level::Deny) {
+            self.disagreements.with_label_values(&[rule.name, app]);
+            self.findings(rule.name, Action::Deny, app);
+            if rule.can_repair() {
+                self.findings(rule.name, Action::Repair, app);
+            }
+        }
     }
 
     fn requests<'a>(&self, series: &'a AppSeries, route: RouteKind) -> &'a [IntCounter] {
         series.requests[route as usize].get_or_init(|| {
+            if route == RouteKind::Messages {
+                self.start_rules_at_zero(&series.app);
+            }
             Outcome::ALL.map(|outcome| {
                 self.requests.with_label_values(&[route.as_str(), outcome.as_str(), &series.app])
             })
@@ -118,7 +121,9 @@ impl Traffic {
                 self.disagreements.with_label_values(&[finding.rule, &series.app]).inc();
             }
         }
-        series.unforeseen.inc_by(record.response.unforeseen_refusal.into());
+        if record.response.unforeseen_refusal {
+            self.unforeseen.with_label_values(&[&series.app]).inc();
+        }
 
         let route = record.route as usize;
         let times = [
