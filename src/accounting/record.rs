@@ -30,7 +30,7 @@ pub struct ExchangeRecord {
     #[serde(rename = "first_byte_ms", serialize_with = "as_optional_millis")]
     pub(crate) first_byte: Option<Duration>,
     /// From the request's last byte to its verdict.
-    #[serde(rename = "inspection_ms", serialize_with = "as_optional_millis")]
+    #[serde(rename = "inspection_us", serialize_with = "as_optional_micros")]
     pub(crate) inspection: Option<Duration>,
     pub(crate) method: Name,
     pub(crate) route: RouteKind,
@@ -231,4 +231,8 @@ pub(super) fn as_millis<S: Serializer>(duration: &Duration, serializer: S) -> Re
 
 fn as_optional_millis<S: Serializer>(duration: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
     duration.map(|duration| duration.as_millis() as u64).serialize(serializer)
+}
+
+fn as_optional_micros<S: Serializer>(duration: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+    duration.map(|duration| duration.as_micros() as u64).serialize(serializer)
 }

@@ -1,5 +1,7 @@
 //! Computes the part of a record that comes from the API's response.
 
+use std::ops::Add;
+
 use serde::Serialize;
 
 use super::{
@@ -88,7 +90,7 @@ impl ResponseFigures {
         let estimate = usage.and_then(|usage| observed.estimate(usage, pricing));
         Self {
             response_id: response.id.as_deref().map(sanitize),
-            model: observed.model().map(sanitize),
+            model: response.model.as_deref().map(sanitize),
             stop_reason: response.stop_reason.as_deref().map(sanitize),
             tokens: usage.map(|usage| usage.tokens),
             partial: usage.is_some() && !response.complete,
@@ -109,13 +111,29 @@ impl ResponseFigures {
         }
     }
 
-    /// A library user's layer may send a request again. The last response stands, and all are billed.
+    /// A library user's layer may send a request again. The last response describes the exchange, and what
+    /// earlier ones cost or counted is added to it.
     pub fn replace(&mut self, latest: Self) {
-        let Some(earlier) = std::mem::replace(self, latest).bill else { return };
-        match &mut self.bill {
-            Some(bill) => bill.charges.extend(earlier.charges),
-            None => self.bill = Some(earlier),
-        }
+        let earlier = std::mem::replace(self, latest);
+        self.bill = merge(self.bill.take(), earlier.bill, |mut bill, earlier| {
+            bill.charges.extend(earlier.charges);
+            bill
+        });
+        self.container = merge(self.container.take(), earlier.container, |latest, earlier| ContainerUse {
+            seconds: latest.seconds + earlier.seconds,
+            usd: latest.usd + earlier.usd,
+            ..latest
+        });
+        self.saving = merge(self.saving, earlier.saving, Saving::add);
+        self.wait = self.wait.or(earlier.wait);
+        self.tools.extend(earlier.tools);
+    }
+}
+
+fn merge<T>(one: Option<T>, other: Option<T>, combine: impl FnOnce(T, T) -> T) -> Option<T> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(combine(one, other)),
+        (one, other) => one.or(other),
     }
 }
 
@@ -278,6 +296,22 @@ mod tests {
         });
         assert!(figures.bill.is_some());
         assert_eq!((figures.saving, figures.tools), (None, Vec::new()));
+    }
+
+    #[test]
+    fn a_second_try_adds_its_bill_and_keeps_what_only_the_first_counted() {
+        let response = response(finished(MODEL, ""));
+        let first = figures(&response, |observed| observed.container_seconds = 300.0);
+        let mut both = first.clone();
+        both.replace(figures(&response, |observed| {
+            (observed.repeats_results, observed.repeats_estimate, observed.container_seconds) =
+                (true, true, 5.0);
+        }));
+        assert_close(both.bill.unwrap().usd().unwrap(), 0.028);
+        assert_eq!(
+            (both.saving, both.tools, both.container.unwrap().seconds),
+            (first.saving, first.tools, 305.0)
+        );
     }
 
     #[test]

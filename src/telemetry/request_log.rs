@@ -56,7 +56,7 @@ macro_rules! log_record {
             exchange = %record.id,
             started_at = %record.started_at,
             first_byte_ms = record.first_byte.map(millis),
-            inspection_ms = record.inspection.map(millis),
+            inspection_us = record.inspection.map(|duration| duration.as_micros() as u64),
             requested_model = record.requested_model.as_deref(),
             response_id = response.response_id.as_deref(),
             partial = response.partial.then_some(true),

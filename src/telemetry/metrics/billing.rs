@@ -137,7 +137,8 @@ impl Billing {
     pub fn count(&self, record: &ExchangeRecord) {
         let response = &record.response;
         let series = LazyCell::new(|| {
-            self.series(response.model.as_ref().unwrap_or(&Name::const_new(UNKNOWN)), &record.app)
+            let model = response.model.as_ref().or(record.requested_model.as_ref());
+            self.series(model.unwrap_or(&Name::const_new(UNKNOWN)), &record.app)
         });
         if let Some(bill) = &response.bill
             && let [own, iterations @ ..] = &bill.charges[..]
