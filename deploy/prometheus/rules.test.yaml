@@ -43,6 +43,9 @@ tests:
         values: 0+10x60
       - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="cut"}
         values: 0x60
+      # One small client that is always past a limit.
+      - series: ptc_requests_total{namespace="lab", app="bulk", route="messages", outcome="rejected"}
+        values: 0+1x60
       - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="api_error"}
         values: 0+50x60
       - series: ptc_requests_total{namespace="lab", app="sales", route="messages", outcome="cancelled"}
@@ -168,7 +171,7 @@ tests:
           - exp_labels: { severity: warning, job: g, app: sales, cause: no_results }
             exp_annotations:
               summary: Paused code in sales came within 45s of its deadline (no_results).
-              runbook: The status page lists the paused runs and their tools. For no_results, give the slow tool a timeout. For refused, read the refusal in the log. For not_accepted, check the API and the retries.
+              runbook: The status page lists the paused runs and their tools. For no_results, give the slow tool a timeout, unless the log shows a 413 or 503 for that app. For refused, read the refusal in the log. For not_accepted, check the API and the retries.
       - { alertname: PtcDeadlineNear, eval_time: 10m, exp_alerts: [] }
 
   - name: one call times out

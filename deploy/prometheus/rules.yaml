@@ -49,11 +49,15 @@ groups:
           summary: The gateway at {{ $labels.instance }} has not answered a scrape for 5 minutes.
           runbook: Read its log and its last exit reason. If it runs, check that Prometheus may reach the admin port.
 
-      # The API's own error responses are left out: they would happen without the gateway too.
+      # The API's own error responses are left out: they would happen without the gateway too. The
+      # second term keeps one small client that is past a limit from paging anyone.
       - alert: PtcRequestsFailing
         expr: |
           sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m{outcome=~"rejected|upstream_failed|cut|internal_error"})
           / sum by (namespace, job, app) (namespace_job_app_outcome:ptc_requests:rate5m) > 0.05
+          and on (namespace, job)
+          sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m{outcome=~"rejected|upstream_failed|cut|internal_error"})
+          / sum by (namespace, job) (namespace_job_outcome:ptc_requests:rate5m) > 0.05
         for: 10m
         labels:
           severity: critical
@@ -112,7 +116,7 @@ groups:
           severity: warning
         annotations:
           summary: Paused code in {{ $labels.app }} came within {{ $value | humanizeDuration }} of its deadline ({{ $labels.cause }}).
-          runbook: The status page lists the paused runs and their tools. For no_results, give the slow tool a timeout. For refused, read the refusal in the log. For not_accepted, check the API and the retries.
+          runbook: The status page lists the paused runs and their tools. For no_results, give the slow tool a timeout, unless the log shows a 413 or 503 for that app. For refused, read the refusal in the log. For not_accepted, check the API and the retries.
 
       - alert: PtcCallsTimingOut
         expr: |

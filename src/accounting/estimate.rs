@@ -84,7 +84,7 @@ pub struct ToolShare {
     pub tool: Name,
     /// The overhead is split among the tools by their number of programmatic calls.
     pub saving: Saving,
-    /// What its direct results took of this response's input.
+    /// The input that its direct results made up.
     pub direct_input: Amount,
 }
 

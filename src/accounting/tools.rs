@@ -23,7 +23,7 @@ pub struct ToolActivity {
     /// Its share of the exchange's estimate.
     #[serde(rename = "estimated")]
     pub saving: Saving,
-    /// What its direct results took of the input. A code caller could avoid at most this much.
+    /// The input that its direct results made up. A code caller could avoid at most this much.
     #[serde(rename = "estimated_direct_input")]
     pub direct_input: Amount,
 }

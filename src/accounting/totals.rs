@@ -61,7 +61,7 @@ pub struct ToolTotals {
     pub saving: Saving,
     pub direct_results: u64,
     pub direct_bytes: u64,
-    /// What its direct results took of the input, and in how many responses.
+    /// The input that its direct results made up, and the number of responses that read them.
     pub direct_input: Amount,
     pub direct_input_turns: u64,
     pub obstacles: Obstacles,

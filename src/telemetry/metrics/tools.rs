@@ -86,7 +86,7 @@ impl Tools {
             ),
             results: register.counts(
                 "ptc_tool_results_total",
-                "Results that the API took.",
+                "Results that the API accepted.",
                 &["tool", "app", "caller"],
             ),
             programmatic_bytes: register.counts(
@@ -116,7 +116,7 @@ impl Tools {
             ),
             direct_input: register.amounts(
                 "ptc_estimated_direct_result",
-                "What a tool's direct results took of the input",
+                "The input that a tool's direct results made up",
                 by_app,
             ),
             direct_input_turns: register.counts(
