@@ -24,7 +24,7 @@ A finding that is *unsure* never goes past `warn`, and in `observe` mode none do
 
 These make unsure the findings that depend on them: a `fallback` block in the last turn, a `system`
 message after it, tools added or removed in mid-conversation, and `allowed_callers` that are `null`
-or `[]`. On a thread that the gateway has no record of, rules that need its tools or calls stay quiet.
+or `[]`. On a thread that the gateway has not seen, rules that need its tools or calls stay quiet.
 `count_tokens` gets no rule about containers.
 
 A repair changes only the bytes that it must, and the same ones on every turn, so the prompt cache
