@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::{Ledger, Pause, key::Key};
-use crate::{accounting::MissedDeadline, wire::sanitize};
+use crate::{
+    accounting::MissedDeadline,
+    wire::{Name, sanitize},
+};
 
 /// Keeps one fetch of pauses small enough for the shared store's timeout.
 const KEYS_PER_FETCH: usize = 500;
@@ -50,7 +53,7 @@ fn records_of(pause: &Pause) -> Vec<MissedDeadline> {
     let record = |(tool, calls)| MissedDeadline {
         deadline: pause.deadline,
         app: tracking.app.clone(),
-        conversation: pause.conversation.clone(),
+        conversation: pause.conversation.as_deref().map(Name::new),
         tool,
         calls,
         cause: pause.cause(),

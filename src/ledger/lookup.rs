@@ -52,9 +52,9 @@ impl Lookup {
 
     /// The conversation of the response that the request answers. Its pause is found even after a token
     /// has rotated.
-    pub fn conversation(&self) -> Option<&Name> {
-        let of_turn = self.turn.as_ref().and_then(|turn| turn.conversation.as_ref());
-        of_turn.or_else(|| self.pause.as_ref()?.1.conversation.as_ref())
+    pub fn conversation(&self) -> Option<&str> {
+        let of_turn = self.turn.as_ref().and_then(|turn| turn.conversation.as_deref());
+        of_turn.or_else(|| self.pause.as_ref()?.1.conversation.as_deref())
     }
 
     /// The calls of the pause that the request answers. Another credential may have begun it, so they

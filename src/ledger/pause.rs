@@ -43,7 +43,7 @@ pub(super) struct Pause {
     pub state: PauseState,
     pub results_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub conversation: Option<Name>,
+    pub conversation: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
     /// Set only on the replica that saw the pause begin, until it is answered in time or overdue.
@@ -167,7 +167,7 @@ impl Entry for Pause {
 
     fn weight(&self) -> usize {
         calls_weight(&self.calls)
-            + self.conversation.as_ref().map_or(0, Name::len)
+            + self.conversation.as_ref().map_or(0, |id| id.len())
             + self.tracking.as_ref().map_or(0, |_| 2 * size_of::<Tracking>())
     }
 

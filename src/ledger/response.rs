@@ -58,7 +58,7 @@ impl Ledger {
         if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
             let tracking = Tracking { app: response.app, container, turns: turn_keys.clone() };
             let pause = Pause {
-                conversation: response.conversation.clone(),
+                conversation: response.conversation.as_deref().map(Arc::from),
                 tracking: Some(Arc::new(tracking)),
                 ..Pause::new(pending_calls.programmatic().cloned().collect(), now, deadline)
             };

@@ -53,7 +53,7 @@ pub(super) struct RequestContext {
     /// The last layer that the request has entered.
     position: Position,
     /// Set by `Inspect` on the routes that it reads.
-    pub inspection: Option<Inspection>,
+    pub inspection: Option<Box<Inspection>>,
 }
 
 impl RequestContext {

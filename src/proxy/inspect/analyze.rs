@@ -49,7 +49,7 @@ impl Analyzer {
         text: &Bytes,
         route: Route,
         scope: Scope,
-    ) -> Result<Inspection, AnalysisError> {
+    ) -> Result<Box<Inspection>, AnalysisError> {
         let (parsed, _guard) = match Document::parse_within(text, ORDINARY_VALUES) {
             Err(json::Error::TooManyValues) => {
                 let guard = self.large_request_lock.lock().await;
@@ -100,12 +100,13 @@ impl Analyzer {
             let results = results.into_iter().map(|(result, _)| result).collect();
             inspection.summary = summarize(&context, &lookup, &verdict, results);
         }
-        let evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
+        inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
             verdict,
             text: text.clone(),
             has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
         });
-        Ok(Inspection { is_read: true, evaluation, lookup, ..inspection })
+        (inspection.is_read, inspection.lookup) = (true, lookup);
+        Ok(inspection)
     }
 }
 
@@ -118,7 +119,7 @@ fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
         return first_call();
     }
     let answered = || request.history.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
-    lookup.conversation().cloned().or_else(first_call).or_else(answered)
+    lookup.conversation().map(Name::new).or_else(first_call).or_else(answered)
 }
 
 fn lookup_keys(request: &Request, scope: Scope) -> LookupKeys {

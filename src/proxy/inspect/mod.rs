@@ -45,7 +45,7 @@ struct Parts {
 
 impl_layer!(Inspect);
 
-/// What `Inspect` leaves for the layers below.
+/// What `Inspect` leaves for the layers below. It is passed in a box, to keep their futures small.
 #[derive(Clone)]
 pub(super) struct Inspection {
     pub route: Route,
@@ -71,9 +71,18 @@ pub(super) struct Evaluation {
 }
 
 impl Inspection {
-    fn unread(route: Route, scope: Scope) -> Self {
+    fn unread(route: Route, scope: Scope) -> Box<Self> {
         let (lookup, summary) = Default::default();
-        Self { route, scope, is_read: false, evaluation: None, lookup, summary, pause_id: None, sample: None }
+        Box::new(Self {
+            route,
+            scope,
+            is_read: false,
+            evaluation: None,
+            lookup,
+            summary,
+            pause_id: None,
+            sample: None,
+        })
     }
 }
 
@@ -101,13 +110,12 @@ impl Inspect {
         &self,
         exchange: &Exchange,
         text: &Bytes,
-        unread: Inspection,
+        route: Route,
+        scope: Scope,
         mode: Mode,
-    ) -> Result<Inspection, ProxyError> {
+    ) -> Result<Box<Inspection>, ProxyError> {
         let started = Instant::now();
-        let analysis =
-            catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, unread.route, unread.scope)))
-                .await;
+        let analysis = catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, scope))).await;
         exchange.record(|record| record.inspection = Some(started.elapsed()));
         exchange.passed_unread(match analysis {
             Some(Ok(inspection)) => return Ok(inspection),
@@ -123,7 +131,7 @@ impl Inspect {
             Some(Err(AnalysisError::Malformed)) => Uninspected::RequestMalformed,
             None => Uninspected::Panic,
         });
-        Ok(unread)
+        Ok(Inspection::unread(route, scope))
     }
 }
 
@@ -141,13 +149,15 @@ impl Stage for Inspect {
         };
 
         let (body, mode) = (std::mem::take(request.body_mut()), self.0.policy.load().mode);
-        let unread = Inspection::unread(route, headers::scope(request.headers()));
+        let scope = headers::scope(request.headers());
         let reader = BodyReader::new(&self.0.limits, mode, request.headers());
         let (inspection, body) = match reader.read(body).await? {
-            Ok(whole) => (self.analyze(&exchange, &whole.text, unread, mode).await?, whole.original.into()),
+            Ok(whole) => {
+                (self.analyze(&exchange, &whole.text, route, scope, mode).await?, whole.original.into())
+            }
             Err(passing) => {
                 exchange.passed_unread(passing.reason);
-                (unread, passing.body)
+                (Inspection::unread(route, scope), passing.body)
             }
         };
         *request.body_mut() = body;
