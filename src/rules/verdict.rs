@@ -10,7 +10,7 @@ use super::{
     rule::{Api, Found, Report},
 };
 
-/// Each rule's level, in the order of [`RULES`].
+/// Each rule's level, in the order of `RULES`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Levels(Vec<Level>);
 
