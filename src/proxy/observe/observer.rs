@@ -61,8 +61,10 @@ impl ResponseObserver {
     ) -> Self {
         // Dropping the delivery puts the pause back to waiting, before the client can retry.
         request.delivery.take_if(|_| !status.is_success());
-        let acceptance =
-            request.delivery.as_ref().and_then(|delivery| catch_panic(|| delivery.accept()).flatten());
+        let acceptance = catch_panic(|| request.delivery.as_ref()?.accept()).unwrap_or_else(|| {
+            exchange.passed_unread(Uninspected::Panic);
+            None
+        });
         let progress =
             Progress { parts, exchange, request, status, acceptance, entered: None, container_seconds: 0.0 };
         let has_new_results = status.is_success() && !progress.repeats_results();
