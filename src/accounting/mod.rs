@@ -33,4 +33,4 @@ pub use record::{ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
 pub use request::{RequestSummary, ToolResult};
 pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};
 pub use tools::{CallCounts, ToolActivity};
-pub use totals::{ActionCounts, AppTotals, ToolTotals, Totals};
+pub use totals::{ActionCounts, AppTotals, PAIRS_PER_NAME, ToolTotals, Totals};

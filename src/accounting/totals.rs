@@ -16,6 +16,9 @@ use crate::{
     wire::{Name, OTHER, Tokens},
 };
 
+/// How many pairs of an app with a model or a tool are kept apart, for each value that a label may have.
+pub const PAIRS_PER_NAME: usize = 3;
+
 /// Each map of names is bounded: names past its limit are summed as `other`.
 #[derive(Debug, Clone, Default)]
 pub struct Totals {
@@ -128,7 +131,7 @@ impl Totals {
         self.apps.entry(app.clone()).or_default().add(response);
         for activity in &response.tools {
             let mut key = (app.clone(), activity.tool.clone());
-            if self.tools.len() >= 3 * self.limits.max_names && !self.tools.contains_key(&key) {
+            if self.tools.len() >= PAIRS_PER_NAME * self.limits.max_names && !self.tools.contains_key(&key) {
                 key.1 = Name::const_new(OTHER);
             }
             self.tools.entry(key).or_default().add(activity, response.wait);

@@ -17,25 +17,25 @@ fn scope() -> Scope {
     Scope::new([("x-api-key", &b"key"[..])].into_iter())
 }
 
+fn observed(summary: &ResponseSummary) -> ObservedResponse<'_> {
+    ObservedResponse {
+        scope: scope(),
+        app: Name::default(),
+        conversation: None,
+        summary,
+        requested_container: None,
+        thread: None,
+        busy: Duration::ZERO,
+    }
+}
+
 /// A response in the container `id`. If it pauses, its call has the same id.
 fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
     let call = Call { id: id.into(), tool: "query".into(), programmatic: true };
     let mut summary = ResponseSummary::default();
     summary.container = Some(wire::Container { id: id.into(), expires_at: None });
     summary.blocks.extend(pauses.then(|| ResponseBlock::Call { call, script: Name::default(), bytes: 0 }));
-    let (app, busy) = (Name::default(), Duration::ZERO);
-    ledger.add_response(
-        ObservedResponse {
-            scope: scope(),
-            app,
-            conversation: None,
-            summary: &summary,
-            requested_container: None,
-            thread: None,
-            busy,
-        },
-        now,
-    );
+    ledger.add_response(observed(&summary), now);
 }
 
 /// Whether the pause and the container are known.
@@ -71,19 +71,7 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
     let now = start + SignedDuration::from_mins(5);
     let mut summary = ResponseSummary::default();
     summary.id = Some("msg_1".into());
-    let (app, busy, thread) = (Name::default(), Duration::ZERO, Some(None));
-    ledger.add_response(
-        ObservedResponse {
-            scope: scope(),
-            app,
-            conversation: None,
-            summary: &summary,
-            requested_container: None,
-            thread,
-            busy,
-        },
-        now,
-    );
+    ledger.add_response(ObservedResponse { thread: Some(None), ..observed(&summary) }, now);
     let evicted = ledger.stats(now).evicted;
     for n in 0..4000 {
         see(&ledger, &format!("new{n}"), true, now);

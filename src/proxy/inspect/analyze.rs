@@ -91,7 +91,6 @@ impl Analyzer {
         );
 
         let mut inspection = Inspection::unread(route, scope);
-        inspection.summary.looks_valid = looks_valid(&verdict);
         if route == Route::Messages && !verdict.denies() {
             let results = tool_results(&context, &lookup);
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
@@ -99,6 +98,8 @@ impl Analyzer {
             inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
             let results = results.into_iter().map(|(result, _)| result).collect();
             inspection.summary = summarize(&context, &lookup, &verdict, results);
+        } else {
+            inspection.summary.looks_valid = looks_valid(&verdict);
         }
         inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
             verdict,

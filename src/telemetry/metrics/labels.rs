@@ -7,7 +7,10 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 
-use crate::wire::{Name, OTHER};
+use crate::{
+    accounting::PAIRS_PER_NAME,
+    wire::{Name, OTHER},
+};
 
 /// One label's values: the first few that were seen, and `other`.
 pub(super) struct CappedLabel {
@@ -109,7 +112,13 @@ pub(super) struct ByApp<S> {
 impl<S> ByApp<S> {
     pub fn new(label: &'static str, apps: Arc<CappedLabel>, label_values: usize) -> Self {
         let names = CappedLabel::new(label, label_values);
-        Self { names, apps, series: SeriesCache::new(), max_pairs: 3 * label_values, warning: Once::new() }
+        Self {
+            names,
+            apps,
+            series: SeriesCache::new(),
+            max_pairs: PAIRS_PER_NAME * label_values,
+            warning: Once::new(),
+        }
     }
 
     pub fn get(&self, name: &Name, app: &Name, create: impl FnOnce(Name, Name) -> S) -> Arc<S> {
