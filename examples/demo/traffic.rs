@@ -83,7 +83,7 @@ fn due(url: &str, tick: u64) -> Vec<(App, Duration)> {
     every(29, failing("overloaded"), quick);
     every(
         31,
-        App::new(url, "Hello").named("research").with(json!({"tools": [], "model": "claude-sonnet-5-6"})),
+        App::new(url, "Hello").named("research").with(json!({"tools": [], "model": "research-deployment"})),
         quick,
     );
     due

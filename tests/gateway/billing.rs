@@ -48,6 +48,11 @@ async fn dollars_follow_each_class_and_multiplier() {
             with(every_class(), json!({"speed": "fast", "server_tool_use": {"web_search_requests": 3}})),
             0.2392,
         ),
+        ("claude-opus-5-6", every_class(), 0.1046),
+        // 0.002 + 0.02 + 0.0003 + 0.01 + 0.02
+        ("claude-sonnet-5-6", every_class(), 0.0523),
+        // 0.003 + 0.03 + 0.0009 + 0.015 + 0.03
+        ("claude-sonnet-4-5-20250929", every_class(), 0.0789),
         // 0.008 + 0.08 + 0.0006 + 0.04 + 0.08
         ("claude-fable-5-2", every_class(), 0.2086),
         // 0.001 + 0.01 + 0.0003 + 0.005 + 0.01
@@ -108,7 +113,7 @@ async fn an_unknown_model_is_unpriced_until_the_settings_price_it() {
     let (api, gateway) = with_script(&settings);
     for (model, usd, unpriced) in [
         ("claude-opus-5-5-turbo", 0.0, 3000.0),
-        ("claude-opus-5-6", 0.0, 3000.0),
+        ("claude-opus-9", 0.0, 3000.0),
         ("in-house", 0.3, 0.0),
         ("claude-opus-5-5", 0.0435, 0.0),
     ] {
@@ -119,7 +124,7 @@ async fn an_unknown_model_is_unpriced_until_the_settings_price_it() {
     }
     assert_eq!(
         gateway.admin("/status.json").await.json()["unpriced_models"],
-        json!(["claude-opus-5-5-turbo", "claude-opus-5-6"])
+        json!(["claude-opus-5-5-turbo", "claude-opus-9"])
     );
 }
 

@@ -186,6 +186,18 @@ async fn no_more_is_avoided_than_the_context_window_could_hold() {
     assert_eq!((gateway.total("ptc_estimated_avoided_tokens_total").await / 100.0).round(), 1950.0);
 }
 
+#[tokio::test]
+async fn each_model_with_a_million_tokens_of_context_has_room_for_a_large_result() {
+    let (api, gateway) = with_script(&[]);
+    for model in ["claude-haiku-5-5", "claude-mythos-5", "claude-mythos-5-1", "claude-mythos-5-2"] {
+        api.then_message(&response(json!({"model": model, "usage": usage(250_000, 10)})), false);
+        let answer = json!([result(model, json_of(66_000))]);
+        gateway.send(&answering(json!([script(), hidden_call(model)]), answer)).await;
+        let avoided = gateway.total(&format!("ptc_estimated_avoided_tokens_total model={model}")).await;
+        assert_eq!((avoided / 1000.0).round(), 30.0, "{model}");
+    }
+}
+
 /// What is avoided by one response with this usage, after a hidden result of 100,000 tokens.
 async fn avoided_by(unit: &str, usage: Value, edit: impl FnOnce(&mut Value)) -> f64 {
     let (api, gateway) = with_script(&[]);
