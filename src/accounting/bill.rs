@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::{Calling, Prices};
-use crate::wire::{Name, Tokens, Usage, sanitize};
+use crate::wire::{IterationKind, Name, ResponseSummary, Tokens, Usage, sanitize};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Bill {
     pub calling: Calling,
-    /// The response's own charge, then one for each compaction or advisor iteration within it.
+    /// The response's own charge, then those of declined attempts, compactions and advisors within it.
     pub charges: Vec<Charge>,
 }
 
@@ -22,28 +22,68 @@ pub struct Charge {
 }
 
 impl Bill {
-    /// `None` if the response used no token and no web search.
-    pub fn new(model: &str, usage: &Usage, calling: Calling, prices: &Prices) -> Option<Self> {
-        if usage.billed_nothing() && usage.web_searches == 0 {
-            return None;
-        }
-        let charge = |model: &str, usage: &Usage| Charge {
-            model: sanitize(model),
-            tokens: usage.tokens,
-            web_searches: usage.web_searches,
-            usd: (prices.rates(model, usage))
-                .map(|rates| rates.cost(&usage.tokens) + prices.web_search_cost(usage.web_searches)),
-        };
-        let iterations = (usage.iterations.iter()).map(|iteration| {
-            charge(iteration.model.as_deref().unwrap_or(model), &usage.of_iteration(iteration))
-        });
-        Some(Self { calling, charges: std::iter::once(charge(model, usage)).chain(iterations).collect() })
+    /// `None` if the response used no token and no web search, or was refused for free.
+    pub fn new(
+        response: &ResponseSummary,
+        requested_model: &str,
+        calling: Calling,
+        prices: &Prices,
+    ) -> Option<Self> {
+        let charges = charges(response, requested_model, prices);
+        (!charges.is_empty()).then_some(Self { calling, charges })
     }
 
     /// `None` if any charge has no price, since a part of the cost would pass for the whole.
     pub fn usd(&self) -> Option<f64> {
         self.charges.iter().map(|charge| charge.usd).sum()
     }
+}
+
+impl Charge {
+    /// `None` if nothing was used.
+    fn new(model: &str, usage: &Usage, prices: &Prices) -> Option<Self> {
+        (usage.tokens.total() + usage.web_searches > 0).then(|| Self {
+            model: sanitize(model),
+            tokens: usage.tokens,
+            web_searches: usage.web_searches,
+            usd: (prices.rates(model, usage))
+                .map(|rates| rates.cost(&usage.tokens) + prices.web_search_cost(usage.web_searches)),
+        })
+    }
+}
+
+/// A refusal reports its usage whether or not it is billed.
+pub(super) fn is_free_refusal(response: &ResponseSummary, prices: &Prices) -> bool {
+    let is_free =
+        |usage: &Usage| prices.is_free_refusal(response.refusal_category.as_deref(), usage.tokens.output);
+    response.stop_reason.as_deref() == Some("refusal") && response.usage.as_ref().is_some_and(is_free)
+}
+
+fn charges(response: &ResponseSummary, requested_model: &str, prices: &Prices) -> Vec<Charge> {
+    let Some(usage) = &response.usage else { return Vec::new() };
+    let model = response.model.as_deref().unwrap_or(requested_model);
+    let mut charges = Vec::new();
+    if !is_free_refusal(response, prices) {
+        charges.extend(Charge::new(model, usage, prices));
+    }
+
+    // An attempt is one model's iterations, and ends in a `fallback` block that gives its category.
+    let declined: Vec<_> = usage.of_kind(IterationKind::Declined).collect();
+    let mut categories = response.fallback_categories();
+    for attempt in declined.chunk_by(|one, next| one.model == next.model) {
+        let output = attempt.iter().map(|iteration| iteration.tokens.output).sum();
+        if !prices.is_free_refusal(categories.next().flatten(), output) {
+            let model = attempt[0].model.as_deref().unwrap_or(requested_model);
+            charges.extend(
+                attempt.iter().filter_map(|part| Charge::new(model, &usage.of_iteration(part), prices)),
+            );
+        }
+    }
+
+    charges.extend(usage.of_kind(IterationKind::Auxiliary).filter_map(|iteration| {
+        Charge::new(iteration.model.as_deref().unwrap_or(model), &usage.of_iteration(iteration), prices)
+    }));
+    charges
 }
 
 #[cfg(test)]
@@ -54,8 +94,7 @@ mod tests {
     use crate::accounting::fixtures::{MODEL, assert_close, response};
 
     fn bill(model: &str, usage: Value) -> Option<Bill> {
-        let usage = response(json!({"usage": usage})).usage.unwrap();
-        Bill::new(model, &usage, Calling::Direct, &Prices::default())
+        Bill::new(&response(json!({"usage": usage})), model, Calling::Direct, &Prices::default())
     }
 
     #[test]

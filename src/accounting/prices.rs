@@ -18,6 +18,7 @@ pub struct Prices {
     fast: Price,
     us_inference: Price,
     batch: Price,
+    billed_refusals: Vec<String>,
     models: BTreeMap<String, Row>,
 }
 
@@ -99,6 +100,11 @@ impl Prices {
 
     pub fn context_window(&self, model: &str) -> u64 {
         self.row(model).and_then(|row| row.context_window).unwrap_or(DEFAULT_CONTEXT_WINDOW)
+    }
+
+    /// Whether a refusal that came after `output` tokens costs nothing.
+    pub fn is_free_refusal(&self, category: Option<&str>, output: u64) -> bool {
+        output == 0 && !self.billed_refusals.iter().any(|billed| Some(billed.as_str()) == category)
     }
 
     pub fn web_search_cost(&self, searches: u64) -> f64 {

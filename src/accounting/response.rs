@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{
     Bill, Calibration, Calling, Generation, Prices, RequestSummary, Saving, ToolActivity, Wait,
+    bill::is_free_refusal,
     estimate::{Estimate, EstimateParams, estimate},
     tools::ToolActivities,
 };
@@ -45,7 +46,7 @@ pub struct ResponseFigures {
     /// The model that answered.
     pub model: Option<Name>,
     pub stop_reason: Option<Name>,
-    /// The top-level `usage`, without compaction and advisor iterations.
+    /// The top-level `usage`, without declined attempts, compactions and advisors.
     pub tokens: Option<Tokens>,
     /// The message ended early, so its usage is known only in part.
     pub partial: bool,
@@ -53,6 +54,8 @@ pub struct ResponseFigures {
     pub unsampled: bool,
     /// The API answered 400 about PTC, and no rule had found a reason.
     pub unforeseen_refusal: bool,
+    /// The model refused before any output, in a category that is not billed.
+    pub free_refusal: bool,
     pub bill: Option<Bill>,
     #[serde(rename = "estimated")]
     pub saving: Option<Saving>,
@@ -87,7 +90,8 @@ impl ResponseFigures {
         }
 
         let usage = response.usage.as_ref();
-        let estimate = usage.and_then(|usage| observed.estimate(usage, pricing));
+        let free_refusal = is_free_refusal(response, pricing.prices);
+        let estimate = usage.filter(|_| !free_refusal).and_then(|usage| observed.estimate(usage, pricing));
         Self {
             response_id: response.id.as_deref().map(sanitize),
             model: response.model.as_deref().map(sanitize),
@@ -98,9 +102,13 @@ impl ResponseFigures {
                 && response.complete
                 && observed.has_programmatic_calls(),
             unforeseen_refusal: false,
-            bill: usage.and_then(|usage| {
-                Bill::new(observed.model().unwrap_or_default(), usage, observed.calling(), pricing.prices)
-            }),
+            free_refusal,
+            bill: Bill::new(
+                response,
+                request.model.as_deref().unwrap_or_default(),
+                observed.calling(),
+                pricing.prices,
+            ),
             saving: (estimate.as_ref().map(|estimate| estimate.saving))
                 .filter(|saving| saving.avoided.tokens + saving.overhead.tokens > 0.0),
             tools: observed.tools(estimate.as_ref()),

@@ -62,6 +62,7 @@ macro_rules! log_record {
             partial = response.partial.then_some(true),
             unsampled = response.unsampled.then_some(true),
             unforeseen_refusal = response.unforeseen_refusal.then_some(true),
+            free_refusal = response.free_refusal.then_some(true),
             code_runs = (response.code_runs > 0).then_some(response.code_runs),
             tokens = response.tokens.map(json),
             bill = response.bill.as_ref().map(json),

@@ -28,4 +28,4 @@ pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, ResponseBlock, ResponseSummary};
 pub use tokens::{ByClass, CLASS_NAMES, Tokens};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
-pub use usage::Usage;
+pub use usage::{IterationKind, Usage};

@@ -36,7 +36,7 @@ impl PendingCalls {
                 ResponseBlock::Call { call, .. } => pending_calls.calls.push(call.clone()),
                 ResponseBlock::CodeServerCall { id } => pending_calls.unfinished.push(id.clone()),
                 ResponseBlock::ServerResult { id, .. } => _ = finished.insert(id),
-                ResponseBlock::Fallback => {
+                ResponseBlock::Fallback { .. } => {
                     pending_calls.calls.clear();
                     pending_calls.unfinished.clear();
                     pending_calls.doubtful = true;

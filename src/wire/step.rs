@@ -186,7 +186,7 @@ impl ResponseSummary {
                 ResponseBlock::Call { .. }
                 | ResponseBlock::ServerCall { .. }
                 | ResponseBlock::Written
-                | ResponseBlock::Fallback
+                | ResponseBlock::Fallback { .. }
                 | ResponseBlock::Compaction { .. } => Step::Written,
                 ResponseBlock::CodeServerCall { .. } => return None,
             })

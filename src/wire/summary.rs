@@ -18,8 +18,11 @@ const MAX_TIMED_OUT_TOOLS: usize = 16;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ResponseSummary {
     pub id: Option<Name>,
+    /// The model whose counts `usage` has. After a fallback, that is the one that served.
     pub model: Option<Name>,
     pub stop_reason: Option<Name>,
+    /// The `category` of a refusal's `stop_details`.
+    pub refusal_category: Option<Name>,
     pub container: Option<Container>,
     pub usage: Option<Usage>,
     pub blocks: Vec<ResponseBlock>,
@@ -63,7 +66,11 @@ pub enum ResponseBlock {
     Compaction {
         has_summary: bool,
     },
-    Fallback,
+    /// A model declined for a reason of this category, and another took over.
+    Fallback {
+        category: Option<Name>,
+        to: Option<Name>,
+    },
     /// Anything else that the model wrote. Neighbours are merged.
     Written,
 }
@@ -104,12 +111,31 @@ impl ResponseSummary {
 
     /// Takes in the fields that a stream sends last. Null and absent ones keep their value.
     pub(super) fn merge_ending(&mut self, ending: Option<Node>, usage: Option<Node>) {
-        let [stop_reason, container] = ending.map_or([None; 2], |e| e.fields(["stop_reason", "container"]));
+        let [stop_reason, details, container] =
+            ending.map_or([None; 3], |ending| ending.fields(["stop_reason", "stop_details", "container"]));
+        self.refusal_category = details.and_then(category).or(self.refusal_category.take());
         self.stop_reason = stop_reason.and_then(Node::name).or(self.stop_reason.take());
         self.container = container.and_then(Container::read).or(self.container.take());
         if let Some(usage) = usage.filter(|usage| !usage.is_null()) {
-            self.usage.get_or_insert_default().overwrite(usage);
+            let merged = self.usage.get_or_insert_default();
+            merged.overwrite(usage);
+            // A stream opens with the requested model, whichever serves.
+            let fallback_model = merged.fallback_model.clone().or_else(|| {
+                self.blocks.iter().rev().find_map(|block| match block {
+                    ResponseBlock::Fallback { to, .. } => to.clone(),
+                    _ => None,
+                })
+            });
+            self.model = fallback_model.or(self.model.take());
         }
+    }
+
+    /// Why each model before the last one declined, in order.
+    pub fn fallback_categories(&self) -> impl Iterator<Item = Option<&str>> {
+        self.blocks.iter().filter_map(|block| match block {
+            ResponseBlock::Fallback { category, .. } => Some(category.as_deref()),
+            _ => None,
+        })
     }
 
     pub(super) fn push(&mut self, part: ResponseBlock) {
@@ -149,6 +175,10 @@ impl ResponseSummary {
     }
 }
 
+fn category(refusal: Node) -> Option<Name> {
+    refusal.get("category")?.name()
+}
+
 impl Container {
     fn read(container: Node) -> Option<Self> {
         let [id, expires_at] = container.fields(["id", "expires_at"]);
@@ -185,7 +215,10 @@ impl ResponseBlock {
             BlockKind::Compaction => {
                 Self::Compaction { has_summary: content.is_some_and(|summary| !summary.is_null()) }
             }
-            BlockKind::Fallback => Self::Fallback,
+            BlockKind::Fallback => Self::Fallback {
+                category: block.get("trigger").and_then(category),
+                to: block.get("to").and_then(|to| to.get("model")?.name()),
+            },
             _ => return None,
         })
     }

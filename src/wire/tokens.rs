@@ -1,6 +1,6 @@
 //! The classes of token that the API prices separately.
 
-use std::ops::Add;
+use std::{iter::Sum, ops::Add};
 
 use serde::Serialize;
 
@@ -65,5 +65,11 @@ impl Add for Tokens {
 
     fn add(self, other: Self) -> Self {
         self.zip_with(&other, |one, other| one.saturating_add(*other))
+    }
+}
+
+impl Sum for Tokens {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), Add::add)
     }
 }

@@ -47,12 +47,23 @@ fn overwrite(count: &mut u64, latest: Option<Node>) {
     }
 }
 
-/// Sampling that the top-level counts leave out: a compaction, or an advisor's message.
+/// One run of a model within a response. The API lists them only under some betas.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Iteration {
-    /// Absent when it is the response's own model.
+    pub kind: IterationKind,
+    /// Absent when it is the requested model.
     pub model: Option<Name>,
     pub tokens: Tokens,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IterationKind {
+    /// It wrote part of the returned message. The top-level counts are the sum of these alone.
+    Serving,
+    /// Its model declined, and a fallback model took over.
+    Declined,
+    /// A compaction, or an advisor's message.
+    Auxiliary,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -60,6 +71,8 @@ pub struct Usage {
     pub tokens: Tokens,
     reported: Reported,
     pub iterations: Vec<Iteration>,
+    /// The model that served in place of the requested one.
+    pub fallback_model: Option<Name>,
     pub web_searches: u64,
     pub fast: bool,
     pub us_only: bool,
@@ -74,8 +87,11 @@ impl Usage {
             .fields(["iterations", "server_tool_use", "speed", "inference_geo", "service_tier"])
             .map(|field| field.filter(|value| !value.is_null()));
         if let Some(iterations) = iterations {
-            let extra = iterations.items().filter_map(read_iteration);
-            self.iterations = extra.take(MAX_ITERATIONS).collect();
+            self.read_iterations(iterations);
+        }
+        // A stream's first event has the counts of the attempt that declined, and its last may not replace all.
+        if self.fallback_model.is_some() {
+            self.tokens = self.of_kind(IterationKind::Serving).map(|serving| serving.tokens).sum();
         }
         overwrite(&mut self.web_searches, server_tools.and_then(|tools| tools.get("web_search_requests")));
         self.fast = speed.map_or(self.fast, |speed| speed.is("fast"));
@@ -83,22 +99,39 @@ impl Usage {
         self.batch = tier.map_or(self.batch, |tier| tier.is("batch"));
     }
 
-    /// One of its iterations, as if alone. Fast mode is the response's own model's, not an advisor's.
+    fn read_iterations(&mut self, iterations: Node) {
+        let entries = || iterations.items().take(MAX_ITERATIONS);
+        let is_fallback = |entry: &Node| entry.get("type").is_some_and(|kind| kind.is("fallback_message"));
+        self.fallback_model =
+            entries().filter(is_fallback).last().and_then(|entry| entry.get("model")?.name());
+        let read = |entry: Node| {
+            let model = entry.get("model").and_then(Node::name);
+            // The serving model's earlier iterations have the type `message` too.
+            let serves = self.fallback_model.is_none() || model == self.fallback_model;
+            let kind = match &*entry.get("type")?.bytes()? {
+                b"message" | b"fallback_message" if serves => IterationKind::Serving,
+                b"message" | b"fallback_message" => IterationKind::Declined,
+                b"compaction" | b"advisor_message" => IterationKind::Auxiliary,
+                _ => return None,
+            };
+            let mut reported = Reported::default();
+            reported.overwrite(entry);
+            Some(Iteration { kind, model, tokens: reported.tokens() })
+        };
+        self.iterations = entries().filter_map(read).collect();
+    }
+
+    pub fn of_kind(&self, kind: IterationKind) -> impl Iterator<Item = &Iteration> {
+        self.iterations.iter().filter(move |iteration| iteration.kind == kind)
+    }
+
+    /// One of its iterations, as if alone. Fast mode does not apply to an advisor's model.
     pub fn of_iteration(&self, iteration: &Iteration) -> Self {
-        let fast = self.fast && iteration.model.is_none();
+        let fast = self.fast && (iteration.kind != IterationKind::Auxiliary || iteration.model.is_none());
         Self { tokens: iteration.tokens, fast, us_only: self.us_only, batch: self.batch, ..Self::default() }
     }
 
     pub fn billed_nothing(&self) -> bool {
         self.tokens.total() == 0 && self.iterations.iter().all(|extra| extra.tokens.total() == 0)
     }
-}
-
-fn read_iteration(iteration: Node) -> Option<Iteration> {
-    let kind = iteration.get("type")?;
-    (kind.is("compaction") || kind.is("advisor_message")).then(|| {
-        let mut reported = Reported::default();
-        reported.overwrite(iteration);
-        Iteration { model: iteration.get("model").and_then(Node::name), tokens: reported.tokens() }
-    })
 }

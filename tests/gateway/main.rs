@@ -25,6 +25,7 @@ mod limits;
 mod logs;
 mod privacy;
 mod records;
+mod refusal_billing;
 mod repairs;
 mod rules;
 mod settings;

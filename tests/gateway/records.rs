@@ -230,6 +230,7 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
         (request(json!({})), error(400, "invalid_request_error", "container")),
         (json!([]), typed("text/event-stream", events::of(&response(json!({}))).remove(0))),
         (request(json!({})), server::json(200, &with(pause(), json!({"usage": usage(0, 0)})))),
+        (json!({}), server::json(200, &response(json!({"stop_reason": "refusal", "usage": usage(9, 0)})))),
         (json!("x".repeat(5000)), server::json(200, &json!({}))),
     ];
     let limit = [("limits.body", "4KiB")];

@@ -13,6 +13,7 @@ use http::{Request, Response};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use crate::support::{
     events,
@@ -42,6 +43,15 @@ pub fn with_script(settings: Settings) -> (Script, Gateway) {
     let api = Script::start();
     let gateway = gateway_to(&api.url, settings);
     (api, gateway)
+}
+
+/// As [`with_script`], with a settings file that has this text.
+pub fn with_file(text: &str) -> (Script, Gateway, NamedTempFile) {
+    let (api, file) = (Script::start(), NamedTempFile::new().unwrap());
+    std::fs::write(&file, text).unwrap();
+    let mut command = gateway::serve(binary(), &api.url, &[]);
+    command.arg("--config").arg(file.path());
+    (api, Gateway::spawn(command), file)
 }
 
 /// Gives the responses queued in it, then plain messages, and keeps every request.

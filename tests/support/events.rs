@@ -17,7 +17,17 @@ pub fn of(message: &Value) -> Vec<String> {
     let mut opening = message.clone();
     (opening["content"], opening["stop_reason"], opening["usage"]["output_tokens"]) =
         (json!([]), json!(null), json!(1));
-    let container = opening.as_object_mut().unwrap().remove("container");
+    let [container, details] =
+        ["container", "stop_details"].map(|key| opening.as_object_mut().unwrap().remove(key));
+    // The stream opens before any fallback, with the first attempt's model and input.
+    let iterations = opening["usage"].as_object_mut().unwrap().remove("iterations").unwrap_or_default();
+    if iterations[0]["model"].is_string() && iterations[0]["type"] == "message" {
+        opening["model"] = iterations[0]["model"].clone();
+        for (key, count) in iterations[0].as_object().unwrap().iter().filter(|(key, _)| key.contains("input"))
+        {
+            opening["usage"][key] = count.clone();
+        }
+    }
     let mut events = vec![json!({"type": "message_start", "message": opening}), json!({"type": "ping"})];
     for (index, block) in message["content"].as_array().unwrap().iter().enumerate() {
         let (start, deltas) = split(block);
@@ -34,7 +44,11 @@ pub fn of(message: &Value) -> Vec<String> {
         .as_object_mut()
         .unwrap()
         .retain(|key, _| !["cache_creation", "speed", "inference_geo"].contains(&key.as_str()));
-    let delta = json!({"stop_reason": message["stop_reason"], "stop_sequence": null, "container": container});
+    let mut delta =
+        json!({"stop_reason": message["stop_reason"], "stop_sequence": null, "container": container});
+    if let Some(details) = details {
+        delta["stop_details"] = details;
+    }
     events.extend([json!({"type": "message_delta", "delta": delta, "usage": usage}), stop]);
     events.iter().map(event).collect()
 }

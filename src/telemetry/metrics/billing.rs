@@ -140,12 +140,10 @@ impl Billing {
             let model = response.model.as_ref().or(record.requested_model.as_ref());
             self.series(model.unwrap_or(&Name::const_new(UNKNOWN)), &record.app)
         });
-        if let Some(bill) = &response.bill
-            && let [own, iterations @ ..] = &bill.charges[..]
-        {
-            self.count_charge(&series, bill.calling, own, 1);
-            for charge in iterations {
-                self.count_charge(&self.series(&charge.model, &record.app), bill.calling, charge, 0);
+        if let Some(bill) = &response.bill {
+            for (position, charge) in bill.charges.iter().enumerate() {
+                let series = self.series(&charge.model, &record.app);
+                self.count_charge(&series, bill.calling, charge, (position == 0).into());
             }
         }
         if response.unsampled {
