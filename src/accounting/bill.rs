@@ -8,7 +8,8 @@ use crate::wire::{IterationKind, Name, ResponseSummary, Tokens, Usage, sanitize}
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Bill {
     pub calling: Calling,
-    /// The response's own charge, then those of declined attempts, compactions and advisors within it.
+    /// The response's own charge, then those of its declined attempts, compactions, advisors and spliced
+    /// messages.
     pub charges: Vec<Charge>,
 }
 
@@ -29,7 +30,8 @@ impl Bill {
         calling: Calling,
         prices: &Prices,
     ) -> Option<Self> {
-        let charges = charges(response, requested_model, prices);
+        let charges: Vec<_> =
+            response.messages().flat_map(|message| charges(message, requested_model, prices)).collect();
         (!charges.is_empty()).then_some(Self { calling, charges })
     }
 

@@ -50,6 +50,8 @@ pub struct ResponseFigures {
     pub tokens: Option<Tokens>,
     /// The message ended early, so its usage is known only in part.
     pub partial: bool,
+    /// A relay spliced several messages into the stream. The bill has them all, and the rest is the last one's.
+    pub spliced: bool,
     /// Code resumed and paused again without the model, so nothing was billed.
     pub unsampled: bool,
     /// The API answered 400 about PTC, and no rule had found a reason.
@@ -98,6 +100,7 @@ impl ResponseFigures {
             stop_reason: response.stop_reason.as_deref().map(sanitize),
             tokens: usage.map(|usage| usage.tokens),
             partial: usage.is_some() && !response.complete,
+            spliced: !response.superseded.is_empty(),
             unsampled: usage.is_some_and(Usage::billed_nothing)
                 && response.complete
                 && observed.has_programmatic_calls(),

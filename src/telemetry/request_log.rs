@@ -60,6 +60,7 @@ macro_rules! log_record {
             requested_model = record.requested_model.as_deref(),
             response_id = response.response_id.as_deref(),
             partial = response.partial.then_some(true),
+            spliced = response.spliced.then_some(true),
             unsampled = response.unsampled.then_some(true),
             unforeseen_refusal = response.unforeseen_refusal.then_some(true),
             free_refusal = response.free_refusal.then_some(true),

@@ -77,7 +77,13 @@ impl StreamAccumulator {
 
     fn apply(&mut self, kind: &[u8], event: Node) -> Option<()> {
         match kind {
-            b"message_start" => self.summary.merge_message(event.get("message")?),
+            b"message_start" => {
+                let message = event.get("message")?;
+                self.open.clear();
+                self.summary.restart(message.get("id").and_then(Node::name));
+                self.summary.merge_message(message);
+            }
+            _ if self.summary.complete => {}
             b"content_block_start" => {
                 if self.open.len() == MAX_OPEN_BLOCKS {
                     self.close_all();
@@ -124,7 +130,8 @@ impl EventHandler for StreamAccumulator {
 
     fn on_event(&mut self, name: &str, data: &[u8]) {
         let Ok(document) = Document::parse(data) else {
-            self.malformed = true;
+            // Some relays end a stream with a marker such as `[DONE]`.
+            self.malformed |= !self.summary.complete;
             return;
         };
         let event = document.root();
@@ -137,6 +144,6 @@ impl EventHandler for StreamAccumulator {
     }
 
     fn on_missed_event(&mut self) {
-        self.malformed = true;
+        self.malformed |= !self.summary.complete;
     }
 }

@@ -12,6 +12,8 @@ use super::{
 
 /// Blocks past this many are not kept, and the response counts as too large to read.
 const MAX_BLOCKS: usize = 10_000;
+/// The same for messages that a relay has spliced into one stream.
+const MAX_SUPERSEDED: usize = 16;
 /// Further tools that time out in one run are counted without a name.
 const MAX_TIMED_OUT_TOOLS: usize = 16;
 
@@ -29,6 +31,9 @@ pub struct ResponseSummary {
     pub error: Option<ApiError>,
     /// The message came whole: all of its JSON, or its stream up to `message_stop`.
     pub complete: bool,
+    /// Earlier messages in the same stream, where a relay has spliced several together. They were billed
+    /// too, but the client acts on the last one.
+    pub superseded: Vec<ResponseSummary>,
     pub(super) overflowed: bool,
 }
 
@@ -107,6 +112,29 @@ impl ResponseSummary {
             self.push(ResponseBlock::read(block));
         }
         self.merge_ending(Some(message), usage);
+    }
+
+    /// Makes way for the message `id` in a stream that has already begun one. The same id is the same
+    /// message, sent again from its start.
+    pub(super) fn restart(&mut self, id: Option<Name>) {
+        let mut earlier = std::mem::take(self);
+        self.superseded = std::mem::take(&mut earlier.superseded);
+        if earlier.usage.is_none() || id.is_some() && id == earlier.id {
+            return;
+        }
+        if self.superseded.len() == MAX_SUPERSEDED {
+            self.overflowed = true;
+            return;
+        }
+        // Of its content, only the fallbacks bear on the bill.
+        earlier.blocks.retain(|block| matches!(block, ResponseBlock::Fallback { .. }));
+        earlier.blocks.shrink_to_fit();
+        self.superseded.push(earlier);
+    }
+
+    /// This message, then those that it superseded.
+    pub fn messages(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.superseded)
     }
 
     /// Takes in the fields that a stream sends last. Null and absent ones keep their value.

@@ -11,6 +11,7 @@ mod rig;
 mod admin;
 mod advice;
 mod billing;
+mod broken_streams;
 mod calibration;
 mod check;
 mod client_faults;

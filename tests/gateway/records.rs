@@ -224,13 +224,16 @@ async fn a_consumer_gets_missed_deadlines_and_writes_its_queue_at_a_flush() {
 async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_each() {
     let warned = with(resuming(json!([result("toolu_1", "[]")])), json!({"model": "claude-haiku-4-5"}));
     let failed_run = with(script_output(""), json!({"content": {"error_code": "unavailable"}}));
+    let opening =
+        |id| events::of(&response(json!({"id": id, "content": [text(&"so ".repeat(50))]})))[..6].concat();
     let exchanges = [
         (request(json!({})), server::json(200, &pause())),
         (warned, server::json(200, &response(json!({"content": [failed_run]})))),
         (request(json!({})), error(400, "invalid_request_error", "container")),
-        (json!([]), typed("text/event-stream", events::of(&response(json!({}))).remove(0))),
+        (json!([]), typed("text/event-stream", opening("msg_1"))),
         (request(json!({})), server::json(200, &with(pause(), json!({"usage": usage(0, 0)})))),
         (json!({}), server::json(200, &response(json!({"stop_reason": "refusal", "usage": usage(9, 0)})))),
+        (json!({}), typed("text/event-stream", [opening("msg_1"), opening("msg_2")].concat())),
         (json!("x".repeat(5000)), server::json(200, &json!({}))),
     ];
     let limit = [("limits.body", "4KiB")];

@@ -44,8 +44,9 @@ struct Progress {
     request: SentRequest,
     status: StatusCode,
     acceptance: Option<Acceptance>,
-    /// The number of blocks, and whether there was a container, when it was last entered in the ledger.
-    entered: Option<(usize, bool)>,
+    /// The number of superseded messages and of blocks, and whether there was a container, when it was last
+    /// entered in the ledger.
+    entered: Option<(usize, usize, bool)>,
     container_seconds: f64,
 }
 
@@ -91,7 +92,8 @@ impl ResponseObserver {
             step(reader, &progress.parts);
             progress.update_ledger(reader.summary())
         });
-        let is_over = is_last || release.is_none() || reader.summary().complete;
+        // Not at `message_stop`, because a relay may splice another message in after it.
+        let is_over = is_last || release.is_none();
         if let Some((reader, progress)) = self.reading.take_if(|_| is_over) {
             match release {
                 Some(_) => progress.finish(reader.summary(), reader.unreadable().map(reason)),
@@ -115,7 +117,8 @@ impl BodyObserver for ResponseObserver {
     }
 
     fn end(mut self, ending: Ending) -> Release {
-        let lacks_ending = self.reading.as_ref().is_some_and(|(reader, _)| reader.summary().error.is_none());
+        let summary = self.reading.as_ref().map(|(reader, _)| reader.summary());
+        let lacks_ending = summary.is_some_and(|summary| !summary.complete && summary.error.is_none());
         let release = self.read(true, |reader, _| {
             if ending == Ending::Clean {
                 reader.finish();
@@ -141,7 +144,7 @@ impl Progress {
     /// A client may act on the stop reason, so the ledger is updated before that frame is released. It is
     /// updated again if a stream adds to the message afterwards.
     fn update_ledger(&mut self, response: &ResponseSummary) -> Release {
-        let extent = Some((response.blocks.len(), response.container.is_some()));
+        let extent = Some((response.superseded.len(), response.blocks.len(), response.container.is_some()));
         let has_stopped = response.stop_reason.is_some() || response.complete;
         if !has_stopped || !self.status.is_success() || self.entered == extent {
             return Release::Now;

@@ -15,6 +15,7 @@ pub(super) struct Responses {
     code_errors: CappedCounter,
     code_runs: IntCounter,
     partial: IntCounter,
+    spliced: IntCounter,
 }
 
 /// Counts by one label whose values the API chooses.
@@ -55,6 +56,8 @@ impl Responses {
                 "ptc_partial_responses_total",
                 "Responses that ended early, so that their usage is counted only in part.",
             ),
+            spliced: register
+                .count("ptc_spliced_responses_total", "Streams into which a relay spliced a second message."),
         }
     }
 
@@ -65,6 +68,7 @@ impl Responses {
         self.code_errors.count(&response.code_errors);
         self.code_runs.inc_by(response.code_runs);
         self.partial.inc_by(response.partial.into());
+        self.spliced.inc_by(response.spliced.into());
     }
 
     pub fn count_uninspected(&self, reason: Uninspected) {
