@@ -15,7 +15,7 @@ pub enum Generation {
 impl Generation {
     /// A name without a version counts as the older generation, which gives the smaller saving.
     pub fn of(model: &str) -> Self {
-        let mut numbers = (model.split(['-', '.']).filter(|part| part.len() <= 2))
+        let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))
             .filter_map(|part| part.parse::<u8>().ok());
         let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
         if version >= (4, 7) { Self::From47 } else { Self::UpTo46 }
@@ -103,7 +103,14 @@ mod tests {
         ] {
             assert_eq!(Generation::of(model), Generation::UpTo46, "{model}");
         }
-        for model in ["claude-opus-4-7", "claude-sonnet-5", "claude-haiku-5-5", "claude-fable-5-2"] {
+        for model in [
+            "claude-opus-4-7",
+            "claude-sonnet-5",
+            "claude-haiku-5-5",
+            "claude-fable-5-2",
+            "claude-opus-4-7@20260101",
+            "anthropic/claude-opus-4.7:beta",
+        ] {
             assert_eq!(Generation::of(model), Generation::From47, "{model}");
         }
     }

@@ -35,9 +35,11 @@ impl TryFrom<f64> for Price {
 }
 
 /// Every key is optional, so that the settings can override one alone.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Row {
+    /// The model that this name stands for. Such a row has no other key.
+    alias_of: Option<String>,
     input: Option<Price>,
     output: Option<Price>,
     cache_read: Option<Price>,
@@ -79,7 +81,16 @@ impl Default for Prices {
 }
 
 impl Prices {
-    fn row(&self, model: &str) -> Option<&Row> {
+    /// The model that a name stands for: itself, unless it is an alias.
+    pub fn resolve<'a>(&'a self, name: &'a str) -> &'a str {
+        self.own_row(name).and_then(|row| row.alias_of.as_deref()).unwrap_or(name)
+    }
+
+    fn row(&self, name: &str) -> Option<&Row> {
+        self.own_row(self.resolve(name))
+    }
+
+    fn own_row(&self, model: &str) -> Option<&Row> {
         self.models.get(model).or_else(|| {
             let (undated, date) = model.rsplit_once('-')?;
             let is_date = date.len() == 8 && date.bytes().all(|byte| byte.is_ascii_digit());
@@ -115,12 +126,13 @@ impl Prices {
         seconds * self.container_hour.0 / 3600.0
     }
 
-    /// The models whose rows are only partly filled in, each with what it lacks.
-    pub fn incomplete_rows(&self) -> impl Iterator<Item = (&str, &'static str)> {
+    /// The models whose rows cannot be used, each with what was expected.
+    pub fn invalid_rows(&self) -> impl Iterator<Item = (&str, &'static str)> {
         const ALL: &str = "expected all of input, output, cache_read, cache_write_5m and cache_write_1h";
         self.models.iter().filter_map(|(model, row)| {
             let given = |row: &Row| row.prices().values().flatten().count();
             let lack = match row.long_input.as_deref() {
+                _ if let Some(target) = &row.alias_of => self.alias_mistake(row, target)?,
                 _ if !matches!(given(row), 0 | 5) => ALL,
                 _ if row.above.is_some() => "expected `above` only inside long_input",
                 Some(long) if given(long) < 5 || long.above.is_none() => {
@@ -130,5 +142,13 @@ impl Prices {
             };
             Some((model.as_str(), lack))
         })
+    }
+
+    fn alias_mistake(&self, row: &Row, target: &str) -> Option<&'static str> {
+        if (Row { alias_of: None, ..row.clone() }) != Row::default() {
+            return Some("expected either alias_of or a model's own figures, not both");
+        }
+        let is_priced = self.own_row(target).is_some_and(|target| target.rates(1.0).is_some());
+        (!is_priced).then_some("expected alias_of to name a model with prices, such as claude-opus-5-5")
     }
 }

@@ -178,7 +178,9 @@ impl Observation<'_> {
         }
         let model = self.model().unwrap_or_default();
         let params = EstimateParams {
-            bytes_per_token: pricing.calibration.bytes_per_token(Generation::of(model)),
+            bytes_per_token: pricing
+                .calibration
+                .bytes_per_token(Generation::of(pricing.prices.resolve(model))),
             rates: pricing.prices.rates(model, usage).unwrap_or_default(),
             context_window: pricing.prices.context_window(model),
             trims_context_at: self.request.trims_context_at,

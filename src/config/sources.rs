@@ -90,7 +90,7 @@ impl Sources {
                 Err(expected) => mistakes.push(format!("{assignment}: {expected}")),
             }
         }
-        for (model, expected) in settings.prices.incomplete_rows() {
+        for (model, expected) in settings.prices.invalid_rows() {
             let culprit =
                 assignments().rfind(|assignment| assignment.path.get(2).is_some_and(|name| name == model));
             let origin = culprit.map_or("the defaults", |assignment| &assignment.origin);

@@ -1,11 +1,12 @@
 //! Billed tokens and dollars, against figures worked out from the price list.
 
+use ptc_gateway::Sources;
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{assert_close, typed, with_script},
+    rig::{assert_close, assert_has, typed, with_file, with_script},
     support::{
-        app::{code_tool, direct_tool, programmatic_tool, with},
+        app::{code_tool, direct_tool, programmatic_tool, rows, with},
         events::event,
         messages::*,
     },
@@ -126,6 +127,43 @@ async fn an_unknown_model_is_unpriced_until_the_settings_price_it() {
         gateway.admin("/status.json").await.json()["unpriced_models"],
         json!(["claude-opus-5-5-turbo", "claude-opus-9"])
     );
+}
+
+#[tokio::test]
+async fn an_alias_has_its_models_prices_window_and_bytes_per_token_under_its_own_name() {
+    let (api, gateway, _file) = with_file("[prices.models.'acme/Large.v2']\nalias_of = 'claude-opus-5-5'");
+    for as_stream in [false, true] {
+        for model in ["claude-opus-5-5", "acme/Large.v2"] {
+            let id = format!("{model}{as_stream}");
+            api.then_message(&response(json!({"model": model, "usage": usage(250_000, 1000)})), as_stream);
+            gateway
+                .send(&answering(json!([script(), hidden_call(&id)]), json!([result(&id, rows(9000))])))
+                .await;
+        }
+    }
+    let metrics = gateway.metrics().await;
+    for name in
+        ["ptc_billed_usd_total", "ptc_estimated_avoided_tokens_total", "ptc_estimated_avoided_usd_total"]
+    {
+        let of_model = metrics.total(&format!("{name} model=claude-opus-5-5"));
+        assert!(of_model > 0.0, "{name}");
+        assert_close(metrics.total(&format!("{name} model=acme/Large.v2")), of_model);
+    }
+}
+
+#[test]
+fn an_alias_must_name_a_priced_model_and_have_no_figures_of_its_own() {
+    for (name, target, expected) in [
+        ("mine", "claude-opus-9", "expected alias_of to name a model with prices"),
+        ("mine", "mine", "expected alias_of to name a model with prices"),
+        ("claude-opus-5", "claude-opus-5-5", "expected either alias_of or a model's own figures"),
+    ] {
+        let loaded = Sources::default().set(&format!("prices.models.{name}.alias_of"), target).load();
+        assert_has(
+            loaded.unwrap_err().to_string(),
+            &format!("prices.models.{name} (from the program): {expected}"),
+        );
+    }
 }
 
 #[tokio::test]

@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use crate::{
-    rig::{with_script, with_stand_in},
+    rig::{with_file, with_script, with_stand_in},
     support::{
-        app::{App, rows},
+        app::{App, rows, with},
         eventually,
-        messages::{result, resuming},
+        messages::{response, result, resuming},
+        server,
     },
 };
 
@@ -54,4 +55,20 @@ async fn it_asks_with_the_callers_credential_and_a_failure_harms_nothing() {
     );
     assert_eq!(api.last_json()["messages"][0]["content"], rows(2000));
     assert_eq!(gateway.total("ptc_requests_total").await, 1.0);
+}
+
+#[tokio::test]
+async fn a_sample_belongs_to_the_generation_of_the_model_that_answered() {
+    let settings = "savings.calibration_share = 1\nprices.models.inner.alias_of = 'claude-opus-5-5'";
+    for (answered_by, as_stream) in [("claude-opus-5-5", false), ("claude-opus-5-5", true), ("inner", false)]
+    {
+        let (api, gateway, _file) = with_file(settings);
+        api.then_message(&response(json!({"model": answered_by})), as_stream);
+        api.then(server::json(200, &json!({"input_tokens": 1000})));
+        let request = resuming(json!([result("toolu_1", rows(2000))]));
+        gateway.send(&with(request, json!({"model": "deployment-1"}))).await;
+        gateway.reaches("ptc_calibrations_total outcome=measured", 1.0).await;
+        let metrics = gateway.metrics().await;
+        assert_eq!(metrics.values("ptc_calibration_bytes_per_token generation=from_4_7"), [2.2]);
+    }
 }

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use http::{HeaderValue, Request, header};
 use http_body_util::{BodyExt, Limited};
 use serde_json::json;
+use tokio::sync::oneshot;
 
 use super::{Calibrator, Sample};
 use crate::{
@@ -26,7 +27,6 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// A `count_tokens` request that is ready to be sent.
 pub(in crate::proxy) struct CalibrationRequest {
     request: Request<Body>,
-    generation: Generation,
     size: TextSize,
 }
 
@@ -44,18 +44,25 @@ impl CalibrationRequest {
         }
         Some(Self {
             request: request.body(Bytes::from(body.to_string()).into()).ok()?,
-            generation: Generation::of(model),
             size: TextSize { bytes: sample.text.len() as u64, kind: sample.kind },
         })
     }
 
-    pub async fn send(self, calibrator: Arc<Calibrator>, next: impl Next) {
-        let Self { request, generation, size } = self;
+    /// The request's model may be a deployment's name, so the generation comes from the response, at its end.
+    pub async fn send(
+        self,
+        calibrator: Arc<Calibrator>,
+        next: impl Next,
+        generation: oneshot::Receiver<Generation>,
+    ) {
+        let Self { request, size } = self;
         let counted = tokio::time::timeout(TIMEOUT, count(request, next)).await.ok().flatten();
         // No tokenizer has tokens shorter than a byte, so such an answer came from something else.
         match counted.filter(|tokens| (1..=size.bytes).contains(tokens)) {
-            Some(tokens) => calibrator.learn(generation, size, tokens),
-            None => calibrator.metrics.failed(),
+            Some(tokens) if let Ok(generation) = generation.await => {
+                calibrator.learn(generation, size, tokens)
+            }
+            _ => calibrator.metrics.failed(),
         }
     }
 }

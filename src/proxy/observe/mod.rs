@@ -120,11 +120,11 @@ impl Stage for Observe {
         let reader = ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING));
         let is_close_delimited =
             head.extensions.remove::<CloseDelimited>().is_some() && is_stream && is_accepted;
-        let observer =
+        let mut observer =
             ResponseObserver::new(self.0.clone(), exchange, sent, head.status, reader, is_close_delimited);
         if let Some((request, next)) = calibration.filter(|_| observer.has_new_results()).map(|boxed| *boxed)
         {
-            tokio::spawn(request.send(self.0.calibrator.clone(), next));
+            tokio::spawn(request.send(self.0.calibrator.clone(), next, observer.generation()));
         }
         Ok(Response::from_parts(head, observe(body, observer)))
     }

@@ -8,10 +8,11 @@ use std::{
 use bytes::Bytes;
 use http::StatusCode;
 use jiff::Timestamp;
+use tokio::sync::oneshot;
 
 use super::{Parts, reader::ResponseReader};
 use crate::{
-    accounting::{Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
+    accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
     ledger::{Acceptance, Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope, ThreadState},
     proxy::{
         exchange::{Exchange, debug_step},
@@ -48,6 +49,7 @@ struct Progress {
     /// entered in the ledger.
     entered: Option<(usize, usize, bool)>,
     container_seconds: f64,
+    generation: Option<oneshot::Sender<Generation>>,
 }
 
 impl ResponseObserver {
@@ -66,8 +68,16 @@ impl ResponseObserver {
             exchange.passed_unread(Uninspected::Panic);
             None
         });
-        let progress =
-            Progress { parts, exchange, request, status, acceptance, entered: None, container_seconds: 0.0 };
+        let progress = Progress {
+            parts,
+            exchange,
+            request,
+            status,
+            acceptance,
+            entered: None,
+            container_seconds: 0.0,
+            generation: None,
+        };
         let has_new_results = status.is_success() && !progress.repeats_results();
         let reading = match reader {
             Some(reader) => Some((reader, progress)),
@@ -82,6 +92,15 @@ impl ResponseObserver {
     /// Whether the API has accepted the request's results, and not for the second time.
     pub fn has_new_results(&self) -> bool {
         self.has_new_results
+    }
+
+    /// The generation of the model that the response names, once it has ended.
+    pub fn generation(&mut self) -> oneshot::Receiver<Generation> {
+        let (sender, receiver) = oneshot::channel();
+        if let Some((_, progress)) = &mut self.reading {
+            progress.generation = Some(sender);
+        }
+        receiver
     }
 
     /// Runs one step of reading, and then finishes if the response is over. After a panic the reader's
@@ -185,7 +204,10 @@ impl Progress {
         write.map_or(Release::Now, Release::After)
     }
 
-    fn finish(self, response: &ResponseSummary, unread: Option<Uninspected>) {
+    fn finish(mut self, response: &ResponseSummary, unread: Option<Uninspected>) {
+        if let Some((sender, model)) = self.generation.take().zip(response.model.as_ref()) {
+            _ = sender.send(Generation::of(self.parts.policy.load().prices.resolve(model)));
+        }
         self.name_conversation(response);
         unread.inspect(|&reason| self.exchange.passed_unread(reason));
         match catch_panic(|| self.account(response, unread.is_none())) {
