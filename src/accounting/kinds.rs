@@ -76,6 +76,20 @@ named_values! {
 }
 
 named_values! {
+    /// Why the bill lacks a request that may have cost money.
+    Unmetered {
+        ChatCompletions = "chat_completions",
+        Batch = "batch",
+        /// Another route that runs a model, such as a managed agent's session.
+        OtherRoute = "other_route",
+        /// The API accepted a Messages request, but no usage could be read from its response.
+        ResponseUnread = "response_unread",
+        /// A Messages request was sent, but the client left or the connection failed before any answer.
+        NoResponse = "no_response",
+    }
+}
+
+named_values! {
     /// How a request's tools may be called, for comparing cohorts.
     Calling {
         Programmatic = "programmatic",

@@ -27,7 +27,7 @@ pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};
 pub use estimate::{Amount, Saving};
-pub use kinds::{Calling, Outcome, RouteKind, Uninspected, WaitCause};
+pub use kinds::{Calling, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
 pub use prices::{Prices, Rates};
 pub use record::{ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
 pub use request::{RequestSummary, ToolResult};

@@ -6,7 +6,7 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::{Outcome, ResponseFigures, RouteKind, Uninspected};
+use super::{Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered};
 use crate::{
     rules::{Action, RuleResult},
     wire::{Name, printable},
@@ -47,6 +47,7 @@ pub struct ExchangeRecord {
     #[serde(rename = "finding_details")]
     pub(crate) findings: Vec<RuleFinding>,
     pub(crate) uninspected: Vec<Uninspected>,
+    pub(crate) unmetered: Option<Unmetered>,
     /// The `error.type` of the API's error or of the gateway's.
     pub(crate) error_type: Option<Name>,
     /// The message of the gateway's own error. Those of refusals and of the API quote the request, so
@@ -114,6 +115,7 @@ impl ExchangeRecord {
             requested_model: None,
             findings: Vec::new(),
             uninspected: Vec::new(),
+            unmetered: None,
             error_type: None,
             error: None,
             response: ResponseFigures::default(),

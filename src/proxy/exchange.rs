@@ -16,7 +16,7 @@ use super::{
     recorder::Recorder,
 };
 use crate::{
-    accounting::{ExchangeId, ExchangeRecord, Outcome, ResponseFigures, Uninspected},
+    accounting::{ExchangeId, ExchangeRecord, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered},
     wire::{Name, ResponseSummary, conversation_id, sanitize},
 };
 
@@ -42,6 +42,9 @@ struct Draft {
     record: ExchangeRecord,
     /// Set if the gateway failed or refused the request itself.
     own_outcome: Option<Outcome>,
+    unmetered_route: Option<Unmetered>,
+    /// The request may have reached the API, and no response to it has come.
+    awaits_api: bool,
     message: Message,
     ending: Ending,
 }
@@ -79,7 +82,14 @@ impl Exchange {
             trace: headers::trace(request.headers()),
             ..ExchangeRecord::new(id, Timestamp::now(), method, route, app)
         };
-        let draft = Draft { record, own_outcome: None, message: Message::Unknown, ending: Ending::Dropped };
+        let draft = Draft {
+            record,
+            own_outcome: None,
+            unmetered_route: headers::unmetered_route(request),
+            awaits_api: false,
+            message: Message::Unknown,
+            ending: Ending::Dropped,
+        };
         Self(Arc::new(Shared {
             recorder: recorder.clone(),
             started: Instant::now(),
@@ -111,6 +121,10 @@ impl Exchange {
     pub(super) fn passed_unread(&self, reason: Uninspected) {
         self.0.recorder.metrics.count_uninspected(reason);
         self.record(|record| record.uninspected.push(reason));
+    }
+
+    pub(super) fn set_awaits_api(&self, awaits: bool) {
+        self.draft().awaits_api = awaits;
     }
 
     /// The gateway refuses or fails the request. Returns the request id for its answer.
@@ -178,12 +192,24 @@ impl Draft {
             (.., Ending::Dropped) => Outcome::Cancelled,
         }
     }
+
+    fn unmetered(&self) -> Option<Unmetered> {
+        let record = &self.record;
+        if record.route != RouteKind::Messages {
+            return self.unmetered_route.filter(|_| self.awaits_api || record.is_accepted());
+        }
+        // An error in place of the message costs nothing.
+        let lacks_usage =
+            record.is_accepted() && record.response.tokens.is_none() && record.error_type.is_none();
+        self.awaits_api.then_some(Unmetered::NoResponse).or(lacks_usage.then_some(Unmetered::ResponseUnread))
+    }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
         let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
         draft.record.outcome = draft.outcome(self.recorder.open.is_closed());
+        draft.record.unmetered = draft.unmetered();
         draft.record.duration = self.started.elapsed();
         if draft.record.request_id.is_empty() {
             draft.record.request_id = draft.record.own_request_id();

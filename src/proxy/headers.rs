@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header};
 use ring::digest::{SHA256, digest};
 
 use crate::{
-    accounting::{RouteKind, TraceContext},
+    accounting::{RouteKind, TraceContext, Unmetered},
     ledger::Scope,
     wire::{Name, Route, conversation_id, sanitize},
 };
@@ -80,5 +80,30 @@ pub(super) fn route_kind<B>(request: &Request<B>) -> RouteKind {
         None if request.uri().path().contains("/v1/messages/batches") => RouteKind::Batches,
         None if request.uri().path().contains("/v1/files") => RouteKind::Files,
         None => RouteKind::Other,
+    }
+}
+
+/// The kind of request, if it runs a model and the gateway does not read its usage.
+pub(super) fn unmetered_route<B>(request: &Request<B>) -> Option<Unmetered> {
+    /// Text Completions, OpenAI's Responses, managed agents, Bedrock and Vertex AI.
+    const OTHER_ENDINGS: [&str; 10] = [
+        "/v1/complete",
+        "/v1/responses",
+        "/v1/sessions",
+        "/v1/dreams",
+        "/invoke",
+        "/invoke-with-response-stream",
+        "/converse",
+        "/converse-stream",
+        ":rawPredict",
+        ":streamRawPredict",
+    ];
+    let path = request.uri().path();
+    match path {
+        _ if request.method() != Method::POST => None,
+        _ if path.ends_with("/chat/completions") => Some(Unmetered::ChatCompletions),
+        _ if path.ends_with("/v1/messages/batches") => Some(Unmetered::Batch),
+        _ if path.contains("/v1/sessions/") && path.ends_with("/events") => Some(Unmetered::OtherRoute),
+        _ => OTHER_ENDINGS.iter().any(|ending| path.ends_with(ending)).then_some(Unmetered::OtherRoute),
     }
 }

@@ -8,7 +8,9 @@ use tracing::{
     field::{DisplayValue, display},
 };
 
-use crate::accounting::{Bill, ExchangeRecord, MissedDeadline, RecordConsumer, RuleFinding, TraceContext};
+use crate::accounting::{
+    Bill, ExchangeRecord, MissedDeadline, RecordConsumer, RuleFinding, TraceContext, Unmetered,
+};
 
 /// The fields whose text is JSON. The JSON log format nests them, in place of quoting them.
 pub const JSON_FIELDS: [&str; 9] = [
@@ -63,6 +65,7 @@ macro_rules! log_record {
             spliced = response.spliced.then_some(true),
             unsampled = response.unsampled.then_some(true),
             unforeseen_refusal = response.unforeseen_refusal.then_some(true),
+            unmetered = record.unmetered.map(Unmetered::as_str),
             free_refusal = response.free_refusal.then_some(true),
             code_runs = (response.code_runs > 0).then_some(response.code_runs),
             tokens = response.tokens.map(json),

@@ -43,6 +43,11 @@ impl UpstreamError {
         }
     }
 
+    /// Whether the whole request may have reached the API.
+    pub fn may_have_arrived(&self) -> bool {
+        matches!(self, Self::NoAnswer { .. } | Self::Lost { .. })
+    }
+
     pub fn is_timeout(&self) -> bool {
         match self {
             Self::NoAnswer { .. } => true,

@@ -34,4 +34,5 @@ mod shutdown;
 mod store;
 mod threads;
 mod transparency;
+mod unmetered;
 mod upstream_faults;

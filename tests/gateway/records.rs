@@ -234,6 +234,7 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
         (request(json!({})), server::json(200, &with(pause(), json!({"usage": usage(0, 0)})))),
         (json!({}), server::json(200, &response(json!({"stop_reason": "refusal", "usage": usage(9, 0)})))),
         (json!({}), typed("text/event-stream", [opening("msg_1"), opening("msg_2")].concat())),
+        (json!({}), typed("application/json", "{")),
         (json!("x".repeat(5000)), server::json(200, &json!({}))),
     ];
     let limit = [("limits.body", "4KiB")];

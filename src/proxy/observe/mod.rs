@@ -21,7 +21,13 @@ use super::{
     recorder::Recorder,
     stage::{LAYER_ORDER, Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
-use crate::{accounting::Uninspected, body::Body, ledger::Ledger, upstream::CloseDelimited, wire::Route};
+use crate::{
+    accounting::Uninspected,
+    body::Body,
+    ledger::Ledger,
+    upstream::{CloseDelimited, UpstreamError},
+    wire::Route,
+};
 
 /// Reads a copy of the API's response as it passes, for the ledger, the bill and the estimate.
 ///
@@ -77,7 +83,7 @@ impl Stage for Observe {
             if headers::inspected_route(&request).is_some() {
                 self.report_missing_inspect(&exchange);
             }
-            return next.run(request).await;
+            return forward(&exchange, request, next).await;
         };
         let (route, scope, sample) = (inspection.route, inspection.scope, inspection.sample.take());
         let (summary, lookup) =
@@ -94,7 +100,7 @@ impl Stage for Observe {
         let sent = SentRequest { scope, is_read, summary, delivery, at: Instant::now() };
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
-        let (mut head, body) = next.run(request).await?.into_parts();
+        let (mut head, body) = forward(&exchange, request, next).await?.into_parts();
         debug_step!(
             exchange,
             status = head.status.as_u16(),
@@ -128,4 +134,15 @@ impl Stage for Observe {
         }
         Ok(Response::from_parts(head, observe(body, observer)))
     }
+}
+
+/// A request that gets no answer may be billed all the same, so the exchange must know that it was sent.
+async fn forward(exchange: &Exchange, request: Request<Body>, next: impl Next) -> StageResult {
+    exchange.set_awaits_api(true);
+    let result = next.run(request).await;
+    let error = result.as_ref().err();
+    exchange.set_awaits_api(
+        error.is_some_and(|error| error.downcast_ref().is_some_and(UpstreamError::may_have_arrived)),
+    );
+    result
 }

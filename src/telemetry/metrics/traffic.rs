@@ -12,7 +12,7 @@ use super::{
     register::Register,
 };
 use crate::{
-    accounting::{ExchangeRecord, Outcome, RouteKind},
+    accounting::{ExchangeRecord, Outcome, RouteKind, Unmetered},
     rules::{Action, Level, RULES},
     wire::Name,
 };
@@ -29,6 +29,7 @@ pub(super) struct Traffic {
     findings: IntCounterVec,
     disagreements: IntCounterVec,
     unforeseen: IntCounterVec,
+    unmetered: IntCounterVec,
     duration: [Histogram; RouteKind::ALL.len()],
     first_byte: [Histogram; RouteKind::ALL.len()],
     own_time: Histogram,
@@ -65,6 +66,11 @@ impl Traffic {
                 "The API's 400s about PTC for requests in which no rule found a cause.",
                 &["app"],
             ),
+            unmetered: register.counts(
+                "ptc_unmetered_requests_total",
+                "Requests that may have cost money, and that no billed figure includes.",
+                &["reason", "app"],
+            ),
             duration: by_route("ptc_request_duration_seconds", "From a request's headers to the end of its response."),
             first_byte: by_route("ptc_first_byte_seconds", "From a request's headers to those of its response."),
             own_time: register
@@ -74,6 +80,9 @@ impl Traffic {
         let series = traffic.series(&default_app.into());
         for route in RouteKind::ALL {
             traffic.requests(&series, route);
+        }
+        for reason in Unmetered::ALL {
+            traffic.unmetered.with_label_values(&[reason.as_str(), default_app]);
         }
         for rule in RULES {
             traffic.findings(rule.name, Action::Warn, default_app);
@@ -123,6 +132,9 @@ impl Traffic {
         }
         if record.response.unforeseen_refusal {
             self.unforeseen.with_label_values(&[&series.app]).inc();
+        }
+        if let Some(reason) = record.unmetered {
+            self.unmetered.with_label_values(&[reason.as_str(), &series.app]).inc();
         }
 
         let route = record.route as usize;
