@@ -141,7 +141,7 @@ fn waits_long(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
 
 /// Goes by dollars, or by tokens if the model has no prices.
 fn loss(saving: Saving) -> Option<Amount> {
-    let loss = saving.net() * -1.0;
+    let loss = saving.net().central * -1.0;
     let loses = if saving.overhead.usd > 0.0 { loss.usd > 0.0 } else { loss.tokens > 0.0 };
     loses.then_some(loss)
 }

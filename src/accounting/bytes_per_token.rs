@@ -15,10 +15,14 @@ pub enum Generation {
 impl Generation {
     /// A name without a version counts as the older generation, which gives the smaller saving.
     pub fn of(model: &str) -> Self {
+        Self::named_in(model).unwrap_or(Self::UpTo46)
+    }
+
+    pub(super) fn named_in(model: &str) -> Option<Self> {
         let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))
             .filter_map(|part| part.parse::<u8>().ok());
-        let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
-        if version >= (4, 7) { Self::From47 } else { Self::UpTo46 }
+        let version = (numbers.next()?, numbers.next().unwrap_or(0));
+        Some(if version >= (4, 7) { Self::From47 } else { Self::UpTo46 })
     }
 
     pub fn as_str(self) -> &'static str {

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::volume::{RunningVolume, Volume};
+use super::{
+    pauses::Pauses,
+    volume::{RunningVolume, Volume},
+};
 use crate::wire::{Name, Step, TextKind, TextSize};
 
 /// One script runs at a time. More are open only where a history has lost their results.
@@ -37,6 +40,9 @@ pub struct ConversationTotals {
     #[serde(rename = "writings")]
     pub(super) model_turns: u64,
     running: Vec<Script>,
+    /// A replica of an earlier release stores none. The pauses that are missing then add no turn.
+    #[serde(default, skip_serializing_if = "Pauses::is_empty")]
+    pub(super) pauses: Pauses,
 }
 
 impl ConversationTotals {
@@ -50,9 +56,9 @@ impl ConversationTotals {
         let code = |bytes| TextSize { bytes, kind: TextKind::Code };
         match step {
             Step::Compaction => *self = Self::default(),
-            Step::Written => self.model_turns += 1,
+            Step::Written => self.begin_turn(),
             Step::Script { id, bytes } => {
-                self.model_turns += 1;
+                self.begin_turn();
                 if self.running.len() == MAX_RUNNING_SCRIPTS {
                     self.running.remove(0);
                 }
@@ -61,6 +67,7 @@ impl ConversationTotals {
             Step::ScriptOutput { id, bytes, timed_out } => {
                 // The model runs such a script again, and its results must not count twice.
                 if timed_out {
+                    self.pauses = Pauses::default();
                     self.tools
                         .iter_mut()
                         .for_each(|(_, volumes)| volumes.programmatic_results.forget_unread(model_turns));
@@ -71,13 +78,17 @@ impl ConversationTotals {
                 }
             }
             Step::Result { tool, programmatic: true, size } => {
-                self.volumes(&tool)?.programmatic_results.add(size, model_turns)
+                self.volumes(&tool)?.programmatic_results.add(size, model_turns);
+                self.pauses.add_result(size);
             }
             Step::Result { tool, programmatic: false, size } => {
                 self.volumes(&tool)?.direct_results.add(size, model_turns)
             }
-            Step::ProgrammaticCall { tool, script, bytes } => {
-                self.volumes(&tool)?.programmatic_calls.add(code(bytes), model_turns);
+            Step::ProgrammaticCall { tool, script, bytes, input } => {
+                let calls = &mut self.volumes(&tool)?.programmatic_calls;
+                let is_new_tool = calls.unread(model_turns).blocks == 0;
+                calls.add(code(bytes), model_turns);
+                self.pauses.add_call(code(bytes), is_new_tool, input);
                 let script = self.running.iter_mut().find(|running| running.id == script)?;
                 if !std::mem::replace(&mut script.calls_tools, true) {
                     self.scripts.add(code(script.bytes), model_turns);
@@ -88,6 +99,16 @@ impl ConversationTotals {
             }
         }
         None
+    }
+
+    fn begin_turn(&mut self) {
+        self.model_turns += 1;
+        self.pauses = Pauses::default();
+    }
+
+    /// Whether this script is running, and has called none of the client's tools.
+    pub(super) fn runs_without_tools(&self, id: &str) -> bool {
+        self.running.iter().any(|script| script.id == id && !script.calls_tools)
     }
 
     fn volumes(&mut self, tool: &str) -> Option<&mut ToolVolumes> {
@@ -110,5 +131,6 @@ impl ConversationTotals {
     pub fn weight(&self) -> usize {
         self.tools.capacity() * size_of::<(Name, ToolVolumes)>()
             + self.running.capacity() * 2 * size_of::<Script>()
+            + self.pauses.weight()
     }
 }

@@ -60,6 +60,22 @@ impl Rates {
     }
 }
 
+/// A model's rates for one response, by the size of a prompt.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tariff {
+    standard: Rates,
+    /// The input above which the higher tier applies, and its rates.
+    long_input: Option<(u64, Rates)>,
+}
+
+impl Tariff {
+    pub fn at(&self, input_tokens: f64) -> Rates {
+        self.long_input
+            .filter(|&(above, _)| input_tokens > above as f64)
+            .map_or(self.standard, |(_, rates)| rates)
+    }
+}
+
 impl Row {
     fn prices(&self) -> ByClass<Option<Price>> {
         let Self { input, cache_read, cache_write_5m, cache_write_1h, output, .. } = *self;
@@ -98,15 +114,23 @@ impl Prices {
         })
     }
 
-    /// None for a model without prices.
-    pub fn rates(&self, model: &str, usage: &Usage) -> Option<Rates> {
+    /// `None` for a model without prices.
+    pub fn tariff(&self, model: &str, usage: &Usage) -> Option<Tariff> {
         let row = self.row(model)?;
-        let long = (row.long_input.as_deref())
-            .filter(|long| long.above.is_some_and(|above| usage.tokens.all_input() > above));
         let multipliers =
             [(usage.fast, self.fast), (usage.us_only, self.us_inference), (usage.batch, self.batch)];
-        let multiplier = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by.0);
-        long.unwrap_or(row).rates(multiplier.product())
+        let multiplier = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by.0).product();
+        let long_input = row.long_input.as_ref().and_then(|long| long.above.zip(long.rates(multiplier)));
+        Some(Tariff { standard: row.rates(multiplier)?, long_input })
+    }
+
+    pub fn is_priced(&self, model: &str) -> bool {
+        self.row(model).is_some_and(|row| row.input.is_some())
+    }
+
+    /// The rates at which this usage is billed.
+    pub fn rates(&self, model: &str, usage: &Usage) -> Option<Rates> {
+        Some(self.tariff(model, usage)?.at(usage.tokens.all_input() as f64))
     }
 
     pub fn context_window(&self, model: &str) -> u64 {

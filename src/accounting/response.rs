@@ -5,9 +5,10 @@ use std::ops::Add;
 use serde::Serialize;
 
 use super::{
-    Bill, Calibration, Calling, Generation, Prices, RequestSummary, Saving, ToolActivity, Wait,
+    Bill, Calibration, Calling, Prices, RequestSummary, Saving, ToolActivity, Wait,
     bill::is_free_refusal,
-    estimate::{Estimate, EstimateParams, estimate},
+    estimate::{EstimateParams, ToolShare, estimate},
+    token_estimator::{Bound, TokenEstimator},
     tools::ToolActivities,
 };
 use crate::wire::{
@@ -40,6 +41,12 @@ pub struct Pricing<'a> {
     pub prompt_tokens: u64,
 }
 
+impl Pricing<'_> {
+    fn estimator(&self, model: &str, bound: Bound) -> TokenEstimator {
+        TokenEstimator::new(self.calibration, self.prices.resolve(model), bound)
+    }
+}
+
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct ResponseFigures {
     pub response_id: Option<Name>,
@@ -59,6 +66,9 @@ pub struct ResponseFigures {
     /// The model refused before any output, in a category that is not billed.
     pub free_refusal: bool,
     pub bill: Option<Bill>,
+    /// The model has prices. Otherwise the estimates' dollars are unknown, and stand at zero.
+    #[serde(skip)]
+    pub is_priced: bool,
     #[serde(rename = "estimated")]
     pub saving: Option<Saving>,
     pub tools: Vec<ToolActivity>,
@@ -93,7 +103,10 @@ impl ResponseFigures {
 
         let usage = response.usage.as_ref();
         let free_refusal = is_free_refusal(response, pricing.prices);
-        let estimate = usage.filter(|_| !free_refusal).and_then(|usage| observed.estimate(usage, pricing));
+        let shares = usage
+            .filter(|_| !free_refusal)
+            .and_then(|usage| observed.estimate(usage, pricing))
+            .unwrap_or_default();
         Self {
             response_id: response.id.as_deref().map(sanitize),
             model: response.model.as_deref().map(sanitize),
@@ -112,9 +125,10 @@ impl ResponseFigures {
                 observed.calling(),
                 pricing.prices,
             ),
-            saving: (estimate.as_ref().map(|estimate| estimate.saving))
+            is_priced: pricing.prices.is_priced(observed.model().unwrap_or_default()),
+            saving: (shares.iter().map(|share| share.saving).reduce(Saving::add))
                 .filter(|saving| saving.avoided.tokens + saving.overhead.tokens > 0.0),
-            tools: observed.tools(estimate.as_ref()),
+            tools: observed.tools(&shares),
             code_runs: response.runs().count() as u64,
             code_errors: response.runs().filter_map(|run| run.error_code.as_deref()).map(sanitize).collect(),
             container: observed.container(pricing.prices),
@@ -167,7 +181,7 @@ impl Observation<'_> {
         }
     }
 
-    fn estimate(&self, usage: &Usage, pricing: &Pricing) -> Option<Estimate> {
+    fn estimate(&self, usage: &Usage, pricing: &Pricing) -> Option<Vec<ToolShare>> {
         if !self.response.complete || !self.is_fully_read || self.repeats_estimate {
             return None;
         }
@@ -178,18 +192,16 @@ impl Observation<'_> {
         }
         let model = self.model().unwrap_or_default();
         let params = EstimateParams {
-            bytes_per_token: pricing
-                .calibration
-                .bytes_per_token(Generation::of(pricing.prices.resolve(model))),
-            rates: pricing.prices.rates(model, usage).unwrap_or_default(),
+            estimators: Bound::ALL.map(|bound| pricing.estimator(model, bound)),
+            tariff: pricing.prices.tariff(model, usage).unwrap_or_default(),
             context_window: pricing.prices.context_window(model),
             trims_context_at: self.request.trims_context_at,
             prompt_tokens: if pays_prompt { pricing.prompt_tokens } else { 0 },
         };
-        estimate(totals.clone(), self.response, &params)
+        Some(estimate(totals.clone(), self.response, &params))
     }
 
-    fn tools(&self, estimate: Option<&Estimate>) -> Vec<ToolActivity> {
+    fn tools(&self, shares: &[ToolShare]) -> Vec<ToolActivity> {
         let mut tools = ToolActivities::default();
         if !self.repeats_results {
             tools.add_results(self.request);
@@ -198,7 +210,7 @@ impl Observation<'_> {
         for (tool, &count) in self.response.runs().flat_map(|run| &run.timeouts) {
             tools.add_timeouts(if self.request.mentions_tool(tool) { tool } else { UNKNOWN }, count);
         }
-        estimate.into_iter().flat_map(|estimate| &estimate.tools).for_each(|share| tools.add_share(share));
+        shares.iter().for_each(|share| tools.add_share(share));
         tools.0
     }
 
@@ -293,8 +305,8 @@ mod tests {
         assert_close(figures.bill.unwrap().usd().unwrap(), 0.012 + 0.002);
         // The second response of the worked example in docs/savings.md.
         let saving = figures.saving.unwrap();
-        assert_eq!((saving.avoided.tokens.round(), saving.overhead.tokens.round()), (10_052.0, 2752.0));
-        assert_close(saving.net().usd, 0.040528 - 0.011008);
+        assert_eq!((saving.avoided.tokens.round(), saving.overhead.tokens.round()), (10_108.0, 2780.0));
+        assert_close(saving.net().central.usd, 0.0412 - 0.01112);
         let [tool] = &figures.tools[..] else { panic!("{:?}", figures.tools) };
         assert_eq!(
             (tool.saving, tool.programmatic),
@@ -344,7 +356,7 @@ mod tests {
     fn a_model_without_prices_has_tokens_and_no_dollar_figure() {
         let figures = json!(figures(&response(finished("claude-next-9", "")), |_| {}));
         assert_eq!(figures["bill"]["charges"][0]["usd"], Value::Null);
-        assert_eq!(figures["estimated"]["overhead"], json!({"tokens": 2752.0}));
+        assert_eq!(figures["estimated"]["overhead"], json!({"tokens": 2780.0}));
     }
 
     #[test]

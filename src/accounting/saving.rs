@@ -1,6 +1,6 @@
 //! The quantities that an estimate is given in.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Sub};
 
 use serde::Serialize;
 
@@ -14,6 +14,29 @@ pub struct Amount {
 
 fn is_zero(usd: &f64) -> bool {
     *usd == 0.0
+}
+
+impl Amount {
+    /// `rate` is in dollars per token.
+    pub(super) fn priced(tokens: f64, rate: f64) -> Self {
+        Self { tokens, usd: tokens * rate }
+    }
+
+    /// The lesser tokens and the lesser dollars, which need not be of the same amount.
+    pub(super) fn min(self, other: Self) -> Self {
+        Self { tokens: self.tokens.min(other.tokens), usd: self.usd.min(other.usd) }
+    }
+
+    pub(super) fn max(self, other: Self) -> Self {
+        Self { tokens: self.tokens.max(other.tokens), usd: self.usd.max(other.usd) }
+    }
+}
+
+impl Sub for Amount {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self { tokens: self.tokens - other.tokens, usd: self.usd - other.usd }
+    }
 }
 
 impl Add for Amount {
@@ -30,25 +53,59 @@ impl Mul<f64> for Amount {
     }
 }
 
-/// The two sides of an estimate.
+/// A central figure, and the range around it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct AmountRange {
+    pub low: Amount,
+    pub central: Amount,
+    pub high: Amount,
+}
+
+impl Add for AmountRange {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self {
+            low: self.low + other.low,
+            central: self.central + other.central,
+            high: self.high + other.high,
+        }
+    }
+}
+
+/// The two sides of an estimate. No part is negative, so each can be a counter.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Saving {
     /// What direct calling would have added.
     pub avoided: Amount,
+    /// The ends of its range, which take in the overhead's uncertainty too.
+    pub avoided_low: Amount,
+    pub avoided_high: Amount,
     /// What PTC's prompt, the scripts and their output added.
     pub overhead: Amount,
+    /// The overhead, plus what would have taken `avoided_low` below zero.
+    pub overhead_high: Amount,
 }
 
 impl Saving {
     /// Negative where PTC costs more than it saves.
-    pub fn net(self) -> Amount {
-        self.avoided + self.overhead * -1.0
+    pub fn net(self) -> AmountRange {
+        AmountRange {
+            low: self.avoided_low - self.overhead_high,
+            central: self.avoided - self.overhead,
+            high: self.avoided_high - self.overhead,
+        }
     }
 }
 
 impl Add for Saving {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self { avoided: self.avoided + other.avoided, overhead: self.overhead + other.overhead }
+        Self {
+            avoided: self.avoided + other.avoided,
+            avoided_low: self.avoided_low + other.avoided_low,
+            avoided_high: self.avoided_high + other.avoided_high,
+            overhead: self.overhead + other.overhead,
+            overhead_high: self.overhead_high + other.overhead_high,
+        }
     }
 }

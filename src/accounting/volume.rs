@@ -1,12 +1,11 @@
 //! The size of some calls, results or scripts.
 
+use std::ops::AddAssign;
+
 use serde::{Deserialize, Serialize};
 
-use super::BytesPerToken;
+use super::token_estimator::{Markup, TokenEstimator};
 use crate::wire::{TextKind, TextSize};
-
-/// What the API wraps around a call or a result.
-const TOKENS_PER_BLOCK: f64 = 12.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Volume {
@@ -21,10 +20,17 @@ impl Volume {
         self.bytes[size.kind as usize] += size.bytes;
     }
 
-    pub fn tokens(&self, bytes_per_token: BytesPerToken) -> f64 {
+    pub fn tokens(&self, estimator: &TokenEstimator, markup: Markup) -> f64 {
         let text = [TextKind::Data, TextKind::Code, TextKind::Prose]
-            .map(|kind| self.bytes[kind as usize] as f64 / bytes_per_token.of(kind));
-        text.iter().sum::<f64>() + self.blocks as f64 * TOKENS_PER_BLOCK
+            .map(|kind| estimator.text(self.bytes[kind as usize], kind));
+        text.iter().sum::<f64>() + self.blocks as f64 * estimator.markup(markup)
+    }
+}
+
+impl AddAssign for Volume {
+    fn add_assign(&mut self, other: Self) {
+        self.blocks += other.blocks;
+        self.bytes.iter_mut().zip(other.bytes).for_each(|(bytes, more)| *bytes += more);
     }
 }
 

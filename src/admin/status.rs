@@ -182,7 +182,7 @@ impl Status {
 
 impl Totals {
     fn new(totals: &AppTotals) -> Self {
-        let (saving, net) = (totals.saving, totals.saving.net());
+        let (saving, net) = (totals.saving, totals.saving.net().central);
         Self {
             measured: Measured {
                 billed_responses: totals.billed_responses,
@@ -218,8 +218,8 @@ impl Tool {
             programmatic_result_bytes: totals.programmatic_bytes,
             direct_results: totals.direct_results,
             direct_result_bytes: totals.direct_bytes,
-            estimated_net_tokens: totals.saving.net().tokens,
-            estimated_net_usd: totals.saving.net().usd,
+            estimated_net_tokens: totals.saving.net().central.tokens,
+            estimated_net_usd: totals.saving.net().central.usd,
         }
     }
 }

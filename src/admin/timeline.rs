@@ -56,7 +56,7 @@ impl Timeline {
 
 fn now(totals: &SharedTotals) -> Point {
     let all = totals.lock().all;
-    let net = all.saving.net();
+    let net = all.saving.net().central;
     Point {
         at: Timestamp::now(),
         billed_usd: all.usd,

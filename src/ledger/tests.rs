@@ -34,7 +34,12 @@ fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
     let call = Call { id: id.into(), tool: "query".into(), programmatic: true };
     let mut summary = ResponseSummary::default();
     summary.container = Some(wire::Container { id: id.into(), expires_at: None });
-    summary.blocks.extend(pauses.then(|| ResponseBlock::Call { call, script: Name::default(), bytes: 0 }));
+    summary.blocks.extend(pauses.then(|| ResponseBlock::Call {
+        call,
+        script: Name::default(),
+        bytes: 0,
+        identifiers: Default::default(),
+    }));
     ledger.add_response(observed(&summary), now);
 }
 

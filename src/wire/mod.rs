@@ -2,6 +2,7 @@
 
 mod answers;
 mod history;
+mod identifiers;
 pub mod json;
 mod name;
 mod pending_calls;
@@ -18,6 +19,7 @@ mod usage;
 
 pub use answers::{Answers, OpenCall};
 pub use history::{Block, BlockKind, Caller, History};
+pub use identifiers::{Identifiers, InputBits};
 pub use name::{Name, OTHER, UNKNOWN, abbreviate, conversation_id, printable, sanitize};
 pub use pending_calls::{Call, PendingCalls};
 pub use request::{Request, Route, Thread};

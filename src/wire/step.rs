@@ -1,11 +1,14 @@
 //! What each block adds to a conversation. Replayed history and a fresh response give the same
 //! steps, so the estimate comes out the same with and without threads.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::LazyCell};
 
 use memchr::memmem;
 
-use super::{Answers, Block, BlockKind, Caller, History, ResponseBlock, ResponseSummary, json::Node};
+use super::{
+    Answers, Block, BlockKind, Caller, History, Identifiers, InputBits, ResponseBlock, ResponseSummary,
+    json::Node,
+};
 
 /// Data has a digit or a separator more often than once in this many bytes.
 const BYTES_PER_MARK: usize = 6;
@@ -67,6 +70,8 @@ pub enum Step<'a> {
         tool: Cow<'a, str>,
         script: Cow<'a, str>,
         bytes: u64,
+        /// Empty for a call that the model has read since, where it no longer matters.
+        input: InputBits,
     },
     Result {
         tool: Cow<'a, str>,
@@ -113,10 +118,26 @@ fn has_timeout(content: Node) -> bool {
 
 impl<'a> History<'a> {
     pub fn steps(&self) -> impl Iterator<Item = Step<'a>> {
-        self.since_compaction().iter().filter_map(|block| self.step(block))
+        let blocks = self.since_compaction();
+        let (read, unread) =
+            blocks.split_at(blocks.iter().rposition(Block::is_written).map_or(0, |last| last + 1));
+        let mut turn_before: &[Block] = &[];
+        let unread = unread.chunk_by(|one, next| one.turn == next.turn).flat_map(move |turn| {
+            let results = std::mem::replace(&mut turn_before, turn)
+                .iter()
+                .filter(|block| block.kind == BlockKind::Result);
+            let last_results = LazyCell::new(|| Identifiers::of_results(results.map(|block| block.node)));
+            turn.iter().filter_map(move |block| {
+                self.step(block, |input| match Identifiers::of_input(input) {
+                    none if none.is_empty() => InputBits::default(),
+                    identifiers => identifiers.bits(&last_results),
+                })
+            })
+        });
+        read.iter().filter_map(|block| self.step(block, |_| InputBits::default())).chain(unread)
     }
 
-    fn step(&self, block: &Block<'a>) -> Option<Step<'a>> {
+    fn step(&self, block: &Block<'a>, bits: impl FnOnce(Option<Node>) -> InputBits) -> Option<Step<'a>> {
         let node = block.node;
         Some(match block.kind {
             BlockKind::Call if block.caller == Caller::Code => {
@@ -125,6 +146,7 @@ impl<'a> History<'a> {
                     tool: name.and_then(Node::text).unwrap_or_default(),
                     script: caller.and_then(|c| c.get("tool_id")?.text()).unwrap_or_default(),
                     bytes: input_bytes(input),
+                    input: bits(input),
                 }
             }
             BlockKind::Result => {
@@ -167,14 +189,16 @@ impl Answers<'_> {
 }
 
 impl ResponseSummary {
-    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+    /// `last_results` are those that the request delivered.
+    pub fn steps(&self, last_results: &Identifiers) -> impl Iterator<Item = Step<'_>> {
         self.blocks.iter().filter_map(|part| {
             Some(match *part {
-                ResponseBlock::Call { ref call, ref script, bytes } if call.programmatic => {
+                ResponseBlock::Call { ref call, ref script, bytes, ref identifiers } if call.programmatic => {
                     Step::ProgrammaticCall {
                         tool: Cow::Borrowed(&call.tool),
                         script: Cow::Borrowed(script),
                         bytes,
+                        input: identifiers.bits(last_results),
                     }
                 }
                 ResponseBlock::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },

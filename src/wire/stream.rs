@@ -1,7 +1,7 @@
 //! Folds a stream's events into the summary that the same message would give as JSON.
 
 use super::{
-    ApiError, ResponseBlock, ResponseSummary,
+    ApiError, Identifiers, ResponseBlock, ResponseSummary,
     json::{Document, Node},
     sse::EventHandler,
     step::input_bytes,
@@ -50,6 +50,9 @@ impl OpenBlock {
             && let Ok(input) = Document::parse(&self.input)
         {
             *bytes = input_bytes(Some(input.root()));
+            if let ResponseBlock::Call { identifiers, .. } = &mut self.part {
+                *identifiers = Identifiers::of_input(Some(input.root()));
+            }
         }
         self.part
     }

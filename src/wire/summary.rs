@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::{
-    BlockKind, Call, Caller, Name, Usage,
+    BlockKind, Call, Caller, Identifiers, IterationKind, Name, Tokens, Usage,
     json::Node,
     step::{for_each_timeout, input_bytes, is_script, output_bytes},
+    usage::MAX_ITERATIONS,
 };
 
 /// Blocks past this many are not kept, and the response counts as too large to read.
@@ -50,6 +51,7 @@ pub enum ResponseBlock {
         call: Call,
         script: Name,
         bytes: u64,
+        identifiers: Identifiers,
     },
     Script {
         id: Name,
@@ -158,6 +160,27 @@ impl ResponseSummary {
         }
     }
 
+    /// The tokens of each time that the model ran. `usage` is their sum, so it is not the context's size.
+    /// Where the API does not list them, each server tool's result begins another, and they count as equal.
+    pub fn model_turns(&self) -> Vec<Tokens> {
+        let Some(usage) = self.usage.as_ref().filter(|usage| usage.tokens.total() > 0) else {
+            return Vec::new();
+        };
+        let listed: Vec<_> =
+            usage.of_kind(IterationKind::Serving).map(|iteration| iteration.tokens).collect();
+        if !listed.is_empty() {
+            return listed;
+        }
+        let is_written = |block: &ResponseBlock| match block {
+            ResponseBlock::Call { call, .. } => !call.programmatic,
+            ResponseBlock::CodeServerCall { .. } => false,
+            _ => true,
+        };
+        let parts = self.blocks.split(|block| matches!(block, ResponseBlock::ServerResult { .. }));
+        let turns = parts.filter(|part| part.iter().any(is_written)).count().clamp(1, MAX_ITERATIONS);
+        vec![usage.tokens.map(|count| count / turns as u64); turns]
+    }
+
     /// Why each model before the last one declined, in order.
     pub fn fallback_categories(&self) -> impl Iterator<Item = Option<&str>> {
         self.blocks.iter().filter_map(|block| match block {
@@ -229,6 +252,7 @@ impl ResponseBlock {
                 script: caller.and_then(|c| c.get("tool_id")?.name()).unwrap_or_default(),
                 // Only the estimate needs the size, and a direct call is the same on both its sides.
                 bytes: if programmatic { input_bytes(input) } else { 0 },
+                identifiers: Identifiers::of_input(input.filter(|_| programmatic)),
             },
             BlockKind::ServerCall if programmatic => Self::CodeServerCall { id: id?.name()? },
             BlockKind::ServerCall if is_script(name) => {
@@ -247,6 +271,10 @@ impl ResponseBlock {
                 category: block.get("trigger").and_then(category),
                 to: block.get("to").and_then(|to| to.get("model")?.name()),
             },
+            // The model runs again after it, as after any server tool.
+            _ if kind?.is("mcp_tool_result") => {
+                Self::ServerResult { id: answers?.name()?, bytes: 0, run: None }
+            }
             _ => return None,
         })
     }

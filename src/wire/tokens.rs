@@ -52,7 +52,11 @@ impl Tokens {
     }
 
     pub fn all_input(&self) -> u64 {
-        self.input + self.cache_read + self.cache_write()
+        self.input + self.cached()
+    }
+
+    pub fn cached(&self) -> u64 {
+        self.cache_read + self.cache_write()
     }
 
     pub fn total(&self) -> u64 {

@@ -4,7 +4,7 @@ use super::{Name, Tokens, json::Node};
 
 /// Far above any real count, and low enough that no sum of counts overflows.
 const MAX_COUNT: u64 = 1 << 40;
-const MAX_ITERATIONS: usize = 256;
+pub(super) const MAX_ITERATIONS: usize = 256;
 
 /// The counts as the API reports them, with cache writes as a total and its one-hour part.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -41,7 +41,7 @@ async fn it_exports_the_error_and_then_corrects_the_estimate() {
     .await;
     converse("last").await;
     let avoided = gateway.total("ptc_estimated_avoided_tokens_total app=last").await;
-    assert!((10_000.0..10_100.0).contains(&avoided), "{avoided}");
+    assert!((10_000.0..10_150.0).contains(&avoided), "{avoided}");
 }
 
 #[tokio::test]

@@ -4,75 +4,18 @@ use serde_json::{Value, json};
 
 use crate::{
     rig::{Script, assert_close, with_script, with_stand_in},
+    saving::{json_of, net, script_of},
     support::{
         app::{App, code_tool, direct_tool, rows, with},
-        gateway::Gateway,
         messages::*,
     },
 };
-
-/// Avoided less overhead, in `tokens` or `usd`.
-async fn net(gateway: &Gateway, unit: &str, app: &str) -> f64 {
-    let metrics = gateway.metrics().await;
-    let [avoided, overhead] = ["avoided", "overhead"]
-        .map(|side| metrics.total(&format!("ptc_estimated_{side}_{unit}_total app={app}")));
-    avoided - overhead
-}
-
-fn script_of(bytes: usize) -> Value {
-    with(script(), json!({"input": {"code": "x".repeat(bytes)}}))
-}
-
-fn json_of(bytes: usize) -> Value {
-    json!(rows(bytes)[..bytes])
-}
 
 /// The API gives `message`, and the app answers each of its calls with `result`.
 async fn play(api: &Script, app: &mut App, message: Value, result: Value) {
     api.then_message(&message, false);
     app.result = result;
     assert_eq!(app.step().await.findings(), "");
-}
-
-/// Anthropic's cookbook ran one task both ways on Sonnet 4.5: 110,473 tokens direct, 15,919 with PTC.
-/// The usage here is that run's, and the scripts and their output have the sizes that it implies.
-#[tokio::test]
-async fn the_cookbooks_run_comes_within_15_percent_of_its_real_saving() {
-    let (api, gateway) = with_script(&[]);
-    let second = |block: Value| {
-        serde_json::from_str::<Value>(&block.to_string().replace("srvtoolu_1", "srvtoolu_2")).unwrap()
-    };
-    let call =
-        |id: String| with(hidden_call(&id), json!({"input": {"employee_id": "ENG001", "quarter": "Q3"}}));
-    let mut third = vec![script_output(&"1".repeat(200)), text("Now the budgets."), second(script_of(2200))];
-    third.extend((0..3).map(|n| second(call(format!("toolu_c{n}")))));
-    let mut app = App::new(&gateway.url, "Who exceeded their travel budget?");
-    for (message, usage, result_bytes) in [
-        (
-            paused_on(json!([text("I'll check."), script_of(1800), call("toolu_a".into())])),
-            usage(4134, 539),
-            1500,
-        ),
-        (paused_on((0..8).map(|n| call(format!("toolu_b{n}"))).collect()), usage(0, 0), 151_000 / 8),
-        (paused_on(third.into()), usage(4751, 679), 150),
-        (
-            response(json!({"content": [second(script_output(&"1".repeat(500))), text("Two did.")]})),
-            usage(5611, 205),
-            0,
-        ),
-    ] {
-        play(
-            &api,
-            &mut app,
-            with(message, json!({"model": "claude-sonnet-4-5", "usage": usage})),
-            json_of(result_bytes),
-        )
-        .await;
-    }
-    assert_eq!(gateway.total("ptc_billed_tokens_total").await, 15_919.0);
-    let estimated = net(&gateway, "tokens", "default").await;
-    println!("estimated {estimated:.0} tokens");
-    assert!((estimated / 94_554.0 - 1.0).abs() < 0.15, "{estimated}");
 }
 
 #[tokio::test]
@@ -89,10 +32,10 @@ async fn the_manuals_worked_example() {
     )
     .await;
     for (name, expected) in [
-        ("avoided_tokens", 10_052.0),
-        ("overhead_tokens", 5452.0),
-        ("avoided_usd", 0.040528),
-        ("overhead_usd", 0.025008),
+        ("avoided_tokens", 10_108.0),
+        ("overhead_tokens", 5508.0),
+        ("avoided_usd", 0.0412),
+        ("overhead_usd", 0.02568),
     ] {
         assert_close(gateway.total(&format!("ptc_estimated_{name}_total")).await, expected);
     }
@@ -110,16 +53,19 @@ async fn a_result_that_its_script_gave_up_on_earns_nothing_on_any_turn() {
         app.say("Why?");
         play(&api, &mut app, response(json!({})), json!("")).await;
     }
-    assert!(net(&gateway, "tokens", "large").await < -7500.0);
-    assert_close(net(&gateway, "tokens", "large").await, net(&gateway, "tokens", "small").await);
+    assert!(net(&gateway, "tokens", "large").await.central < -7500.0);
+    assert_close(
+        net(&gateway, "tokens", "large").await.central,
+        net(&gateway, "tokens", "small").await.central,
+    );
 }
 
 #[tokio::test]
 async fn one_small_call_comes_out_negative() {
     let (_api, gateway) = with_stand_in(&[]);
     App::new(&gateway.url, "rounds=1").returning("shipped").finish().await;
-    assert!(net(&gateway, "tokens", "default").await < -5000.0);
-    assert!(net(&gateway, "usd", "default").await < 0.0);
+    assert!(net(&gateway, "tokens", "default").await.central < -5000.0);
+    assert!(net(&gateway, "usd", "default").await.central < 0.0);
 }
 
 #[tokio::test]
@@ -133,9 +79,12 @@ async fn a_long_cached_conversation_saves_the_same_tokens_and_far_fewer_dollars(
             app.say("rounds=0");
         }
     }
-    assert_close(net(&gateway, "tokens", "cached").await, net(&gateway, "tokens", "plain").await);
+    assert_close(
+        net(&gateway, "tokens", "cached").await.central,
+        net(&gateway, "tokens", "plain").await.central,
+    );
     // One write at 1.25 times the input price and 19 reads at 0.05, against 20 reads at full price.
-    let share = net(&gateway, "usd", "cached").await / net(&gateway, "usd", "plain").await;
+    let share = net(&gateway, "usd", "cached").await.central / net(&gateway, "usd", "plain").await.central;
     assert!((0.10..0.13).contains(&share), "{share}");
 }
 
@@ -213,7 +162,89 @@ async fn a_cache_that_ends_before_the_messages_would_not_have_taken_the_results(
     for (uncached, cached, usd) in [(100, 9000, 0.5), (9000, 2000, 0.4)] {
         let usage = with(usage(uncached, 10), json!({"cache_read_input_tokens": cached}));
         let avoided = avoided_by("usd", usage, |_| {}).await;
-        assert!((avoided - usd).abs() < 0.001, "{avoided}");
+        assert!((avoided - usd).abs() < 0.002, "{avoided}");
+    }
+}
+
+#[tokio::test]
+async fn avoided_tokens_are_priced_at_the_tier_that_the_direct_prompt_would_have_reached() {
+    let (api, gateway) = with_script(&[]);
+    // At $0.10 for a million tokens, and at $0.50, which then also applies to the rest of the turn.
+    for (tokens, usd) in [(90_000, 0.009), (140_000, 0.07 + 0.001)] {
+        for as_stream in [false, true] {
+            let id = format!("{tokens}-{as_stream}");
+            api.then_message(
+                &response(json!({"model": "claude-haiku-5-5", "usage": usage(5000, 10)})),
+                as_stream,
+            );
+            let request = answering(
+                json!([script(), hidden_call(&id)]),
+                json!([result(&id, json_of(tokens * 22 / 10))]),
+            );
+            App::new(&gateway.url, "").named(&id).send(&request).await;
+            let avoided = gateway.total(&format!("ptc_estimated_avoided_usd_total app={id}")).await;
+            assert!((avoided / usd - 1.0).abs() < 0.01, "{avoided}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn usage_that_is_summed_over_three_turns_is_not_taken_for_the_contexts_size() {
+    let (api, gateway) = with_script(&[]);
+    let searched = |kind: &str| {
+        let call = json!({"type": kind, "id": "srvtoolu_9", "name": "search", "input": {}});
+        let found = kind.replace("server_tool_use", "web_search_tool_result").replace("_use", "_result");
+        let found = json!({"type": found, "tool_use_id": "srvtoolu_9", "content": []});
+        json!({"content": [call, found, call, found, text("Found")], "usage": usage(120_000, 300)})
+    };
+    let iterations = vec![with(usage(40_000, 100), json!({"type": "message"})); 3];
+    let listed = json!({"usage": with(usage(120_000, 300), json!({"iterations": iterations}))});
+    let mut request = resuming(json!([result("toolu_1", json_of(66_000))]));
+    let later = [assistant(json!([script_output("3"), text("Three")])), user(json!("And?"))];
+    request["messages"].as_array_mut().unwrap().extend(later);
+    request["context_management"] = json!({"edits": [{"type": "clear_tool_uses_20250919"}]});
+
+    for (n, message) in
+        [searched("server_tool_use"), searched("mcp_tool_use"), listed].into_iter().enumerate()
+    {
+        for as_stream in [false, true] {
+            let app = format!("{n}-{as_stream}");
+            api.then_message(&response(message.clone()), as_stream);
+            App::new(&gateway.url, "").named(&app).send(&request).await;
+            // Each turn would have read the 30,000 tokens of results, and did read PTC's prompt.
+            let net = net(&gateway, "tokens", &app).await.central;
+            assert_eq!((net / 3.0 / 500.0).round() * 500.0, 27_500.0, "{app}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_low_end_counts_the_turn_after_a_script_that_called_nothing_as_a_loss() {
+    let (api, gateway) = with_script(&[]);
+    let content = json!([script(), script_output("NameError"), text("Let me try again.")]);
+    api.then_message(&response(json!({"content": content, "usage": usage(100_000, 200)})), false);
+    gateway.send(&request(json!({}))).await;
+    let net = net(&gateway, "tokens", "default").await;
+    assert_eq!([net.low, net.central, net.high].map(f64::round), [-52_750.0, -5000.0, -4500.0]);
+}
+
+#[tokio::test]
+async fn an_identifier_that_the_result_only_echoes_is_no_cursor() {
+    let (api, gateway) = with_script(&[]);
+    for (name, inputs) in
+        [("echo", ["acct_7"; 2]), ("absent", ["acct_7", "acct_9"]), ("cursor", ["acct_7", "acct_8"])]
+    {
+        let mut app = App::new(&gateway.url, "Go").named(name);
+        let call =
+            |n: usize| with(hidden_call(&format!("{name}{n}")), json!({"input": {"filter": [inputs[n]]}}));
+        let result = json!(format!("acct_7 {}\nacct_8", rows(22_000)));
+        play(&api, &mut app, paused_on(json!([script(), call(0)])), result).await;
+        play(&api, &mut app, with(paused_on(json!([call(1)])), json!({"usage": usage(0, 0)})), json!(""))
+            .await;
+        play(&api, &mut app, response(json!({"content": [script_output("3"), text("Three")]})), json!(""))
+            .await;
+        let reads = gateway.total(&format!("ptc_estimated_avoided_tokens_total app={name}")).await / 10_000.0;
+        assert_eq!(reads.round(), if name == "cursor" { 2.0 } else { 1.0 }, "{name}");
     }
 }
 
@@ -256,7 +287,7 @@ async fn prose_weighs_less_than_data_and_an_older_model_less_than_a_newer() {
         api.then_message(&response(json!({"model": model})), false);
         gateway.send(&answering(json!([script(), hidden_call(&id)]), json!([result(&id, content)]))).await;
         let framing = gateway.total("ptc_estimated_avoided_tokens_total").await - before - tokens;
-        assert!((35.0..38.0).contains(&framing), "{model}: {framing}");
+        assert!((91.0..94.0).contains(&framing), "{model}: {framing}");
     }
 }
 

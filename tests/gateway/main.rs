@@ -4,6 +4,7 @@
 mod support;
 
 mod certificates;
+mod public_runs;
 mod raw;
 mod request_log;
 mod rig;
@@ -29,6 +30,7 @@ mod records;
 mod refusal_billing;
 mod repairs;
 mod rules;
+mod saving;
 mod settings;
 mod shutdown;
 mod store;

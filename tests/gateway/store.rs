@@ -183,6 +183,38 @@ async fn a_record_that_it_cannot_read_is_passed_over() {
 
 #[tokio::test]
 #[ignore = "needs valkey-server"]
+async fn a_thread_that_was_stored_without_its_pauses_goes_on() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
+    let mut app = App { uses_thread: true, ..App::new(&one.url, "rounds=6") };
+    for _ in 0..3 {
+        app.step().await;
+    }
+    let mut removed = 0;
+    for key in store.query::<Vec<String>>(&["KEYS", "ptc-gateway:turn:*"]) {
+        let mut stored: Value = serde_json::from_str(&store.query::<String>(&["GET", &key])).unwrap();
+        let totals = stored["record"]["thread"]["conversation"].as_object_mut().unwrap();
+        removed += totals.remove("pauses").into_iter().count();
+        store.query::<()>(&["SET", &key, &stored.to_string()]);
+    }
+    assert!(removed > 0);
+    app.url.clone_from(&two.url);
+    app.finish().await;
+
+    App::new(&one.url, "rounds=6").named("whole").finish().await;
+    let [whole, resumed] = [("whole", &one), ("default", &two)].map(async |(app, gateway)| {
+        let metrics = gateway.metrics().await;
+        ["avoided", "avoided_high"]
+            .map(|part| metrics.total(&format!("ptc_estimated_{part}_tokens_total app={app}")))
+    });
+    let ([central, high], [resumed_central, resumed_high]) = (whole.await, resumed.await);
+    assert_close(resumed_central, central);
+    // The high end has a turn for each of the three later pauses, and none for the two that were lost.
+    assert!((2.0 * central..high).contains(&resumed_high), "{central} {resumed_high} {high}");
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
 async fn tls_and_a_password() {
     let (api, certificates, port) = (StandIn::start(), Certificates::new(), free_port().to_string());
     let [ca, cert, key] = ["ca", "cert", "key"].map(|name| certificates.file(name));

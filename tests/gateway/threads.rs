@@ -11,13 +11,15 @@ use crate::{
     },
 };
 
-const SAME_IN_EVERY_STYLE: [&str; 6] = [
+const SAME_IN_EVERY_STYLE: [&str; 8] = [
     "ptc_hidden_result_bytes_total",
     "ptc_unsampled_responses_total",
     "ptc_estimated_avoided_tokens_total",
     "ptc_estimated_overhead_tokens_total",
     "ptc_estimated_avoided_usd_total",
     "ptc_estimated_overhead_usd_total",
+    "ptc_estimated_avoided_low_usd_total",
+    "ptc_estimated_avoided_high_usd_total",
 ];
 
 #[track_caller]

@@ -1,17 +1,33 @@
-//! Compares one billed response with the same turn had the tools been called directly.
+//! Compares one billed response with the same conversation had the tools been called directly.
+//! `docs/savings.md` gives the method.
 
-use super::{Amount, BytesPerToken, ConversationTotals, Rates, Saving, volume::RunningVolume};
-use crate::wire::{Name, ResponseSummary, Step, Tokens};
+mod cache;
+mod scenario;
+mod turn;
 
-fn priced(tokens: f64, rate: f64) -> Amount {
-    Amount { tokens, usd: tokens * rate }
-}
+use std::collections::BTreeMap;
+
+use self::{
+    scenario::{ByScenario, SCENARIOS},
+    turn::TurnComparison,
+};
+use super::{
+    Amount, ConversationTotals, Saving, Tariff,
+    token_estimator::{Bound, Markup, TokenEstimator},
+    volume::Volume,
+};
+use crate::wire::{Identifiers, Name, ResponseBlock, ResponseSummary, Step, Tokens};
+
+/// Takes the place of a tool for the overhead of a conversation in which code has called none. No tool can
+/// have this name.
+pub const NO_TOOL: &str = "(no call)";
 
 /// What turns bytes into tokens and dollars for one response.
-pub struct EstimateParams {
-    pub bytes_per_token: BytesPerToken,
+pub(super) struct EstimateParams {
+    /// One for each [`Bound`].
+    pub estimators: [TokenEstimator; 3],
     /// All zero for a model without prices.
-    pub rates: Rates,
+    pub tariff: Tariff,
     pub context_window: u64,
     /// The input at which the request has the API clear or compact old results.
     pub trims_context_at: Option<u64>,
@@ -19,15 +35,15 @@ pub struct EstimateParams {
     pub prompt_tokens: u64,
 }
 
-#[derive(Debug, Default, PartialEq)]
-pub struct Estimate {
-    pub saving: Saving,
-    /// Sorted by name, except for the tools that this response calls for the first time.
-    pub tools: Vec<ToolShare>,
+impl EstimateParams {
+    fn estimator(&self, bound: Bound) -> &TokenEstimator {
+        &self.estimators[bound as usize]
+    }
 }
 
+/// A response's estimate is the sum of these.
 #[derive(Debug, PartialEq)]
-pub struct ToolShare {
+pub(super) struct ToolShare {
     pub tool: Name,
     /// The overhead is split among the tools by their number of programmatic calls.
     pub saving: Saving,
@@ -35,108 +51,129 @@ pub struct ToolShare {
     pub direct_input: Amount,
 }
 
-/// What input costs, given how the response used the cache.
-struct InputRates {
-    first_read: f64,
-    reread: f64,
-}
-
-impl InputRates {
-    fn new(billed: &Tokens, rates: &Rates) -> Self {
-        let write = match billed.cache_write_1h > billed.cache_write_5m {
-            true => rates.cache_write_1h,
-            false => rates.cache_write_5m,
-        };
-        // With most of the input uncached, the cache ends before the messages, and results would not be written.
-        let first_read = if billed.input * 2 < billed.all_input() { write } else { rates.input };
-        // With nothing read, the cache was cold or unused, and the whole context is as new.
-        Self { first_read, reread: if billed.cache_read > 0 { rates.cache_read } else { first_read } }
-    }
-}
-
-/// `conversation` is as of the request. `None` for a response that billed no tokens.
-pub fn estimate(
+/// `conversation` is as of the request. Empty for a response that billed no tokens.
+pub(super) fn estimate(
     mut conversation: ConversationTotals,
     response: &ResponseSummary,
     params: &EstimateParams,
-) -> Option<Estimate> {
-    let billed = response.usage.as_ref().map(|usage| usage.tokens).filter(|tokens| tokens.total() > 0);
-    let mut steps = response.steps().peekable();
-    // A response that resumes code opens with its output, which the model reads in this same turn.
-    while let Some(step) = steps.next_if(|step| !matches!(step, Step::Written | Step::Script { .. })) {
-        conversation.take(step);
-    }
-    let mut estimate = billed.map(|billed| of_input(&conversation, &billed, params));
+) -> Vec<ToolShare> {
+    let turns = response.model_turns();
+    let Some(last_turn) = turns.last() else { return Vec::new() };
+    let mut sums = Sums::default();
+    let mut scripts = Volume::default();
+    let mut follows_plain_script = false;
+    let filters_web =
+        response.blocks.iter().any(|block| matches!(block, ResponseBlock::CodeServerCall { .. }));
+    let may_be_for_ptc = params.prompt_tokens > 0 && !filters_web;
+    // The calls that are new here matter only to the estimate of a later response.
+    let no_results = Identifiers::default();
+    let mut steps = response.steps(&no_results).peekable();
+    let is_output = |step: &Step| matches!(step, Step::ScriptOutput { .. });
+    let is_written = |step: &Step| matches!(step, Step::Written | Step::Script { .. });
 
-    let scripts = steps.filter_map(|step| conversation.take(step));
-    let script_tokens: f64 = scripts.map(|script| script.tokens(params.bytes_per_token)).sum();
-    if let Some(estimate) = &mut estimate {
-        estimate.saving.overhead = estimate.saving.overhead + priced(script_tokens, params.rates.output);
-        estimate.share_overhead(&conversation);
+    for (position, turn) in turns.iter().enumerate() {
+        // A response that resumes code opens with its output, which the model reads in this turn.
+        while let Some(step) = steps.next_if(|step| !is_written(step)) {
+            follows_plain_script |=
+                matches!(&step, Step::ScriptOutput { id, .. } if conversation.runs_without_tools(id));
+            scripts += conversation.take(step).unwrap_or_default();
+        }
+        // A script that called nothing may have failed, or only looked at earlier results. With direct
+        // calls there would then have been no such script, and no turn after it.
+        let is_doubtful =
+            std::mem::take(&mut follows_plain_script) && may_be_for_ptc && conversation.pauses.is_empty();
+        sums.add_turn(&conversation, *turn, position == 0, is_doubtful, params);
+        conversation.take(Step::Written);
+        let is_last = position + 1 == turns.len();
+        while let Some(step) = steps.next_if(|step| is_last || !is_output(step)) {
+            scripts += conversation.take(step).unwrap_or_default();
+        }
     }
-    estimate
+
+    let output_rate = params.tariff.at(last_turn.all_input() as f64).output;
+    for (overhead, scenario) in sums.overhead.iter_mut().zip(SCENARIOS) {
+        let tokens = scripts.tokens(params.estimator(scenario.tokens.opposite()), Markup::Call);
+        *overhead = *overhead + Amount::priced(tokens, output_rate);
+    }
+    sums.into_shares(&conversation)
 }
 
-fn of_input(conversation: &ConversationTotals, billed: &Tokens, params: &EstimateParams) -> Estimate {
-    let input = InputRates::new(billed, &params.rates);
-    let unread =
-        |volume: &RunningVolume| volume.unread(conversation.model_turns).tokens(params.bytes_per_token);
-    let old = |volume: &RunningVolume| (volume.all.tokens(params.bytes_per_token) - unread(volume)).max(0.0);
-    let read_part = |volume: &RunningVolume, kept: f64| {
-        priced(unread(volume), input.first_read) + priced(old(volume) * kept, input.reread)
-    };
-    let read = |volume: &RunningVolume| read_part(volume, 1.0);
+#[derive(Default)]
+struct Sums {
+    tools: BTreeMap<Name, ToolSums>,
+    overhead: ByScenario<Amount>,
+}
 
-    let programmatic = || {
-        conversation
-            .tools
-            .iter()
-            .flat_map(|(_, volumes)| [&volumes.programmatic_calls, &volumes.programmatic_results])
-    };
-    let (all_unread, all_old): (f64, f64) = (programmatic().map(unread).sum(), programmatic().map(old).sum());
-    let room_below = |limit: u64| limit.saturating_sub(billed.all_input()) as f64;
-    let kept =
-        params.trims_context_at.map_or(1.0, |limit| share_fitting(all_old, room_below(limit) - all_unread));
-    let fitting = share_fitting(all_unread + all_old * kept, room_below(params.context_window));
+#[derive(Default)]
+struct ToolSums {
+    avoided: ByScenario<Amount>,
+    direct_input: Amount,
+    /// Its share of the overhead.
+    share: f64,
+}
 
-    let overhead = priced(params.prompt_tokens as f64, input.reread) + read(&conversation.scripts);
-    let mut estimate = Estimate { saving: Saving { overhead, ..Saving::default() }, tools: Vec::new() };
-    for (tool, volumes) in &conversation.tools {
-        let as_input =
-            read_part(&volumes.programmatic_calls, kept) + read_part(&volumes.programmatic_results, kept);
-        let as_output = priced(unread(&volumes.programmatic_calls), params.rates.output);
-        let avoided = (as_input + as_output) * fitting;
-        estimate.saving.avoided = estimate.saving.avoided + avoided;
-        estimate.tools.push(ToolShare {
-            tool: tool.clone(),
-            saving: Saving { avoided, ..Saving::default() },
-            direct_input: read(&volumes.direct_results),
-        });
+impl Sums {
+    fn add_turn(
+        &mut self,
+        conversation: &ConversationTotals,
+        billed: Tokens,
+        is_first: bool,
+        is_doubtful: bool,
+        params: &EstimateParams,
+    ) {
+        let comparisons =
+            SCENARIOS.map(|scenario| TurnComparison::new(conversation, billed, scenario, params));
+        let exists = SCENARIOS.map(|scenario| !is_doubtful || scenario.turns != Bound::Low);
+        for ((overhead, comparison), exists) in self.overhead.iter_mut().zip(&comparisons).zip(exists) {
+            *overhead = *overhead + if exists { comparison.overhead } else { comparison.billed_input };
+        }
+        for (name, volumes) in &conversation.tools {
+            let sums = self.tools.entry(name.clone()).or_default();
+            for ((avoided, comparison), exists) in sums.avoided.iter_mut().zip(&comparisons).zip(exists) {
+                if exists {
+                    *avoided = *avoided + comparison.avoided(volumes);
+                }
+            }
+            // The advice sets this against one prompt for each response.
+            if is_first {
+                sums.direct_input = comparisons[0].direct_input(volumes);
+            }
+        }
     }
-    estimate
-}
 
-fn share_fitting(tokens: f64, room: f64) -> f64 {
-    if tokens > room.max(0.0) { room.max(0.0) / tokens } else { 1.0 }
-}
-
-impl Estimate {
     /// `conversation` holds this response too, so a tool that it calls first also bears a share.
-    fn share_overhead(&mut self, conversation: &ConversationTotals) {
+    fn into_shares(mut self, conversation: &ConversationTotals) -> Vec<ToolShare> {
         let calls =
             || conversation.tools.iter().map(|(tool, volumes)| (tool, volumes.programmatic_calls.all.blocks));
         let all: u64 = calls().map(|(_, count)| count).sum();
-        let known = self.tools.len();
         for (tool, count) in calls().filter(|(_, count)| *count > 0) {
-            let overhead = self.saving.overhead * (count as f64 / all as f64);
-            match self.tools[..known].binary_search_by(|share| share.tool.cmp(tool)) {
-                Ok(position) => self.tools[position].saving.overhead = overhead,
-                Err(_) => self.tools.push(ToolShare {
-                    tool: tool.clone(),
-                    saving: Saving { overhead, ..Saving::default() },
-                    direct_input: Amount::default(),
-                }),
-            }
+            self.tools.entry(tool.clone()).or_default().share = count as f64 / all as f64;
         }
+        if all == 0 {
+            self.tools.entry(Name::const_new(NO_TOOL)).or_default().share = 1.0;
+        }
+        let share = |(tool, sums): (Name, ToolSums)| ToolShare {
+            tool,
+            saving: span(sums.avoided, self.overhead.map(|overhead| overhead * sums.share)),
+            direct_input: sums.direct_input,
+        };
+        self.tools.into_iter().map(share).collect()
+    }
+}
+
+/// The central scenario, with a range from the least net saving of any scenario to the greatest.
+fn span(avoided: ByScenario<Amount>, overhead: ByScenario<Amount>) -> Saving {
+    let zero = Amount::default();
+    // Where the cache's tiers make direct calling the cheaper, that is overhead.
+    let (central, central_overhead) = (avoided[0].max(zero), overhead[0] - avoided[0].min(zero));
+    let ends =
+        || avoided.iter().zip(overhead).map(|(&avoided, overhead)| avoided - overhead + central_overhead);
+    let low = ends().fold(central, Amount::min);
+    Saving {
+        avoided: central,
+        avoided_low: low.max(zero),
+        avoided_high: ends().fold(central, Amount::max),
+        overhead: central_overhead,
+        overhead_high: central_overhead - low.min(zero),
     }
 }

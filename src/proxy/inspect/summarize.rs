@@ -8,7 +8,7 @@ use crate::{
     accounting::{ConversationTotals, RequestSummary, ToolResult},
     ledger::Lookup,
     rules::{Action, RuleContext, Verdict},
-    wire::{BlockKind, OpenCall, TextSize, Thread, Toolbox, json::Node, sanitize},
+    wire::{BlockKind, Identifiers, OpenCall, TextSize, Thread, Toolbox, json::Node, sanitize},
 };
 
 /// Whether no rule has warned of something that the API may refuse.
@@ -30,13 +30,18 @@ pub(super) fn summarize(
         totals
     });
     let repaired = || context.matching_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
+    let on_thread = !matches!(request.thread, Thread::None);
     RequestSummary {
         looks_valid: looks_valid(verdict),
         model: request.model.and_then(Node::name),
         toolbox,
         totals,
         trims_context_at: request.trims_context_at(),
-        on_thread: !matches!(request.thread, Thread::None),
+        on_thread,
+        identifiers: match on_thread && context.answers.has_pending() {
+            true => Identifiers::of_results(context.answers.calls.iter().filter_map(|call| call.result)),
+            false => Identifiers::default(),
+        },
         container: request.container_id().and_then(Node::name).or_else(repaired),
         attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
         results,

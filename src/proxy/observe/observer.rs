@@ -172,7 +172,7 @@ impl Progress {
         let request = &self.request.summary;
         let thread_state = || {
             let mut totals = request.totals.clone()?;
-            totals.extend(response.steps());
+            totals.extend(response.steps(&request.identifiers));
             Some(ThreadState { toolbox: request.toolbox.clone()?, totals })
         };
         let paused = self.acceptance.as_ref().map_or(Duration::ZERO, |acceptance| acceptance.paused);

@@ -8,8 +8,9 @@ use std::{
 use prometheus::{Counter, CounterVec, IntCounter, IntCounterVec};
 
 use super::{
+    amounts::{AmountMetrics, AmountSeries, SAVING_PARTS, SavingMetrics, SavingSeries, saving_parts},
     labels::{ByApp, CappedLabel},
-    register::{Amounts, Register},
+    register::Register,
 };
 use crate::{
     accounting::{Calling, Charge, ContainerUse, ExchangeRecord},
@@ -25,8 +26,7 @@ pub(super) struct Billing {
     unpriced_tokens: IntCounterVec,
     unsampled: IntCounterVec,
     turns: IntCounterVec,
-    avoided: Amounts<CounterVec>,
-    overhead: Amounts<CounterVec>,
+    saving: SavingMetrics,
     container_seconds: CounterVec,
     container_usd: CounterVec,
 }
@@ -51,8 +51,7 @@ struct Billed {
 struct Estimated {
     unsampled: IntCounter,
     turns: IntCounter,
-    avoided: Amounts<Counter>,
-    overhead: Amounts<Counter>,
+    saving: SavingSeries,
 }
 
 struct Containers {
@@ -100,16 +99,7 @@ impl Billing {
                 "Billed responses that the estimate covers.",
                 by_app,
             ),
-            avoided: register.amounts(
-                "ptc_estimated_avoided",
-                "What direct calling would have added",
-                by_app,
-            ),
-            overhead: register.amounts(
-                "ptc_estimated_overhead",
-                "What PTC's prompt, scripts and their output added",
-                by_app,
-            ),
+            saving: AmountMetrics::new(register, "ptc_estimated", SAVING_PARTS, by_app),
             container_seconds: register.sums(
                 "ptc_estimated_container_seconds_total",
                 "Container time, before the organization's free hours.",
@@ -146,14 +136,12 @@ impl Billing {
                 self.count_charge(&series, bill.calling, charge, (position == 0).into());
             }
         }
-        if response.unsampled {
-            self.estimated(&series).unsampled.inc();
-        }
-        if let Some(saving) = response.saving {
-            let estimated = self.estimated(&series);
-            estimated.turns.inc();
-            estimated.avoided.add(saving.avoided);
-            estimated.overhead.add(saving.overhead);
+        if response.unsampled || response.saving.is_some() {
+            let (estimated, parts) =
+                (self.estimated(&series), saving_parts(response.saving.unwrap_or_default()));
+            estimated.unsampled.inc_by(response.unsampled.into());
+            estimated.turns.inc_by(response.saving.is_some().into());
+            self.saving.add(&estimated.saving, &[&series.model, &series.app], parts, response.is_priced);
         }
         if let Some(container) = response.container.as_ref().filter(|container| container.seconds > 0.0) {
             self.count_container(&series, container);
@@ -185,8 +173,7 @@ impl Billing {
         series.estimated.get_or_init(|| Estimated {
             unsampled: self.unsampled.with_label_values(labels),
             turns: self.turns.with_label_values(labels),
-            avoided: self.avoided.with(labels),
-            overhead: self.overhead.with(labels),
+            saving: AmountSeries::default(),
         })
     }
 

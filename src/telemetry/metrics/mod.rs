@@ -1,5 +1,6 @@
 //! The Prometheus metrics. `docs/metrics.md` lists them.
 
+mod amounts;
 mod billing;
 mod calibration;
 mod labels;

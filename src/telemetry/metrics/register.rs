@@ -5,8 +5,6 @@ use prometheus::{
     Registry, core::Collector,
 };
 
-use crate::accounting::Amount;
-
 #[derive(Clone, Copy)]
 pub(super) struct Register<'a>(pub &'a Registry);
 
@@ -47,32 +45,5 @@ impl Register<'_> {
 
     pub fn histograms(self, name: &str, help: &str, labels: &[&str], buckets: &[f64]) -> HistogramVec {
         self.keep(HistogramVec::new(HistogramOpts::new(name, help).buckets(buckets.to_vec()), labels))
-    }
-
-    /// `{stem}_tokens_total` and `{stem}_usd_total`.
-    pub fn amounts(self, stem: &str, what: &str, labels: &[&str]) -> Amounts<CounterVec> {
-        Amounts {
-            tokens: self.sums(&format!("{stem}_tokens_total"), &format!("{what}, in tokens."), labels),
-            usd: self.sums(&format!("{stem}_usd_total"), &format!("{what}, in US dollars."), labels),
-        }
-    }
-}
-
-/// One quantity counted both in tokens and in dollars.
-pub(super) struct Amounts<C> {
-    tokens: C,
-    usd: C,
-}
-
-impl Amounts<CounterVec> {
-    pub fn with(&self, labels: &[&str]) -> Amounts<Counter> {
-        Amounts { tokens: self.tokens.with_label_values(labels), usd: self.usd.with_label_values(labels) }
-    }
-}
-
-impl Amounts<Counter> {
-    pub fn add(&self, amount: Amount) {
-        self.tokens.inc_by(amount.tokens);
-        self.usd.inc_by(amount.usd);
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use prometheus::{Counter, CounterVec, Histogram, HistogramVec, IntCounter, IntCounterVec};
+use prometheus::{Histogram, HistogramVec, IntCounter, IntCounterVec};
 
 use super::{
+    amounts::{AmountMetrics, AmountSeries, SAVING_PARTS, SavingMetrics, SavingSeries, saving_parts},
     labels::{ByApp, CappedLabel},
-    register::{Amounts, Register},
+    register::Register,
 };
 use crate::{
     accounting::{Amount, CallCounts, ExchangeRecord, MissedDeadline, Saving, ToolActivity, Wait, WaitCause},
@@ -24,9 +25,8 @@ pub(super) struct Tools {
     programmatic_bytes: IntCounterVec,
     direct_bytes: IntCounterVec,
     near_deadline: IntCounterVec,
-    avoided: Amounts<CounterVec>,
-    overhead: Amounts<CounterVec>,
-    direct_input: Amounts<CounterVec>,
+    saving: SavingMetrics,
+    direct_input: AmountMetrics<1>,
     direct_input_turns: IntCounterVec,
     overdue: IntCounterVec,
     timeouts: IntCounterVec,
@@ -38,6 +38,8 @@ struct ToolSeries {
     programmatic: OnceLock<Programmatic>,
     direct: OnceLock<Direct>,
     missed: OnceLock<Missed>,
+    saving: SavingSeries,
+    direct_input: AmountSeries<1>,
 }
 
 struct Programmatic {
@@ -46,15 +48,12 @@ struct Programmatic {
     bytes: IntCounter,
     waits: Histogram,
     near_deadline: IntCounter,
-    avoided: Amounts<Counter>,
-    overhead: Amounts<Counter>,
 }
 
 struct Direct {
     calls: IntCounter,
     results: IntCounter,
     bytes: IntCounter,
-    input: Amounts<Counter>,
     input_turns: IntCounter,
 }
 
@@ -104,19 +103,11 @@ impl Tools {
                 "Results that took over three quarters of the time to their deadline.",
                 by_app,
             ),
-            avoided: register.amounts(
-                "ptc_estimated_tool_avoided",
-                "What direct calls to a tool would have added",
-                by_app,
-            ),
-            overhead: register.amounts(
-                "ptc_estimated_tool_overhead",
-                "A tool's share of PTC's overhead",
-                by_app,
-            ),
-            direct_input: register.amounts(
+            saving: AmountMetrics::new(register, "ptc_estimated_tool", SAVING_PARTS, by_app),
+            direct_input: AmountMetrics::new(
+                register,
                 "ptc_estimated_direct_result",
-                "The input that a tool's direct results made up",
+                [("", "The input that a tool's direct results made up")],
                 by_app,
             ),
             direct_input_turns: register.counts(
@@ -147,6 +138,8 @@ impl Tools {
             programmatic: OnceLock::new(),
             direct: OnceLock::new(),
             missed: OnceLock::new(),
+            saving: AmountSeries::default(),
+            direct_input: AmountSeries::default(),
         })
     }
 
@@ -162,8 +155,6 @@ impl Tools {
                 bytes: self.programmatic_bytes.with_label_values(&labels),
                 waits: self.waits.with_label_values(&[tool]),
                 near_deadline: self.near_deadline.with_label_values(&labels),
-                avoided: self.avoided.with(&labels),
-                overhead: self.overhead.with(&labels),
             }
         })
     }
@@ -174,7 +165,6 @@ impl Tools {
             calls: self.calls.with_label_values(&[tool, "direct"]),
             results: self.results.with_label_values(&[tool, app, "direct"]),
             bytes: self.direct_bytes.with_label_values(&labels),
-            input: self.direct_input.with(&labels),
             input_turns: self.direct_input_turns.with_label_values(&labels),
         })
     }
@@ -193,11 +183,17 @@ impl Tools {
     pub fn count(&self, record: &ExchangeRecord) {
         for activity in &record.response.tools {
             let series = self.series(&activity.tool, &record.app);
-            if activity.programmatic != CallCounts::default() || activity.saving != Saving::default() {
+            let (labels, is_priced) = ([&*series.tool, &*series.app], record.response.is_priced);
+            let is_programmatic = activity.programmatic != CallCounts::default();
+            if is_programmatic {
                 self.programmatic(&series).count(activity, record.response.wait);
+            }
+            if is_programmatic || activity.saving != Saving::default() {
+                self.saving.add(&series.saving, &labels, saving_parts(activity.saving), is_priced);
             }
             if activity.direct != CallCounts::default() || activity.direct_input != Amount::default() {
                 self.direct(&series).count(activity);
+                self.direct_input.add(&series.direct_input, &labels, [activity.direct_input], is_priced);
             }
             if activity.caller_ignored > 0 {
                 self.ignored.with_label_values(&[&series.tool]).inc_by(activity.caller_ignored);
@@ -220,8 +216,6 @@ impl Programmatic {
         self.calls.inc_by(calls);
         self.results.inc_by(results);
         self.bytes.inc_by(result_bytes);
-        self.avoided.add(activity.saving.avoided);
-        self.overhead.add(activity.saving.overhead);
         if let Some(wait) = wait {
             (0..results).for_each(|_| self.waits.observe(wait.taken.as_secs_f64()));
             self.near_deadline.inc_by(if wait.is_near_deadline() { results } else { 0 });
@@ -234,7 +228,6 @@ impl Direct {
         self.calls.inc_by(activity.direct.calls);
         self.results.inc_by(activity.direct.results);
         self.bytes.inc_by(activity.direct.result_bytes);
-        self.input.add(activity.direct_input);
         self.input_turns.inc_by((activity.direct_input != Amount::default()).into());
     }
 }

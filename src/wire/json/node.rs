@@ -47,7 +47,8 @@ impl<'a> Node<'a> {
         })
     }
 
-    fn descendants(self) -> impl Iterator<Item = Node<'a>> {
+    /// All values inside this one, at any depth.
+    pub fn descendants(self) -> impl Iterator<Item = Node<'a>> {
         (self.index + 1..self.past()).map(move |index| Node::at(self.document, index))
     }
 

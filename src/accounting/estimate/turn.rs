@@ -1,0 +1,175 @@
+//! Compares one billed model turn with direct calling, under one scenario. With direct calls, that turn would
+//! have read the calls and results that only code saw, and more turns might have come before it.
+
+use super::{EstimateParams, cache::CacheUse, scenario::Scenario};
+use crate::{
+    accounting::{
+        Amount, ConversationTotals, Rates,
+        conversation::ToolVolumes,
+        token_estimator::{Bound, Markup, TokenEstimator},
+        volume::RunningVolume,
+    },
+    wire::Tokens,
+};
+
+/// Public runs show a prompt of 2,275 to 2,626 tokens, around the default of 2,500.
+const PROMPT_FACTOR: [f64; 3] = [0.9, 1.0, 1.1];
+
+/// Tokens that the model reads for the first time, and tokens that an earlier turn has read.
+#[derive(Clone, Copy, Default)]
+struct Input {
+    new: f64,
+    old: f64,
+}
+
+impl Input {
+    fn total(self) -> f64 {
+        self.new + self.old
+    }
+
+    fn cost(self, cache: CacheUse, rates: &Rates) -> Amount {
+        Amount::priced(self.new, cache.first_read(rates)) + Amount::priced(self.old, cache.reread(rates))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Sizes<'a> {
+    estimator: &'a TokenEstimator,
+    model_turns: u64,
+}
+
+impl Sizes<'_> {
+    fn of(self, volume: &RunningVolume, markup: Markup) -> Input {
+        let new = volume.unread(self.model_turns).tokens(self.estimator, markup);
+        Input { new, old: (volume.all.tokens(self.estimator, markup) - new).max(0.0) }
+    }
+
+    /// The calls from code and their results.
+    fn hidden<'t>(self, tools: impl IntoIterator<Item = &'t ToolVolumes>) -> Input {
+        tools.into_iter().fold(Input::default(), |sum, tool| {
+            let calls = self.of(&tool.programmatic_calls, Markup::Call);
+            let results = self.of(&tool.programmatic_results, Markup::Result);
+            Input { new: sum.new + calls.new + results.new, old: sum.old + calls.old + results.old }
+        })
+    }
+
+    fn new_calls(self, tool: &ToolVolumes) -> f64 {
+        tool.programmatic_calls.unread(self.model_turns).blocks as f64
+    }
+}
+
+pub(super) struct TurnComparison<'a> {
+    pub overhead: Amount,
+    /// All that the billed turn read.
+    pub billed_input: Amount,
+    sizes: Sizes<'a>,
+    cache: CacheUse,
+    billed_rates: Rates,
+    /// Those of the tier that the direct prompt would have reached.
+    direct_rates: Rates,
+    /// For writing the calls.
+    output_rate: f64,
+    /// The share of old results that context editing would have kept.
+    kept: f64,
+    /// The share of the rest that the context window would have held.
+    fitting: f64,
+    /// What a higher tier would have added to the rest of the turn, for each avoided token.
+    tier_surcharge: f64,
+    /// The reconstructed turns, for each new call.
+    earlier_turns: Amount,
+}
+
+impl<'a> TurnComparison<'a> {
+    pub fn new(
+        conversation: &ConversationTotals,
+        billed: Tokens,
+        scenario: Scenario,
+        params: &'a EstimateParams,
+    ) -> Self {
+        let sizes =
+            |bound| Sizes { estimator: params.estimator(bound), model_turns: conversation.model_turns };
+        let scripts = |bound| sizes(bound).of(&conversation.scripts, Markup::Pairs);
+        let cache = CacheUse::new(billed, scripts(Bound::Low).total(), scenario.cache);
+        let (sizes, scripts) = (sizes(scenario.tokens), scripts(scenario.tokens.opposite()));
+        let prompt = params.prompt_tokens as f64 * scenario.tokens.opposite().pick(PROMPT_FACTOR);
+        let overhead =
+            |rates: &Rates| Amount::priced(prompt, cache.prefix(rates)) + scripts.cost(cache, rates);
+
+        let tools = || conversation.tools.iter().map(|(_, tool)| tool);
+        let hidden = sizes.hidden(tools());
+        let room_below = |limit: u64| limit.saturating_sub(billed.all_input()) as f64;
+        let kept = params
+            .trims_context_at
+            .map_or(1.0, |limit| share_fitting(hidden.old, room_below(limit) - hidden.new));
+        let hidden = Input { old: hidden.old * kept, ..hidden };
+        let fitting = share_fitting(hidden.total(), room_below(params.context_window));
+        let avoided_input = hidden.total() * fitting;
+
+        // What both ways have in their prompt.
+        let common = (billed.all_input() as f64 - prompt - scripts.total()).max(0.0);
+        let billed_rates = params.tariff.at(billed.all_input() as f64);
+        let direct_rates = params.tariff.at(common + avoided_input);
+        let common_cost = |rates: &Rates| (rates.cost(&billed) - overhead(rates).usd).max(0.0);
+        let tier_difference = common_cost(&direct_rates) - common_cost(&billed_rates);
+
+        let pauses = &conversation.pauses;
+        let before_pauses = (hidden.total() - pauses.traffic.tokens(sizes.estimator)).max(0.0);
+        let mut earlier_turns = Amount::default();
+        let mut already_read = 0.0;
+        for group in pauses.later.iter().filter(|group| group.turns(scenario.turns) > 0.0) {
+            let traffic = group.tokens_before(sizes.estimator);
+            let messages = (before_pauses + traffic).min(avoided_input);
+            let rates = params.tariff.at(common + messages);
+            let usd = cache.context_cost(common, prompt, &rates) + messages * cache.warm_reread(&rates);
+            earlier_turns =
+                earlier_turns + Amount { tokens: common + messages, usd } * group.turns(scenario.turns);
+
+            // This turn writes its new results to the cache, in place of the billed turn and at its own tier.
+            let new = (traffic * fitting - already_read).max(0.0);
+            earlier_turns.usd += new * (cache.first_read(&rates) - cache.warm_reread(&rates));
+            earlier_turns.usd -= new * (cache.first_read(&direct_rates) - cache.reread(&direct_rates));
+            already_read += new;
+        }
+
+        // The calls were written somewhere between the tier before the first pause and that after the last.
+        let first_rates = params.tariff.at(common + before_pauses);
+        Self {
+            // PTC's own prompt can be what takes a turn into the higher tier.
+            overhead: overhead(&billed_rates) + Amount { tokens: 0.0, usd: (-tier_difference).max(0.0) },
+            billed_input: Amount {
+                tokens: billed.all_input() as f64,
+                usd: billed_rates.cost(&Tokens { output: 0, ..billed }),
+            },
+            sizes,
+            cache,
+            billed_rates,
+            direct_rates,
+            output_rate: scenario.tokens.pick([first_rates, first_rates, direct_rates]).output,
+            kept,
+            fitting,
+            tier_surcharge: tier_difference.max(0.0) / avoided_input.max(1.0),
+            earlier_turns: earlier_turns
+                * tools().map(|tool| sizes.new_calls(tool)).sum::<f64>().max(1.0).recip(),
+        }
+    }
+
+    /// What calling this tool directly would have added.
+    pub fn avoided(&self, tool: &ToolVolumes) -> Amount {
+        let hidden = self.sizes.hidden([tool]);
+        let hidden = Input { old: hidden.old * self.kept, ..hidden };
+        let mut input = hidden.cost(self.cache, &self.direct_rates);
+        input.usd += hidden.total() * self.tier_surcharge;
+        let output =
+            Amount::priced(self.sizes.of(&tool.programmatic_calls, Markup::Call).new, self.output_rate);
+        (input + output) * self.fitting + self.earlier_turns * self.sizes.new_calls(tool)
+    }
+
+    /// The input that this tool's direct results made up.
+    pub fn direct_input(&self, tool: &ToolVolumes) -> Amount {
+        self.sizes.of(&tool.direct_results, Markup::Result).cost(self.cache, &self.billed_rates)
+    }
+}
+
+fn share_fitting(tokens: f64, room: f64) -> f64 {
+    if tokens > room.max(0.0) { room.max(0.0) / tokens } else { 1.0 }
+}
