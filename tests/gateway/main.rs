@@ -12,6 +12,7 @@ mod rig;
 mod admin;
 mod advice;
 mod billing;
+mod both_ways;
 mod broken_streams;
 mod calibration;
 mod check;

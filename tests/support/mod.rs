@@ -14,6 +14,7 @@ pub mod server;
 pub mod stand_in;
 pub mod tls;
 pub mod valkey;
+pub mod workload;
 
 use std::time::Duration;
 

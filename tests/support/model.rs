@@ -2,12 +2,14 @@
 //!
 //! It uses the request's first custom tool: from code if that has a code caller, else directly. The
 //! user's prompt steers it with the words `rounds=N` (2 by default) and `calls=N` (1 in each round),
-//! and with `timeout`, for a run that ends in a timed-out call.
+//! and with `timeout`, for a run that ends in a timed-out call. Or the prompt is a [`Workload`].
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+
+use super::workload::Workload;
 
 const PTC_PROMPT_TOKENS: usize = 2275;
 pub const FINAL_ANSWER: &str = "The West region had the highest revenue.";
@@ -25,7 +27,7 @@ pub fn container_of(script_id: &Value) -> String {
     script_id.as_str().unwrap().replace("srvtoolu_", "container_")
 }
 
-fn id(prefix: &str) -> String {
+pub fn id(prefix: &str) -> String {
     let suffix: String = std::iter::repeat_with(fastrand::alphanumeric).take(22).collect();
     format!("{prefix}_01{suffix}")
 }
@@ -47,6 +49,16 @@ pub fn respond(request: &Value) -> Value {
     let tool =
         request["tools"].as_array().into_iter().flatten().find(|tool| tool["input_schema"].is_object());
     let by_code = tool.is_some_and(|tool| tool["allowed_callers"].to_string().contains("code_execution"));
+    if let Some(workload) = Workload::of(&messages[asked_at]) {
+        let content = workload.content(run, by_code);
+        let is_sampled = content.iter().any(|block| block["type"] == "text");
+        let usage = is_sampled.then(|| workload.billing.usage(messages, &content, by_code));
+        let paused_script = content
+            .last()
+            .filter(|block| is_hidden_call(block))
+            .map(|call| call["caller"]["tool_id"].clone());
+        return message(request, content, usage, paused_script);
+    }
     let running = run
         .iter()
         .flat_map(blocks)
@@ -75,6 +87,17 @@ pub fn respond(request: &Value) -> Value {
         (None, None) => (vec![answer], None),
     };
     let is_sampled = running.is_none() || paused_script.is_none();
+    let usage = is_sampled.then(|| usage(request, &content, by_code));
+    message(request, content, usage, paused_script)
+}
+
+/// Without `usage`, the model did not run.
+fn message(
+    request: &Value,
+    content: Vec<Value>,
+    usage: Option<Value>,
+    paused_script: Option<Value>,
+) -> Value {
     let mut message = json!({
         "id": id("msg"),
         "type": "message",
@@ -82,7 +105,7 @@ pub fn respond(request: &Value) -> Value {
         "model": request["model"],
         "stop_reason": if content.last().unwrap()["type"] == "tool_use" { "tool_use" } else { "end_turn" },
         "stop_sequence": null,
-        "usage": if is_sampled { usage(request, &content, by_code) } else { json!({"input_tokens": 0, "output_tokens": 0}) },
+        "usage": usage.unwrap_or(json!({"input_tokens": 0, "output_tokens": 0})),
         "content": content,
     });
     // As in recorded traffic, the response that ends a run leaves its container out.
