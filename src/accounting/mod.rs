@@ -35,6 +35,6 @@ pub use prices::{Prices, Rates, Tariff};
 pub use record::{ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
 pub use request::{RequestSummary, ToolResult};
 pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};
-pub use saving::{Amount, Saving};
+pub use saving::{Amount, AmountRange, Saving};
 pub use tools::{CallCounts, ToolActivity};
 pub use totals::{ActionCounts, AppTotals, PAIRS_PER_NAME, ToolTotals, Totals};

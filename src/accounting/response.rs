@@ -5,14 +5,14 @@ use std::ops::Add;
 use serde::Serialize;
 
 use super::{
-    Bill, Calibration, Calling, Prices, RequestSummary, Saving, ToolActivity, Wait,
+    Amount, AmountRange, Bill, Calibration, Calling, Prices, RequestSummary, Saving, ToolActivity, Wait,
     bill::is_free_refusal,
     estimate::{EstimateParams, ToolShare, estimate},
     token_estimator::{Bound, TokenEstimator},
     tools::ToolActivities,
 };
 use crate::wire::{
-    ErrorSubject, Name, ResponseSummary, Tokens, ToolKind, UNKNOWN, Usage, abbreviate, sanitize,
+    ErrorSubject, Name, ResponseSummary, TextKind, Tokens, ToolKind, UNKNOWN, Usage, abbreviate, sanitize,
 };
 
 /// A request, the API's response to it, and what the ledger knows of both.
@@ -71,6 +71,9 @@ pub struct ResponseFigures {
     pub is_priced: bool,
     #[serde(rename = "estimated")]
     pub saving: Option<Saving>,
+    /// The output that a stream carried, but broke off before reporting. It is not in the bill.
+    #[serde(rename = "estimated_unreported_output")]
+    pub unreported_output: Option<AmountRange>,
     pub tools: Vec<ToolActivity>,
     pub code_runs: u64,
     /// The `error_code` of each run that failed.
@@ -128,6 +131,9 @@ impl ResponseFigures {
             is_priced: pricing.prices.is_priced(observed.model().unwrap_or_default()),
             saving: (shares.iter().map(|share| share.saving).reduce(Saving::add))
                 .filter(|saving| saving.avoided.tokens + saving.overhead.tokens > 0.0),
+            unreported_output: (response.messages())
+                .filter_map(|message| observed.unreported_output(message, pricing))
+                .reduce(AmountRange::add),
             tools: observed.tools(&shares),
             code_runs: response.runs().count() as u64,
             code_errors: response.runs().filter_map(|run| run.error_code.as_deref()).map(sanitize).collect(),
@@ -150,6 +156,7 @@ impl ResponseFigures {
             ..latest
         });
         self.saving = merge(self.saving, earlier.saving, Saving::add);
+        self.unreported_output = merge(self.unreported_output, earlier.unreported_output, AmountRange::add);
         self.wait = self.wait.or(earlier.wait);
         self.tools.extend(earlier.tools);
     }
@@ -199,6 +206,20 @@ impl Observation<'_> {
             prompt_tokens: if pays_prompt { pricing.prompt_tokens } else { 0 },
         };
         Some(estimate(totals.clone(), self.response, &params))
+    }
+
+    fn unreported_output(&self, message: &ResponseSummary, pricing: &Pricing) -> Option<AmountRange> {
+        let output = message.unreported_output;
+        let usage = message.usage.as_ref().filter(|_| output.prose + output.code > 0)?;
+        let model = message.model.as_deref().or(self.model()).unwrap_or_default();
+        let rate = pricing.prices.rates(model, usage).unwrap_or_default().output;
+        let [low, central, high] = Bound::ALL.map(|bound| {
+            let estimator = pricing.estimator(model, bound);
+            let tokens =
+                estimator.text(output.prose, TextKind::Prose) + estimator.text(output.code, TextKind::Code);
+            Amount::priced(tokens, rate)
+        });
+        Some(AmountRange { low, central, high })
     }
 
     fn tools(&self, shares: &[ToolShare]) -> Vec<ToolActivity> {

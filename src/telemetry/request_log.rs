@@ -13,10 +13,11 @@ use crate::accounting::{
 };
 
 /// The fields whose text is JSON. The JSON log format nests them, in place of quoting them.
-pub const JSON_FIELDS: [&str; 9] = [
+pub const JSON_FIELDS: [&str; 10] = [
     "tokens",
     "bill",
     "estimated",
+    "estimated_unreported_output",
     "finding_details",
     "tools",
     "code_errors",
@@ -71,6 +72,7 @@ macro_rules! log_record {
             tokens = response.tokens.map(json),
             bill = response.bill.as_ref().map(json),
             estimated = response.saving.map(json),
+            estimated_unreported_output = response.unreported_output.map(json),
             finding_details = json_list(&record.findings),
             tools = json_list(&response.tools),
             code_errors = json_list(&response.code_errors),

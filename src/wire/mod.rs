@@ -12,6 +12,7 @@ pub mod schema;
 mod sse;
 mod step;
 mod stream;
+mod streamed_output;
 mod summary;
 mod tokens;
 mod tool;

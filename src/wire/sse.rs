@@ -13,6 +13,8 @@ pub(super) trait EventHandler {
     fn wants(&self, event: &[u8]) -> bool;
     /// `event` is empty when the stream did not name it.
     fn on_event(&mut self, event: &str, data: &[u8]);
+    /// One `data` line of an event that is not wanted.
+    fn on_skipped_data(&mut self, data: &[u8]);
     /// An event that was being skipped has a second name, so two have run together.
     fn on_missed_event(&mut self);
 }
@@ -74,7 +76,9 @@ impl SseDecoder {
             self.data.shrink_to(KEPT_CAPACITY);
             self.unwanted = false;
         } else if self.unwanted {
-            if line.starts_with(b"event:") {
+            if let Some(data) = line.strip_prefix(b"data:") {
+                handler.on_skipped_data(data);
+            } else if line.starts_with(b"event:") {
                 handler.on_missed_event();
             }
         } else if let Some(name) = line.strip_prefix(b"event:") {

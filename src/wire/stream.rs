@@ -72,6 +72,12 @@ impl StreamAccumulator {
         self.open.iter().rposition(|block| block.index == index)
     }
 
+    fn measure_output(&mut self, delta: &[u8]) {
+        if !self.summary.complete {
+            self.summary.unreported_output.add(delta);
+        }
+    }
+
     fn close_all(&mut self) {
         for block in self.open.drain(..) {
             self.summary.push(block.close());
@@ -143,7 +149,14 @@ impl EventHandler for StreamAccumulator {
             "" | "message" => event.get("type").and_then(Node::bytes).unwrap_or_default(),
             name => name.as_bytes().into(),
         };
+        if *kind == *b"content_block_delta" {
+            self.measure_output(data);
+        }
         self.apply(&kind, event);
+    }
+
+    fn on_skipped_data(&mut self, data: &[u8]) {
+        self.measure_output(data);
     }
 
     fn on_missed_event(&mut self) {

@@ -8,6 +8,7 @@ use super::{
     BlockKind, Call, Caller, Identifiers, IterationKind, Name, Tokens, Usage,
     json::Node,
     step::{for_each_timeout, input_bytes, is_script, output_bytes},
+    streamed_output::StreamedOutput,
     usage::MAX_ITERATIONS,
 };
 
@@ -28,6 +29,8 @@ pub struct ResponseSummary {
     pub refusal_category: Option<Name>,
     pub container: Option<Container>,
     pub usage: Option<Usage>,
+    /// What `usage` lacks, if a stream ends here.
+    pub unreported_output: StreamedOutput,
     pub blocks: Vec<ResponseBlock>,
     pub error: Option<ApiError>,
     /// The message came whole: all of its JSON, or its stream up to `message_stop`.
@@ -149,6 +152,7 @@ impl ResponseSummary {
         if let Some(usage) = usage.filter(|usage| !usage.is_null()) {
             let merged = self.usage.get_or_insert_default();
             merged.overwrite(usage);
+            self.unreported_output = StreamedOutput::default();
             // A stream opens with the requested model, whichever serves.
             let fallback_model = merged.fallback_model.clone().or_else(|| {
                 self.blocks.iter().rev().find_map(|block| match block {

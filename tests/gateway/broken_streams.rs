@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     rig::{assert_close, next_bytes, typed, with_script},
+    saving::script_of,
     support::{
         app::{App, with},
         client::Reply,
@@ -74,4 +75,61 @@ async fn a_thread_goes_on_from_the_last_message_of_a_spliced_stream() {
         let reply = app.step().await;
         assert_eq!((reply.status, reply.findings()), (200, ""));
     }
+}
+
+/// 12,000 bytes of text and 3,000 of a script's input: 5,000 tokens.
+fn long_message(model: &str) -> Value {
+    let content = json!([text(&"so it goes\n\"".repeat(1000)), script_of(3000 - r#"{"code":""}"#.len())]);
+    response(json!({"model": model, "content": content, "usage": usage(1000, 4900)}))
+}
+
+#[tokio::test]
+async fn a_cut_stream_bills_what_it_reported_and_has_an_estimate_of_the_rest() {
+    let (api, gateway) = with_script(&[]);
+    let events = events::of(&long_message("claude-opus-5-5"));
+    let sent = events[..events.len() - 3].concat();
+    for outcome in ["cut", "cancelled"] {
+        let mut feed = api.then_stream();
+        let head = gateway.post("/v1/messages").header("ptc-gateway-app", outcome);
+        let mut open = gateway.client.open(head, full("{}")).await.unwrap();
+        feed.send_data(sent.clone().into()).await.unwrap();
+        next_bytes(&mut open, sent.len()).await;
+        match outcome {
+            "cut" => feed.abort(std::io::Error::other("cut")),
+            _ => drop(open),
+        }
+        gateway.reaches(&format!("ptc_requests_total app={outcome} outcome={outcome}"), 1.0).await;
+
+        let metrics = gateway.metrics().await;
+        assert_eq!(metrics.total(&format!("ptc_billed_tokens_total app={outcome} class=output")), 1.0);
+        for (part, expected) in
+            [("tokens", 5000.0), ("usd", 0.1), ("low_usd", 0.075), ("high_usd", 0.4 / 3.0)]
+        {
+            assert_close(
+                metrics.total(&format!("ptc_estimated_unreported_output_{part}_total app={outcome}")),
+                expected,
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn only_output_that_was_never_reported_is_estimated() {
+    let (api, gateway) = with_script(&[]);
+    let unreported =
+        async |unit| gateway.total(&format!("ptc_estimated_unreported_output_{unit}_total")).await;
+    let events = events::of(&long_message("claude-unpriced-5"));
+    api.then_message(&long_message("claude-opus-5-5"), false);
+    api.then(typed("text/event-stream", events.concat()));
+    api.then(typed("text/event-stream", events[..events.len() - 1].concat()));
+    for _ in 0..3 {
+        gateway.send(&json!({})).await;
+    }
+    assert_eq!(unreported("tokens").await, 0.0);
+
+    let second = events::of(&message("msg_2", "claude-unpriced-5"));
+    api.then(typed("text/event-stream", events[..events.len() - 2].concat() + &second.concat()));
+    gateway.send(&json!({})).await;
+    assert_close(unreported("tokens").await, 5000.0);
+    assert_eq!(gateway.metrics().await.values("ptc_estimated_unreported_output_usd_total"), [0.0; 0]);
 }

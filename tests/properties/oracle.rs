@@ -135,9 +135,17 @@ pub fn stream(text: &[u8], chunk_lengths: &[usize]) -> ResponseSummary {
         plain += &format!("{name}data: {}\n\n", event.data.replace('\n', "\ndata: "));
     }
     if str::from_utf8(text).is_ok_and(|text| !has_run_together(text)) {
-        assert_eq!(summary(ResponseParser::stream(), [plain.as_bytes()]), whole);
+        let plain = summary(ResponseParser::stream(), [plain.as_bytes()]);
+        assert_eq!(without_output(plain), without_output(whole.clone()));
     }
     whole
+}
+
+/// Skipped output is measured line by line, so also in an event that never ends.
+fn without_output(mut summary: ResponseSummary) -> ResponseSummary {
+    summary.unreported_output = Default::default();
+    summary.superseded = summary.superseded.into_iter().map(without_output).collect();
+    summary
 }
 
 /// Whether an event has two names. The parser may then have skipped its data, and counts it as malformed.

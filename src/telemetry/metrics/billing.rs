@@ -13,7 +13,7 @@ use super::{
     register::Register,
 };
 use crate::{
-    accounting::{Calling, Charge, ContainerUse, ExchangeRecord},
+    accounting::{AmountRange, Calling, Charge, ContainerUse, ExchangeRecord},
     wire::{ByClass, CLASS_NAMES, Name, UNKNOWN},
 };
 
@@ -27,6 +27,7 @@ pub(super) struct Billing {
     unsampled: IntCounterVec,
     turns: IntCounterVec,
     saving: SavingMetrics,
+    unreported_output: AmountMetrics<3>,
     container_seconds: CounterVec,
     container_usd: CounterVec,
 }
@@ -38,6 +39,7 @@ struct ModelSeries {
     billed: [OnceLock<Billed>; Calling::ALL.len()],
     unpriced: OnceLock<IntCounter>,
     estimated: OnceLock<Estimated>,
+    unreported_output: AmountSeries<3>,
     containers: OnceLock<Containers>,
 }
 
@@ -100,6 +102,16 @@ impl Billing {
                 by_app,
             ),
             saving: AmountMetrics::new(register, "ptc_estimated", SAVING_PARTS, by_app),
+            unreported_output: AmountMetrics::new(
+                register,
+                "ptc_estimated_unreported_output",
+                [
+                    ("", "Output that a stream carried, but broke off before reporting"),
+                    ("_low", "The low end of the output that streams did not report"),
+                    ("_high", "The high end of the output that streams did not report"),
+                ],
+                by_app,
+            ),
             container_seconds: register.sums(
                 "ptc_estimated_container_seconds_total",
                 "Container time, before the organization's free hours.",
@@ -120,6 +132,7 @@ impl Billing {
             billed: Default::default(),
             unpriced: OnceLock::new(),
             estimated: OnceLock::new(),
+            unreported_output: AmountSeries::default(),
             containers: OnceLock::new(),
         })
     }
@@ -142,6 +155,15 @@ impl Billing {
             estimated.unsampled.inc_by(response.unsampled.into());
             estimated.turns.inc_by(response.saving.is_some().into());
             self.saving.add(&estimated.saving, &[&series.model, &series.app], parts, response.is_priced);
+        }
+        if let Some(AmountRange { low, central, high }) = response.unreported_output {
+            let labels = [&*series.model, &*series.app];
+            self.unreported_output.add(
+                &series.unreported_output,
+                &labels,
+                [central, low, high],
+                response.is_priced,
+            );
         }
         if let Some(container) = response.container.as_ref().filter(|container| container.seconds > 0.0) {
             self.count_container(&series, container);
