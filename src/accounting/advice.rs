@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, AppTotals, Saving, ToolTotals, Totals, tools::Obstacles};
+use super::{Amount, AppTotals, SavingTotals, ToolTotals, Totals, tools::Obstacles};
 
 /// No advice rests on fewer results or responses than this.
 const ENOUGH_SAMPLES: u64 = 20;
@@ -52,7 +52,9 @@ pub fn advise(totals: &Totals, prompt_tokens: u64) -> Vec<Advice> {
             advice.push(loss);
         }
     }
-    advice.sort_by(|a, b| b.estimated_usd.total_cmp(&a.estimated_usd));
+    advice.sort_by(|a, b| {
+        b.estimated_usd.total_cmp(&a.estimated_usd).then(b.estimated_tokens.total_cmp(&a.estimated_tokens))
+    });
     advice
 }
 
@@ -103,26 +105,24 @@ fn gains(app: &str, name: &str, tool: &ToolTotals, prompt_tokens: u64) -> Option
 }
 
 fn tool_loses(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
-    let loss = loss(tool.saving)?;
+    let (loss, words) = loss(tool.saving)?;
     let message = format!(
-        "Over {} results of {} on average, calling it from code cost about {} more than it \
+        "Over {} results of {} on average, calling it from code cost about {words} more than it \
          saved. Let the model call it directly.",
         tool.programmatic_results,
         ByteSize(tool.programmatic_bytes / tool.programmatic_results.max(1)).display().si(),
-        in_words(loss),
     );
     Advice::new(TOOL_LOSES, app, Some(name), tool.programmatic_results, loss, message)
 }
 
 fn app_loses(name: &str, app: &AppTotals) -> Option<Advice> {
-    let loss = loss(app.saving)?;
+    let (loss, words) = loss(app.saving)?;
     let message = format!(
-        "Over {} billed responses, PTC cost about {} more than it saved. Its prompt is paid on every \
+        "Over {} billed responses, PTC cost about {words} more than it saved. Its prompt is paid on every \
          turn: keep code callers for conversations with large or many results.",
-        app.estimated_responses,
-        in_words(loss),
+        app.saving.responses,
     );
-    Advice::new("app-loses", name, None, app.estimated_responses, loss, message)
+    Advice::new("app-loses", name, None, app.saving.responses, loss, message)
 }
 
 fn waits_long(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
@@ -139,16 +139,18 @@ fn waits_long(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
     Advice::new("near-deadline", app, Some(name), tool.programmatic_results, Amount::default(), message)
 }
 
-/// Goes by dollars, or by tokens if the model has no prices.
-fn loss(saving: Saving) -> Option<Amount> {
-    let loss = saving.net().central * -1.0;
-    let loses = if saving.overhead.usd > 0.0 { loss.usd > 0.0 } else { loss.tokens > 0.0 };
-    loses.then_some(loss)
+/// The central loss, and it with its range in words. `None` unless the whole range is a loss.
+fn loss(saving: SavingTotals) -> Option<(Amount, String)> {
+    let net = saving.is_loss().then(|| saving.sum.net())?;
+    let in_tokens =
+        |amount| if saving.unpriced_responses > 0 { Amount { usd: 0.0, ..amount } } else { amount };
+    let [least, loss, most] = [net.high, net.central, net.low].map(|net| in_words(in_tokens(net * -1.0)));
+    Some((net.central * -1.0, format!("{loss} ({least} to {most})")))
 }
 
 fn in_words(amount: Amount) -> String {
     match amount.usd {
-        0.005.. => format!("${:.2}", amount.usd),
+        0.01.. => format!("${:.2}", amount.usd),
         usd if usd > 0.0 => format!("${usd:.4}"),
         _ => format!("{:.0} tokens", amount.tokens),
     }

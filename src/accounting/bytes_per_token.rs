@@ -19,10 +19,7 @@ impl Generation {
     }
 
     pub(super) fn named_in(model: &str) -> Option<Self> {
-        let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))
-            .filter_map(|part| part.parse::<u8>().ok());
-        let version = (numbers.next()?, numbers.next().unwrap_or(0));
-        Some(if version >= (4, 7) { Self::From47 } else { Self::UpTo46 })
+        Some(if version_in(model)? >= (4, 7) { Self::From47 } else { Self::UpTo46 })
     }
 
     pub fn as_str(self) -> &'static str {
@@ -31,6 +28,13 @@ impl Generation {
             Self::From47 => "from_4_7",
         }
     }
+}
+
+/// Such as (4, 5), wherever it stands in a model's name.
+pub(super) fn version_in(model: &str) -> Option<(u8, u8)> {
+    let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))
+        .filter_map(|part| part.parse().ok());
+    Some((numbers.next()?, numbers.next().unwrap_or(0)))
 }
 
 /// Bytes per token for each kind of text.

@@ -128,6 +128,11 @@ impl Prices {
         self.row(model).is_some_and(|row| row.input.is_some())
     }
 
+    /// The models with prices of their own, and so without the aliases.
+    pub(super) fn priced_models(&self) -> impl Iterator<Item = &str> {
+        self.models.iter().filter(|(_, row)| row.input.is_some()).map(|(model, _)| model.as_str())
+    }
+
     /// The rates at which this usage is billed.
     pub fn rates(&self, model: &str, usage: &Usage) -> Option<Rates> {
         Some(self.tariff(model, usage)?.at(usage.tokens.all_input() as f64))

@@ -2,13 +2,13 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Amount {
     pub tokens: f64,
     /// Zero for a model without prices. A record omits it then, so that it does not read as free.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub usd: f64,
 }
 
@@ -54,7 +54,7 @@ impl Mul<f64> for Amount {
 }
 
 /// A central figure, and the range around it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct AmountRange {
     pub low: Amount,
     pub central: Amount,

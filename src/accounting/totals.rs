@@ -8,8 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Amount, ExchangeRecord, MissedDeadline, Outcome, ResponseFigures, Saving, ToolActivity, Wait,
-    tools::Obstacles,
+    Amount, AmountRange, ExchangeRecord, MissedDeadline, Outcome, ResponseFigures, Saving, ToolActivity,
+    Wait, tools::Obstacles,
 };
 use crate::{
     rules::Action,
@@ -49,8 +49,9 @@ pub struct AppTotals {
     pub usd: f64,
     pub unpriced_tokens: u64,
     pub programmatic_result_bytes: u64,
-    pub estimated_responses: u64,
-    pub saving: Saving,
+    pub unmetered_requests: u64,
+    pub saving: SavingTotals,
+    pub unreported_output: AmountRange,
     /// Without the time that is free.
     pub container_seconds: f64,
     pub container_usd: f64,
@@ -58,16 +59,43 @@ pub struct AppTotals {
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ToolTotals {
+    pub programmatic_calls: u64,
     pub programmatic_results: u64,
     pub programmatic_bytes: u64,
     pub results_near_deadline: u64,
-    pub saving: Saving,
+    pub saving: SavingTotals,
     pub direct_results: u64,
     pub direct_bytes: u64,
     /// The input that its direct results made up, and the number of responses that read them.
     pub direct_input: Amount,
     pub direct_input_turns: u64,
     pub obstacles: Obstacles,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SavingTotals {
+    pub sum: Saving,
+    pub responses: u64,
+    /// Those of them that are in the tokens, but not in the dollars.
+    pub unpriced_responses: u64,
+}
+
+impl SavingTotals {
+    fn add(&mut self, saving: Saving, is_priced: bool) {
+        if saving != Saving::default() {
+            self.sum = self.sum + saving;
+            self.responses += 1;
+            self.unpriced_responses += u64::from(!is_priced);
+        }
+    }
+
+    /// Whether the whole range is below zero: in dollars, and in tokens where they have no price.
+    pub fn is_loss(&self) -> bool {
+        let high = self.sum.net().high;
+        self.responses > 0
+            && (self.unpriced_responses == self.responses || high.usd < 0.0)
+            && (self.unpriced_responses == 0 || high.tokens < 0.0)
+    }
 }
 
 /// Ordered by refusals, then repairs, then warnings.
@@ -123,18 +151,19 @@ impl Totals {
             && response.tools.is_empty()
             && response.container.is_none()
             && !response.unsampled
+            && record.unmetered.is_none()
         {
             return;
         }
         let app = self.limits.admit(&self.apps, &record.app);
-        self.all.add(response);
-        self.apps.entry(app.clone()).or_default().add(response);
+        self.all.add(record);
+        self.apps.entry(app.clone()).or_default().add(record);
         for activity in &response.tools {
             let mut key = (app.clone(), activity.tool.clone());
             if self.tools.len() >= PAIRS_PER_NAME * self.limits.max_names && !self.tools.contains_key(&key) {
                 key.1 = Name::const_new(OTHER);
             }
-            self.tools.entry(key).or_default().add(activity, response.wait);
+            self.tools.entry(key).or_default().add(activity, response);
         }
         let charges = response.bill.iter().flat_map(|bill| &bill.charges);
         for charge in charges.filter(|charge| charge.usd.is_none()) {
@@ -161,7 +190,9 @@ impl Limits {
 }
 
 impl AppTotals {
-    fn add(&mut self, response: &ResponseFigures) {
+    fn add(&mut self, record: &ExchangeRecord) {
+        let response = &record.response;
+        self.unmetered_requests += u64::from(record.unmetered.is_some());
         self.billed_responses += u64::from(response.bill.is_some());
         self.unsampled_responses += u64::from(response.unsampled);
         for charge in response.bill.iter().flat_map(|bill| &bill.charges) {
@@ -173,8 +204,8 @@ impl AppTotals {
         }
         self.programmatic_result_bytes +=
             response.tools.iter().map(|activity| activity.programmatic.result_bytes).sum::<u64>();
-        self.estimated_responses += u64::from(response.saving.is_some());
-        self.saving = self.saving + response.saving.unwrap_or_default();
+        self.saving.add(response.saving.unwrap_or_default(), response.is_priced);
+        self.unreported_output = self.unreported_output + response.unreported_output.unwrap_or_default();
         if let Some(container) = response.container.as_ref().filter(|container| !container.free) {
             self.container_seconds += container.seconds;
             self.container_usd += container.usd;
@@ -183,13 +214,14 @@ impl AppTotals {
 }
 
 impl ToolTotals {
-    fn add(&mut self, activity: &ToolActivity, wait: Option<Wait>) {
+    fn add(&mut self, activity: &ToolActivity, response: &ResponseFigures) {
+        self.programmatic_calls += activity.programmatic.calls;
         self.programmatic_results += activity.programmatic.results;
         self.programmatic_bytes += activity.programmatic.result_bytes;
-        if wait.is_some_and(Wait::is_near_deadline) {
+        if response.wait.is_some_and(Wait::is_near_deadline) {
             self.results_near_deadline += activity.programmatic.results;
         }
-        self.saving = self.saving + activity.saving;
+        self.saving.add(activity.saving, response.is_priced);
         self.direct_results += activity.direct.results;
         self.direct_bytes += activity.direct.result_bytes;
         self.direct_input = self.direct_input + activity.direct_input;

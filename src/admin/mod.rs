@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tower::{BoxError, ServiceBuilder, service_fn, util::BoxCloneSyncService};
 use tower_http::set_header::SetResponseHeaderLayer;
 
-pub use self::status::Status;
+pub use self::status::{Status, Totals};
 use self::{timeline::Timeline, totals::SharedTotals};
 use crate::{body::Body, proxy::Gateway};
 

@@ -1,7 +1,9 @@
 //! `/status.json`: what the status page and `ptc-gateway report` show. Totals are since the start.
+//!
+//! `report` may read an earlier release, so a field that was added since is optional or has a default.
 
 use std::{
-    cmp::Reverse,
+    cmp::{Ordering, Reverse},
     collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
 };
@@ -10,7 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
 use crate::{
-    accounting::{self, ActionCounts, Advice, AppTotals, Outcome, ToolTotals, advise},
+    accounting::{
+        self, ActionCounts, Advice, AmountRange, AppTotals, Outcome, ToolTotals, advise, price_hint,
+    },
     ledger::{LedgerStats, PausedRun},
     proxy::Gateway,
     rules::RULES,
@@ -28,6 +32,8 @@ pub struct Status {
     pub base_url: String,
     pub prices_as_of: String,
     pub unpriced_models: BTreeSet<Name>,
+    /// Settings that would price those of them that still have no price.
+    pub price_hint: Option<String>,
     /// By outcome.
     pub requests: BTreeMap<String, u64>,
     #[serde(flatten)]
@@ -57,7 +63,10 @@ pub struct Measured {
     pub input_tokens: u64,
     pub cache_read_tokens: u64,
     pub output_tokens: u64,
+    /// No dollar figure includes these two.
     pub unpriced_tokens: u64,
+    #[serde(default)]
+    pub unmetered_requests: u64,
     #[serde(rename = "hidden_result_bytes")]
     pub programmatic_result_bytes: u64,
 }
@@ -65,15 +74,25 @@ pub struct Measured {
 #[derive(Serialize, Deserialize)]
 pub struct Estimated {
     pub responses: u64,
+    /// Those of them that are in the tokens, but not in the dollars.
+    #[serde(default)]
+    pub unpriced_responses: u64,
     pub avoided_tokens: f64,
     pub overhead_tokens: f64,
     pub net_tokens: f64,
+    pub net_tokens_low: Option<f64>,
+    pub net_tokens_high: Option<f64>,
     pub avoided_usd: f64,
     pub overhead_usd: f64,
     pub net_usd: f64,
+    pub net_usd_low: Option<f64>,
+    pub net_usd_high: Option<f64>,
     /// Not part of the net.
     pub container_seconds: f64,
     pub container_usd: f64,
+    /// What cut streams carried and never reported. Part of neither the bill nor the net.
+    #[serde(default)]
+    pub unreported_output: AmountRange,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,14 +106,24 @@ pub struct App {
 pub struct Tool {
     pub tool: String,
     pub app: String,
+    #[serde(default, rename = "hidden_calls")]
+    pub programmatic_calls: u64,
     #[serde(rename = "hidden_results")]
     pub programmatic_results: u64,
     #[serde(rename = "hidden_result_bytes")]
     pub programmatic_result_bytes: u64,
     pub direct_results: u64,
     pub direct_result_bytes: u64,
+    #[serde(default)]
+    pub estimated_responses: u64,
+    #[serde(default)]
+    pub estimated_unpriced_responses: u64,
     pub estimated_net_tokens: f64,
+    pub estimated_net_tokens_low: Option<f64>,
+    pub estimated_net_tokens_high: Option<f64>,
     pub estimated_net_usd: f64,
+    pub estimated_net_usd_low: Option<f64>,
+    pub estimated_net_usd_high: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -126,7 +155,7 @@ pub struct RuleFindings {
     pub rule: String,
     #[serde(flatten)]
     pub counts: ActionCounts,
-    /// The app with the most refusals first. `report` may read an older gateway, which gives none.
+    /// The app with the most refusals first.
     #[serde(default)]
     pub apps: Vec<AppFindings>,
     pub finds: String,
@@ -152,12 +181,21 @@ impl Status {
             .iter()
             .map(|(app, total)| App { app: app.to_string(), total: Totals::new(total) })
             .collect();
-        apps.sort_by(|a, b| b.total.estimated.net_usd.total_cmp(&a.total.estimated.net_usd));
+        sort_by_saving(&mut apps, |App { total: Totals { measured, estimated }, .. }| {
+            let billed_tokens = (measured.input_tokens + measured.output_tokens) as f64;
+            let has_price = measured.billed_usd > 0.0 || measured.unpriced_tokens == 0;
+            (has_price, [estimated.net_usd, estimated.net_tokens, billed_tokens])
+        });
         let mut tools: Vec<_> = (totals.tools.iter())
-            .filter(|(_, total)| total.programmatic_results + total.direct_results > 0)
+            .filter(|(_, total)| {
+                total.programmatic_results + total.direct_results + total.saving.responses > 0
+            })
             .map(|((app, tool), total)| Tool::new(app, tool, total))
             .collect();
-        tools.sort_by(|a, b| b.estimated_net_usd.total_cmp(&a.estimated_net_usd));
+        sort_by_saving(&mut tools, |tool| {
+            let has_price = tool.estimated_unpriced_responses < tool.estimated_responses.max(1);
+            (has_price, [tool.estimated_net_usd, tool.estimated_net_tokens, tool.direct_result_bytes as f64])
+        });
         let policy = gateway.policy();
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -165,6 +203,7 @@ impl Status {
             base_url: format!("http://{proxy}"),
             prices_as_of: policy.prices.as_of.clone(),
             unpriced_models: totals.unpriced_models.clone(),
+            price_hint: price_hint(totals.unpriced_models.iter().map(Name::as_str), &policy.prices),
             requests: Outcome::ALL
                 .map(|outcome| (outcome.as_str().to_owned(), totals.requests(outcome)))
                 .into(),
@@ -180,9 +219,14 @@ impl Status {
     }
 }
 
+/// The greatest saving first. Rows without a price come after all others, and go by their tokens.
+fn sort_by_saving<T>(rows: &mut [T], key: impl Fn(&T) -> (bool, [f64; 3])) {
+    rows.sort_by(|a, b| key(b).partial_cmp(&key(a)).unwrap_or(Ordering::Equal));
+}
+
 impl Totals {
     fn new(totals: &AppTotals) -> Self {
-        let (saving, net) = (totals.saving, totals.saving.net().central);
+        let (saving, AmountRange { low, central, high }) = (totals.saving.sum, totals.saving.sum.net());
         Self {
             measured: Measured {
                 billed_responses: totals.billed_responses,
@@ -192,18 +236,25 @@ impl Totals {
                 cache_read_tokens: totals.tokens.cache_read,
                 output_tokens: totals.tokens.output,
                 unpriced_tokens: totals.unpriced_tokens,
+                unmetered_requests: totals.unmetered_requests,
                 programmatic_result_bytes: totals.programmatic_result_bytes,
             },
             estimated: Estimated {
-                responses: totals.estimated_responses,
+                responses: totals.saving.responses,
+                unpriced_responses: totals.saving.unpriced_responses,
                 avoided_tokens: saving.avoided.tokens,
                 overhead_tokens: saving.overhead.tokens,
-                net_tokens: net.tokens,
+                net_tokens: central.tokens,
+                net_tokens_low: Some(low.tokens),
+                net_tokens_high: Some(high.tokens),
                 avoided_usd: saving.avoided.usd,
                 overhead_usd: saving.overhead.usd,
-                net_usd: net.usd,
+                net_usd: central.usd,
+                net_usd_low: Some(low.usd),
+                net_usd_high: Some(high.usd),
                 container_seconds: totals.container_seconds,
                 container_usd: totals.container_usd,
+                unreported_output: totals.unreported_output,
             },
         }
     }
@@ -211,15 +262,23 @@ impl Totals {
 
 impl Tool {
     fn new(app: &str, tool: &str, totals: &ToolTotals) -> Self {
+        let AmountRange { low, central, high } = totals.saving.sum.net();
         Self {
             tool: tool.to_owned(),
             app: app.to_owned(),
+            programmatic_calls: totals.programmatic_calls,
             programmatic_results: totals.programmatic_results,
             programmatic_result_bytes: totals.programmatic_bytes,
             direct_results: totals.direct_results,
             direct_result_bytes: totals.direct_bytes,
-            estimated_net_tokens: totals.saving.net().central.tokens,
-            estimated_net_usd: totals.saving.net().central.usd,
+            estimated_responses: totals.saving.responses,
+            estimated_unpriced_responses: totals.saving.unpriced_responses,
+            estimated_net_tokens: central.tokens,
+            estimated_net_tokens_low: Some(low.tokens),
+            estimated_net_tokens_high: Some(high.tokens),
+            estimated_net_usd: central.usd,
+            estimated_net_usd_low: Some(low.usd),
+            estimated_net_usd_high: Some(high.usd),
         }
     }
 }

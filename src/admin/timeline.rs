@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::SharedTotals;
+use crate::accounting::AmountRange;
 
 const MAX_POINTS: usize = 240;
 
@@ -18,6 +19,10 @@ pub struct Point {
     pub billed_usd: f64,
     pub estimated_net_usd: f64,
     pub estimated_net_tokens: f64,
+    pub estimated_net_usd_low: Option<f64>,
+    pub estimated_net_usd_high: Option<f64>,
+    pub estimated_net_tokens_low: Option<f64>,
+    pub estimated_net_tokens_high: Option<f64>,
 }
 
 pub(super) struct Timeline {
@@ -56,11 +61,15 @@ impl Timeline {
 
 fn now(totals: &SharedTotals) -> Point {
     let all = totals.lock().all;
-    let net = all.saving.net().central;
+    let AmountRange { low, central, high } = all.saving.sum.net();
     Point {
         at: Timestamp::now(),
         billed_usd: all.usd,
-        estimated_net_usd: net.usd,
-        estimated_net_tokens: net.tokens,
+        estimated_net_usd: central.usd,
+        estimated_net_tokens: central.tokens,
+        estimated_net_usd_low: Some(low.usd),
+        estimated_net_usd_high: Some(high.usd),
+        estimated_net_tokens_low: Some(low.tokens),
+        estimated_net_tokens_high: Some(high.tokens),
     }
 }

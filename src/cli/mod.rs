@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod figures;
 mod report;
 
 use std::{

@@ -3,14 +3,19 @@
 use std::{net::SocketAddr, time::Duration};
 
 use bytes::Bytes;
-use bytesize::ByteSize;
 use comfy_table::{CellAlignment, Table, presets};
 use http_body_util::{BodyExt, Empty};
 use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 use tower::BoxError;
 
-use super::Format;
-use crate::{accounting::ActionCounts, admin::Status};
+use super::{
+    Format,
+    figures::{NOTHING, Priced, bytes, dollars, range, tokens},
+};
+use crate::{
+    accounting::{ActionCounts, AmountRange},
+    admin::{Status, Totals},
+};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const APPS_PER_RULE: usize = 3;
@@ -46,69 +51,17 @@ fn text(status: &Status) -> String {
         );
     }
     let since = status.timeline.first().map(|start| format!(" since {:.0}", start.at)).unwrap_or_default();
-    let apps =
-        || status.apps.iter().map(|app| (app.app.as_str(), &app.total)).chain([("(all)", &status.total)]);
     let mut sections = vec![format!("{requests} requests{since}, in {} mode", status.mode)];
 
-    sections.push(table(
-        &format!("Measured, at list prices of {}", status.prices_as_of),
-        [
-            "App",
-            "Responses",
-            "Input tokens",
-            "From cache",
-            "Output tokens",
-            "Results to code",
-            "Unpriced tokens",
-            "Billed",
-        ],
-        1,
-        apps().map(|(app, total)| {
-            let measured = &total.measured;
-            [
-                app.to_owned(),
-                measured.billed_responses.to_string(),
-                measured.input_tokens.to_string(),
-                format!("{}%", measured.cache_read_tokens * 100 / measured.input_tokens.max(1)),
-                measured.output_tokens.to_string(),
-                bytes(measured.programmatic_result_bytes),
-                measured.unpriced_tokens.to_string(),
-                dollars(measured.billed_usd),
-            ]
+    sections.push(bill(status));
+    sections.extend(
+        status.price_hint.as_ref().map(|hint| {
+            format!("Some models have no price. Add this to the end of the settings file:\n{hint}")
         }),
-    ));
-    let error = status.calibration_error.map_or("expect an error of about 25%".to_owned(), |error| {
-        format!("sampled token error {:+.0}%", error * 100.0)
-    });
-    sections.push(table(
-        &format!("Estimated, against direct calling ({error})"),
-        ["App", "Net tokens", "Avoided", "Overhead", "Net saving", "Container time, not deducted"],
-        1,
-        apps().map(|(app, total)| {
-            let estimated = &total.estimated;
-            let [avoided, overhead, net, containers] =
-                [estimated.avoided_usd, estimated.overhead_usd, estimated.net_usd, estimated.container_usd]
-                    .map(dollars);
-            [app.to_owned(), format!("{:.0}", estimated.net_tokens), avoided, overhead, net, containers]
-        }),
-    ));
-    if !status.tools.is_empty() {
-        sections.push(table(
-            "Tools",
-            ["Tool", "App", "Results to code", "Results to the model", "Bytes", "Estimated net"],
-            2,
-            status.tools.iter().map(|tool| {
-                [
-                    tool.tool.clone(),
-                    tool.app.clone(),
-                    tool.programmatic_results.to_string(),
-                    tool.direct_results.to_string(),
-                    bytes(tool.programmatic_result_bytes + tool.direct_result_bytes),
-                    dollars(tool.estimated_net_usd),
-                ]
-            }),
-        ));
-    }
+    );
+    sections.extend(unreported_output(status));
+    sections.push(savings(status));
+    sections.extend((!status.tools.is_empty()).then(|| tools(status)));
     if !status.findings.is_empty() {
         let rows = status.findings.iter().map(|rule| {
             let mut apps: Vec<_> = rule
@@ -143,6 +96,124 @@ fn text(status: &Status) -> String {
     sections.join("\n\n") + "\n"
 }
 
+fn apps(status: &Status) -> impl Iterator<Item = (&str, &Totals)> {
+    status.apps.iter().map(|app| (app.app.as_str(), &app.total)).chain([("(all)", &status.total)])
+}
+
+fn bill(status: &Status) -> String {
+    let rows = apps(status).map(|(app, Totals { measured, .. })| {
+        let billed = match (measured.billed_usd > 0.0, measured.unpriced_tokens > 0) {
+            (false, false) if measured.unmetered_requests > 0 => "not metered".to_owned(),
+            (false, false) if measured.billed_responses > 0 => dollars(0.0),
+            (some, lacks) => Priced { some, lacks }.dollars(measured.billed_usd),
+        };
+        [
+            app.to_owned(),
+            measured.billed_responses.to_string(),
+            measured.input_tokens.to_string(),
+            format!("{}%", measured.cache_read_tokens * 100 / measured.input_tokens.max(1)),
+            measured.output_tokens.to_string(),
+            bytes(measured.programmatic_result_bytes),
+            measured.unpriced_tokens.to_string(),
+            measured.unmetered_requests.to_string(),
+            billed,
+        ]
+    });
+    let header = [
+        "App",
+        "Responses",
+        "Input tokens",
+        "From cache",
+        "Output tokens",
+        "Results to code",
+        "Unpriced tokens",
+        "Unmetered requests",
+        "Billed",
+    ];
+    table(&format!("Measured, at list prices of {}", status.prices_as_of), header, 1, rows)
+}
+
+fn unreported_output(status: &Status) -> Option<String> {
+    let cut = apps(status).map(|(app, total)| (app, total.estimated.unreported_output));
+    let rows = cut.filter(|(_, output)| output.central.tokens > 0.0).map(
+        |(app, AmountRange { low, central, high })| {
+            let priced = Priced { some: central.usd > 0.0, lacks: central.usd == 0.0 };
+            [
+                app.to_owned(),
+                priced.dollars(central.usd),
+                priced.range(Some(low.usd), Some(high.usd)),
+                tokens(central.tokens),
+                range(Some(low.tokens), Some(high.tokens), tokens),
+            ]
+        },
+    );
+    let title = "Estimated output that cut streams did not report, and that the bill lacks";
+    (status.total.estimated.unreported_output.central.tokens > 0.0)
+        .then(|| table(title, ["App", "Cost", "Range", "Tokens", "Range"], 1, rows))
+}
+
+fn savings(status: &Status) -> String {
+    let rows = apps(status).map(|(app, Totals { estimated, .. })| {
+        let priced = Priced::of(estimated.responses, estimated.unpriced_responses);
+        [
+            app.to_owned(),
+            priced.dollars(estimated.avoided_usd),
+            priced.dollars(estimated.overhead_usd),
+            priced.dollars(estimated.net_usd),
+            priced.range(estimated.net_usd_low, estimated.net_usd_high),
+            tokens(estimated.net_tokens),
+            range(estimated.net_tokens_low, estimated.net_tokens_high, tokens),
+            if estimated.container_seconds > 0.0 {
+                dollars(estimated.container_usd)
+            } else {
+                NOTHING.to_owned()
+            },
+        ]
+    });
+    let error =
+        status.calibration_error.map(|error| format!(" (sampled token error {:+.0}%)", error * 100.0));
+    let header = [
+        "App",
+        "Avoided",
+        "Overhead",
+        "Net saving",
+        "Range",
+        "Net tokens",
+        "Range",
+        "Container time, not deducted",
+    ];
+    table(&format!("Estimated, against direct calling{}", error.unwrap_or_default()), header, 1, rows)
+}
+
+fn tools(status: &Status) -> String {
+    let rows = status.tools.iter().map(|tool| {
+        let priced = Priced::of(tool.estimated_responses, tool.estimated_unpriced_responses);
+        [
+            tool.tool.clone(),
+            tool.app.clone(),
+            tool.programmatic_results.to_string(),
+            tool.direct_results.to_string(),
+            bytes(tool.programmatic_result_bytes + tool.direct_result_bytes),
+            priced.dollars(tool.estimated_net_usd),
+            priced.range(tool.estimated_net_usd_low, tool.estimated_net_usd_high),
+            tokens(tool.estimated_net_tokens),
+            range(tool.estimated_net_tokens_low, tool.estimated_net_tokens_high, tokens),
+        ]
+    });
+    let header = [
+        "Tool",
+        "App",
+        "Results to code",
+        "Results to the model",
+        "Bytes",
+        "Estimated net",
+        "Range",
+        "Net tokens",
+        "Range",
+    ];
+    table("Tools", header, 2, rows)
+}
+
 /// The first `names` columns are text, and the rest are numbers.
 fn table<const N: usize>(
     title: &str,
@@ -154,14 +225,4 @@ fn table<const N: usize>(
     table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
     table.column_iter_mut().skip(names).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
     format!("{title}\n{}", table.trim_fmt())
-}
-
-fn bytes(count: u64) -> String {
-    ByteSize(count).display().si().to_string()
-}
-
-fn dollars(usd: f64) -> String {
-    let sign = if usd < 0.0 { "-" } else { "" };
-    let digits = if usd != 0.0 && usd.abs() < 0.01 { 4 } else { 2 };
-    format!("{sign}${:.digits$}", usd.abs())
 }

@@ -3,22 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{assert_close, assert_has, binary, run, with_stand_in},
+    report::report,
+    rig::{assert_has, with_stand_in},
+    saving::net,
     support::{
         app::{App, direct_tool, rows, with},
         gateway::Gateway,
-        server,
     },
 };
-
-fn report(gateway: &Gateway, format: &str) -> String {
-    let ran = run(
-        binary().args(["report", "--admin-listen", &gateway.admin["http://".len()..], "--format", format]),
-        "",
-    );
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
-    ran.stdout
-}
 
 /// Each piece as its kind, app, samples and obstacles.
 fn advice(gateway: &Gateway) -> Vec<String> {
@@ -65,20 +57,18 @@ async fn advice_waits_for_twenty_samples_and_then_names_gains_losses_and_obstacl
         ]
     );
     assert_has(report(&gateway, "text"), "Over 20 direct results");
+}
 
-    let status: Value = serde_json::from_str(&report(&gateway, "json")).unwrap();
-    assert_close(
-        status["measured"]["billed_usd"].as_f64().unwrap(),
-        gateway.total("ptc_billed_usd_total").await,
-    );
-    let by_app = |app: &Value| app["estimated"]["net_usd"].as_f64().filter(|_| app["app"] != "unused");
-    let by_tool: f64 = status["tools"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|tool| tool["estimated_net_usd"].as_f64().unwrap())
-        .sum();
-    assert_close(by_tool, status["apps"].as_array().unwrap().iter().filter_map(by_app).sum());
+#[tokio::test]
+async fn a_tool_is_not_said_to_lose_while_its_range_reaches_above_zero() {
+    let (_api, gateway) = with_stand_in(&[]);
+    // As a loop these calls lose. With a model turn for each, they would have cost far more.
+    for _ in 0..2 {
+        App::new(&gateway.url, "rounds=10").returning("shipped").finish().await;
+    }
+    let net = net(&gateway, "usd", "default").await;
+    assert!(net.central < 0.0 && net.high > 0.0, "{net:?}");
+    assert_eq!(advice(&gateway), [""; 0]);
 }
 
 #[tokio::test]
@@ -89,12 +79,4 @@ async fn a_tool_whose_results_come_near_their_deadline_is_named() {
     gateway.reaches("ptc_pending_calls", 0.0).await;
     app.finish().await;
     assert_eq!(advice(&gateway), ["near-deadline slow 20 []"]);
-}
-
-#[tokio::test]
-async fn the_report_says_when_no_gateway_answers() {
-    let address = format!("127.0.0.1:{}", server::free_port());
-    let ran = run(binary().args(["report", "--admin-listen", &address]), "");
-    assert_eq!(ran.code, 1);
-    assert_has(ran.stderr, &address);
 }

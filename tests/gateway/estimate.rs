@@ -39,6 +39,8 @@ async fn the_manuals_worked_example() {
     ] {
         assert_close(gateway.total(&format!("ptc_estimated_{name}_total")).await, expected);
     }
+    let net = net(&gateway, "tokens", "default").await;
+    assert_eq!([net.low, net.central, net.high].map(f64::round), [1342.0, 4600.0, 8658.0]);
 }
 
 #[tokio::test]

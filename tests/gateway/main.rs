@@ -6,6 +6,7 @@ mod support;
 mod certificates;
 mod public_runs;
 mod raw;
+mod report;
 mod request_log;
 mod rig;
 

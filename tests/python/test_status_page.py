@@ -15,7 +15,6 @@ HOSTILE_TOOL = "<img src=x onerror=alert(1)>"
 HOSTILE_APP = "</td></script><script>alert(2)</script>"
 HOSTILE_MODEL = "<svg onload=alert(3)>"
 LONG_NAME = "W" * 64
-ENOUGH_FOR_ADVICE = "rounds=1 calls=20"
 
 expect.set_options(timeout=harness.PATIENCE_SECONDS * 1000)
 
@@ -50,6 +49,11 @@ def with_tool(name, prompt, **changes):
     return request(prompt, tools=[CODE_TOOL, QUERY_TOOL | {"name": name}], **changes)
 
 
+def lose_enough_for_advice(client, tool):
+    for _ in range(4):
+        converse(client, with_tool(tool, "rounds=1 calls=5"), "ok")
+
+
 def get_refused(client):
     with pytest.raises(anthropic.BadRequestError):
         client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
@@ -77,7 +81,7 @@ def test_says_what_to_do_without_traffic_and_fills_by_itself(page, gateway, clie
 
 def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, client):
     converse(named(client, "reports"), request())
-    converse(named(client, "chat"), with_tool("status", ENOUGH_FOR_ADVICE), "ok")
+    lose_enough_for_advice(named(client, "chat"), "status")
     get_refused(client)
     net = gateway.total("ptc_estimated_avoided_usd_total") - gateway.total("ptc_estimated_overhead_usd_total")
     page.goto(gateway.admin)
@@ -91,7 +95,7 @@ def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, cl
     )
     expect(page.locator("#advice .item")).to_have_text(re.compile("status in chatLoses moneyOver 20 results"))
     expect(page.locator("#findings .item")).to_have_text(re.compile('^forced-tool.*1 refusedAdd "direct"'))
-    expect(page.locator("#requests div")).to_have_text(["Answered5", "Refused by a rule1"])
+    expect(page.locator("#requests div")).to_have_text(["Answered11", "Refused by a rule1"])
 
 
 def test_a_loss_is_drawn_below_zero_and_can_be_read_off_the_chart(page, gateway, client):
@@ -103,14 +107,59 @@ def test_a_loss_is_drawn_below_zero_and_can_be_read_off_the_chart(page, gateway,
     )
 
     page.locator("#chart").hover(position={"x": 1, "y": 50})
-    expect(page.locator("#reading")).to_have_text(re.compile(r"^\$0\.00 by "))
+    expect(page.locator("#reading")).to_have_text(re.compile(r"^\$0\.00 \(\$0\.00 to \$0\.00\) by "))
 
 
 def test_a_model_without_a_price_is_shown_in_tokens(page, gateway, client):
     converse(client, request(model="claude-unheard-of"))
     page.goto(gateway.admin)
     expect(page.locator("#net")).to_have_text(re.compile(r"^[\d.]+K tokens$"))
-    expect(page.locator("#unpriced")).to_contain_text("claude-unheard-of")
+    expect(page.locator("#billed")).to_have_text("no price")
+    expect(page.locator("#unpriced pre")).to_contain_text('[prices.models."claude-unheard-of"] alias_of = "')
+    for part in ["#estimate", "#apps", "#tools"]:
+        expect(page.locator(part)).to_contain_text("no price")
+    expect(page.locator("main")).not_to_contain_text(re.compile(r"\$0\.00(?!\d)"))
+
+    converse(client, request())
+    for part in ["#net", "#billed", "#apps", "#tools"]:
+        expect(page.locator(part)).to_contain_text(re.compile(r"\$0\.\d\d \+ no price"))
+
+
+def test_the_range_stands_wherever_the_saving_does(page, gateway, client):
+    converse(client, request("rounds=6"))
+    low, high = (
+        gateway.total(f"ptc_estimated_{avoided}_usd_total")
+        - gateway.total(f"ptc_estimated_{overhead}_usd_total")
+        for avoided, overhead in [("avoided_low", "overhead_high"), ("avoided_high", "overhead")]
+    )
+    page.goto(gateway.admin)
+    page.locator("#chart").hover(position={"x": page.locator("#chart").bounding_box()["width"] - 2, "y": 50})
+    for part in ["#net-range", "#reading", "#apps", "#tools"]:
+        expect(page.locator(part)).to_contain_text(f"${low:.2f} to ${high:.2f}")
+    band, mark = (page.locator(f"#chart {shape}").bounding_box() for shape in [".range", "circle"])
+    assert band["y"] < mark["y"] < band["y"] + band["height"]
+
+
+def test_a_range_that_spans_zero_is_neither_a_gain_nor_a_loss(page, gateway, client):
+    converse(client, request("rounds=10"), "ok")
+    page.goto(gateway.admin)
+    expect(page.locator("#net")).to_contain_text("−$")
+    expect(page.locator("#net, #apps, #tools").locator(".gain, .loss")).to_have_count(0)
+
+
+def test_what_the_bill_lacks_stands_beside_it(page, gateway, client):
+    with pytest.raises(anthropic.InternalServerError):
+        client.with_options(max_retries=0).messages.create(
+            **request(), extra_headers={"stand-in-fault": "hang-up"}
+        )
+    page.goto(gateway.admin)
+    expect(figure(page, "Unmetered requests")).to_have_text("1")
+    expect(page.locator("#billed")).to_have_text("not metered")
+    expect(page.locator("#unreported")).to_be_hidden()
+
+    with client.messages.stream(**request(), extra_headers={"stand-in-pace": "200"}) as stream:
+        next(stream.text_stream)
+    expect(page.locator("#unreported")).to_contain_text(re.compile(r"\d+ tokens \(\d+ to \d+\), \$0\.000"))
 
 
 def test_a_pause_counts_down_between_refreshes_and_leaves_when_answered(page, gateway, client):
@@ -182,7 +231,7 @@ def test_says_when_the_gateway_is_away_and_recovers(page, gateway, client, api):
 
 def test_hostile_names_stay_text(page, gateway, client):
     hostile = named(client, HOSTILE_APP)
-    converse(hostile, with_tool(HOSTILE_TOOL, ENOUGH_FOR_ADVICE), "ok")
+    lose_enough_for_advice(hostile, HOSTILE_TOOL)
     hostile.messages.create(**with_tool(HOSTILE_TOOL, "rounds=1", model=HOSTILE_MODEL))
     page.goto(gateway.admin)
 
@@ -207,7 +256,7 @@ def test_holds_no_content_credential_or_whole_container_id(page, gateway, client
 
 @pytest.mark.parametrize("width", [320, 600, 960, 1280])
 def test_the_longest_names_fit_the_window(page, gateway, client, width):
-    converse(named(client, LONG_NAME), with_tool(LONG_NAME, ENOUGH_FOR_ADVICE), "ok")
+    lose_enough_for_advice(named(client, LONG_NAME), LONG_NAME)
     named(client, LONG_NAME).messages.create(**with_tool(LONG_NAME, "rounds=1"))
     get_refused(client)
     page.set_viewport_size({"width": width, "height": 800})

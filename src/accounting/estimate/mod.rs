@@ -20,7 +20,7 @@ use crate::wire::{Identifiers, Name, ResponseBlock, ResponseSummary, Step, Token
 
 /// Takes the place of a tool for the overhead of a conversation in which code has called none. No tool can
 /// have this name.
-pub const NO_TOOL: &str = "(no call)";
+const NO_TOOL: &str = "(no call)";
 
 /// What turns bytes into tokens and dollars for one response.
 pub(super) struct EstimateParams {

@@ -102,7 +102,8 @@ const compact = (value) =>
   format(Math.round(value) || 0, { notation: "compact", maximumSignificantDigits: 3 });
 const percent = (share) => format(share, { style: "percent" });
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-const tone = (value) => (value < 0 ? "loss" : value > 0 ? "gain" : "quiet");
+/** A gain or a loss only where the whole range is one. */
+const tone = ({ low, high }) => (high < 0 ? "loss" : low > 0 ? "gain" : "");
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const DATE_AND_TIME = { dateStyle: "medium", timeStyle: "short" };
 const moment = (time, style) => new Date(time).toLocaleString(undefined, style);
@@ -117,16 +118,32 @@ function bytes(value) {
   return `${count(rounded / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
+/** A cost that is not known is never shown as $0. */
+function cost(usd, hasPriced, hasUnpriced) {
+  if (!hasUnpriced) return [dollars(usd)];
+  return hasPriced ? [dollars(usd), element("small", "warn", " + no price")] : ["no price"];
+}
+
+function billed({ billed_usd: usd, unpriced_tokens: unpriced, unmetered_requests: unmetered }) {
+  return usd === 0 && unpriced === 0 && unmetered > 0 ? ["not metered"] : cost(usd, usd > 0, unpriced > 0);
+}
+
+/** The figure `key` of `row`, with its ends. */
+const rangeOf = (row, key) => ({ low: row[`${key}_low`], central: row[key], high: row[`${key}_high`] });
+const fromTo = ({ low, high }, text) => `${text(low)} to ${text(high)}`;
+
 // The chart
 
 const IN_DOLLARS = {
-  of: (point) => point.estimated_net_usd,
+  key: "net_usd",
   text: (value) => dollars(value),
+  span: (range) => fromTo(range, dollars),
   tick: (value, step) => dollars(value, Math.max(0, step < 1 ? 2 : 0, -Math.floor(Math.log10(step)))),
 };
 const IN_TOKENS = {
-  of: (point) => point.estimated_net_tokens,
+  key: "net_tokens",
   text: (value) => `${compact(value)} tokens`,
+  span: (range) => fromTo(range, compact),
   tick: compact,
 };
 
@@ -143,9 +160,12 @@ function scale(values) {
 
 function drawChart(timeline, unit) {
   const { clientWidth: width, clientHeight: height } = byId("chart");
-  const points = timeline.map((point) => ({ time: Date.parse(point.at), value: unit.of(point) }));
+  const points = timeline.map((point) => ({
+    time: Date.parse(point.at),
+    ...rangeOf(point, `estimated_${unit.key}`),
+  }));
   const [start, end] = [points[0].time, points.at(-1).time];
-  const { step, ticks } = scale(points.map((point) => point.value));
+  const { step, ticks } = scale(points.flatMap((point) => [point.low, point.high]));
   const labels = ticks.map((tick) => unit.tick(tick, step));
 
   const left = 10 + 7 * Math.max(...labels.map((label) => label.length));
@@ -155,24 +175,24 @@ function drawChart(timeline, unit) {
   const text = (at, level, anchor, label) => shape("text", { x: at, y: level, "text-anchor": anchor }, label);
   const timeStyle = end - start > 86_400_000 ? DATE_AND_TIME : { timeStyle: "medium" };
 
-  const curve = points.map((point) => `${x(point.time)},${y(point.value)}`).join(" ");
+  const curve = (key) => points.map((point) => `${x(point.time)},${y(point[key])}`);
   const distance = (point) => Math.abs(x(point.time) - (pointerX ?? right));
   const marked = points.reduce((nearest, point) => (distance(point) <= distance(nearest) ? point : nearest));
   const svg = shape(
     "svg",
-    { role: "img", "aria-label": "Estimated net saving, added up since the start" },
+    { role: "img", "aria-label": "Estimated net saving and its range, added up since the start" },
     ...ticks.flatMap((tick, index) => [
       shape("line", { class: tick === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(tick), y2: y(tick) }),
       text(left - 8, y(tick) + 4, "end", labels[index]),
     ]),
     text(left, height - 4, "start", moment(start, timeStyle)),
     text(right, height - 4, "end", moment(end, timeStyle)),
-    shape("polygon", { class: "area", points: `${x(start)},${y(0)} ${curve} ${x(end)},${y(0)}` }),
-    shape("polyline", { class: "curve", points: curve }),
-    shape("circle", { cx: x(marked.time), cy: y(marked.value), r: 3.5 }),
+    shape("polygon", { class: "range", points: [...curve("low"), ...curve("high").reverse()].join(" ") }),
+    shape("polyline", { class: "curve", points: curve("central").join(" ") }),
+    shape("circle", { cx: x(marked.time), cy: y(marked.central), r: 3.5 }),
   );
   if (pointerX !== null) {
-    const reading = `${unit.text(marked.value)} by ${moment(marked.time, timeStyle)}`;
+    const reading = `${unit.text(marked.central)} (${unit.span(marked)}) by ${moment(marked.time, timeStyle)}`;
     svg.append(shape("text", { id: "reading", x: right, y: 11, "text-anchor": "end" }, reading));
   }
   fill("chart", svg);
@@ -181,44 +201,58 @@ function drawChart(timeline, unit) {
 // The cards
 
 /** Without prices there are only tokens to show. */
-const isPriced = ({ estimated }) => estimated.overhead_usd > 0 || estimated.overhead_tokens === 0;
+const isPriced = ({ responses, unpriced_responses: unpriced }) => unpriced === 0 || unpriced < responses;
+const unitOf = (estimated) => (isPriced(estimated) ? IN_DOLLARS : IN_TOKENS);
 
 function showChart(status) {
-  drawChart(status.timeline, isPriced(status) ? IN_DOLLARS : IN_TOKENS);
+  drawChart(status.timeline, unitOf(status.estimated));
 }
 
-function showEstimate(status) {
-  const { estimated, calibration_error: error } = status;
-  const tokens = IN_TOKENS.text(estimated.net_tokens);
-  const basis = `against direct calling, over ${counted(estimated.responses, "response")}`;
-  const [net, headline, note] = isPriced(status)
-    ? [estimated.net_usd, dollars(estimated.net_usd), `and ${tokens} ${basis}`]
-    : [estimated.net_tokens, tokens, basis];
-  fill("net", element("span", tone(net), headline));
+function showEstimate({ estimated, calibration_error: error }) {
+  const unit = unitOf(estimated);
+  const [net, tokens] = [rangeOf(estimated, unit.key), rangeOf(estimated, IN_TOKENS.key)];
+  const inDollars = (usd) =>
+    estimated.responses === 0 ? ["–"] : cost(usd, isPriced(estimated), estimated.unpriced_responses > 0);
+  const headline = isPriced(estimated) ? inDollars(net.central) : [unit.text(net.central)];
+  fill("net", element("span", tone(net), ...headline));
+  fill("net-range", estimated.responses === 0 ? "" : `range ${unit.span(net)}`);
+  const besides = isPriced(estimated)
+    ? `${IN_TOKENS.text(tokens.central)} (${IN_TOKENS.span(tokens)})`
+    : "No price for these tokens. They are";
+  const note = `${besides} against direct calling, over ${counted(estimated.responses, "response")}`;
   fill("net-note", estimated.responses === 0 ? "Code has called none of your tools yet." : note);
 
   const hours = format(estimated.container_seconds / 3600, { maximumFractionDigits: 1 });
-  const amount = (usd, inTokens) => (isPriced(status) ? [dollars(usd), quiet(` · ${inTokens}`)] : [inTokens]);
+  const amount = (usd, inTokens) => [...inDollars(usd), quiet(` · ${inTokens}`)];
   pairs("estimate", [
     ["Avoided", ...amount(estimated.avoided_usd, IN_TOKENS.text(estimated.avoided_tokens))],
     ["Less PTC's overhead", ...amount(estimated.overhead_usd, IN_TOKENS.text(estimated.overhead_tokens))],
     [
       "Container time, not deducted",
-      dollars(estimated.container_usd),
+      estimated.container_seconds === 0 ? "–" : dollars(estimated.container_usd),
       quiet(` · ${hours} h, before free hours`),
     ],
   ]);
-  const accuracy =
+  const method =
+    "The range runs from no extra model turn with direct calls to one for every pause, " +
+    "and covers the doubt in bytes per token and in the cache.";
+  const sampled =
     error === null
-      ? "Tokens are estimated from bytes: expect an error of about 25%."
-      : `On sampled results, the estimated tokens were ${percent(Math.abs(error))} too ${error < 0 ? "low" : "high"}.`;
-  fill("error-note", `${accuracy} Dollars follow the prompt cache.`);
+      ? ""
+      : ` On sampled results, the estimated tokens were ${percent(Math.abs(error))} too ${error < 0 ? "low" : "high"}.`;
+  fill("error-note", method + sampled);
 }
 
-function showUsage({ measured, prices_as_of: asOf, unpriced_models: models }) {
-  fill("billed", dollars(measured.billed_usd));
+function showUsage({ measured, prices_as_of: asOf }) {
+  const unmetered = element(
+    "span",
+    measured.unmetered_requests > 0 ? "warn" : "",
+    count(measured.unmetered_requests),
+  );
+  fill("billed", ...billed(measured));
   fill("billed-note", `at list prices of ${asOf}`);
   pairs("usage", [
+    ["Unmetered requests", unmetered],
     ["Input tokens", compact(measured.input_tokens)],
     ["Input read from the cache", percent(measured.cache_read_tokens / (measured.input_tokens || 1))],
     ["Output tokens", compact(measured.output_tokens)],
@@ -226,12 +260,27 @@ function showUsage({ measured, prices_as_of: asOf, unpriced_models: models }) {
     ["Resumptions that billed nothing", count(measured.unsampled_responses)],
     ["Results kept out of context", bytes(measured.hidden_result_bytes)],
   ]);
+}
+
+function showUnreported({ estimated: { unreported_output: output } }) {
+  const { low, central, high } = output;
+  const tokens = `${IN_TOKENS.text(central.tokens)} (${IN_TOKENS.span({ low: low.tokens, high: high.tokens })})`;
+  const usd = central.usd
+    ? `${dollars(central.usd)} (${IN_DOLLARS.span({ low: low.usd, high: high.usd })})`
+    : "no price";
+  byId("unreported").hidden = central.tokens === 0;
+  fill("unreported", `Estimated, and not included: output that cut streams did not report, ${tokens}, ${usd}.`);
+}
+
+function showUnpriced({ measured, unpriced_models: models, price_hint: hint }) {
+  const names = models.flatMap((model) => [", ", name(model)]).slice(1);
+  const tokens = compact(measured.unpriced_tokens);
+  const remedy =
+    hint === null
+      ? [element("p", "", "They have a price now, which applies to later requests.")]
+      : [element("p", "", "Add this to the end of the settings file:"), element("pre", "", hint)];
   byId("unpriced").hidden = measured.unpriced_tokens === 0;
-  const unpriced = compact(measured.unpriced_tokens);
-  fill(
-    "unpriced",
-    `${unpriced} tokens have no price, and are in no dollar figure. Add ${models.join(", ")} under [prices].`,
-  );
+  fill("unpriced", element("p", "", `No price for ${tokens} tokens of `, ...names, "."), ...remedy);
 }
 
 function showAdvice({ advice }) {
@@ -307,9 +356,21 @@ function showRequests({ requests }) {
   pairs("requests", rows);
 }
 
-function netSaving(usd, tokens) {
-  if (usd === 0 && tokens === 0) return quiet("–");
-  return element("span", tone(usd || tokens), usd === 0 ? IN_TOKENS.text(tokens) : dollars(usd));
+/** `prefix` begins the names of the estimate's fields in `row`. */
+function netSaving(row, prefix) {
+  const [responses, unpriced] = [row[`${prefix}responses`], row[`${prefix}unpriced_responses`]];
+  if (responses === 0) return quiet("–");
+  const hasPrice = unpriced < responses;
+  const unit = hasPrice ? IN_DOLLARS : IN_TOKENS;
+  const net = rangeOf(row, prefix + unit.key);
+  const central = hasPrice ? cost(net.central, true, unpriced > 0) : [unit.text(net.central)];
+  return element(
+    "div",
+    "",
+    element("div", tone(net), ...central),
+    element("small", "quiet", unit.span(net)),
+    ...(hasPrice ? [] : [element("small", "warn", " no price")]),
+  );
 }
 
 function showApps({ apps }) {
@@ -321,26 +382,29 @@ function showApps({ apps }) {
       "number minor",
       (row) => percent(row.measured.cache_read_tokens / (row.measured.input_tokens || 1)),
     ],
-    ["Billed", "number", (row) => dollars(row.measured.billed_usd)],
-    ["Estimated net", "number estimate", (row) => netSaving(row.estimated.net_usd, row.estimated.net_tokens)],
+    ["Billed", "number", (row) => element("div", "", ...billed(row.measured))],
+    ["Estimated net", "number estimate", (row) => netSaving(row.estimated, "")],
   ];
   table("apps", apps, columns, "Nothing has been billed yet.");
 }
 
 function showTools({ tools }) {
   const results = (row) => row.hidden_results + row.direct_results;
+  const average = (row) =>
+    results(row) === 0 ? quiet("–") : bytes((row.hidden_result_bytes + row.direct_result_bytes) / results(row));
+  const caller = (row) => {
+    const byCode = row.hidden_calls + row.hidden_results > 0;
+    if (row.direct_results > 0) return byCode ? "both" : "direct";
+    return byCode ? "code" : quiet("–");
+  };
   const columns = [
     ["Tool", "name", (row) => element("span", "", name(row.tool), quiet(" in ", name(row.app)))],
-    [
-      "Caller",
-      "minor",
-      (row) => (row.direct_results === 0 ? "code" : row.hidden_results === 0 ? "direct" : "both"),
-    ],
+    ["Caller", "minor", caller],
     ["Results", "number minor", (row) => count(results(row))],
-    ["Average", "number", (row) => bytes((row.hidden_result_bytes + row.direct_result_bytes) / results(row))],
-    ["Estimated net", "number estimate", (row) => netSaving(row.estimated_net_usd, row.estimated_net_tokens)],
+    ["Average", "number", average],
+    ["Estimated net", "number estimate", (row) => netSaving(row, "estimated_")],
   ];
-  table("tools", tools, columns, "No tool has returned a result yet.");
+  table("tools", tools, columns, "No tool has been used yet.");
 }
 
 // Keeping it current
@@ -362,7 +426,8 @@ function show(status) {
   const isEmpty = requests === 0 && status.containers.deadlines.length === 0;
   byId("empty").hidden = !isEmpty;
   byId("figures").hidden = isEmpty;
-  for (const part of [showEstimate, showUsage, showAdvice, showFindings, showRequests, showApps, showTools])
+  const bill = [showUsage, showUnreported, showUnpriced];
+  for (const part of [showEstimate, ...bill, showAdvice, showFindings, showRequests, showApps, showTools])
     part(status);
   redraw();
 }
