@@ -288,6 +288,15 @@ tests:
         values: 0+2x180
       - series: ptc_estimated_responses_total{app="sales", model="n"}
         values: 0+5x180
+      # Loses by the central figure, but not over its whole range.
+      - series: ptc_estimated_avoided_usd_total{app="unsure", model="m"}
+        values: 0+1x180
+      - series: ptc_estimated_avoided_high_usd_total{app="unsure", model="m"}
+        values: 0+3x180
+      - series: ptc_estimated_overhead_usd_total{app="unsure", model="m"}
+        values: 0+2x180
+      - series: ptc_estimated_responses_total{app="unsure", model="m"}
+        values: 0+5x180
       # Too few responses to tell.
       - series: ptc_estimated_avoided_usd_total{app="trial", model="m"}
         values: 0x180
@@ -350,7 +359,7 @@ tests:
           - exp_labels: { severity: info, job: g }
             exp_annotations:
               summary: A model without prices is in use, so every dollar figure leaves it out.
-              runbook: Find it under "Models without prices" on the Savings dashboard, and add it to [prices.models] in the settings.
+              runbook: Find it under "Models without prices" on the Savings dashboard, and give it an alias or prices in the settings. `ptc-gateway report` prints the lines to paste.
       - { alertname: PtcUnpricedTraffic, eval_time: 75m, exp_alerts: [] }
 
   - name: the recorded net is summed over replicas and through a restart, and can be negative

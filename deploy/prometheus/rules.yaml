@@ -26,7 +26,7 @@ groups:
       - record: namespace_app:ptc_billed_cache_read_tokens:rate5m
         expr: sum by (namespace, app) (rate(ptc_billed_tokens_total{class="cache_read"}[5m]))
 
-      # The two net figures can be negative.
+      # The net figures can be negative.
       - record: namespace_app_model:ptc_estimated_net_usd:rate5m
         expr: |
           sum by (namespace, app, model) (rate(ptc_estimated_avoided_usd_total[5m]))
@@ -36,6 +36,17 @@ groups:
         expr: |
           sum by (namespace, app, model) (rate(ptc_estimated_avoided_tokens_total[5m]))
           - sum by (namespace, app, model) (rate(ptc_estimated_overhead_tokens_total[5m]))
+
+      # Replicas of an earlier release have no range, so their central figure stands in for its ends.
+      - record: namespace_app_model:ptc_estimated_net_usd_low:rate5m
+        expr: |
+          sum by (namespace, app, model) (rate(ptc_estimated_avoided_low_usd_total[5m]) or rate(ptc_estimated_avoided_usd_total[5m]))
+          - sum by (namespace, app, model) (rate(ptc_estimated_overhead_high_usd_total[5m]) or rate(ptc_estimated_overhead_usd_total[5m]))
+
+      - record: namespace_app_model:ptc_estimated_net_usd_high:rate5m
+        expr: |
+          sum by (namespace, app, model) (rate(ptc_estimated_avoided_high_usd_total[5m]) or rate(ptc_estimated_avoided_usd_total[5m]))
+          - sum by (namespace, app, model) (rate(ptc_estimated_overhead_usd_total[5m]))
 
   - name: ptc-gateway.health
     rules:
@@ -167,10 +178,10 @@ groups:
 
   - name: ptc-gateway.cost
     rules:
-      # 100 responses in 6 hours, so that a few small conversations do not fire it.
+      # The whole range must be below zero. 100 responses in 6 hours, so that a few small conversations do not fire it.
       - alert: PtcEstimatedNetSavingNegative
         expr: |
-          sum by (namespace, app) (sum_over_time(namespace_app_model:ptc_estimated_net_usd:rate5m[6h])) < 0
+          sum by (namespace, app) (sum_over_time(namespace_app_model:ptc_estimated_net_usd_high:rate5m[6h])) < 0
           and sum by (namespace, app) (increase(ptc_estimated_responses_total[6h])) >= 100
         for: 1h
         labels:
@@ -203,4 +214,4 @@ groups:
           severity: info
         annotations:
           summary: A model without prices is in use, so every dollar figure leaves it out.
-          runbook: Find it under "Models without prices" on the Savings dashboard, and add it to [prices.models] in the settings.
+          runbook: Find it under "Models without prices" on the Savings dashboard, and give it an alias or prices in the settings. `ptc-gateway report` prints the lines to paste.

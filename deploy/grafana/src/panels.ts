@@ -13,6 +13,8 @@ import { PanelBuilder as GraphBuilder } from "@grafana/grafana-foundation-sdk/ti
 
 export const DATASOURCE = { type: "prometheus", uid: "$datasource" };
 
+export const NO_PRICE = "no price";
+
 export type Panel = StatBuilder | GraphBuilder | TableBuilder;
 
 /** Ids from Grafana's list of units. */
@@ -35,6 +37,13 @@ interface Figure {
   unit: Unit;
   decimals?: number;
   steps?: Steps;
+  /** What an empty cell of a table means. */
+  missing?: string;
+}
+
+interface Stat {
+  /** Queries for the ends of an estimate's range, which then stand beside it. */
+  range?: { low: string; high: string };
 }
 
 interface Graph {
@@ -43,6 +52,8 @@ interface Graph {
   series: Record<string, string>;
   /** Fixed colours, by the name that the legend shows. */
   colors?: Record<string, string>;
+  /** A pattern for the legends of series that are drawn thin, such as the ends of a range. */
+  thin?: string;
   stacked?: boolean;
   /** Whether values can be below zero. */
   signed?: boolean;
@@ -54,6 +65,8 @@ interface Table {
   /** Each heading with its figure. The first sorts the rows. */
   columns: Record<string, Figure>;
   ascending?: boolean;
+  /** The heading that sorts the rows in which the first figure is missing. */
+  thenBy?: string;
 }
 
 const refId = (index: number) => String.fromCharCode("A".charCodeAt(0) + index);
@@ -83,19 +96,24 @@ function begin<P extends Panel>(panel: P, { title, description, empty, width }: 
   return panel;
 }
 
-export function stat(spec: Basics & Figure): Panel {
+export function stat(spec: Basics & Figure & Stat): Panel {
   // Without this, an empty panel takes the base colour, which says "good" or "bad".
   const neutralWhenEmpty: dashboard.ValueMapping = {
     type: dashboard.MappingType.SpecialValue,
     options: { match: dashboard.SpecialValueMatch.Null, result: { text: spec.empty, color: "text" } },
   };
+  const unknownCost: dashboard.ValueMapping = {
+    type: dashboard.MappingType.SpecialValue,
+    options: { match: dashboard.SpecialValueMatch.NotANumber, result: { text: NO_PRICE, color: "orange" } },
+  };
+  const figures = Object.entries({ central: spec.expr, ...spec.range });
   const panel = begin(new StatBuilder(), spec, 4)
-    .withTarget(query(spec.expr).instant())
+    .targets(figures.map(([name, expr], index) => query(expr, index).instant().legendFormat(name)))
     .unit(spec.unit)
     .thresholds(thresholds(spec.steps ?? ["text"]))
-    .mappings([neutralWhenEmpty])
+    .mappings(spec.unit === "currencyUSD" ? [unknownCost, neutralWhenEmpty] : [neutralWhenEmpty])
     .graphMode(common.BigValueGraphMode.None)
-    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["lastNotNull"]));
+    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["last"]));
   return spec.decimals === undefined ? panel : panel.decimals(spec.decimals);
 }
 
@@ -133,6 +151,12 @@ export function graph(spec: Basics & Graph): Panel {
   if (series.some(([, expr]) => expr.includes("ptc_estimated_"))) {
     panel.lineStyle(new common.LineStyleBuilder().fill("dash").dash([10, 6]));
   }
+  if (spec.thin) {
+    panel.overrideByRegexp(`/^(${spec.thin})$/`, [
+      { id: "custom.lineWidth", value: 1 },
+      { id: "custom.lineStyle", value: { fill: "dot", dash: [0, 6] } },
+    ]);
+  }
   for (const [name, fixedColor] of Object.entries(spec.colors ?? {})) {
     panel.overrideByName(name, [{ id: "color", value: { mode: "fixed", fixedColor } }]);
   }
@@ -164,11 +188,18 @@ export function table(spec: Basics & Table): Panel {
         .slice(0, 1)
         .map(([name]) => new common.TableSortByFieldStateBuilder().displayName(name).desc(!spec.ascending)),
     );
-  for (const [name, { unit, decimals, steps }] of columns) {
+  if (spec.thenBy) {
+    // The table's own sort is stable, so it keeps this order among equals.
+    panel.withTransformation({
+      id: "sortBy",
+      options: { sort: [{ field: spec.thenBy, desc: !spec.ascending }] },
+    });
+  }
+  for (const [name, { unit, decimals, steps, missing = "–" }] of columns) {
     // The panel's text for "no rows" would otherwise fill each empty cell.
     const properties: dashboard.DynamicConfigValue[] = [
       { id: "unit", value: unit },
-      { id: "noValue", value: "–" },
+      { id: "noValue", value: missing },
     ];
     if (decimals !== undefined) {
       properties.push({ id: "decimals", value: decimals });

@@ -15,9 +15,19 @@ export function sum(expr: string, by?: string): string {
   return by ? `sum by (${by}) (${expr})` : `sum(${expr})`;
 }
 
+/** A counter, or several of which the first that a replica has counts. */
+type Counter = string | string[];
+
+function firstOf(counter: Counter, over: (counter: string) => string): string {
+  return [counter].flat().map(over).join(" or ");
+}
+
 /** What a counter gained in the dashboard's time range. */
-export function total(counter: string, by?: string): string {
-  return sum(`increase(${counter}[${RANGE}])`, by);
+export function total(counter: Counter, by?: string): string {
+  return sum(
+    firstOf(counter, (one) => `increase(${one}[${RANGE}])`),
+    by,
+  );
 }
 
 /** As `total`, but a series that began in the time range counts from zero, not from its first scrape. */
@@ -26,15 +36,18 @@ export function events(counter: string, by?: string): string {
   return sum(`(${ofNewSeries}) or increase(${counter}[${RANGE}])`, by);
 }
 
-export function perSecond(counter: string, by?: string): string {
-  return sum(`rate(${counter}[${STEP}])`, by);
+export function perSecond(counter: Counter, by?: string): string {
+  return sum(
+    firstOf(counter, (one) => `rate(${one}[${STEP}])`),
+    by,
+  );
 }
 
 export function perMinute(counter: string, by?: string): string {
   return `60 * ${perSecond(counter, by)}`;
 }
 
-export function perHour(counter: string, by?: string): string {
+export function perHour(counter: Counter, by?: string): string {
   return `3600 * ${perSecond(counter, by)}`;
 }
 

@@ -1,8 +1,8 @@
 // What PTC saves or costs. A panel shows either estimates, and says so in its title, or measurements.
 
 import { frame } from "./frame.ts";
-import { graph, type Steps, stat, table } from "./panels.ts";
-import { perHour, perMinute, perSecond, RANGE, ratio, scope, sum, total } from "./promql.ts";
+import { graph, NO_PRICE, type Steps, stat, table } from "./panels.ts";
+import { events, perHour, perMinute, perSecond, RANGE, ratio, scope, sum, total } from "./promql.ts";
 
 const ofGateway = scope("namespace");
 const ofApp = scope("namespace", "app");
@@ -11,14 +11,31 @@ const ofModel = scope("namespace", "app", "model");
 type Amount = "usd" | "tokens";
 type Aggregate = typeof total;
 
-const avoided = (amount: Amount) => ofModel(`ptc_estimated_avoided_${amount}_total`);
-const overhead = (amount: Amount) => ofModel(`ptc_estimated_overhead_${amount}_total`);
-const net = (over: Aggregate, amount: Amount, by?: string) =>
-  `${over(avoided(amount), by)} - ${over(overhead(amount), by)}`;
-const toolNet = (amount: Amount) =>
-  ["avoided", "overhead"]
-    .map((side) => total(ofApp(`ptc_estimated_tool_${side}_${amount}_total`), "app, tool"))
-    .join(" - ");
+type End = "low" | "central" | "high";
+
+/** The two counters whose difference is each figure of the net saving. */
+const SIDES = {
+  low: ["avoided_low", "overhead_high"],
+  central: ["avoided", "overhead"],
+  high: ["avoided_high", "overhead"],
+} as const;
+
+/** Replicas of an earlier release have no range, so their central figure stands in for its ends. */
+function difference(counter: (part: string) => string, over: Aggregate, end: End, by?: string) {
+  const side = (part: string, central: string) =>
+    over(part === central ? counter(part) : [counter(part), counter(central)], by);
+  return `${side(SIDES[end][0], "avoided")} - ${side(SIDES[end][1], "overhead")}`;
+}
+
+const estimated = (part: string, amount: Amount) => ofModel(`ptc_estimated_${part}_${amount}_total`);
+const avoided = (amount: Amount) => estimated("avoided", amount);
+const overhead = (amount: Amount) => estimated("overhead", amount);
+const net = (over: Aggregate, amount: Amount, end: End, by?: string) =>
+  difference((part) => estimated(part, amount), over, end, by);
+const toolNet = (amount: Amount, end: End) =>
+  difference((part) => ofApp(`ptc_estimated_tool_${part}_${amount}_total`), total, end, "app, tool");
+const unreported = (amount: Amount, end: End) =>
+  total(estimated(end === "central" ? "unreported_output" : `unreported_output_${end}`, amount));
 const directResults = (amount: Amount) =>
   total(ofApp(`ptc_estimated_direct_result_${amount}_total`), "app, tool");
 const containerUsd = ofModel("ptc_estimated_container_usd_total");
@@ -44,30 +61,55 @@ const NO_BILL = "Nothing billed";
 const NOT_BY_MODEL = "The Model filter does not apply.";
 const TOOL_LABELS = { tool: "Tool", app: "App" };
 
-const usd = (expr: string) => ({ expr, unit: "currencyUSD", decimals: 2 }) as const;
-const count = (expr: string) => ({ expr, unit: "short" }) as const;
+const USD = { unit: "currencyUSD", decimals: 2 } as const;
+const COUNT = { unit: "short" } as const;
+const usd = (expr: string) => ({ expr, ...USD });
+const count = (expr: string) => ({ expr, ...COUNT });
 const signed = <F>(figure: F) => ({ ...figure, steps: GAIN_OR_LOSS });
-const toolColumns = (ranking: string) => ({
-  "Net saving": signed(usd(ranking)),
-  "Net tokens": signed(count(`(${toolNet("tokens")}) and ${ranking}`)),
+const cost = (expr: string) => ({ ...usd(expr), missing: NO_PRICE });
+/** NaN, which a panel shows as "no price", where there are tokens and no dollars. */
+const orNoPrice = (dollars: string, tokens: string) => `(${dollars}) or (${tokens} > 0) * NaN`;
+const withRange = (expr: (end: End) => string) => ({
+  expr: expr("central"),
+  range: { low: expr("low"), high: expr("high") },
 });
+
+/** Only the ends are coloured: the central figure alone does not tell a gain from a loss. */
+const netColumns = (figure: (amount: Amount, end: End) => string) => ({
+  "Net saving": cost(figure("usd", "central")),
+  Low: signed(cost(figure("usd", "low"))),
+  High: signed(cost(figure("usd", "high"))),
+  "Net tokens": count(figure("tokens", "central")),
+  "Low tokens": signed(count(figure("tokens", "low"))),
+  "High tokens": signed(count(figure("tokens", "high"))),
+});
+
+/** The rows that `rank` picks by dollars, and those without a price that it picks by tokens. */
+function ranked(amounts: (amount: Amount) => string, rank: (figure: string) => string) {
+  return `(${rank(amounts("usd"))} or ${rank(`(${amounts("tokens")} unless ${amounts("usd")})`)})`;
+}
+const toolColumns = (rows: string) => netColumns((amount, end) => `(${toolNet(amount, end)}) and ${rows}`);
+const topTen = (figure: string) => `topk(10, ${figure} > 0)`;
+const topDirectResults = ranked(directResults, topTen);
 
 const headline = [
   stat({
     title: "Estimated net saving",
     description:
-      "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at list price. Negative where PTC costs more. Expect an error of about 25%. Container time is not deducted.",
-    ...signed(usd(net(total, "usd"))),
+      "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at list price. Negative where PTC costs more. The range runs from no extra model turn with direct calls to one for every pause, and covers the doubt in bytes per token. Leaves out container time, and models without prices.",
+    ...signed(USD),
+    ...withRange((end) => orNoPrice(net(total, "usd", end), total(overhead("tokens")))),
     empty: NO_PTC,
-    width: 4,
+    width: 10,
   }),
   stat({
     title: "Estimated net tokens",
     description:
       "Tokens avoided less tokens of overhead. Its sign can differ from that of the dollars, since output, input and cache reads have different prices.",
-    ...signed(count(net(total, "tokens"))),
+    ...signed(COUNT),
+    ...withRange((end) => net(total, "tokens", end)),
     empty: NO_PTC,
-    width: 4,
+    width: 10,
   }),
   stat({
     title: "Estimated container cost",
@@ -79,17 +121,8 @@ const headline = [
   stat({
     title: "Billed cost",
     description:
-      "Measured: the tokens and web searches that the API reported, at list price. Leaves out models without prices, and Message Batches.",
-    ...usd(total(billedUsd)),
-    empty: NO_BILL,
-    width: 4,
-  }),
-  stat({
-    title: "Cache hit rate",
-    description: "Measured: cache reads as a share of all input tokens, cache writes included.",
-    expr: cacheHits(total),
-    unit: "percentunit",
-    decimals: 1,
+      "Measured: the tokens and web searches that the API reported, at list price. Leaves out what the next three panels count.",
+    ...usd(orNoPrice(total(billedUsd), total(ofModel("ptc_unpriced_tokens_total")))),
     empty: NO_BILL,
     width: 4,
   }),
@@ -103,18 +136,49 @@ const headline = [
     empty: "No gateway",
     width: 4,
   }),
+  stat({
+    title: "Unmetered requests",
+    description: `Requests that may have cost money, but whose usage the gateway did not see: chat completions, batches, and responses that passed unread or never came. ${NOT_BY_MODEL}`,
+    expr: `round(${events(ofApp("ptc_unmetered_requests_total"))})`,
+    unit: "short",
+    steps: ["text", [1, "orange"]],
+    empty: "None",
+    width: 4,
+  }),
+  stat({
+    title: "Estimated output that cut streams did not report",
+    description:
+      "A stream reports its output at its end, so the billed cost lacks that of one that broke off. This is estimated from the bytes that passed.",
+    ...USD,
+    ...withRange((end) => orNoPrice(unreported("usd", end), unreported("tokens", end))),
+    empty: "No cut streams",
+    width: 8,
+  }),
+  stat({
+    title: "Cache hit rate",
+    description: "Measured: cache reads as a share of all input tokens, cache writes included.",
+    expr: cacheHits(total),
+    unit: "percentunit",
+    decimals: 1,
+    empty: NO_BILL,
+    width: 4,
+  }),
 ];
 
 const estimates = [
   graph({
     title: "Estimated saving per hour",
-    description: "Net is avoided less overhead. In the red area, PTC costs more than direct calling would.",
+    description:
+      "Net is avoided less overhead, and low and high are the ends of its range. In the red area, PTC costs more than direct calling would.",
     series: {
-      net: net(perHour, "usd"),
+      net: net(perHour, "usd", "central"),
+      low: net(perHour, "usd", "low"),
+      high: net(perHour, "usd", "high"),
       avoided: perHour(avoided("usd")),
       overhead: perHour(overhead("usd")),
     },
-    colors: { net: "green", avoided: "blue", overhead: "orange" },
+    thin: "low|high",
+    colors: { net: "green", low: "#808080", high: "#808080", avoided: "blue", overhead: "orange" },
     unit: "currencyUSD",
     signed: true,
     empty: NO_PTC,
@@ -124,7 +188,12 @@ const estimates = [
     title: "Estimated net saving per hour, by app",
     description:
       "A conversation pays its overhead first and saves later, so short dips below zero are normal.",
-    series: { "{{app}}": net(perHour, "usd", "app") },
+    series: {
+      "{{app}}": net(perHour, "usd", "central", "app"),
+      "{{app}}, low": net(perHour, "usd", "low", "app"),
+      "{{app}}, high": net(perHour, "usd", "high", "app"),
+    },
+    thin: ".*, (low|high)",
     unit: "currencyUSD",
     signed: true,
     empty: NO_PTC,
@@ -132,16 +201,16 @@ const estimates = [
   }),
   table({
     title: "Estimated saving by app and model",
-    description: "Totals for the time range. A model without prices has tokens, and zero dollars.",
+    description: "Totals for the time range. Models without prices come last, by their tokens.",
     labels: { app: "App", model: "Model" },
     columns: {
-      "Net saving": signed(usd(net(total, "usd", "app, model"))),
-      Avoided: usd(total(avoided("usd"), "app, model")),
-      Overhead: usd(total(overhead("usd"), "app, model")),
-      "Net tokens": signed(count(net(total, "tokens", "app, model"))),
+      ...netColumns((amount, end) => net(total, amount, end, "app, model")),
+      Avoided: cost(total(avoided("usd"), "app, model")),
+      Overhead: cost(total(overhead("usd"), "app, model")),
     },
+    thenBy: "Net tokens",
     empty: NO_PTC,
-    width: 14,
+    width: 24,
   }),
   table({
     title: "Estimated container time",
@@ -154,7 +223,7 @@ const estimates = [
       Free: { expr: containerHours("free"), unit: "suffix: h", decimals: 1 },
     },
     empty: "No containers",
-    width: 10,
+    width: 24,
   }),
 ];
 
@@ -163,29 +232,37 @@ const tools = [
     title: "Estimated top tools",
     description: `The ten tools that save the most by being called from code. ${NOT_BY_MODEL}`,
     labels: TOOL_LABELS,
-    columns: toolColumns(`topk(10, ${toolNet("usd")} > 0)`),
+    columns: toolColumns(ranked((amount) => toolNet(amount, "central"), topTen)),
+    thenBy: "Net tokens",
     empty: "No tool saves",
-    width: 8,
+    width: 12,
   }),
   table({
     title: "Estimated losing tools",
-    description: `The ten tools whose share of the overhead most exceeds what they avoid. Consider calling them directly. ${NOT_BY_MODEL}`,
+    description: `The ten tools that lose the most even at the high end of their range. Consider calling them directly. "(no call)" is the overhead of conversations in which code called nothing. ${NOT_BY_MODEL}`,
     labels: TOOL_LABELS,
-    columns: toolColumns(`bottomk(10, ${toolNet("usd")} < 0)`),
+    columns: toolColumns(
+      ranked(
+        (amount) => toolNet(amount, "high"),
+        (figure) => `bottomk(10, ${figure} < 0)`,
+      ),
+    ),
     ascending: true,
+    thenBy: "Net tokens",
     empty: "No tool loses",
-    width: 8,
+    width: 12,
   }),
   table({
     title: "Estimated cost of direct results",
     description: `The ten directly called tools whose results cost the most as input: the most that a code caller could avoid, before its overhead. ${NOT_BY_MODEL}`,
     labels: TOOL_LABELS,
     columns: {
-      Cost: usd(`topk(10, ${directResults("usd")} > 0)`),
-      Tokens: count(`${directResults("tokens")} and topk(10, ${directResults("usd")} > 0)`),
+      Cost: cost(`${directResults("usd")} and ${topDirectResults}`),
+      Tokens: count(`${directResults("tokens")} and ${topDirectResults}`),
     },
+    thenBy: "Tokens",
     empty: "No direct results",
-    width: 8,
+    width: 24,
   }),
 ];
 
@@ -222,10 +299,11 @@ const bill = [
     description:
       "Billed responses by how the request's tools may be called. Cohorts do different work, and PTC needs fewer responses for a task, so compare within one app that runs both ways.",
     labels: { calling: "Calling" },
+    thenBy: "Responses",
     columns: {
-      Cost: usd(total(billedUsd, "calling")),
+      Cost: cost(total(billedUsd, "calling")),
       Responses: count(`round(${total(responses, "calling")})`),
-      "Cost each": { ...usd(ratio(total(billedUsd, "calling"), pricedResponses)), decimals: 4 },
+      "Cost each": { ...cost(ratio(total(billedUsd, "calling"), pricedResponses)), decimals: 4 },
       "Input tokens each": count(perResponse(input)),
       "Output tokens each": count(perResponse(tokens('class="output"'))),
       "Cache hit rate": { expr: cacheHits(total, "calling"), unit: "percentunit", decimals: 1 },
@@ -236,7 +314,7 @@ const bill = [
   table({
     title: "Models without prices",
     description:
-      "Add these to `[prices.models]` in the settings. Tokens from before a model's first scrape are missed, so one seen once shows 0.",
+      'Give each a table `[prices.models."NAME"]` in the settings, with `alias_of = "MODEL"` or five prices. `ptc-gateway report` prints one to paste. Tokens from before the first scrape are missed, so a model seen once shows 0.',
     labels: { model: "Model", app: "App" },
     columns: { Tokens: count(total(ofModel("ptc_unpriced_tokens_total"), "app, model")) },
     empty: "Every model has prices",
@@ -257,7 +335,7 @@ const grounds = [
   graph({
     title: "Resumptions that billed nothing",
     description:
-      "Code went on to its next call without the model. The estimate credits these with no saving.",
+      "Code went on to its next call without the model. Direct calling might have taken a model turn for each, which is what sets the width of the range.",
     series: { "{{app}}": perMinute(ofModel("ptc_unsampled_responses_total"), "app") },
     unit: "cpm",
     stacked: true,

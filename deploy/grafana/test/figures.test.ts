@@ -12,17 +12,20 @@ interface Figure {
   /** Which of the panel's queries. */
   query?: number;
   chosen?: Record<string, string>;
+  /** Whether to ask, with 1 for yes, if the value is NaN. promtool cannot compare that. */
+  asksIfNaN?: boolean;
   /** Each row's labels with its value. */
   shows: Record<string, number>;
 }
 
 /** `series` has one sample a minute. The time range is the hour that ends at minute 60. */
 function check(series: Record<string, string>, figures: Figure[]) {
-  const cases = figures.map(({ panel, query = 0, chosen, shows }) => {
+  const cases = figures.map(({ panel, query = 0, chosen, asksIfNaN, shows }) => {
     const { expr } = panels.find(({ title }) => title === panel).targets[query];
+    const value = `(${interpolate(expr, chosen)})`;
     return {
       // promtool compares floats exactly.
-      expr: `round(${interpolate(expr, chosen)}, 0.001)`,
+      expr: asksIfNaN ? `${value} != bool ${value}` : `round(${value}, 0.001)`,
       eval_time: "60m",
       exp_samples: Object.entries(shows).map(([labels, value]) => ({ labels, value })),
     };
@@ -72,18 +75,61 @@ test("the net saving can be negative, and leaves container time out", () => {
   );
 });
 
-test("a tool is a top tool or a losing one, never both", () => {
+test("the range adds up over replicas, of which an earlier release gives its central figure", () => {
+  const shows = (query: number, value: number) => ({
+    panel: "Estimated net saving",
+    query,
+    shows: { "{}": value },
+  });
   check(
     {
-      'ptc_estimated_tool_avoided_usd_total{app="a", tool="big"}': "0+3x60",
-      'ptc_estimated_tool_overhead_usd_total{app="a", tool="big"}': "0+1x60",
-      'ptc_estimated_tool_avoided_usd_total{app="a", tool="small"}': "0+0x60",
-      'ptc_estimated_tool_overhead_usd_total{app="a", tool="small"}': "0+1x60",
+      'ptc_estimated_avoided_usd_total{pod="new"}': "0+5x60",
+      'ptc_estimated_avoided_low_usd_total{pod="new"}': "0+3x60",
+      'ptc_estimated_avoided_high_usd_total{pod="new"}': "0+9x60",
+      'ptc_estimated_overhead_usd_total{pod="new"}': "0+1x60",
+      'ptc_estimated_overhead_high_usd_total{pod="new"}': "0+2x60",
+      'ptc_estimated_avoided_usd_total{pod="old"}': "0+11x60",
+      'ptc_estimated_overhead_usd_total{pod="old"}': "0+1x60",
     },
-    [
-      { panel: "Estimated top tools", shows: { '{app="a", tool="big"}': 120 } },
-      { panel: "Estimated losing tools", shows: { '{app="a", tool="small"}': -60 } },
-    ],
+    [shows(0, 600 + 240), shows(1, 600 + 60), shows(2, 600 + 480)],
+  );
+});
+
+test("a tool loses only where its whole range does, and one without a price goes by its tokens", () => {
+  const tools = [
+    ["big", "usd", 3, 4],
+    ["unsure", "usd", 0, 2],
+    ["small", "usd", 0, 0],
+    ["small", "tokens", 5, 6],
+    ["unpriced-big", "tokens", 3, 4],
+    ["unpriced-small", "tokens", 0, 0],
+  ] as const;
+  const series = tools.flatMap(([tool, amount, avoided, high]) =>
+    Object.entries({ avoided, avoided_high: high, overhead: 1 }).map(([part, step]) => [
+      `ptc_estimated_tool_${part}_${amount}_total{app="a", tool="${tool}"}`,
+      `0+${step}x60`,
+    ]),
+  );
+  const row = (tool: string) => `{app="a", tool="${tool}"}`;
+  check(Object.fromEntries(series), [
+    { panel: "Estimated top tools", shows: { [row("big")]: 120 } },
+    { panel: "Estimated top tools", query: 3, shows: { [row("unpriced-big")]: 120 } },
+    { panel: "Estimated losing tools", shows: { [row("small")]: -60 } },
+    {
+      panel: "Estimated losing tools",
+      query: 3,
+      shows: { [row("small")]: 240, [row("unpriced-small")]: -60 },
+    },
+  ]);
+});
+
+test("traffic without any price shows as that, and not as no traffic", () => {
+  check(
+    {
+      'ptc_unpriced_tokens_total{app="a", model="m"}': "0+9x60",
+      'ptc_estimated_overhead_tokens_total{app="a", model="m"}': "0+9x60",
+    },
+    ["Billed cost", "Estimated net saving"].map((panel) => ({ panel, asksIfNaN: true, shows: { "{}": 1 } })),
   );
 });
 

@@ -37,6 +37,10 @@ const TIMEOUT_THEN_OVERDUE_CALL = {
   ],
 };
 const STREAM_ERROR = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
+const CUT_STREAM = [
+  { type: "message_start", message: { id: "msg_3", model: MODEL, usage: USAGE } },
+  { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "The orders add up to" } },
+];
 
 /** It accepts anything, so every rule that finds something disagrees with it. */
 export async function startCannedApi(): Promise<Server> {
@@ -45,6 +49,11 @@ export async function startCannedApi(): Promise<Server> {
     if (request.url?.endsWith("?stream")) {
       response.setHeader("content-type", "text/event-stream");
       response.end(`event: error\ndata: ${JSON.stringify(STREAM_ERROR)}\n\n`);
+    } else if (request.url?.endsWith("?cut")) {
+      response.setHeader("content-type", "text/event-stream");
+      response.end(
+        CUT_STREAM.map((data) => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`).join(""),
+      );
     } else {
       const isCount = request.url?.endsWith("/count_tokens");
       const message = request.url?.endsWith("?late")
@@ -96,6 +105,7 @@ export async function sendRareTraffic(gateway: string) {
     ["", resumption(`toolu_${crypto.randomUUID()}`)],
     ["?stream", resumption(`toolu_${crypto.randomUUID()}`)],
     ["?late", resumption(`toolu_${crypto.randomUUID()}`)],
+    ["?cut", "{}"],
     ["", "not JSON"],
   ];
   for (const [query, body] of requests) {
