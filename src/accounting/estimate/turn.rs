@@ -6,6 +6,7 @@ use crate::{
     accounting::{
         Amount, ConversationTotals, Rates,
         conversation::ToolVolumes,
+        pauses::Pauses,
         token_estimator::{Bound, Markup, TokenEstimator},
         volume::RunningVolume,
     },
@@ -55,6 +56,48 @@ impl Sizes<'_> {
 
     fn new_calls(self, tool: &ToolVolumes) -> f64 {
         tool.programmatic_calls.unread(self.model_turns).blocks as f64
+    }
+}
+
+/// The prompt that the billed turn would have had with direct calls, in tokens.
+struct DirectPrompt {
+    /// What it shares with the billed prompt.
+    common: f64,
+    /// What it lacks of the billed prompt's start.
+    ptc_prompt: f64,
+    /// The calls and results that it adds, and the part of them that came before the latest pauses.
+    hidden: f64,
+    before_pauses: f64,
+    /// The share of them that the context window had room for.
+    fitting: f64,
+}
+
+impl DirectPrompt {
+    /// What the turns for these pauses would have added. Each reads the start of this prompt.
+    fn reconstructed_turns(
+        &self,
+        pauses: &Pauses,
+        cache: CacheUse,
+        scenario: Scenario,
+        params: &EstimateParams,
+    ) -> Amount {
+        let final_rates = params.tariff.at(self.common + self.hidden);
+        let (mut sum, mut already_read) = (Amount::default(), 0.0);
+        for group in pauses.later.iter().filter(|group| group.turns(scenario.turns) > 0.0) {
+            let traffic = group.tokens_before(params.estimator(scenario.tokens));
+            let hidden = (self.before_pauses + traffic).min(self.hidden);
+            let rates = params.tariff.at(self.common + hidden);
+            let usd =
+                cache.context_cost(self.common, self.ptc_prompt, &rates) + hidden * cache.warm_reread(&rates);
+            sum = sum + Amount { tokens: self.common + hidden, usd } * group.turns(scenario.turns);
+
+            // This turn writes its new results to the cache, in place of the billed turn and at its own tier.
+            let new = (traffic * self.fitting - already_read).max(0.0);
+            sum.usd += new * (cache.first_read(&rates) - cache.warm_reread(&rates));
+            sum.usd -= new * (cache.first_read(&final_rates) - cache.reread(&final_rates));
+            already_read += new;
+        }
+        sum
     }
 }
 
@@ -112,24 +155,10 @@ impl<'a> TurnComparison<'a> {
         let common_cost = |rates: &Rates| (rates.cost(&billed) - overhead(rates).usd).max(0.0);
         let tier_difference = common_cost(&direct_rates) - common_cost(&billed_rates);
 
-        let pauses = &conversation.pauses;
-        let before_pauses = (hidden.total() - pauses.traffic.tokens(sizes.estimator)).max(0.0);
-        let mut earlier_turns = Amount::default();
-        let mut already_read = 0.0;
-        for group in pauses.later.iter().filter(|group| group.turns(scenario.turns) > 0.0) {
-            let traffic = group.tokens_before(sizes.estimator);
-            let messages = (before_pauses + traffic).min(avoided_input);
-            let rates = params.tariff.at(common + messages);
-            let usd = cache.context_cost(common, prompt, &rates) + messages * cache.warm_reread(&rates);
-            earlier_turns =
-                earlier_turns + Amount { tokens: common + messages, usd } * group.turns(scenario.turns);
-
-            // This turn writes its new results to the cache, in place of the billed turn and at its own tier.
-            let new = (traffic * fitting - already_read).max(0.0);
-            earlier_turns.usd += new * (cache.first_read(&rates) - cache.warm_reread(&rates));
-            earlier_turns.usd -= new * (cache.first_read(&direct_rates) - cache.reread(&direct_rates));
-            already_read += new;
-        }
+        let before_pauses = (hidden.total() - conversation.pauses.traffic.tokens(sizes.estimator)).max(0.0);
+        let direct =
+            DirectPrompt { common, ptc_prompt: prompt, before_pauses, hidden: avoided_input, fitting };
+        let earlier_turns = direct.reconstructed_turns(&conversation.pauses, cache, scenario, params);
 
         // The calls were written somewhere between the tier before the first pause and that after the last.
         let first_rates = params.tariff.at(common + before_pauses);
