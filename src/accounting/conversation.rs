@@ -6,7 +6,7 @@ use super::{
     pauses::Pauses,
     volume::{RunningVolume, Volume},
 };
-use crate::wire::{Name, Step, TextKind, TextSize};
+use crate::wire::{Name, ScriptEnding, Step, TextKind, TextSize};
 
 /// One script runs at a time. More are open only where a history has lost their results.
 const MAX_RUNNING_SCRIPTS: usize = 8;
@@ -19,6 +19,16 @@ pub(super) struct ToolVolumes {
     #[serde(rename = "hidden_results")]
     pub programmatic_results: RunningVolume,
     pub direct_results: RunningVolume,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed: Option<Box<FailedVolumes>>,
+}
+
+/// The part of a tool's programmatic calls and results whose script then failed. The model usually fetches
+/// them again, but it may go on with the variables that are left.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct FailedVolumes {
+    pub calls: RunningVolume,
+    pub results: RunningVolume,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +37,14 @@ struct Script {
     bytes: u64,
     /// It has called one of the client's tools, and so counts as overhead.
     calls_tools: bool,
+}
+
+impl Script {
+    fn volume(&self) -> Volume {
+        let mut volume = Volume::default();
+        volume.add(TextSize { bytes: self.bytes, kind: TextKind::Code });
+        volume
+    }
 }
 
 /// Everything since the last compaction.
@@ -64,9 +82,9 @@ impl ConversationTotals {
                 }
                 self.running.push(Script { id: Name::new(id), bytes, calls_tools: false });
             }
-            Step::ScriptOutput { id, bytes, timed_out } => {
+            Step::ScriptOutput { id, bytes, ending } => {
                 // The model runs such a script again, and its results must not count twice.
-                if timed_out {
+                if ending == ScriptEnding::TimedOut {
                     self.pauses = Pauses::default();
                     self.tools
                         .iter_mut()
@@ -75,6 +93,9 @@ impl ConversationTotals {
                 let position = self.running.iter().position(|script| script.id == id)?;
                 if self.running.remove(position).calls_tools {
                     self.scripts.add(TextSize { bytes, kind: TextKind::Data }, model_turns);
+                    if ending != ScriptEnding::Finished {
+                        self.mark_unread_as_failed();
+                    }
                 }
             }
             Step::Result { tool, programmatic: true, size } => {
@@ -92,9 +113,7 @@ impl ConversationTotals {
                 let script = self.running.iter_mut().find(|running| running.id == script)?;
                 if !std::mem::replace(&mut script.calls_tools, true) {
                     self.scripts.add(code(script.bytes), model_turns);
-                    let mut volume = Volume::default();
-                    volume.add(code(script.bytes));
-                    return Some(volume);
+                    return Some(script.volume());
                 }
             }
         }
@@ -106,9 +125,26 @@ impl ConversationTotals {
         self.pauses = Pauses::default();
     }
 
-    /// Whether this script is running, and has called none of the client's tools.
-    pub(super) fn runs_without_tools(&self, id: &str) -> bool {
-        self.running.iter().any(|script| script.id == id && !script.calls_tools)
+    fn mark_unread_as_failed(&mut self) {
+        self.pauses.clear_dependencies();
+        for (_, tool) in &mut self.tools {
+            if tool.programmatic_calls.unread(self.model_turns).blocks > 0 {
+                let failed = tool.failed.get_or_insert_default();
+                failed.calls.copy_unread(&tool.programmatic_calls, self.model_turns);
+                failed.results.copy_unread(&tool.programmatic_results, self.model_turns);
+            }
+        }
+    }
+
+    /// If this step ends a script that direct calling might have done without, because it failed or called
+    /// none of the client's tools: what of it is not counted as overhead already.
+    pub(super) fn needless_script(&self, step: &Step) -> Option<Volume> {
+        let Step::ScriptOutput { id, ending, .. } = step else { return None };
+        let script = self.running.iter().find(|script| script.id == *id)?;
+        match script.calls_tools {
+            true => (*ending != ScriptEnding::Finished).then(Volume::default),
+            false => self.pauses.is_empty().then(|| script.volume()),
+        }
     }
 
     fn volumes(&mut self, tool: &str) -> Option<&mut ToolVolumes> {
@@ -131,6 +167,7 @@ impl ConversationTotals {
     pub fn weight(&self) -> usize {
         self.tools.capacity() * size_of::<(Name, ToolVolumes)>()
             + self.running.capacity() * 2 * size_of::<Script>()
+            + self.tools.iter().filter(|(_, tool)| tool.failed.is_some()).count() * size_of::<FailedVolumes>()
             + self.pauses.weight()
     }
 }

@@ -84,6 +84,11 @@ impl Pauses {
         self.traffic.results.add(size);
     }
 
+    /// Leaves their turns to the high end alone.
+    pub fn clear_dependencies(&mut self) {
+        self.later.iter_mut().for_each(|group| group.dependent = 0);
+    }
+
     fn make_room(&mut self) {
         let size = |second: &usize| self.later[second - 1].pauses + self.later[*second].pauses;
         if self.later.len() >= MAX_GROUPS

@@ -41,7 +41,7 @@ pub(super) enum Markup {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct TokenEstimator {
     bytes_per_token: BytesPerToken,
-    bound: Bound,
+    pub bound: Bound,
 }
 
 impl TokenEstimator {

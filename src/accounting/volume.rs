@@ -58,6 +58,13 @@ impl RunningVolume {
         self.latest = Volume::default();
     }
 
+    /// Makes its unread part that of `whole`, of which it is a subset.
+    pub fn copy_unread(&mut self, whole: &Self, model_turns: u64) {
+        self.forget_unread(model_turns);
+        (self.latest, self.since) = (whole.unread(model_turns), model_turns);
+        self.all += self.latest;
+    }
+
     pub fn unread(&self, model_turns: u64) -> Volume {
         if self.since == model_turns { self.latest } else { Volume::default() }
     }

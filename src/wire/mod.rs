@@ -27,7 +27,7 @@ pub use pending_calls::{Call, PendingCalls};
 pub use request::{Request, Route, Thread};
 pub use response_block::ResponseBlock;
 pub use response_parser::{ResponseParser, Unreadable};
-pub use step::{Step, TextKind, TextSize};
+pub use step::{ScriptEnding, Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, ResponseSummary};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     BlockKind, Call, Caller, Identifiers, Name,
     json::Node,
-    step::{for_each_timeout, input_bytes, is_script, output_bytes},
+    step::{ScriptEnding, for_each_timeout, input_bytes, is_script, output_bytes},
 };
 
 /// Further tools that time out in one run are counted without a name.
@@ -52,6 +52,7 @@ pub enum ResponseBlock {
 /// One run of code execution: Python, bash or the text editor.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
+    pub ending: ScriptEnding,
     pub error_code: Option<Name>,
     /// How many calls timed out, by the tool that `stderr` names. The name is empty where there is none.
     pub timeouts: BTreeMap<Name, u64>,
@@ -110,7 +111,11 @@ impl Run {
                 *timeouts.entry(if has_room { tool } else { Name::default() }).or_default() += 1;
             });
         }
-        Self { error_code: content.and_then(|content| content.get("error_code")?.name()), timeouts }
+        Self {
+            ending: ScriptEnding::of(content),
+            error_code: content.and_then(|content| content.get("error_code")?.name()),
+            timeouts,
+        }
     }
 }
 

@@ -50,6 +50,30 @@ impl TextSize {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ScriptEnding {
+    Finished,
+    /// It raised an exception, or its container reported an error.
+    Failed,
+    /// It gave up waiting for a call's result.
+    TimedOut,
+}
+
+impl ScriptEnding {
+    /// From the `content` of a run's result.
+    pub(super) fn of(content: Option<Node>) -> Self {
+        let Some(content) = content else { return Self::Finished };
+        let mut timed_out = false;
+        for_each_timeout(content, |_| timed_out = true);
+        let exit_failed = content.given("return_code").is_some_and(|code| code.as_u64() != Some(0));
+        match (timed_out, exit_failed || content.given("error_code").is_some()) {
+            (true, _) => Self::TimedOut,
+            (false, true) => Self::Failed,
+            (false, false) => Self::Finished,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Step<'a> {
     /// The model wrote something, so it has read all that came before.
@@ -62,8 +86,7 @@ pub enum Step<'a> {
     ScriptOutput {
         id: Cow<'a, str>,
         bytes: u64,
-        /// It gave up waiting for a call's result.
-        timed_out: bool,
+        ending: ScriptEnding,
     },
     /// Code called one of the client's tools.
     ProgrammaticCall {
@@ -108,12 +131,6 @@ pub(super) fn for_each_timeout(content: Node, mut visit: impl FnMut(&[u8])) {
         let length = quoted.iter().take(MAX_NAME_BYTES + 1).position(|&byte| byte == b'\'');
         visit(&quoted[..length.unwrap_or(0)]);
     }
-}
-
-fn has_timeout(content: Node) -> bool {
-    let mut found = false;
-    for_each_timeout(content, |_| found = true);
-    found
 }
 
 impl<'a> History<'a> {
@@ -165,7 +182,7 @@ impl<'a> History<'a> {
                 Step::ScriptOutput {
                     id: block.call_id()?,
                     bytes: content.map_or(0, output_bytes),
-                    timed_out: content.is_some_and(has_timeout),
+                    ending: ScriptEnding::of(content),
                 }
             }
             BlockKind::Compaction if node.given("content").is_some() => Step::Compaction,
@@ -203,8 +220,8 @@ impl ResponseSummary {
                 }
                 ResponseBlock::Script { ref id, bytes } => Step::Script { id: Cow::Borrowed(id), bytes },
                 ResponseBlock::ServerResult { ref id, bytes, ref run } => {
-                    let timed_out = run.as_ref().is_some_and(|run| !run.timeouts.is_empty());
-                    Step::ScriptOutput { id: Cow::Borrowed(id), bytes, timed_out }
+                    let ending = run.as_ref().map_or(ScriptEnding::Finished, |run| run.ending);
+                    Step::ScriptOutput { id: Cow::Borrowed(id), bytes, ending }
                 }
                 ResponseBlock::Compaction { has_summary: true } => Step::Compaction,
                 ResponseBlock::Call { .. }

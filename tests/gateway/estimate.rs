@@ -227,7 +227,34 @@ async fn the_low_end_counts_the_turn_after_a_script_that_called_nothing_as_a_los
     api.then_message(&response(json!({"content": content, "usage": usage(100_000, 200)})), false);
     gateway.send(&request(json!({}))).await;
     let net = net(&gateway, "tokens", "default").await;
-    assert_eq!([net.low, net.central, net.high].map(f64::round), [-52_750.0, -5000.0, -4500.0]);
+    // One prompt, the script, and the whole second turn.
+    assert_eq!(
+        [net.low, net.central, net.high].map(f64::round),
+        [-2750.0 - 74.0 - 50_000.0, -5000.0, -4500.0]
+    );
+}
+
+#[tokio::test]
+async fn results_that_a_failed_script_fetched_count_only_towards_the_high_end() {
+    let (api, gateway) = with_script(&[]);
+    let mut crash = script_output("");
+    crash["content"]["return_code"] = 1.into();
+    for (style, mut app) in App::new(&gateway.url, "Go").returning(json_of(110_000)).in_each_style() {
+        let messages = [
+            paused_on(json!([script(), hidden_call(&format!("{style}1"))])),
+            paused_on(json!([crash, script(), hidden_call(&format!("{style}2"))])),
+            response(json!({"content": [script_output("3"), text("Three")]})),
+        ];
+        for (n, message) in messages.into_iter().enumerate() {
+            let message = with(message, json!({"id": format!("{style}{n}"), "usage": usage(9000, 100)}));
+            api.then_message(&message, style.contains("stream"));
+            app.step().await;
+        }
+        // Direct calling fetches 50,000 tokens once, and has neither three prompts nor the second turn.
+        let net = net(&gateway, "tokens", style).await;
+        assert_eq!((net.central / 1000.0).round(), 42.0, "{style}");
+        assert!(net.holds(50_000.0 - 5000.0 - 9000.0) && net.high > 150_000.0, "{style}: {net:?}");
+    }
 }
 
 #[tokio::test]

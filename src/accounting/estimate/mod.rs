@@ -60,8 +60,7 @@ pub(super) fn estimate(
     let turns = response.model_turns();
     let Some(last_turn) = turns.last() else { return Vec::new() };
     let mut sums = Sums::default();
-    let mut scripts = Volume::default();
-    let mut follows_plain_script = false;
+    let (mut scripts, mut needless_scripts) = (Volume::default(), Volume::default());
     let filters_web =
         response.blocks.iter().any(|block| matches!(block, ResponseBlock::CodeServerCall { .. }));
     let may_be_for_ptc = params.prompt_tokens > 0 && !filters_web;
@@ -72,16 +71,16 @@ pub(super) fn estimate(
     let is_written = |step: &Step| matches!(step, Step::Written | Step::Script { .. });
 
     for (position, turn) in turns.iter().enumerate() {
+        // Whether this turn only follows a script that direct calling might have done without.
+        let mut is_doubtful = false;
         // A response that resumes code opens with its output, which the model reads in this turn.
         while let Some(step) = steps.next_if(|step| !is_written(step)) {
-            follows_plain_script |=
-                matches!(&step, Step::ScriptOutput { id, .. } if conversation.runs_without_tools(id));
+            if let Some(script) = conversation.needless_script(&step).filter(|_| may_be_for_ptc) {
+                needless_scripts += script;
+                is_doubtful = true;
+            }
             scripts += conversation.take(step).unwrap_or_default();
         }
-        // A script that called nothing may have failed, or only looked at earlier results. With direct
-        // calls there would then have been no such script, and no turn after it.
-        let is_doubtful =
-            std::mem::take(&mut follows_plain_script) && may_be_for_ptc && conversation.pauses.is_empty();
         sums.add_turn(&conversation, *turn, position == 0, is_doubtful, params);
         conversation.take(Step::Written);
         let is_last = position + 1 == turns.len();
@@ -92,6 +91,10 @@ pub(super) fn estimate(
 
     let output_rate = params.tariff.at(last_turn.all_input() as f64).output;
     for (overhead, scenario) in sums.overhead.iter_mut().zip(SCENARIOS) {
+        let mut scripts = scripts;
+        if scenario.turns == Bound::Low {
+            scripts += needless_scripts;
+        }
         let tokens = scripts.tokens(params.estimator(scenario.tokens.opposite()), Markup::Call);
         *overhead = *overhead + Amount::priced(tokens, output_rate);
     }

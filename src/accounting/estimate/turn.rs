@@ -45,11 +45,24 @@ impl Sizes<'_> {
         Input { new, old: (volume.all.tokens(self.estimator, markup) - new).max(0.0) }
     }
 
+    /// Those of a failed script count only towards the high end.
+    fn calls_and_results(self, tool: &ToolVolumes) -> [Input; 2] {
+        let failed = tool.failed.as_deref().filter(|_| self.estimator.bound != Bound::High);
+        let without = |all, failed: Option<&RunningVolume>, markup| {
+            let (all, failed) =
+                (self.of(all, markup), failed.map(|failed| self.of(failed, markup)).unwrap_or_default());
+            Input { new: (all.new - failed.new).max(0.0), old: (all.old - failed.old).max(0.0) }
+        };
+        [
+            without(&tool.programmatic_calls, failed.map(|failed| &failed.calls), Markup::Call),
+            without(&tool.programmatic_results, failed.map(|failed| &failed.results), Markup::Result),
+        ]
+    }
+
     /// The calls from code and their results.
     fn hidden<'t>(self, tools: impl IntoIterator<Item = &'t ToolVolumes>) -> Input {
         tools.into_iter().fold(Input::default(), |sum, tool| {
-            let calls = self.of(&tool.programmatic_calls, Markup::Call);
-            let results = self.of(&tool.programmatic_results, Markup::Result);
+            let [calls, results] = self.calls_and_results(tool);
             Input { new: sum.new + calls.new + results.new, old: sum.old + calls.old + results.old }
         })
     }
@@ -188,8 +201,7 @@ impl<'a> TurnComparison<'a> {
         let hidden = Input { old: hidden.old * self.kept, ..hidden };
         let mut input = hidden.cost(self.cache, &self.direct_rates);
         input.usd += hidden.total() * self.tier_surcharge;
-        let output =
-            Amount::priced(self.sizes.of(&tool.programmatic_calls, Markup::Call).new, self.output_rate);
+        let output = Amount::priced(self.sizes.calls_and_results(tool)[0].new, self.output_rate);
         (input + output) * self.fitting + self.earlier_turns * self.sizes.new_calls(tool)
     }
 
