@@ -75,6 +75,11 @@ impl ConversationTotals {
         match step {
             Step::Compaction => *self = Self::default(),
             Step::Written => self.begin_turn(),
+            // The model has read a script's output, and ended its turn without a word.
+            Step::Prompt if self.running.is_empty() && self.scripts.unread(model_turns).blocks > 0 => {
+                self.begin_turn()
+            }
+            Step::Prompt => {}
             Step::Script { id, bytes } => {
                 self.begin_turn();
                 if self.running.len() == MAX_RUNNING_SCRIPTS {

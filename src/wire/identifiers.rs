@@ -82,9 +82,9 @@ fn is_separator(byte: &u8) -> bool {
     !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }
 
-/// `None` for short words, plain numbers and dates, which recur by chance.
+/// `None` for short words, plain numbers, dates and times, which recur by chance.
 fn hash(word: &[u8]) -> Option<u64> {
-    let mixes = || word.iter().any(u8::is_ascii_digit) && word.iter().any(u8::is_ascii_alphabetic);
-    (word.len() >= 12 || word.len() >= 4 && mixes())
-        .then(|| foldhash::quality::FixedState::default().hash_one(word))
+    let is_long = word.len() >= 12 || word.len() >= 4 && word.iter().any(u8::is_ascii_digit);
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() && !matches!(byte, b'T' | b'Z');
+    (is_long && word.iter().any(is_letter)).then(|| foldhash::quality::FixedState::default().hash_one(word))
 }

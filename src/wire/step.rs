@@ -78,6 +78,8 @@ impl ScriptEnding {
 pub enum Step<'a> {
     /// The model wrote something, so it has read all that came before.
     Written,
+    /// The user wrote something other than a tool's result.
+    Prompt,
     /// The model wrote code for the container.
     Script {
         id: Cow<'a, str>,
@@ -187,6 +189,7 @@ impl<'a> History<'a> {
             }
             BlockKind::Compaction if node.given("content").is_some() => Step::Compaction,
             _ if block.is_written() => Step::Written,
+            _ if !block.by_assistant => Step::Prompt,
             _ => return None,
         })
     }

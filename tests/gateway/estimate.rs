@@ -258,26 +258,6 @@ async fn results_that_a_failed_script_fetched_count_only_towards_the_high_end() 
 }
 
 #[tokio::test]
-async fn an_identifier_that_the_result_only_echoes_is_no_cursor() {
-    let (api, gateway) = with_script(&[]);
-    for (name, inputs) in
-        [("echo", ["acct_7"; 2]), ("absent", ["acct_7", "acct_9"]), ("cursor", ["acct_7", "acct_8"])]
-    {
-        let mut app = App::new(&gateway.url, "Go").named(name);
-        let call =
-            |n: usize| with(hidden_call(&format!("{name}{n}")), json!({"input": {"filter": [inputs[n]]}}));
-        let result = json!(format!("acct_7 {}\nacct_8", rows(22_000)));
-        play(&api, &mut app, paused_on(json!([script(), call(0)])), result).await;
-        play(&api, &mut app, with(paused_on(json!([call(1)])), json!({"usage": usage(0, 0)})), json!(""))
-            .await;
-        play(&api, &mut app, response(json!({"content": [script_output("3"), text("Three")]})), json!(""))
-            .await;
-        let reads = gateway.total(&format!("ptc_estimated_avoided_tokens_total app={name}")).await / 10_000.0;
-        assert_eq!(reads.round(), if name == "cursor" { 2.0 } else { 1.0 }, "{name}");
-    }
-}
-
-#[tokio::test]
 async fn results_that_context_editing_would_have_cleared_are_not_read_again() {
     let clearing = |trigger| json!({"type": "clear_tool_uses_20250919", "trigger": trigger});
     for (edit, thousands) in [

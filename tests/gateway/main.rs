@@ -28,6 +28,7 @@ mod library;
 mod limits;
 mod logs;
 mod privacy;
+mod reconstructed_turns;
 mod records;
 mod refusal_billing;
 mod repairs;

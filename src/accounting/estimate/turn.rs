@@ -81,8 +81,11 @@ struct DirectPrompt {
     /// The calls and results that it adds, and the part of them that came before the latest pauses.
     hidden: f64,
     before_pauses: f64,
-    /// The share of them that the context window had room for.
-    fitting: f64,
+    /// How many of them fit in the context window, and how many below the trigger of context editing.
+    room: f64,
+    room_before_trimming: Option<f64>,
+    /// The most of `common` that the billed turn may have written to the cache for the second time.
+    rewritten: f64,
 }
 
 impl DirectPrompt {
@@ -97,20 +100,44 @@ impl DirectPrompt {
         let final_rates = params.tariff.at(self.common + self.hidden);
         let (mut sum, mut already_read) = (Amount::default(), 0.0);
         for group in pauses.later.iter().filter(|group| group.turns(scenario.turns) > 0.0) {
-            let traffic = group.tokens_before(params.estimator(scenario.tokens));
-            let hidden = (self.before_pauses + traffic).min(self.hidden);
+            let (turns, traffic) =
+                (group.turns(scenario.turns), group.tokens_before(params.estimator(scenario.tokens)));
+            let new = (traffic - already_read).max(0.0);
+            let hidden = self.after_trimming(self.before_pauses + traffic, new / turns);
+            // The direct conversation would have ended here.
+            if hidden > self.room {
+                break;
+            }
             let rates = params.tariff.at(self.common + hidden);
             let usd =
                 cache.context_cost(self.common, self.ptc_prompt, &rates) + hidden * cache.warm_reread(&rates);
-            sum = sum + Amount { tokens: self.common + hidden, usd } * group.turns(scenario.turns);
+            sum = sum + Amount { tokens: self.common + hidden, usd } * turns;
 
             // This turn writes its new results to the cache, in place of the billed turn and at its own tier.
-            let new = (traffic * self.fitting - already_read).max(0.0);
             sum.usd += new * (cache.first_read(&rates) - cache.warm_reread(&rates));
             sum.usd -= new * (cache.first_read(&final_rates) - cache.reread(&final_rates));
             already_read += new;
         }
+        if already_read == 0.0 {
+            return sum;
+        }
+
+        // The billed turn would not have read again what context editing had cleared by then.
+        let cleared = self.hidden
+            - self.after_trimming(self.hidden, (self.hidden - self.before_pauses - already_read).max(0.0));
+        sum = sum - Amount::priced(cleared.min(already_read), cache.reread(&final_rates));
+        // These turns might have kept a cache alive that expired during the pauses.
+        if scenario.tokens == Bound::Low {
+            let warm = cache.warm_reread(&final_rates);
+            sum.usd -= self.rewritten * (cache.first_read(&final_rates) - warm);
+            sum.usd -= (self.before_pauses + already_read) * (cache.reread(&final_rates) - warm);
+        }
         sum
+    }
+
+    /// The `newest` of `hidden` tokens are never cleared.
+    fn after_trimming(&self, hidden: f64, newest: f64) -> f64 {
+        self.room_before_trimming.map_or(hidden, |room| hidden.min(room.max(newest)))
     }
 }
 
@@ -169,8 +196,15 @@ impl<'a> TurnComparison<'a> {
         let tier_difference = common_cost(&direct_rates) - common_cost(&billed_rates);
 
         let before_pauses = (hidden.total() - conversation.pauses.traffic.tokens(sizes.estimator)).max(0.0);
-        let direct =
-            DirectPrompt { common, ptc_prompt: prompt, before_pauses, hidden: avoided_input, fitting };
+        let direct = DirectPrompt {
+            common,
+            ptc_prompt: prompt,
+            before_pauses,
+            hidden: avoided_input,
+            room: room_below(params.context_window),
+            room_before_trimming: params.trims_context_at.map(room_below),
+            rewritten: (billed.cache_write() as f64 - scripts.new).clamp(0.0, common),
+        };
         let earlier_turns = direct.reconstructed_turns(&conversation.pauses, cache, scenario, params);
 
         // The calls were written somewhere between the tier before the first pause and that after the last.
