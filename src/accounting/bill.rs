@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Calling, Prices};
-use crate::wire::{IterationKind, Name, ResponseSummary, Tokens, Usage, sanitize};
+use crate::wire::{IterationKind, Name, ResponseBlock, ResponseSummary, Tokens, Usage, sanitize};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Bill {
@@ -56,6 +56,11 @@ impl Charge {
 
 /// A refusal reports its usage whether or not it is billed.
 pub(super) fn is_free_refusal(response: &ResponseSummary, prices: &Prices) -> bool {
+    if response.unreported_fallback().is_some() {
+        // The first attempt declined before any output if the stream opens with its fallback.
+        return matches!(response.blocks.first(), Some(ResponseBlock::Fallback { category, .. })
+            if prices.is_free_refusal(category.as_deref(), 0));
+    }
     let is_free =
         |usage: &Usage| prices.is_free_refusal(response.refusal_category.as_deref(), usage.tokens.output);
     response.stop_reason.as_deref() == Some("refusal") && response.usage.as_ref().is_some_and(is_free)

@@ -82,7 +82,7 @@ named_values! {
         Batch = "batch",
         /// Another route that runs a model, such as a managed agent's session.
         OtherRoute = "other_route",
-        /// The API accepted a Messages request, but no usage could be read from its response.
+        /// The API accepted a Messages request, but some or all of its usage could not be read.
         ResponseUnread = "response_unread",
         /// A Messages request was sent, but the client left or the connection failed before any answer.
         NoResponse = "no_response",

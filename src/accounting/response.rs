@@ -57,6 +57,9 @@ pub struct ResponseFigures {
     pub tokens: Option<Tokens>,
     /// The message ended early, so its usage is known only in part.
     pub partial: bool,
+    /// Some or all of its usage was not reported, or could not be read.
+    #[serde(skip)]
+    pub lacks_usage: bool,
     /// A relay spliced several messages into the stream. The bill has them all, and the rest is the last one's.
     pub spliced: bool,
     /// Code resumed and paused again without the model, so nothing was billed.
@@ -116,6 +119,7 @@ impl ResponseFigures {
             stop_reason: response.stop_reason.as_deref().map(sanitize),
             tokens: usage.map(|usage| usage.tokens),
             partial: usage.is_some() && !response.complete,
+            lacks_usage: !observed.is_fully_read || response.messages().any(ResponseSummary::lacks_usage),
             spliced: !response.superseded.is_empty(),
             unsampled: usage.is_some_and(Usage::billed_nothing)
                 && response.complete
@@ -211,7 +215,8 @@ impl Observation<'_> {
     fn unreported_output(&self, message: &ResponseSummary, pricing: &Pricing) -> Option<AmountRange> {
         let output = message.unreported_output;
         let usage = message.usage.as_ref().filter(|_| output.prose + output.code > 0)?;
-        let model = message.model.as_deref().or(self.model()).unwrap_or_default();
+        let model = message.unreported_fallback().or(message.model.as_ref()).map(Name::as_str);
+        let model = model.or(self.model()).unwrap_or_default();
         let rate = pricing.prices.rates(model, usage).unwrap_or_default().output;
         let [low, central, high] = Bound::ALL.map(|bound| {
             let estimator = pricing.estimator(model, bound);

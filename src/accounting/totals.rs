@@ -52,6 +52,8 @@ pub struct AppTotals {
     pub unmetered_requests: u64,
     pub saving: SavingTotals,
     pub unreported_output: AmountRange,
+    /// The part of its central figure that is in no dollar figure.
+    pub unreported_unpriced_tokens: f64,
     /// Without the time that is free.
     pub container_seconds: f64,
     pub container_usd: f64,
@@ -205,7 +207,10 @@ impl AppTotals {
         self.programmatic_result_bytes +=
             response.tools.iter().map(|activity| activity.programmatic.result_bytes).sum::<u64>();
         self.saving.add(response.saving.unwrap_or_default(), response.is_priced);
-        self.unreported_output = self.unreported_output + response.unreported_output.unwrap_or_default();
+        if let Some(output) = response.unreported_output {
+            self.unreported_output = self.unreported_output + output;
+            self.unreported_unpriced_tokens += if response.is_priced { 0.0 } else { output.central.tokens };
+        }
         if let Some(container) = response.container.as_ref().filter(|container| !container.free) {
             self.container_seconds += container.seconds;
             self.container_usd += container.usd;

@@ -93,6 +93,8 @@ pub struct Estimated {
     /// What cut streams carried and never reported. Part of neither the bill nor the net.
     #[serde(default)]
     pub unreported_output: AmountRange,
+    #[serde(default)]
+    pub unreported_unpriced_tokens: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -255,6 +257,7 @@ impl Totals {
                 container_seconds: totals.container_seconds,
                 container_usd: totals.container_usd,
                 unreported_output: totals.unreported_output,
+                unreported_unpriced_tokens: totals.unreported_unpriced_tokens,
             },
         }
     }

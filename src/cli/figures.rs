@@ -16,6 +16,11 @@ impl Priced {
         Self { some: unpriced < responses, lacks: unpriced > 0 }
     }
 
+    /// For the figures of an earlier release, which have no range and do not say.
+    pub fn inferred(usd: f64, tokens: f64) -> Self {
+        Self { some: usd != 0.0, lacks: usd == 0.0 && tokens != 0.0 }
+    }
+
     pub fn dollars(self, usd: f64) -> String {
         match self {
             Self { some: false, lacks: false } => NOTHING.to_owned(),

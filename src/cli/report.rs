@@ -134,19 +134,19 @@ fn bill(status: &Status) -> String {
 }
 
 fn unreported_output(status: &Status) -> Option<String> {
-    let cut = apps(status).map(|(app, total)| (app, total.estimated.unreported_output));
-    let rows = cut.filter(|(_, output)| output.central.tokens > 0.0).map(
-        |(app, AmountRange { low, central, high })| {
-            let priced = Priced { some: central.usd > 0.0, lacks: central.usd == 0.0 };
-            [
-                app.to_owned(),
-                priced.dollars(central.usd),
-                priced.range(Some(low.usd), Some(high.usd)),
-                tokens(central.tokens),
-                range(Some(low.tokens), Some(high.tokens), tokens),
-            ]
-        },
-    );
+    let cut = apps(status).filter(|(_, total)| total.estimated.unreported_output.central.tokens > 0.0);
+    let rows = cut.map(|(app, Totals { estimated, .. })| {
+        let AmountRange { low, central, high } = estimated.unreported_output;
+        let unpriced = estimated.unreported_unpriced_tokens;
+        let priced = Priced { some: unpriced < central.tokens, lacks: unpriced > 0.0 };
+        [
+            app.to_owned(),
+            priced.dollars(central.usd),
+            priced.range(Some(low.usd), Some(high.usd)),
+            tokens(central.tokens),
+            range(Some(low.tokens), Some(high.tokens), tokens),
+        ]
+    });
     let title = "Estimated output that cut streams did not report, and that the bill lacks";
     (status.total.estimated.unreported_output.central.tokens > 0.0)
         .then(|| table(title, ["App", "Cost", "Range", "Tokens", "Range"], 1, rows))
@@ -154,7 +154,10 @@ fn unreported_output(status: &Status) -> Option<String> {
 
 fn savings(status: &Status) -> String {
     let rows = apps(status).map(|(app, Totals { estimated, .. })| {
-        let priced = Priced::of(estimated.responses, estimated.unpriced_responses);
+        let priced = match estimated.net_usd_low {
+            Some(_) => Priced::of(estimated.responses, estimated.unpriced_responses),
+            None => Priced::inferred(estimated.net_usd, estimated.net_tokens),
+        };
         [
             app.to_owned(),
             priced.dollars(estimated.avoided_usd),
@@ -187,7 +190,10 @@ fn savings(status: &Status) -> String {
 
 fn tools(status: &Status) -> String {
     let rows = status.tools.iter().map(|tool| {
-        let priced = Priced::of(tool.estimated_responses, tool.estimated_unpriced_responses);
+        let priced = match tool.estimated_net_usd_low {
+            Some(_) => Priced::of(tool.estimated_responses, tool.estimated_unpriced_responses),
+            None => Priced::inferred(tool.estimated_net_usd, tool.estimated_net_tokens),
+        };
         [
             tool.tool.clone(),
             tool.app.clone(),

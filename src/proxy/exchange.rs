@@ -199,8 +199,8 @@ impl Draft {
             return self.unmetered_route.filter(|_| self.awaits_api || record.is_accepted());
         }
         // An error in place of the message costs nothing.
-        let lacks_usage =
-            record.is_accepted() && record.response.tokens.is_none() && record.error_type.is_none();
+        let is_blank = record.response.tokens.is_none() && record.error_type.is_none();
+        let lacks_usage = record.is_accepted() && (is_blank || record.response.lacks_usage);
         self.awaits_api.then_some(Unmetered::NoResponse).or(lacks_usage.then_some(Unmetered::ResponseUnread))
     }
 }

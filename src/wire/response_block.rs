@@ -59,6 +59,15 @@ pub struct Run {
 }
 
 impl ResponseBlock {
+    /// Whether the model had to run to produce it.
+    pub(super) fn is_written(&self) -> bool {
+        match self {
+            Self::Call { call, .. } => !call.programmatic,
+            Self::CodeServerCall { .. } | Self::ServerResult { .. } => false,
+            _ => true,
+        }
+    }
+
     pub(super) fn read(block: Node) -> Self {
         Self::read_known(block).unwrap_or(Self::Written)
     }

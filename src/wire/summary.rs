@@ -81,8 +81,11 @@ impl ResponseSummary {
             self.overflowed = true;
             return;
         }
-        // Of its content, only the fallbacks bear on the bill.
-        earlier.blocks.retain(|block| matches!(block, ResponseBlock::Fallback { .. }));
+        // Of its content, only the first block and the fallbacks bear on the bill.
+        let mut is_first = true;
+        earlier
+            .blocks
+            .retain(|block| std::mem::take(&mut is_first) || matches!(block, ResponseBlock::Fallback { .. }));
         earlier.blocks.shrink_to_fit();
         self.superseded.push(earlier);
     }
@@ -104,14 +107,29 @@ impl ResponseSummary {
             merged.overwrite(usage);
             self.unreported_output = StreamedOutput::default();
             // A stream opens with the requested model, whichever serves.
-            let fallback_model = merged.fallback_model.clone().or_else(|| {
-                self.blocks.iter().rev().find_map(|block| match block {
-                    ResponseBlock::Fallback { to, .. } => to.clone(),
-                    _ => None,
-                })
-            });
+            let fallback_model = merged.fallback_model.clone().or_else(|| self.last_fallback().cloned());
             self.model = fallback_model.or(self.model.take());
         }
+    }
+
+    fn last_fallback(&self) -> Option<&Name> {
+        self.blocks.iter().rev().find_map(|block| match block {
+            ResponseBlock::Fallback { to, .. } => to.as_ref(),
+            _ => None,
+        })
+    }
+
+    /// The model that had taken over when a stream broke off. `usage` is then still the first attempt's.
+    pub fn unreported_fallback(&self) -> Option<&Name> {
+        self.last_fallback().filter(|&to| !self.complete && self.model.as_ref() != Some(to))
+    }
+
+    /// Whether a model ran, and none of its usage was reported.
+    pub fn lacks_usage(&self) -> bool {
+        let has_output = self.blocks.iter().any(ResponseBlock::is_written)
+            || self.unreported_output != StreamedOutput::default();
+        has_output && self.usage.as_ref().is_none_or(Usage::billed_nothing)
+            || self.unreported_fallback().is_some()
     }
 
     /// The tokens of each time that the model ran. `usage` is their sum, so it is not the context's size.
@@ -125,13 +143,9 @@ impl ResponseSummary {
         if !listed.is_empty() {
             return listed;
         }
-        let is_written = |block: &ResponseBlock| match block {
-            ResponseBlock::Call { call, .. } => !call.programmatic,
-            ResponseBlock::CodeServerCall { .. } => false,
-            _ => true,
-        };
         let parts = self.blocks.split(|block| matches!(block, ResponseBlock::ServerResult { .. }));
-        let turns = parts.filter(|part| part.iter().any(is_written)).count().clamp(1, MAX_ITERATIONS);
+        let turns =
+            parts.filter(|part| part.iter().any(ResponseBlock::is_written)).count().clamp(1, MAX_ITERATIONS);
         vec![usage.tokens.map(|count| count / turns as u64); turns]
     }
 

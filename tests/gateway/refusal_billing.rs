@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{assert_close, with_file, with_script},
-    support::{app::with, gateway::Metrics, messages::*},
+    rig::{assert_close, typed, with_file, with_script},
+    support::{app::with, events, gateway::Metrics, messages::*},
 };
 
 /// $10 in and $50 out, $5 and $25, and $2 and $10, for a million tokens.
@@ -130,5 +130,22 @@ async fn a_free_refusal_has_no_estimate() {
     for metrics in both_ways(&resuming(json!([result("toolu_1", "1")])), &refusal(json!("cyber"), 0)).await {
         assert_eq!(metrics.total("ptc_stop_reasons_total reason=refusal"), 1.0);
         assert_eq!(metrics.total("ptc_estimated_responses_total"), 0.0);
+    }
+}
+
+#[tokio::test]
+async fn a_stream_cut_after_a_fallback_bills_only_the_first_attempt_and_says_so() {
+    let (api, gateway) = with_script(&[]);
+    for (category, usd) in [("cyber", 0.0), ("bio", 1.00005)] {
+        let content = vec![handover(FABLE, OPUS, category), text(&"so it goes, ".repeat(1000))];
+        let events = events::of(&served_by_opus(content, vec![attempt("message", FABLE, 0)]));
+        api.then(typed("text/event-stream", events[..events.len() - 6].concat()));
+        gateway.client.send(gateway.post("/v1/messages").header("ptc-gateway-app", category), "{}").await;
+
+        let metrics = gateway.metrics().await;
+        let total = |name| metrics.total(&format!("{name} app={category}"));
+        assert_close(total("ptc_billed_usd_total"), usd);
+        assert_close(total("ptc_estimated_unreported_output_usd_total"), 0.1);
+        assert_eq!(total("ptc_unmetered_requests_total"), 1.0);
     }
 }

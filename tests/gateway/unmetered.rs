@@ -53,11 +53,15 @@ async fn a_response_without_readable_usage_is_counted() {
         response
     };
     let overloaded = json!({"type": "error", "error": {"type": "overloaded_error"}});
+    let without_counts = response(json!({"usage": usage(0, 0)}));
     let mut expected = 0.0;
     for (response, is_unread) in [
         (typed("application/json", message[..50].to_owned()), true),
         (typed("application/json", message.repeat(2)), true),
         (encoded("application/json"), true),
+        (server::json(200, &without_counts), true),
+        (typed("text/event-stream", events::of(&without_counts).concat()), true),
+        (typed("text/event-stream", stream[0][..50].to_owned() + &stream.concat()), true),
         (typed("text/event-stream", stream[0][..50].to_owned()), true),
         (encoded("text/event-stream"), true),
         (typed("text/event-stream", stream[0].clone()), false),

@@ -262,14 +262,15 @@ function showUsage({ measured, prices_as_of: asOf }) {
   ]);
 }
 
-function showUnreported({ estimated: { unreported_output: output } }) {
-  const { low, central, high } = output;
-  const tokens = `${IN_TOKENS.text(central.tokens)} (${IN_TOKENS.span({ low: low.tokens, high: high.tokens })})`;
-  const usd = central.usd
-    ? `${dollars(central.usd)} (${IN_DOLLARS.span({ low: low.usd, high: high.usd })})`
-    : "no price";
-  byId("unreported").hidden = central.tokens === 0;
-  fill("unreported", `Estimated, and not included: output that cut streams did not report, ${tokens}, ${usd}.`);
+function showUnreported({ estimated: { unreported_output: output, unreported_unpriced_tokens: unpriced } }) {
+  const inUnit = (unit, key) => {
+    const [low, central, high] = [output.low, output.central, output.high].map((amount) => amount[key] ?? 0);
+    return `${unit.text(central)} (${unit.span({ low, high })})`;
+  };
+  const costs = [unpriced < output.central.tokens && inUnit(IN_DOLLARS, "usd"), unpriced > 0 && "no price"];
+  const figures = `${inUnit(IN_TOKENS, "tokens")}, ${costs.filter(Boolean).join(" + ")}`;
+  byId("unreported").hidden = output.central.tokens === 0;
+  fill("unreported", `Estimated, and not included: output that cut streams did not report, ${figures}.`);
 }
 
 function showUnpriced({ measured, unpriced_models: models, price_hint: hint }) {

@@ -68,7 +68,7 @@ impl Traffic {
             ),
             unmetered: register.counts(
                 "ptc_unmetered_requests_total",
-                "Requests that may have cost money, and that no billed figure includes.",
+                "Requests that may have cost money which no billed figure includes.",
                 &["reason", "app"],
             ),
             duration: by_route("ptc_request_duration_seconds", "From a request's headers to the end of its response."),
