@@ -66,7 +66,12 @@ impl ScriptEnding {
         let mut timed_out = false;
         for_each_timeout(content, |_| timed_out = true);
         let exit_failed = content.given("return_code").is_some_and(|code| code.as_u64() != Some(0));
-        match (timed_out, exit_failed || content.given("error_code").is_some()) {
+        // A timeout is documented to leave the return code at 0, so other exceptions may too.
+        let has_raised = content
+            .get("stderr")
+            .and_then(Node::bytes)
+            .is_some_and(|stderr| memmem::find(&stderr, b"Traceback").is_some());
+        match (timed_out, exit_failed || has_raised || content.given("error_code").is_some()) {
             (true, _) => Self::TimedOut,
             (false, true) => Self::Failed,
             (false, false) => Self::Finished,

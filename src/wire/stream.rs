@@ -156,6 +156,8 @@ impl EventHandler for StreamAccumulator {
     }
 
     fn on_skipped_data(&mut self, data: &[u8]) {
+        // A relay has begun another message in the middle of this line.
+        self.malformed |= data.ends_with(b"message_start");
         self.measure_output(data);
     }
 

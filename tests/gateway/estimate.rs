@@ -237,9 +237,15 @@ async fn the_low_end_counts_the_turn_after_a_script_that_called_nothing_as_a_los
 #[tokio::test]
 async fn results_that_a_failed_script_fetched_count_only_towards_the_high_end() {
     let (api, gateway) = with_script(&[]);
-    let mut crash = script_output("");
-    crash["content"]["return_code"] = 1.into();
-    for (style, mut app) in App::new(&gateway.url, "Go").returning(json_of(110_000)).in_each_style() {
+    let signs = [
+        json!({"return_code": 1}),
+        json!({"return_code": 0, "stderr": "Traceback (most recent call last):"}),
+        json!({"error_code": "execution_time_exceeded"}),
+        json!({"return_code": -9}),
+    ];
+    let styles = App::new(&gateway.url, "Go").returning(json_of(110_000)).in_each_style();
+    for ((style, mut app), sign) in styles.into_iter().zip(signs) {
+        let crash = with(script_output(""), json!({"content": sign}));
         let messages = [
             paused_on(json!([script(), hidden_call(&format!("{style}1"))])),
             paused_on(json!([crash, script(), hidden_call(&format!("{style}2"))])),

@@ -64,6 +64,7 @@ async fn a_response_without_readable_usage_is_counted() {
         (typed("text/event-stream", stream[0][..50].to_owned() + &stream.concat()), true),
         (typed("text/event-stream", stream[0][..50].to_owned()), true),
         (encoded("text/event-stream"), true),
+        (typed("text/event-stream", stream[..3].concat() + &stream[3][..50] + &stream.concat()), true),
         (typed("text/event-stream", stream[0].clone()), false),
         (typed("text/event-stream", events::event(&overloaded)), false),
     ] {
