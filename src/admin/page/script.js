@@ -392,7 +392,9 @@ function showApps({ apps }) {
 function showTools({ tools }) {
   const results = (row) => row.hidden_results + row.direct_results;
   const average = (row) =>
-    results(row) === 0 ? quiet("–") : bytes((row.hidden_result_bytes + row.direct_result_bytes) / results(row));
+    results(row) === 0
+      ? quiet("–")
+      : bytes((row.hidden_result_bytes + row.direct_result_bytes) / results(row));
   const caller = (row) => {
     const byCode = row.hidden_calls + row.hidden_results > 0;
     if (row.direct_results > 0) return byCode ? "both" : "direct";
