@@ -58,6 +58,13 @@ named_values! {
     }
 }
 
+impl Outcome {
+    /// Whether the gateway itself turned the request away.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Refused | Self::Rejected)
+    }
+}
+
 named_values! {
     /// Why a request or a response passed unread.
     Uninspected {

@@ -160,6 +160,9 @@ impl Serialize for ExchangeId {
 pub struct RuleFinding {
     pub rule: &'static str,
     pub action: Action,
+    /// In observe mode, what enforce mode would have done in place of the warning.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub would: Option<Action>,
     /// A JSON pointer to the first place in the request. Empty for the top level.
     pub pointer: Name,
     pub count: usize,
@@ -176,6 +179,7 @@ impl RuleFinding {
         Self {
             rule: result.rule.name,
             action: result.action,
+            would: result.would,
             pointer: printable(&result.pointer, MAX_POINTER_CHARACTERS),
             count: result.count,
             remedy: result.rule.remedy,

@@ -8,8 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Amount, AmountRange, ExchangeRecord, MissedDeadline, Outcome, ResponseFigures, Saving, ToolActivity,
-    Wait, tools::Obstacles,
+    Amount, AmountRange, ExchangeRecord, MissedDeadline, Outcome, ResponseFigures, RouteKind, Saving,
+    ToolActivity, Wait, tools::Obstacles,
 };
 use crate::{
     rules::Action,
@@ -22,7 +22,12 @@ pub const PAIRS_PER_NAME: usize = 3;
 /// Each map of names is bounded: names past its limit are summed as `other`.
 #[derive(Debug, Clone, Default)]
 pub struct Totals {
-    requests: [u64; Outcome::ALL.len()],
+    /// In the order of `Outcome::ALL`.
+    pub requests: [u64; Outcome::ALL.len()],
+    /// Those to the Messages route.
+    pub messages_requests: u64,
+    /// By app: the requests that a rule refused, or that were past a limit.
+    pub refusals: BTreeMap<Name, u64>,
     pub all: AppTotals,
     pub apps: BTreeMap<Name, AppTotals>,
     /// By app, then by tool.
@@ -106,9 +111,29 @@ pub struct ActionCounts {
     pub denied: u64,
     pub repaired: u64,
     pub warned: u64,
+    /// Of the warnings in observe mode, those that enforce mode would have made refusals and repairs.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub would_deny: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub would_repair: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl ActionCounts {
+    pub fn of(action: Action, would: Option<Action>, count: u64) -> Self {
+        let count_if = |applies| if applies { count } else { 0 };
+        Self {
+            denied: count_if(action == Action::Deny),
+            repaired: count_if(action == Action::Repair),
+            warned: count_if(action == Action::Warn),
+            would_deny: count_if(would == Some(Action::Deny)),
+            would_repair: count_if(would == Some(Action::Repair)),
+        }
+    }
+
     pub fn total(self) -> u64 {
         self.denied + self.repaired + self.warned
     }
@@ -122,6 +147,8 @@ impl Add for ActionCounts {
             denied: self.denied + other.denied,
             repaired: self.repaired + other.repaired,
             warned: self.warned + other.warned,
+            would_deny: self.would_deny + other.would_deny,
+            would_repair: self.would_repair + other.would_repair,
         }
     }
 }
@@ -137,14 +164,14 @@ impl Totals {
 
     pub fn add_exchange(&mut self, record: &ExchangeRecord) {
         self.requests[record.outcome as usize] += 1;
+        self.messages_requests += u64::from(record.route == RouteKind::Messages);
         for finding in &record.findings {
             let by_app = self.findings.entry(finding.rule).or_default();
             let counts = by_app.entry(self.limits.admit(by_app, &record.app)).or_default();
-            *match finding.action {
-                Action::Deny => &mut counts.denied,
-                Action::Repair => &mut counts.repaired,
-                Action::Warn => &mut counts.warned,
-            } += 1;
+            *counts = *counts + ActionCounts::of(finding.action, finding.would, 1);
+        }
+        if record.outcome.is_refusal() {
+            *self.refusals.entry(self.limits.admit(&self.refusals, &record.app)).or_default() += 1;
         }
 
         let response = &record.response;

@@ -36,6 +36,8 @@ pub struct Status {
     pub price_hint: Option<String>,
     /// By outcome.
     pub requests: BTreeMap<String, u64>,
+    /// Those to the Messages route, as against a browser's or a probe's `GET /`.
+    pub messages_requests: Option<u64>,
     #[serde(flatten)]
     pub total: Totals,
     /// Estimated over counted tokens, less one, where calibration has samples.
@@ -100,6 +102,9 @@ pub struct Estimated {
 #[derive(Serialize, Deserialize)]
 pub struct App {
     pub app: String,
+    /// By a rule, or for being past a limit.
+    #[serde(default)]
+    pub refused_requests: u64,
     #[serde(flatten)]
     pub total: Totals,
 }
@@ -178,10 +183,13 @@ impl Status {
         proxy: SocketAddr,
         timeline: Vec<Point>,
     ) -> Self {
-        let mut apps: Vec<_> = totals
-            .apps
-            .iter()
-            .map(|(app, total)| App { app: app.to_string(), total: Totals::new(total) })
+        let names: BTreeSet<_> = totals.apps.keys().chain(totals.refusals.keys()).collect();
+        let mut apps: Vec<_> = (names.into_iter())
+            .map(|app| App {
+                app: app.to_string(),
+                refused_requests: totals.refusals.get(app).copied().unwrap_or(0),
+                total: Totals::new(&totals.apps.get(app).copied().unwrap_or_default()),
+            })
             .collect();
         sort_by_saving(&mut apps, |App { total: Totals { measured, estimated }, .. }| {
             let billed_tokens = (measured.input_tokens + measured.output_tokens) as f64;
@@ -209,6 +217,7 @@ impl Status {
             requests: Outcome::ALL
                 .map(|outcome| (outcome.as_str().to_owned(), totals.requests(outcome)))
                 .into(),
+            messages_requests: Some(totals.messages_requests),
             total: Totals::new(&totals.all),
             calibration_error: gateway.calibration_error(),
             apps,

@@ -54,3 +54,8 @@ pub(super) fn tokens(count: f64) -> String {
 pub(super) fn bytes(count: u64) -> String {
     ByteSize(count).display().si().to_string()
 }
+
+/// Rounded half up, as on the status page.
+pub(super) fn percent(part: u64, whole: u64) -> String {
+    format!("{}%", (part as f64 / whole.max(1) as f64 * 100.0).round())
+}

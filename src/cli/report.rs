@@ -10,7 +10,7 @@ use tower::BoxError;
 
 use super::{
     Format,
-    figures::{NOTHING, Priced, bytes, dollars, range, tokens},
+    figures::{NOTHING, Priced, bytes, dollars, percent, range, tokens},
 };
 use crate::{
     accounting::{ActionCounts, AmountRange},
@@ -44,14 +44,14 @@ async fn fetch(admin: SocketAddr) -> Result<Status, BoxError> {
 
 fn text(status: &Status) -> String {
     let requests: u64 = status.requests.values().sum();
+    let help = format!("Point an application at the gateway: ANTHROPIC_BASE_URL={}", status.base_url);
     if requests == 0 {
-        return format!(
-            "No traffic yet. Point an application at the gateway: ANTHROPIC_BASE_URL={}\n",
-            status.base_url
-        );
+        return format!("No traffic yet. {help}\n");
     }
     let since = status.timeline.first().map(|start| format!(" since {:.0}", start.at)).unwrap_or_default();
     let mut sections = vec![format!("{requests} requests{since}, in {} mode", status.mode)];
+    sections
+        .extend((status.messages_requests == Some(0)).then(|| format!("No Messages request yet. {help}")));
 
     sections.push(bill(status));
     sections.extend(
@@ -74,8 +74,12 @@ fn text(status: &Status) -> String {
                 (rule.apps.len() > APPS_PER_RULE)
                     .then(|| format!("{} more", rule.apps.len() - APPS_PER_RULE)),
             );
-            let ActionCounts { denied, repaired, warned } = rule.counts;
-            [rule.rule.clone(), apps.join(", "), denied.to_string(), repaired.to_string(), warned.to_string()]
+            let ActionCounts { denied, repaired, warned, would_deny, .. } = rule.counts;
+            let warned = match would_deny {
+                0 => warned.to_string(),
+                _ => format!("{warned} (enforce would refuse {would_deny})"),
+            };
+            [rule.rule.clone(), apps.join(", "), denied.to_string(), repaired.to_string(), warned]
         });
         sections.push(table(
             "Findings (see `ptc-gateway rules NAME`)",
@@ -111,7 +115,7 @@ fn bill(status: &Status) -> String {
             app.to_owned(),
             measured.billed_responses.to_string(),
             measured.input_tokens.to_string(),
-            format!("{}%", measured.cache_read_tokens * 100 / measured.input_tokens.max(1)),
+            percent(measured.cache_read_tokens, measured.input_tokens),
             measured.output_tokens.to_string(),
             bytes(measured.programmatic_result_bytes),
             measured.unpriced_tokens.to_string(),

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Level, RULES, Rule, RuleContext,
@@ -10,18 +10,21 @@ use super::{
     rule::{Api, Found, Report},
 };
 
-/// Each rule's level, in the order of `RULES`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Levels(Vec<Level>);
+pub struct Levels {
+    /// In the order of `RULES`.
+    by_rule: Vec<Level>,
+    only_warns: bool,
+}
 
 impl Levels {
     pub fn new(overrides: &BTreeMap<String, Level>) -> Self {
         let level = |rule: &&Rule| overrides.get(rule.name).copied().unwrap_or(rule.default);
-        Self(RULES.iter().map(level).collect())
+        Self { by_rule: RULES.iter().map(level).collect(), only_warns: false }
     }
 
     pub fn only_warning(self) -> Self {
-        Self(self.0.into_iter().map(|level| level.min(Level::Warn)).collect())
+        Self { only_warns: true, ..self }
     }
 }
 
@@ -32,7 +35,7 @@ impl Default for Levels {
 }
 
 /// What is done about a finding, most severe first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Deny,
@@ -73,6 +76,8 @@ impl Finding {
 pub struct RuleResult {
     pub rule: &'static Rule,
     pub action: Action,
+    /// What would have been done, had the levels not been set to only warn.
+    pub would: Option<Action>,
     pub sure: bool,
     pub count: usize,
     /// Of its first finding.
@@ -115,28 +120,38 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
     let mut verdict = Verdict::default();
     let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();
     let mut report = Report::new(limit);
-    for (&rule, &level) in RULES.iter().zip(&levels.0).filter(|(_, level)| **level != Level::Off) {
+    for (&rule, &level) in RULES.iter().zip(&levels.by_rule).filter(|(_, level)| **level != Level::Off) {
         (rule.check)(context, &mut report);
         if report.count == 0 {
             continue;
         }
         let report = std::mem::replace(&mut report, Report::new(limit));
         let sure = !report.sure.is_empty();
-        let action = match level {
+        let enforced = match level {
             Level::Repair if sure && !report.beyond_repair => Action::Repair,
             Level::Repair | Level::Deny if sure => Action::Deny,
             _ => Action::Warn,
         };
+        let action = if levels.only_warns { Action::Warn } else { enforced };
+        let would = Some(enforced).filter(|&enforced| enforced != action);
         if action == Action::Repair {
             verdict.edits.extend(report.edits);
         }
         let first = report.sure.first().or(report.unsure.first());
         let pointer = first.map(|found| found.at.pointer()).unwrap_or_default();
-        verdict.by_rule.push(RuleResult { rule, action, sure, count: report.count, pointer });
+        verdict.by_rule.push(RuleResult { rule, action, would, sure, count: report.count, pointer });
         let sure = report.sure.into_iter().map(|one| (action, false, one));
         let unsure = report.unsure.into_iter().map(|one| (Action::Warn, true, one));
         let ranked = sure.chain(unsure).enumerate();
         found.extend(ranked.map(|(rank, (action, unsure, one))| (action, rank, unsure, rule, one)));
+    }
+
+    // A request that is refused is not repaired.
+    if verdict.by_rule.iter().any(|result| result.would == Some(Action::Deny)) {
+        verdict
+            .by_rule
+            .iter_mut()
+            .for_each(|result| _ = result.would.take_if(|would| *would == Action::Repair));
     }
 
     // Ranking first keeps one rule with many findings from crowding out the others.

@@ -186,3 +186,43 @@ async fn the_report_says_when_no_gateway_answers() {
     assert_eq!(ran.code, 1);
     assert_has(ran.stderr, &address);
 }
+
+#[tokio::test]
+async fn observe_mode_tells_what_enforce_would_have_done() {
+    let (_api, gateway) = with_stand_in(&[("server.mode", "observe")]);
+    for is_chatty in [false, true] {
+        let mut app = App { drops_container: true, ..App::new(&gateway.url, "rounds=1") };
+        app.step().await;
+        app.last_blocks().extend(is_chatty.then(|| json!({"type": "text", "text": "Hurry"})));
+        app.step().await;
+    }
+    let counts =
+        |rule: &Value| json!([rule["rule"], rule["warned"], rule["would_deny"], rule["would_repair"]]);
+    // The request that would have been refused would not have been repaired.
+    assert_eq!(
+        status(&gateway)["findings"].as_array().unwrap().iter().map(counts).collect::<Value>(),
+        json!([["results-only", 1, 1, null], ["container-missing", 2, null, 1]])
+    );
+    assert_has(report(&gateway, "text"), "1 (enforce would refuse 1)");
+}
+
+#[tokio::test]
+async fn an_app_that_was_only_refused_is_listed_and_a_stray_request_keeps_the_help() {
+    let (_api, gateway) = with_stand_in(&[]);
+    gateway.client.get(&gateway.url).await;
+    assert_has(report(&gateway, "text"), &format!("ANTHROPIC_BASE_URL={}", gateway.url));
+
+    let forced = json!({"tool_choice": {"type": "tool", "name": "query"}});
+    App::new(&gateway.url, "").named("stubborn").with(forced).step().await;
+    let [app] = &status(&gateway)["apps"].as_array().unwrap().clone()[..] else { panic!() };
+    assert_eq!((&app["app"], &app["refused_requests"]), (&json!("stubborn"), &json!(1)));
+    assert!(!report(&gateway, "text").contains("ANTHROPIC_BASE_URL"));
+}
+
+#[tokio::test]
+async fn the_cache_share_is_rounded() {
+    let (api, gateway) = with_script(&[]);
+    api.then_message(&response(json!({"usage": {"input_tokens": 1, "cache_read_input_tokens": 2}})), false);
+    gateway.send(&json!({})).await;
+    assert_has(&rows_of(&gateway, "(all)")[0], " 67% ");
+}
