@@ -297,12 +297,14 @@ impl Tool {
 
 impl Containers {
     fn new(stats: &LedgerStats, calls_overdue: u64) -> Self {
+        let mut runs: Vec<_> = stats.paused_runs.iter().chain(&stats.inherited_runs).collect();
+        runs.sort_by_key(|run| run.left);
         Self {
-            paused: stats.paused,
+            paused: stats.paused + stats.inherited_runs.len(),
             warm: stats.warm,
             idle: stats.idle,
             calls_overdue,
-            deadlines: stats.paused_runs.iter().take(PAUSED_SHOWN).map(Deadline::new).collect(),
+            deadlines: runs.into_iter().take(PAUSED_SHOWN).map(Deadline::new).collect(),
         }
     }
 }

@@ -18,7 +18,11 @@ impl Ledger {
     /// that has newly passed its deadline. To be called every second.
     pub async fn check_deadlines(&self, now: Timestamp) -> Vec<MissedDeadline> {
         let mut tracked = Vec::new();
-        self.pauses.memory().for_each(|key, pause| tracked.extend(pause.tracking.as_ref().map(|_| key)));
+        self.pauses.memory().for_each(|key, pause| {
+            if pause.tracking.is_some() || pause.is_inherited && pause.is_open(now) {
+                tracked.push(key);
+            }
+        });
         for keys in tracked.chunks(KEYS_PER_FETCH) {
             self.pauses.fetch(keys, now).await;
         }
@@ -35,6 +39,22 @@ impl Ledger {
         missed
     }
 
+    /// Learns of the pauses that began before this replica did, for the status page. They do not count in its
+    /// metrics, since the replica that saw them begin may still be counting them.
+    pub async fn inherit_pauses(&self, now: Timestamp) {
+        let Some(valkey) = &self.valkey else { return };
+        let inherit = |key, stored: Pause| {
+            if stored.is_open(now) {
+                let unless_known =
+                    |own: Option<&Pause>| own.is_none().then_some(Pause { is_inherited: true, ..stored });
+                self.pauses.memory().update(key, None, now, unless_known);
+            }
+        };
+        if let Err(error) = valkey.scan(inherit).await {
+            tracing::info!(%error, "the status page will lack the pauses from before this start");
+        }
+    }
+
     /// Lets the entries of a pause that has ended be evicted like any others.
     pub(super) fn unpin(&self, key: Key, pause: &Pause) {
         let Some(tracking) = &pause.tracking else { return };
@@ -45,14 +65,13 @@ impl Ledger {
 }
 
 fn records_of(pause: &Pause) -> Vec<MissedDeadline> {
-    let Some(tracking) = &pause.tracking else { return Vec::new() };
     let mut calls_by_tool = BTreeMap::new();
     for call in pause.calls.iter() {
         *calls_by_tool.entry(sanitize(&call.tool)).or_default() += 1;
     }
     let record = |(tool, calls)| MissedDeadline {
         deadline: pause.deadline,
-        app: tracking.app.clone(),
+        app: pause.app.clone().unwrap_or_default(),
         conversation: pause.conversation.as_deref().map(Name::new),
         tool,
         calls,

@@ -1,5 +1,7 @@
 //! Keys are digests, so that neither memory nor the store holds a credential.
 
+use std::fmt::{self, Display};
+
 use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +32,15 @@ impl Key {
     }
 
     pub(super) fn in_store(self, kind: &str) -> String {
-        format!("ptc-gateway:{kind}:{:032x}", u128::from_be_bytes(self.0))
+        format!("{}{:032x}", Self::prefix(kind), u128::from_be_bytes(self.0))
+    }
+
+    pub(super) fn prefix(kind: &str) -> impl Display {
+        fmt::from_fn(move |f| write!(f, "ptc-gateway:{kind}:"))
+    }
+
+    pub(super) fn from_store(name: &str) -> Option<Self> {
+        u128::from_str_radix(name.rsplit(':').next()?, 16).ok().map(|digits| Self(digits.to_be_bytes()))
     }
 }
 

@@ -45,10 +45,15 @@ pub(super) struct Pause {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
     /// Set only on the replica that saw the pause begin, until it is answered in time or overdue.
     #[serde(skip)]
     pub tracking: Option<Arc<Tracking>>,
+    /// It was waiting in the shared store when this replica started.
+    #[serde(skip)]
+    pub is_inherited: bool,
 }
 
 /// The client has answered the pause, but without success.
@@ -63,7 +68,6 @@ pub(super) struct Failure {
 /// What the replica that tracks a pause's deadline knows besides.
 #[derive(Debug)]
 pub(super) struct Tracking {
-    pub app: Name,
     pub container: Option<(Key, Name)>,
     pub turns: Vec<Key>,
 }
@@ -77,8 +81,10 @@ impl Pause {
             state: PauseState::Waiting,
             results_at: None,
             conversation: None,
+            app: None,
             failure: None,
             tracking: None,
+            is_inherited: false,
         }
     }
 
@@ -136,6 +142,11 @@ impl Pause {
         self.state == PauseState::Waiting && now < self.deadline
     }
 
+    /// It counts down, or will again if the API rejects its results.
+    pub fn is_open(&self, now: Timestamp) -> bool {
+        self.state < PauseState::Answered && now < self.deadline
+    }
+
     pub fn cause(&self) -> WaitCause {
         match self.failure.filter(|failure| failure.first_at <= self.deadline) {
             None => WaitCause::NoResults,
@@ -168,6 +179,7 @@ impl Entry for Pause {
     fn weight(&self) -> usize {
         calls_weight(&self.calls)
             + self.conversation.as_ref().map_or(0, |id| id.len())
+            + self.app.as_ref().map_or(0, |app| app.len())
             + self.tracking.as_ref().map_or(0, |_| 2 * size_of::<Tracking>())
     }
 
@@ -194,7 +206,7 @@ mod tests {
     /// Begins at second 0, with its deadline at 240.
     fn waiting() -> Pause {
         let call = Call { id: "toolu_1".into(), tool: "query".into(), programmatic: true };
-        let tracking = Tracking { app: "shop".into(), container: None, turns: Vec::new() };
+        let tracking = Tracking { container: None, turns: Vec::new() };
         Pause { tracking: Some(Arc::new(tracking)), ..Pause::new([call].into(), at(0), at(240)) }
     }
 

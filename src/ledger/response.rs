@@ -56,9 +56,10 @@ impl Ledger {
             return (seconds, None);
         }
         if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
-            let tracking = Tracking { app: response.app, container, turns: turn_keys.clone() };
+            let tracking = Tracking { container, turns: turn_keys.clone() };
             let pause = Pause {
                 conversation: response.conversation.as_deref().map(Arc::from),
+                app: Some(response.app),
                 tracking: Some(Arc::new(tracking)),
                 ..Pause::new(pending_calls.programmatic().cloned().collect(), now, deadline)
             };

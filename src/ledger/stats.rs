@@ -6,12 +6,17 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::Ledger;
-use crate::{accounting::WaitCause, wire::Name};
+use crate::{
+    accounting::WaitCause,
+    wire::{Name, sanitize},
+};
 
 #[derive(Debug, Default)]
 pub struct LedgerStats {
     /// Nearest deadline first.
     pub paused_runs: Vec<PausedRun>,
+    /// Those that were waiting in the shared store when this replica started. No other field counts them.
+    pub inherited_runs: Vec<PausedRun>,
     pub paused: usize,
     pub warm: usize,
     pub idle: usize,
@@ -44,13 +49,17 @@ impl Ledger {
         };
         let mut paused = HashSet::default();
         pauses.for_each(|_, pause| {
-            let Some(tracking) = pause.tracking.as_ref().filter(|_| pause.is_counting_down(now)) else {
-                return;
+            let runs = match &pause.tracking {
+                _ if !pause.is_counting_down(now) => return,
+                Some(_) => &mut stats.paused_runs,
+                None if pause.is_inherited => &mut stats.inherited_runs,
+                None => return,
             };
-            paused.extend(tracking.container.as_ref().map(|&(key, _)| key));
-            stats.paused_runs.push(PausedRun {
-                container: tracking.container.as_ref().map(|(_, id)| id.clone()),
-                app: tracking.app.clone(),
+            let container = pause.tracking.as_ref().and_then(|tracking| tracking.container.as_ref());
+            paused.extend(container.map(|&(key, _)| key));
+            runs.push(PausedRun {
+                container: container.map(|(_, id)| id.clone()),
+                app: sanitize(pause.app.as_deref().unwrap_or_default()),
                 tools: pause.calls.iter().map(|call| call.tool.clone()).collect(),
                 allowed: pause.time_until(pause.deadline),
                 left: pause.deadline.duration_since(now).unsigned_abs(),

@@ -29,6 +29,9 @@ const FORMAT_VERSION: u32 = 1;
 const HEALTH_INTERVAL: Duration = Duration::from_secs(1);
 const QUEUE_LENGTH: usize = 4096;
 const BATCH_LENGTH: usize = 256;
+/// Together they keep a scan to the first million keys of a store.
+const KEYS_PER_SCAN_STEP: usize = 1000;
+const MAX_SCAN_STEPS: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<E> {
@@ -52,6 +55,7 @@ struct Health {
 }
 
 pub struct Valkey {
+    client: Client,
     jobs: mpsc::Sender<Job>,
     health: Arc<Health>,
     timeout: Duration,
@@ -68,8 +72,8 @@ impl Valkey {
         let health = Arc::<Health>::default();
         // The first requests after a start should find the entries from before it.
         let first = connect(&client, &health).await;
-        tokio::spawn(stay_connected(client, first, queue, health.clone()));
-        Ok(Self { jobs, health, timeout })
+        tokio::spawn(stay_connected(client.clone(), first, queue, health.clone()));
+        Ok(Self { client, jobs, health, timeout })
     }
 
     pub fn is_up(&self) -> bool {
@@ -121,20 +125,51 @@ impl Valkey {
         let Some(Value::Array(values)) = self.send(command).await else { return Vec::new() };
         let read = |(&key, value)| {
             let Value::BulkString(json) = value else { return None };
-            let stored = serde_json::from_slice::<Versioned<E>>(&json).ok();
-            let stored = stored.filter(|stored| stored.v == FORMAT_VERSION);
+            let stored = decode(&json);
             self.health.errors.fetch_add(stored.is_none().into(), Relaxed);
-            Some((key, stored?.entry))
+            Some((key, stored?))
         };
         keys.iter().zip(values).filter_map(read).collect()
     }
+
+    /// Visits every entry of a kind. It has a connection of its own, so that it holds up no request, and an
+    /// ACL that forbids `SCAN` does not make the store count as down.
+    pub(super) async fn scan<E: Entry>(&self, mut visit: impl FnMut(Key, E)) -> RedisResult<()> {
+        let mut connection = self.client.get_multiplexed_async_connection_with_config(&timeouts()).await?;
+        let (mut cursor, pattern) = (0_u64, format!("{}*", Key::prefix(E::KIND)));
+        for _ in 0..MAX_SCAN_STEPS {
+            let mut step = redis::cmd("SCAN");
+            step.arg(cursor).arg("MATCH").arg(&pattern).arg("COUNT").arg(KEYS_PER_SCAN_STEP);
+            let (next, names): (u64, Vec<String>) = step.query_async(&mut connection).await?;
+            if !names.is_empty() {
+                let values: Vec<Option<Vec<u8>>> =
+                    redis::cmd("MGET").arg(&names).query_async(&mut connection).await?;
+                let read =
+                    |(name, json): (&String, Option<Vec<u8>>)| Key::from_store(name).zip(decode(&json?));
+                names.iter().zip(values).filter_map(read).for_each(|(key, entry)| visit(key, entry));
+            }
+            cursor = next;
+            if cursor == 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn decode<E: Entry>(json: &[u8]) -> Option<E> {
+    let stored = serde_json::from_slice::<Versioned<E>>(json).ok()?;
+    (stored.v == FORMAT_VERSION).then_some(stored.entry)
+}
+
+fn timeouts() -> AsyncConnectionConfig {
+    AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(HEALTH_INTERVAL))
+        .set_response_timeout(Some(HEALTH_INTERVAL))
 }
 
 async fn connect(client: &Client, health: &Health) -> RedisResult<MultiplexedConnection> {
-    let config = AsyncConnectionConfig::new()
-        .set_connection_timeout(Some(HEALTH_INTERVAL))
-        .set_response_timeout(Some(HEALTH_INTERVAL));
-    let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+    let mut connection = client.get_multiplexed_async_connection_with_config(&timeouts()).await?;
     // A store that is full or read-only still answers a ping. `XX` keeps this from making a key.
     redis::cmd("SET").arg(&["ptc-gateway:probe", "", "XX"]).exec_async(&mut connection).await?;
     health.up.store(true, Relaxed);

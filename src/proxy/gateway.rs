@@ -51,6 +51,8 @@ impl Gateway {
         span_exporter(&settings)?.into_iter().for_each(|exporter| recorder.add(exporter));
 
         let ledger = Arc::new(open_ledger(&settings).await?);
+        let inheriting = ledger.clone();
+        tokio::spawn(async move { inheriting.inherit_pauses(Timestamp::now()).await });
         tokio::spawn(watch_deadlines(Arc::downgrade(&ledger), Arc::downgrade(&recorder)));
         Ok(Self {
             policy: Arc::new(ArcSwap::from_pointee(Policy::new(&settings))),

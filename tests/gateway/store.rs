@@ -241,3 +241,33 @@ async fn tls_and_a_password() {
     assert!(!wrong.log().contains("hunter2"));
     forgetful(&wrong, "Go").finish().await;
 }
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn after_a_restart_the_status_shows_a_waiting_pause_until_it_is_answered() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let first = replica(&api, &store.url(), &[]);
+    let mut app = App::new(&first.url, "rounds=1").named("shop");
+    app.step().await;
+    drop(first);
+
+    let [restarted, other] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
+    let waiting = async || restarted.admin("/status.json").await.json()["containers"]["deadlines"][0].clone();
+    eventually("the pause", async || waiting().await["app"] == "shop").await;
+    assert_eq!(waiting().await["tools"], json!(["query"]));
+    assert_eq!(restarted.total("ptc_pending_calls").await, 0.0);
+    app.url.clone_from(&other.url);
+    app.step().await;
+    eventually("its end", async || waiting().await.is_null()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn an_acl_without_scan_costs_only_the_view_of_earlier_pauses() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    store.query::<()>(&["ACL", "SETUSER", "default", "-scan"]);
+    let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
+    two.logs("will lack the pauses from before").await;
+    hand_over(forgetful(&one, "rounds=1"), &two).await;
+    assert_eq!(two.total("ptc_store_errors_total").await, 0.0);
+}
