@@ -2,7 +2,7 @@
 
 mod check;
 mod figures;
-mod report;
+mod status;
 
 use std::{
     io::{self, Write},
@@ -140,7 +140,7 @@ fn execute(command: Command) -> Result<ExitCode, BoxError> {
         Command::Report { admin_listen, format, settings } => {
             let settings =
                 settings.sources(&[("--admin-listen", "server.admin_listen", admin_listen)]).load()?;
-            (report::run(server::dialable(settings.server.admin_listen), format)?, 0)
+            (status::run(server::dialable(settings.server.admin_listen), format)?, 0)
         }
     };
     match io::stdout().write_all(output.as_bytes()) {
