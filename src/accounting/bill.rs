@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Calling, Prices};
-use crate::wire::{IterationKind, Name, ResponseBlock, ResponseSummary, Tokens, Usage, sanitize};
+use crate::wire::{IterationKind, Name, ResponseBlock, ResponseSummary, Terms, Tokens, Usage, sanitize};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Bill {
@@ -20,6 +20,8 @@ pub struct Charge {
     pub web_searches: u64,
     /// `None` for a model without prices.
     pub usd: Option<f64>,
+    #[serde(skip)]
+    pub terms: Terms,
 }
 
 impl Bill {
@@ -48,6 +50,7 @@ impl Charge {
             model: sanitize(model),
             tokens: usage.tokens,
             web_searches: usage.web_searches,
+            terms: usage.terms,
             usd: (prices.rates(model, usage))
                 .map(|rates| rates.cost(&usage.tokens) + prices.web_search_cost(usage.web_searches)),
         })

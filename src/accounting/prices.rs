@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{ByClass, Tokens, Usage};
+use crate::wire::{ByClass, Terms, Tokens, Usage, sanitize};
 
 const BUILT_IN: &str = include_str!("../../config/prices.toml");
 const DEFAULT_CONTEXT_WINDOW: u64 = 200_000;
@@ -61,7 +61,7 @@ impl Rates {
 }
 
 /// A model's rates for one response, by the size of a prompt.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Tariff {
     standard: Rates,
     /// The input above which the higher tier applies, and its rates.
@@ -69,10 +69,40 @@ pub struct Tariff {
 }
 
 impl Tariff {
+    pub(super) fn flat(standard: Rates) -> Self {
+        Self { standard, long_input: None }
+    }
+
     pub fn at(&self, input_tokens: f64) -> Rates {
         self.long_input
             .filter(|&(above, _)| input_tokens > above as f64)
             .map_or(self.standard, |(_, rates)| rates)
+    }
+}
+
+/// All that prices one model's usage. The history stores this form.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ModelPrices {
+    /// Dollars for a million tokens.
+    standard: ByClass<f64>,
+    long_input: Option<(u64, ByClass<f64>)>,
+    fast: f64,
+    us_inference: f64,
+    batch: f64,
+    /// Dollars for one.
+    pub web_search: f64,
+}
+
+impl ModelPrices {
+    pub fn tariff(&self, terms: Terms) -> Tariff {
+        let multipliers =
+            [(terms.fast, self.fast), (terms.us_only, self.us_inference), (terms.batch, self.batch)];
+        let multiplier: f64 = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by).product();
+        let rates = |prices: ByClass<f64>| prices.map(|price| price * multiplier / 1e6);
+        Tariff {
+            standard: rates(self.standard),
+            long_input: self.long_input.map(|(above, prices)| (above, rates(prices))),
+        }
     }
 }
 
@@ -83,10 +113,12 @@ impl Row {
     }
 
     /// `None` unless every class has a price.
-    fn rates(&self, multiplier: f64) -> Option<Rates> {
+    fn per_million(&self) -> Option<ByClass<f64>> {
         let prices = self.prices();
-        let rate = |price: &Option<Price>| price.map_or(0.0, |price| price.0 * multiplier / 1e6);
-        prices.values().all(|price| price.is_some()).then(|| prices.map(rate))
+        prices
+            .values()
+            .all(|price| price.is_some())
+            .then(|| prices.map(|price| price.map_or(0.0, |price| price.0)))
     }
 }
 
@@ -115,13 +147,25 @@ impl Prices {
     }
 
     /// `None` for a model without prices.
-    pub fn tariff(&self, model: &str, usage: &Usage) -> Option<Tariff> {
-        let row = self.row(model)?;
-        let multipliers =
-            [(usage.fast, self.fast), (usage.us_only, self.us_inference), (usage.batch, self.batch)];
-        let multiplier = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by.0).product();
-        let long_input = row.long_input.as_ref().and_then(|long| long.above.zip(long.rates(multiplier)));
-        Some(Tariff { standard: row.rates(multiplier)?, long_input })
+    pub fn tariff(&self, model: &str, terms: Terms) -> Option<Tariff> {
+        Some(self.of_row(self.row(model)?)?.tariff(terms))
+    }
+
+    /// The prices of a model by its name in a record, which may have been cut short.
+    pub fn of_recorded_model(&self, model: &str) -> Option<ModelPrices> {
+        let by_whole_name = || self.row(self.models.keys().find(|name| sanitize(name) == model)?);
+        self.of_row(self.row(model).or_else(by_whole_name)?)
+    }
+
+    fn of_row(&self, row: &Row) -> Option<ModelPrices> {
+        Some(ModelPrices {
+            standard: row.per_million()?,
+            long_input: row.long_input.as_ref().and_then(|long| long.above.zip(long.per_million())),
+            fast: self.fast.0,
+            us_inference: self.us_inference.0,
+            batch: self.batch.0,
+            web_search: self.web_search_cost(1),
+        })
     }
 
     pub fn is_priced(&self, model: &str) -> bool {
@@ -135,7 +179,7 @@ impl Prices {
 
     /// The rates at which this usage is billed.
     pub fn rates(&self, model: &str, usage: &Usage) -> Option<Rates> {
-        Some(self.tariff(model, usage)?.at(usage.tokens.all_input() as f64))
+        Some(self.tariff(model, usage.terms)?.at(usage.tokens.all_input() as f64))
     }
 
     pub fn context_window(&self, model: &str) -> u64 {
@@ -177,7 +221,7 @@ impl Prices {
         if (Row { alias_of: None, ..row.clone() }) != Row::default() {
             return Some("expected either alias_of or a model's own figures, not both");
         }
-        let is_priced = self.own_row(target).is_some_and(|target| target.rates(1.0).is_some());
+        let is_priced = self.own_row(target).is_some_and(|target| target.per_million().is_some());
         (!is_priced).then_some("expected alias_of to name a model with prices, such as claude-opus-5-5")
     }
 }

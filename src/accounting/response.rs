@@ -204,7 +204,7 @@ impl Observation<'_> {
         let model = self.model().unwrap_or_default();
         let params = EstimateParams {
             estimators: Bound::ALL.map(|bound| pricing.estimator(model, bound)),
-            tariff: pricing.prices.tariff(model, usage).unwrap_or_default(),
+            tariff: pricing.prices.tariff(model, usage.terms),
             context_window: pricing.prices.context_window(model),
             trims_context_at: self.request.trims_context_at,
             prompt_tokens: if pays_prompt { pricing.prompt_tokens } else { 0 },

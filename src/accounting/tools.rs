@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Amount, RequestSummary, Saving, estimate::ToolShare};
-use crate::wire::{Call, Name, OTHER, Tool, sanitize};
+use super::{Amount, RequestSummary, Saving, SavingFactors, estimate::ToolShare};
+use crate::wire::{ByClass, Call, Name, OTHER, Tool, sanitize};
 
 /// Further tools in one exchange are counted together, as `other`.
 const MAX_TOOLS: usize = 1000;
@@ -26,6 +26,9 @@ pub struct ToolActivity {
     /// The input that its direct results made up. A code caller could avoid at most this much.
     #[serde(rename = "estimated_direct_input")]
     pub direct_input: Amount,
+    /// What prices `saving` later, if the model has no price.
+    #[serde(skip)]
+    pub factors: Option<Box<ByClass<SavingFactors>>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -93,6 +96,10 @@ impl ToolActivities {
     pub fn add_share(&mut self, share: &ToolShare) {
         if share.saving != Saving::default() || share.direct_input != Amount::default() {
             let activity = self.entry(&share.tool);
+            if let Some(factors) = &share.factors {
+                let sum = activity.factors.get_or_insert_default();
+                **sum = sum.zip_with(factors, |one, other| *one + *other);
+            }
             activity.saving = activity.saving + share.saving;
             activity.direct_input = activity.direct_input + share.direct_input;
         }

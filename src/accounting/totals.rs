@@ -35,7 +35,8 @@ pub struct Totals {
     /// By rule, then by app.
     pub findings: BTreeMap<&'static str, BTreeMap<Name, ActionCounts>>,
     pub unpriced_models: BTreeSet<Name>,
-    pub calls_overdue: u64,
+    /// By app, then by tool.
+    pub overdue_calls: BTreeMap<(Name, Name), u64>,
     limits: Limits,
 }
 
@@ -203,7 +204,11 @@ impl Totals {
     }
 
     pub fn add_missed_deadline(&mut self, record: &MissedDeadline) {
-        self.calls_overdue += record.calls;
+        let mut key = (record.app.clone(), record.tool.clone());
+        if self.overdue_calls.len() >= self.limits.max_names && !self.overdue_calls.contains_key(&key) {
+            key = (Name::const_new(OTHER), Name::const_new(OTHER));
+        }
+        *self.overdue_calls.entry(key).or_default() += record.calls;
     }
 }
 

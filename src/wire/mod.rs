@@ -33,4 +33,4 @@ pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, ResponseSummary};
 pub use tokens::{ByClass, CLASS_NAMES, Tokens};
 pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
-pub use usage::{IterationKind, Usage};
+pub use usage::{IterationKind, Terms, Usage};

@@ -2,10 +2,10 @@
 
 use std::{iter::Sum, ops::Add};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One value for each class: a count, a price or a counter. The classes do not overlap.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ByClass<T> {
     /// Input that was neither read from the cache nor written to it.
     pub input: T,
@@ -42,7 +42,20 @@ impl<T> ByClass<T> {
     }
 
     pub fn values(self) -> impl Iterator<Item = T> {
-        [self.input, self.cache_read, self.cache_write_5m, self.cache_write_1h, self.output].into_iter()
+        <[T; 5]>::from(self).into_iter()
+    }
+}
+
+impl<T> From<[T; 5]> for ByClass<T> {
+    /// In the order of [`ByClass::values`].
+    fn from([input, cache_read, cache_write_5m, cache_write_1h, output]: [T; 5]) -> Self {
+        Self { input, cache_read, cache_write_5m, cache_write_1h, output }
+    }
+}
+
+impl<T> From<ByClass<T>> for [T; 5] {
+    fn from(all: ByClass<T>) -> Self {
+        [all.input, all.cache_read, all.cache_write_5m, all.cache_write_1h, all.output]
     }
 }
 

@@ -74,6 +74,12 @@ pub struct Usage {
     /// The model that served in place of the requested one.
     pub fallback_model: Option<Name>,
     pub web_searches: u64,
+    pub terms: Terms,
+}
+
+/// The options of a response that multiply its price.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Terms {
     pub fast: bool,
     pub us_only: bool,
     pub batch: bool,
@@ -94,9 +100,9 @@ impl Usage {
             self.tokens = self.of_kind(IterationKind::Serving).map(|serving| serving.tokens).sum();
         }
         overwrite(&mut self.web_searches, server_tools.and_then(|tools| tools.get("web_search_requests")));
-        self.fast = speed.map_or(self.fast, |speed| speed.is("fast"));
-        self.us_only = geo.map_or(self.us_only, |geo| geo.is("us"));
-        self.batch = tier.map_or(self.batch, |tier| tier.is("batch"));
+        self.terms.fast = speed.map_or(self.terms.fast, |speed| speed.is("fast"));
+        self.terms.us_only = geo.map_or(self.terms.us_only, |geo| geo.is("us"));
+        self.terms.batch = tier.map_or(self.terms.batch, |tier| tier.is("batch"));
     }
 
     fn read_iterations(&mut self, iterations: Node) {
@@ -127,8 +133,9 @@ impl Usage {
 
     /// One of its iterations, as if alone. Fast mode does not apply to an advisor's model.
     pub fn of_iteration(&self, iteration: &Iteration) -> Self {
-        let fast = self.fast && (iteration.kind != IterationKind::Auxiliary || iteration.model.is_none());
-        Self { tokens: iteration.tokens, fast, us_only: self.us_only, batch: self.batch, ..Self::default() }
+        let fast =
+            self.terms.fast && (iteration.kind != IterationKind::Auxiliary || iteration.model.is_none());
+        Self { tokens: iteration.tokens, terms: Terms { fast, ..self.terms }, ..Self::default() }
     }
 
     pub fn billed_nothing(&self) -> bool {

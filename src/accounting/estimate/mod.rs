@@ -1,22 +1,24 @@
 //! Compares one billed response with the same conversation had the tools been called directly.
 //! `docs/savings.md` gives the method.
 
+mod by_class;
 mod cache;
 mod scenario;
 mod turn;
 
 use std::collections::BTreeMap;
 
+pub use self::by_class::SavingFactors;
 use self::{
     scenario::{ByScenario, SCENARIOS},
     turn::TurnComparison,
 };
 use super::{
-    Amount, ConversationTotals, Saving, Tariff,
+    Amount, ConversationTotals, Rates, Saving, Tariff,
     token_estimator::{Bound, Markup, TokenEstimator},
     volume::Volume,
 };
-use crate::wire::{Identifiers, Name, ResponseBlock, ResponseSummary, Step, Tokens};
+use crate::wire::{ByClass, Identifiers, Name, ResponseBlock, ResponseSummary, Step, Tokens};
 
 /// Takes the place of a tool for the overhead of a conversation in which code has called none. No tool can
 /// have this name.
@@ -26,8 +28,8 @@ const NO_TOOL: &str = "(no call)";
 pub(super) struct EstimateParams {
     /// One for each [`Bound`].
     pub estimators: [TokenEstimator; 3],
-    /// All zero for a model without prices.
-    pub tariff: Tariff,
+    /// `None` for a model without prices, whose dollars then stand at zero.
+    pub tariff: Option<Tariff>,
     pub context_window: u64,
     /// The input at which the request has the API clear or compact old results.
     pub trims_context_at: Option<u64>,
@@ -39,6 +41,10 @@ impl EstimateParams {
     fn estimator(&self, bound: Bound) -> &TokenEstimator {
         &self.estimators[bound as usize]
     }
+
+    fn rates_at(&self, input_tokens: f64) -> Rates {
+        self.tariff.as_ref().map(|tariff| tariff.at(input_tokens)).unwrap_or_default()
+    }
 }
 
 /// A response's estimate is the sum of these.
@@ -49,14 +55,40 @@ pub(super) struct ToolShare {
     pub saving: Saving,
     /// The input that its direct results made up.
     pub direct_input: Amount,
+    /// Only for a model without prices.
+    pub factors: Option<Box<ByClass<SavingFactors>>>,
+}
+
+/// One tool's part of a response, under each scenario.
+struct ToolComparison {
+    tool: Name,
+    avoided: ByScenario<Amount>,
+    overhead: ByScenario<Amount>,
+    direct_input: Amount,
 }
 
 /// `conversation` is as of the request. Empty for a response that billed no tokens.
 pub(super) fn estimate(
-    mut conversation: ConversationTotals,
+    conversation: ConversationTotals,
     response: &ResponseSummary,
     params: &EstimateParams,
 ) -> Vec<ToolShare> {
+    let factors = params.tariff.is_none().then(|| by_class::factors(&conversation, response, params));
+    let mut factors = factors.into_iter().flatten();
+    let share = |ToolComparison { tool, avoided, overhead, direct_input }| ToolShare {
+        tool,
+        saving: span(avoided, overhead),
+        direct_input,
+        factors: factors.next().map(Box::new),
+    };
+    compare(conversation, response, params).into_iter().map(share).collect()
+}
+
+fn compare(
+    mut conversation: ConversationTotals,
+    response: &ResponseSummary,
+    params: &EstimateParams,
+) -> Vec<ToolComparison> {
     let turns = response.model_turns();
     let Some(last_turn) = turns.last() else { return Vec::new() };
     let mut sums = Sums::default();
@@ -89,7 +121,7 @@ pub(super) fn estimate(
         }
     }
 
-    let output_rate = params.tariff.at(last_turn.all_input() as f64).output;
+    let output_rate = params.rates_at(last_turn.all_input() as f64).output;
     for (overhead, scenario) in sums.overhead.iter_mut().zip(SCENARIOS) {
         let mut scripts = scripts;
         if scenario.turns == Bound::Low {
@@ -98,7 +130,7 @@ pub(super) fn estimate(
         let tokens = scripts.tokens(params.estimator(scenario.tokens.opposite()), Markup::Call);
         *overhead = *overhead + Amount::priced(tokens, output_rate);
     }
-    sums.into_shares(&conversation)
+    sums.by_tool(&conversation)
 }
 
 #[derive(Default)]
@@ -145,7 +177,7 @@ impl Sums {
     }
 
     /// `conversation` holds this response too, so a tool that it calls first also bears a share.
-    fn into_shares(mut self, conversation: &ConversationTotals) -> Vec<ToolShare> {
+    fn by_tool(mut self, conversation: &ConversationTotals) -> Vec<ToolComparison> {
         let calls =
             || conversation.tools.iter().map(|(tool, volumes)| (tool, volumes.programmatic_calls.all.blocks));
         let all: u64 = calls().map(|(_, count)| count).sum();
@@ -155,9 +187,10 @@ impl Sums {
         if all == 0 {
             self.tools.entry(Name::const_new(NO_TOOL)).or_default().share = 1.0;
         }
-        let share = |(tool, sums): (Name, ToolSums)| ToolShare {
+        let share = |(tool, sums): (Name, ToolSums)| ToolComparison {
             tool,
-            saving: span(sums.avoided, self.overhead.map(|overhead| overhead * sums.share)),
+            avoided: sums.avoided,
+            overhead: self.overhead.map(|overhead| overhead * sums.share),
             direct_input: sums.direct_input,
         };
         self.tools.into_iter().map(share).collect()

@@ -97,7 +97,7 @@ impl DirectPrompt {
         scenario: Scenario,
         params: &EstimateParams,
     ) -> Amount {
-        let final_rates = params.tariff.at(self.common + self.hidden);
+        let final_rates = params.rates_at(self.common + self.hidden);
         let (mut sum, mut already_read) = (Amount::default(), 0.0);
         for group in pauses.later.iter().filter(|group| group.turns(scenario.turns) > 0.0) {
             let (turns, traffic) =
@@ -108,7 +108,7 @@ impl DirectPrompt {
             if hidden > self.room {
                 break;
             }
-            let rates = params.tariff.at(self.common + hidden);
+            let rates = params.rates_at(self.common + hidden);
             let usd =
                 cache.context_cost(self.common, self.ptc_prompt, &rates) + hidden * cache.warm_reread(&rates);
             sum = sum + Amount { tokens: self.common + hidden, usd } * turns;
@@ -190,8 +190,8 @@ impl<'a> TurnComparison<'a> {
 
         // What both ways have in their prompt.
         let common = (billed.all_input() as f64 - prompt - scripts.total()).max(0.0);
-        let billed_rates = params.tariff.at(billed.all_input() as f64);
-        let direct_rates = params.tariff.at(common + avoided_input);
+        let billed_rates = params.rates_at(billed.all_input() as f64);
+        let direct_rates = params.rates_at(common + avoided_input);
         let common_cost = |rates: &Rates| (rates.cost(&billed) - overhead(rates).usd).max(0.0);
         let tier_difference = common_cost(&direct_rates) - common_cost(&billed_rates);
 
@@ -208,7 +208,7 @@ impl<'a> TurnComparison<'a> {
         let earlier_turns = direct.reconstructed_turns(&conversation.pauses, cache, scenario, params);
 
         // The calls were written somewhere between the tier before the first pause and that after the last.
-        let first_rates = params.tariff.at(common + before_pauses);
+        let first_rates = params.rates_at(common + before_pauses);
         Self {
             // PTC's own prompt can be what takes a turn into the higher tier.
             overhead: overhead(&billed_rates) + Amount { tokens: 0.0, usd: (-tier_difference).max(0.0) },
