@@ -1,5 +1,6 @@
 //! The settings: their keys and defaults. `config/ptc-gateway.toml` says what each one does.
 
+mod history_url;
 mod sources;
 mod start_error;
 mod values;
@@ -7,11 +8,12 @@ mod values;
 use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
 
 use bytesize::ByteSize;
+pub use history_url::{HistoryLocation, HistoryUrl, PostgresUrl, Verification};
 use serde::{Deserialize, Serialize};
 pub use sources::{SettingsError, Sources};
 pub use start_error::{StartError, read_named_file};
 pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
-use values::{Share, StoreUrl, address, period, size};
+use values::{Share, StoreUrl, address, disk_size, period, retention, size};
 
 use crate::{
     accounting::Prices,
@@ -26,11 +28,14 @@ pub struct Settings {
     pub(crate) upstream: Upstream,
     pub(crate) rules: BTreeMap<String, Level>,
     pub(crate) containers: Containers,
+    pub(crate) history: History,
     pub(crate) limits: Limits,
     pub(crate) metrics: Metrics,
     pub(crate) savings: Savings,
     pub(crate) log: Log,
     pub(crate) prices: Prices,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) apps: BTreeMap<String, App>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,6 +53,8 @@ pub(crate) struct Server {
     pub shutdown_delay: Duration,
     #[serde(with = "period")]
     pub drain_timeout: Duration,
+    #[serde(with = "humantime_serde")]
+    pub final_scrape_wait: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -74,6 +81,28 @@ pub(crate) struct Containers {
     pub store_ca_file: PathBuf,
     #[serde(with = "period")]
     pub store_timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct History {
+    pub url: HistoryUrl,
+    #[serde(with = "retention")]
+    pub keep: Duration,
+    #[serde(with = "disk_size")]
+    pub max_size: u64,
+    #[serde(with = "size")]
+    pub queue: usize,
+    #[serde(with = "period")]
+    pub flush_timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct App {
+    /// Empty for none.
+    #[serde(default)]
+    pub team: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -126,6 +155,7 @@ impl Default for Settings {
                 threads: 0,
                 shutdown_delay: Duration::ZERO,
                 drain_timeout: Duration::from_hours(1),
+                final_scrape_wait: Duration::ZERO,
             },
             upstream: Upstream {
                 url: UpstreamUrl::default(),
@@ -140,6 +170,13 @@ impl Default for Settings {
                 store: StoreUrl::default(),
                 store_ca_file: PathBuf::new(),
                 store_timeout: Duration::from_millis(50),
+            },
+            history: History {
+                url: HistoryUrl::default(),
+                keep: Duration::from_hours(90 * 24),
+                max_size: ByteSize::gib(2).as_u64(),
+                queue: mib(32),
+                flush_timeout: Duration::from_secs(5),
             },
             limits: Limits {
                 body: mib(32),
@@ -156,6 +193,7 @@ impl Default for Settings {
             },
             log: Log { format: LogFormat::Text, level: LogLevel::Info, requests: false },
             prices: Prices::default(),
+            apps: BTreeMap::new(),
         }
     }
 }
@@ -172,6 +210,7 @@ impl Settings {
         reloaded.server.mode = self.server.mode;
         reloaded.rules.clone_from(&self.rules);
         reloaded.prices.clone_from(&self.prices);
+        reloaded.apps.clone_from(&self.apps);
         reloaded != *self
     }
 }

@@ -183,3 +183,36 @@ pub mod size {
         Ok(size.as_u64() as usize)
     }
 }
+
+/// How long something is kept, such as `90d`.
+pub mod retention {
+    use std::time::Duration;
+
+    pub use humantime_serde::serialize;
+    use serde::{Deserializer, de::Error};
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+        let allowed = Duration::from_secs(1)..=Duration::from_hours(100 * 366 * 24);
+        let kept = humantime_serde::deserialize(deserializer).ok().filter(|kept| allowed.contains(kept));
+        kept.ok_or_else(|| {
+            D::Error::custom("expected a duration from 1s to 100y with its unit, such as \"90d\"")
+        })
+    }
+}
+
+/// A number of bytes on disk, such as `50GiB`.
+pub mod disk_size {
+    use bytesize::ByteSize;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(bytes: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(*bytes)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+        let allowed = ByteSize::mib(1)..=ByteSize::pib(1);
+        let size = ByteSize::deserialize(deserializer).ok().filter(|size| allowed.contains(size));
+        let expected = || D::Error::custom("expected a size from 1MiB to 1PiB, such as \"50GiB\"");
+        Ok(size.ok_or_else(expected)?.as_u64())
+    }
+}
