@@ -1,0 +1,101 @@
+//! What the history needs of a database. Statements use `$1` for parameters, and SQL that both accept.
+
+use crate::{
+    history::error::{HistoryError, Result},
+    wire::Name,
+};
+
+/// No column holds NULL.
+#[derive(Debug, Clone, Copy)]
+pub enum Value<'a> {
+    Integer(i64),
+    Real(f64),
+    Text(&'a str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// Sees one state of the database throughout.
+    Read,
+    Write,
+}
+
+pub type EachRow<'a> = &'a mut dyn FnMut(&mut Cursor) -> Result<()>;
+
+/// Its calls block.
+pub trait Connection: Send {
+    fn begin(&mut self, access: Access) -> Result<()>;
+
+    /// Runs statements that have no parameters.
+    fn script(&mut self, sql: &str) -> Result<()>;
+
+    fn query(&mut self, sql: &str, parameters: &[Value], each: EachRow) -> Result<()>;
+
+    /// Inserts in the order of `rows`. `conflict` is an `ON CONFLICT` clause, or empty.
+    fn insert(&mut self, table: &str, columns: &[&str], rows: &[Vec<Value>], conflict: &str) -> Result<()>;
+
+    /// Keeps all other callers of this and of `try_lock` out until the writing transaction ends.
+    fn lock(&mut self) -> Result<()>;
+
+    /// As `lock`, but false if another has it.
+    fn try_lock(&mut self) -> Result<bool>;
+
+    fn has_table(&mut self, name: &str) -> Result<bool>;
+
+    /// Sets up a database that is about to be written, and whose schema is not a newer one.
+    fn prepare_for_writing(&mut self) -> Result<()>;
+
+    /// The statements that bring the schema from each version to the next, starting from none.
+    fn migrations(&self) -> [String; super::SCHEMA_VERSION as usize];
+}
+
+impl dyn Connection + '_ {
+    pub fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.query(sql, parameters, &mut |_| Ok(()))
+    }
+
+    /// The first value of the last row, if there is a row.
+    pub fn integer(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<i64>> {
+        let mut found = None;
+        self.query(sql, parameters, &mut |row| row.integer().map(|value| found = Some(value)))?;
+        Ok(found)
+    }
+}
+
+/// Reads a row's values from left to right.
+pub struct Cursor<'a>(std::slice::Iter<'a, Value<'a>>);
+
+impl<'a> Cursor<'a> {
+    pub fn new(values: &'a [Value<'a>]) -> Self {
+        Self(values.iter())
+    }
+
+    pub fn integer(&mut self) -> Result<i64> {
+        match self.0.next() {
+            Some(&Value::Integer(value)) => Ok(value),
+            _ => Err(expected("an integer")),
+        }
+    }
+
+    pub fn real(&mut self) -> Result<f64> {
+        match self.0.next() {
+            Some(&Value::Real(value)) => Ok(value),
+            _ => Err(expected("a number")),
+        }
+    }
+
+    pub fn text(&mut self) -> Result<&'a str> {
+        match self.0.next() {
+            Some(&Value::Text(value)) => Ok(value),
+            _ => Err(expected("text")),
+        }
+    }
+
+    pub fn name(&mut self) -> Result<Name> {
+        self.text().map(Name::new)
+    }
+}
+
+fn expected(kind: &str) -> HistoryError {
+    HistoryError::Malformed(format!("a column that should hold {kind}"))
+}

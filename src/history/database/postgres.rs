@@ -1,0 +1,190 @@
+//! PostgreSQL.
+//!
+//! Nothing outlasts a transaction: statements have no names, settings are local, and locks end with it. That
+//! is what PgBouncer's transaction mode needs.
+
+use std::{error::Error, pin::pin, time::Duration};
+
+use futures_util::TryStreamExt;
+use tokio::runtime::{self, Runtime};
+use tokio_postgres::{
+    Client, Row,
+    types::{ToSql, Type},
+};
+
+use super::{Access, Connection, Cursor, Value, connection::EachRow, schema, tls};
+use crate::{
+    config::PostgresUrl,
+    history::error::{HistoryError, Result},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The second limit frees the rows that a frozen gateway has locked.
+const SERVER_TIMEOUTS: &str =
+    "SET LOCAL statement_timeout = '20s'; SET LOCAL idle_in_transaction_session_timeout = '20s'";
+/// For a server or a network that has gone silent.
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(25);
+/// "ptc-gate" in ASCII.
+const ADVISORY_LOCK: i64 = 0x7074_632d_6761_7465;
+
+type Parameter<'a> = (Box<dyn ToSql + Sync + 'a>, Type);
+
+pub struct Postgres {
+    client: Client,
+    /// Its own, so that no work for the database runs on the threads that serve traffic. `None` once dropped.
+    runtime: Option<Runtime>,
+}
+
+impl Postgres {
+    pub fn open(url: &PostgresUrl) -> Result<Self> {
+        let mut config = url.config.clone();
+        if config.get_application_name().is_none() {
+            config.application_name("ptc-gateway");
+        }
+        let connector = tls::connector(url)?;
+        let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+        match run(&runtime, CONNECT_TIMEOUT, async { Ok(config.connect(connector).await?) }) {
+            Ok((client, connection)) => {
+                runtime.spawn(connection);
+                Ok(Self { client, runtime: Some(runtime) })
+            }
+            Err(error) => {
+                runtime.shutdown_background();
+                Err(error)
+            }
+        }
+    }
+
+    fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        run(self.runtime.as_ref().expect("it is taken only on drop"), CLIENT_TIMEOUT, work)
+    }
+
+    fn send(&self, sql: &str, parameters: Vec<Parameter>, each: EachRow) -> Result<()> {
+        self.run(async {
+            let parameters = parameters.iter().map(|(value, kind)| (&**value, kind.clone()));
+            let mut rows = pin!(self.client.query_typed_raw(sql, parameters).await?);
+            while let Some(row) = rows.try_next().await? {
+                let values: Vec<_> =
+                    (0..row.len()).map(|column| value(&row, column)).collect::<Result<_>>()?;
+                each(&mut Cursor::new(&values))?;
+            }
+            Ok(())
+        })
+    }
+
+    fn has_row(&mut self, sql: &str, parameters: &[Value]) -> Result<bool> {
+        Ok((self as &mut dyn Connection).integer(sql, parameters)?.is_some())
+    }
+}
+
+fn run<T>(runtime: &Runtime, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let silent = |_| HistoryError::Database(format!("the server did not answer within {limit:?}"));
+    runtime.block_on(async { tokio::time::timeout(limit, work).await.map_err(silent)? })
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        // A plain drop would wait for a DNS look-up that hangs.
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}
+
+impl Connection for Postgres {
+    fn begin(&mut self, access: Access) -> Result<()> {
+        let mode = match access {
+            Access::Read => "REPEATABLE READ READ ONLY",
+            Access::Write => "READ COMMITTED",
+        };
+        // Compiling a query with this many sums takes longer than running it.
+        self.script(&format!("BEGIN ISOLATION LEVEL {mode}; {SERVER_TIMEOUTS}; SET LOCAL jit = off"))
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.run(async { Ok(self.client.batch_execute(sql).await?) })
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value], each: EachRow) -> Result<()> {
+        let parameters = parameters.iter().map(|value| -> Parameter {
+            match *value {
+                Value::Integer(value) => (Box::new(value), Type::INT8),
+                Value::Real(value) => (Box::new(value), Type::FLOAT8),
+                Value::Text(value) => (Box::new(value), Type::TEXT),
+            }
+        });
+        self.send(sql, parameters.collect(), each)
+    }
+
+    /// Sends each column as an array, so any number of rows takes one round trip.
+    fn insert(&mut self, table: &str, columns: &[&str], rows: &[Vec<Value>], conflict: &str) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let places: Vec<_> = (1..=columns.len()).map(|number| format!("${number}")).collect();
+        let (names, places) = (columns.join(", "), places.join(", "));
+        let sql = format!("INSERT INTO {table} ({names}) SELECT * FROM unnest({places}) {conflict}");
+        let arrays = (0..columns.len()).map(|column| array(rows.iter().map(|row| row[column])));
+        self.send(&sql, arrays.collect(), &mut |_| Ok(()))
+    }
+
+    fn lock(&mut self) -> Result<()> {
+        self.script(&format!("SELECT pg_advisory_xact_lock({ADVISORY_LOCK})"))
+    }
+
+    fn try_lock(&mut self) -> Result<bool> {
+        self.has_row("SELECT $1 WHERE pg_try_advisory_xact_lock($1)", &[Value::Integer(ADVISORY_LOCK)])
+    }
+
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        let sql = "SELECT 1::bigint FROM pg_class WHERE relname = $1 AND pg_table_is_visible(oid)";
+        self.has_row(sql, &[Value::Text(name)])
+    }
+
+    /// In another encoding, one name from traffic could make its whole batch fail for good.
+    fn prepare_for_writing(&mut self) -> Result<()> {
+        let sql = "SELECT 1::bigint WHERE current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII')";
+        self.begin(Access::Read)?;
+        let is_unicode = self.has_row(sql, &[])?;
+        self.script("COMMIT")?;
+        is_unicode.then_some(()).ok_or_else(|| HistoryError::Database("its encoding is not UTF8".to_owned()))
+    }
+
+    fn migrations(&self) -> [String; 1] {
+        let day = "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)";
+        [schema::version_1(day) + include_str!("sql/1-grants.sql")]
+    }
+}
+
+/// The values are all of one type.
+fn array<'a>(values: impl Iterator<Item = Value<'a>>) -> Parameter<'a> {
+    let (mut integers, mut reals, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+    for value in values {
+        match value {
+            Value::Integer(value) => integers.push(value),
+            Value::Real(value) => reals.push(value),
+            Value::Text(value) => texts.push(value),
+        }
+    }
+    match (integers.is_empty(), reals.is_empty()) {
+        (false, _) => (Box::new(integers), Type::INT8_ARRAY),
+        (_, false) => (Box::new(reals), Type::FLOAT8_ARRAY),
+        _ => (Box::new(texts), Type::TEXT_ARRAY),
+    }
+}
+
+fn value(row: &Row, column: usize) -> Result<Value<'_>> {
+    Ok(match *row.columns()[column].type_() {
+        Type::INT8 => Value::Integer(row.try_get(column)?),
+        Type::FLOAT8 => Value::Real(row.try_get(column)?),
+        _ => Value::Text(row.try_get(column)?),
+    })
+}
+
+impl From<tokio_postgres::Error> for HistoryError {
+    fn from(error: tokio_postgres::Error) -> Self {
+        Self::Database(match (error.as_db_error(), error.source()) {
+            (Some(from_server), _) => from_server.message().to_owned(),
+            (None, Some(cause)) => format!("{error}: {cause}"),
+            (None, None) => error.to_string(),
+        })
+    }
+}
