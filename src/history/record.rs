@@ -1,0 +1,282 @@
+//! A record as the history stores it. [`Detail`]'s JSON is a stored format: a field may be added, but none
+//! may be renamed or change its meaning.
+
+use serde::{Deserialize, Serialize};
+
+use super::time;
+use crate::{
+    accounting::{self, Amount, CallCounts, ExchangeRecord, MissedDeadline, SavingFactors, ToolActivity},
+    rules::Action,
+    wire::{Name, Terms},
+};
+
+/// The `outcome` of the records that are not exchanges.
+pub const MISSED_DEADLINE: &str = "missed_deadline";
+pub const DROPPED: &str = "dropped";
+
+/// Defines a struct whose JSON leaves out each field that is empty or zero.
+macro_rules! sparse {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
+        pub struct $name {
+            $($(#[$field_doc])* #[serde(skip_serializing_if = "is_default")] pub $field: $type,)*
+        }
+    };
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// An exchange, a missed deadline, or a count of records that were dropped.
+#[derive(Debug, Clone, Default)]
+pub struct Record {
+    /// When the exchange began, in microseconds since 1970.
+    pub time: i64,
+    /// Random.
+    pub id: i64,
+    /// Each is empty for none.
+    pub request_id: Name,
+    pub conversation: Name,
+    pub detail: Detail,
+}
+
+sparse! {
+    Detail {
+        app: Name,
+        team: Name,
+        key: Name,
+        route: Name,
+        outcome: Name,
+        status: u16,
+        ms: u64,
+        /// The model that answered, or else the requested one.
+        model: Name,
+        stop_reason: Name,
+        trace_id: Name,
+        error_type: Name,
+        error: String,
+        unforeseen: bool,
+        uninspected: Vec<Name>,
+        unmetered: Name,
+        unsampled: bool,
+        partial: bool,
+        findings: Vec<Finding>,
+        charges: Vec<Charge>,
+        /// The model had no price, so no estimate has dollars.
+        unpriced: bool,
+        /// The estimated output that a cut stream did not report: low, central, high.
+        unreported: [Quantity; 3],
+        tools: Vec<Tool>,
+        code_runs: u64,
+        code_errors: Vec<Name>,
+        container_seconds: f64,
+        container_usd: f64,
+        /// The milliseconds that a pause waited for this request's results, and those that it was allowed.
+        wait: Option<[u64; 2]>,
+        /// Why a deadline was missed.
+        cause: Name,
+        dropped: u64,
+    }
+}
+
+/// Tokens, then dollars.
+pub type Quantity = [f64; 2];
+
+sparse! {
+    Finding {
+        rule: Name,
+        action: Option<Action>,
+        would: Option<Action>,
+        pointer: Name,
+        count: u64,
+    }
+}
+
+sparse! {
+    Charge {
+        /// Empty for the record's own.
+        model: Name,
+        /// Input, cache read, 5-minute cache write, 1-hour cache write, output.
+        tokens: [u64; 5],
+        web_searches: u64,
+        usd: Option<f64>,
+        /// See [`terms_from`].
+        terms: u8,
+    }
+}
+
+sparse! {
+    Tool {
+        name: Name,
+        /// Calls, results, and the results' bytes.
+        programmatic: [u64; 3],
+        direct: [u64; 3],
+        timeouts: u64,
+        overdue: u64,
+        /// Strict, a recursive schema, results that are not text.
+        obstacles: [bool; 3],
+        /// Avoided, overhead, the low net, the high net.
+        estimate: [Quantity; 4],
+        /// For a model without prices: those four for each class of token, to be multiplied by its rate.
+        factors: Option<Box<[[f64; 4]; 5]>>,
+        direct_input: Quantity,
+    }
+}
+
+impl Record {
+    pub(super) fn of_exchange(record: &ExchangeRecord, team: Name) -> Self {
+        let response = &record.response;
+        let model = response.model.as_ref().or(record.requested_model.as_ref()).cloned().unwrap_or_default();
+        let charges = response.bill.iter().flat_map(|bill| &bill.charges);
+        let container = response.container.as_ref().filter(|container| !container.free);
+        let finding = |finding: &accounting::RuleFinding| Finding {
+            rule: Name::const_new(finding.rule),
+            action: Some(finding.action),
+            would: finding.would,
+            pointer: finding.pointer.clone(),
+            count: finding.count as u64,
+        };
+        let detail = Detail {
+            app: record.app.clone(),
+            team,
+            key: record.key.clone().unwrap_or_default(),
+            route: Name::const_new(record.route.as_str()),
+            outcome: Name::const_new(record.outcome.as_str()),
+            status: record.status.unwrap_or(0),
+            ms: record.duration.as_millis() as u64,
+            stop_reason: response.stop_reason.clone().unwrap_or_default(),
+            trace_id: record.trace.as_ref().map(|trace| trace.trace_id().into()).unwrap_or_default(),
+            error_type: record.error_type.clone().unwrap_or_default(),
+            error: record.error.clone().unwrap_or_default(),
+            unforeseen: response.unforeseen_refusal,
+            uninspected: record.uninspected.iter().map(|reason| Name::const_new(reason.as_str())).collect(),
+            unmetered: Name::const_new(record.unmetered.map_or("", |reason| reason.as_str())),
+            unsampled: response.unsampled,
+            partial: response.partial,
+            findings: record.findings.iter().map(finding).collect(),
+            charges: charges.map(|charge| Charge::new(charge, &model)).collect(),
+            unpriced: !response.is_priced && response.tokens.is_some(),
+            unreported: (response.unreported_output)
+                .map(|output| [output.low, output.central, output.high].map(quantity))
+                .unwrap_or_default(),
+            tools: response.tools.iter().map(|tool| Tool::new(tool, response.saving.is_some())).collect(),
+            code_runs: response.code_runs,
+            code_errors: response.code_errors.clone(),
+            container_seconds: container.map_or(0.0, |container| round(container.seconds, 3)),
+            container_usd: container.map_or(0.0, |container| round(container.usd, 10)),
+            wait: response.wait.map(|wait| [wait.taken, wait.allowed].map(|time| time.as_millis() as u64)),
+            model,
+            ..Detail::default()
+        };
+        Self {
+            time: time::micros(record.started_at),
+            id: record.id.0.cast_signed(),
+            request_id: record.request_id.clone(),
+            conversation: record.conversation.clone().unwrap_or_default(),
+            detail,
+        }
+    }
+
+    pub(super) fn of_missed_deadline(record: &MissedDeadline, team: Name) -> Self {
+        let detail = Detail {
+            app: record.app.clone(),
+            team,
+            outcome: Name::const_new(MISSED_DEADLINE),
+            tools: vec![Tool { name: record.tool.clone(), overdue: record.calls, ..Tool::default() }],
+            cause: Name::const_new(record.cause.as_str()),
+            ..Detail::default()
+        };
+        let conversation = record.conversation.clone().unwrap_or_default();
+        Self { conversation, ..Self::without_request(time::micros(record.deadline), detail) }
+    }
+
+    /// Stands in for `count` records, of which the first was from `time`.
+    pub(super) fn of_dropped(time: i64, count: u64) -> Self {
+        Self::without_request(
+            time,
+            Detail { outcome: Name::const_new(DROPPED), dropped: count, ..Detail::default() },
+        )
+    }
+
+    fn without_request(time: i64, detail: Detail) -> Self {
+        Self { time, id: fastrand::i64(..), detail, ..Self::default() }
+    }
+
+    /// About the memory that it takes.
+    pub(super) fn size(&self) -> usize {
+        fn of_list<T>(items: &[T], more: impl Fn(&T) -> usize) -> usize {
+            items.iter().map(|item| size_of::<T>() + more(item)).sum()
+        }
+        let detail = &self.detail;
+        let names = [&self.request_id, &self.conversation, &detail.app, &detail.model, &detail.trace_id];
+        size_of::<Self>()
+            + names.iter().map(|name| name.len()).sum::<usize>()
+            + detail.error.len()
+            + of_list(&detail.findings, |finding| finding.pointer.len())
+            + of_list(&detail.charges, |charge| charge.model.len())
+            + of_list(&detail.tools, |tool| tool.name.len() + tool.factors.as_deref().map_or(0, size_of_val))
+            + of_list(&detail.code_errors, Name::len)
+    }
+}
+
+impl Detail {
+    pub fn is_exchange(&self) -> bool {
+        self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
+    }
+}
+
+impl Charge {
+    fn new(charge: &accounting::Charge, own_model: &str) -> Self {
+        let Terms { fast, us_only, batch } = charge.terms;
+        Self {
+            model: if charge.model == own_model { Name::default() } else { charge.model.clone() },
+            tokens: charge.tokens.into(),
+            web_searches: charge.web_searches,
+            usd: charge.usd.map(|usd| round(usd, 12)),
+            terms: u8::from(fast) | u8::from(us_only) << 1 | u8::from(batch) << 2,
+        }
+    }
+}
+
+pub fn terms_from(bits: u8) -> Terms {
+    Terms { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
+}
+
+impl Tool {
+    /// The tools' shares add up to the exchange's estimate, so they count only if it has one.
+    fn new(tool: &ToolActivity, is_estimated: bool) -> Self {
+        let counts = |counts: CallCounts| [counts.calls, counts.results, counts.result_bytes];
+        let saving = if is_estimated { tool.saving } else { Default::default() };
+        let factors =
+            |of: &SavingFactors| [of.avoided, of.overhead, of.net_low, of.net_high].map(|by| round(by, 3));
+        Self {
+            name: tool.tool.clone(),
+            programmatic: counts(tool.programmatic),
+            direct: counts(tool.direct),
+            timeouts: tool.timeouts,
+            overdue: 0,
+            obstacles: [
+                tool.obstacles.strict,
+                tool.obstacles.recursive_schema,
+                tool.obstacles.non_text_results,
+            ],
+            estimate: [saving.avoided, saving.overhead, saving.net().low, saving.net().high].map(quantity),
+            factors: (tool.factors.as_ref().filter(|_| is_estimated))
+                .map(|by_class| Box::new(by_class.map(factors).into())),
+            direct_input: quantity(tool.direct_input),
+        }
+    }
+}
+
+fn quantity(amount: Amount) -> Quantity {
+    [round(amount.tokens, 2), round(amount.usd, 9)]
+}
+
+/// The digits that are cut are noise, and would be a third of a record.
+fn round(number: f64, decimals: i32) -> f64 {
+    let scale = 10_f64.powi(decimals);
+    (number * scale).round() / scale
+}

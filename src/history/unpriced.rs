@@ -1,0 +1,121 @@
+//! Usage of a model that has no price yet, kept so that it can be priced later.
+//!
+//! Dollars are linear in a model's rates. So such usage is stored as rows of the usual measures, one for each
+//! rate, and pricing it adds each row, multiplied by its rate, to the totals.
+
+use std::collections::BTreeMap;
+
+use super::{
+    database::{Connection, Cursor, Value},
+    error::{HistoryError, Result},
+    record::{Charge, terms_from},
+};
+use crate::{
+    accounting::{ModelPrices, Prices},
+    wire::Name,
+};
+
+/// A price can depend on a prompt's size, which is kept rounded up to a multiple of this.
+const PROMPT_STEP: u64 = 50_000;
+const MAX_PROMPT: u64 = 2_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Rate {
+    Input,
+    CacheRead,
+    CacheWrite5m,
+    CacheWrite1h,
+    Output,
+    WebSearch,
+    /// The constant 1. Its rows are negative: they take back the counts of what lacks a price.
+    One,
+}
+
+impl Rate {
+    /// In the order of a charge's tokens.
+    pub const OF_TOKENS: [Self; 5] =
+        [Self::Input, Self::CacheRead, Self::CacheWrite5m, Self::CacheWrite1h, Self::Output];
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::CacheRead => "cache_read",
+            Self::CacheWrite5m => "cache_write_5m",
+            Self::CacheWrite1h => "cache_write_1h",
+            Self::Output => "output",
+            Self::WebSearch => "web_search",
+            Self::One => "one",
+        }
+    }
+}
+
+/// Which of a model's rates a row is to be multiplied by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Unpriced {
+    terms: u8,
+    prompt_tokens: i64,
+    rate: Rate,
+}
+
+impl Unpriced {
+    pub const COLUMNS: [&str; 3] = ["terms", "prompt_tokens", "rate"];
+
+    pub fn new(charge: &Charge, rate: Rate) -> Self {
+        let prompt = charge.tokens[..4].iter().fold(0, |sum: u64, &count| sum.saturating_add(count));
+        let prompt_tokens = prompt.min(MAX_PROMPT).next_multiple_of(PROMPT_STEP).cast_signed();
+        Self { terms: charge.terms, prompt_tokens, rate }
+    }
+
+    pub fn values(self) -> [Value<'static>; 3] {
+        [
+            Value::Integer(self.terms.into()),
+            Value::Integer(self.prompt_tokens),
+            Value::Text(self.rate.as_str()),
+        ]
+    }
+
+    pub fn read(row: &mut Cursor) -> Result<Self> {
+        let (terms, prompt_tokens, name) = (row.integer()? as u8, row.integer()?, row.text()?);
+        let rate = Rate::OF_TOKENS
+            .into_iter()
+            .chain([Rate::WebSearch, Rate::One])
+            .find(|rate| rate.as_str() == name);
+        let rate = rate.ok_or_else(|| HistoryError::Malformed(format!("the rate {name:?}")))?;
+        Ok(Self { terms, prompt_tokens, rate })
+    }
+
+    pub fn factor(self, prices: &ModelPrices) -> f64 {
+        let rates = prices.tariff(terms_from(self.terms)).at(self.prompt_tokens as f64);
+        match self.rate {
+            Rate::Input => rates.input,
+            Rate::CacheRead => rates.cache_read,
+            Rate::CacheWrite5m => rates.cache_write_5m,
+            Rate::CacheWrite1h => rates.cache_write_1h,
+            Rate::Output => rates.output,
+            Rate::WebSearch => prices.web_search,
+            Rate::One => 1.0,
+        }
+    }
+}
+
+/// The prices for usage that had none when it was recorded. The first that a gateway applied stays, so that
+/// single records agree with their totals whatever a reader's settings say.
+pub struct LatePrices<'a> {
+    applied: BTreeMap<Name, ModelPrices>,
+    current: &'a Prices,
+}
+
+impl<'a> LatePrices<'a> {
+    pub fn load(connection: &mut dyn Connection, current: &'a Prices) -> Result<Self> {
+        let mut applied = BTreeMap::new();
+        connection.query("SELECT model, prices FROM ptc_late_prices", &[], &mut |row| {
+            applied.insert(row.name()?, serde_json::from_str(row.text()?)?);
+            Ok(())
+        })?;
+        Ok(Self { applied, current })
+    }
+
+    pub fn of(&self, model: &str) -> Option<ModelPrices> {
+        self.applied.get(model).copied().or_else(|| self.current.of_recorded_model(model))
+    }
+}
