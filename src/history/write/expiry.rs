@@ -1,0 +1,83 @@
+//! Deletes the oldest records, by age and by size, and the hourly totals of the days before them.
+
+use std::time::Duration;
+
+use crate::history::{
+    database::{Connection, Value},
+    error::Result,
+    time,
+};
+
+/// More than a batch holds, so that expiry keeps up with writing.
+const RECORDS_AT_ONCE: i64 = 5000;
+/// A process that has written nothing for this long has ended, or has no batch to repeat.
+const WRITER_LIFETIME: i64 = 30 * time::DAY;
+
+const USED_BYTES: &str =
+    "SELECT (SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM ptc_writers) - freed_bytes FROM ptc_expiry";
+
+#[derive(Clone, Copy)]
+pub struct Retention {
+    pub keep: Duration,
+    pub max_bytes: i64,
+    /// `None` keeps daily totals for good.
+    pub days_of_totals: Option<i64>,
+}
+
+impl Retention {
+    /// Takes one step, and says whether there is more to do. Of several replicas, one does it.
+    pub fn apply(&self, connection: &mut dyn Connection, now: i64) -> Result<bool> {
+        if !connection.try_lock()? {
+            return Ok(false);
+        }
+        let (horizon, has_more) = self.next_horizon(connection, now)?;
+        let mut freed = 0;
+        if let Some(horizon) = horizon {
+            freed += delete(connection, "ptc_records WHERE time_us < $1", horizon)?;
+            let parameter = [Value::Integer(horizon)];
+            connection.execute("UPDATE ptc_expiry SET horizon_us = $1 WHERE horizon_us < $1", &parameter)?;
+            delete_totals(connection, 1, time::floor(horizon, time::DAY))?;
+        }
+        if let Some(days) = self.days_of_totals {
+            delete_totals(connection, 24, now - days * time::DAY)?;
+        }
+        // What a forgotten writer wrote is still there.
+        freed -= delete(connection, "ptc_writers WHERE written_us < $1", now - WRITER_LIFETIME)?;
+        if freed != 0 {
+            connection
+                .execute("UPDATE ptc_expiry SET freed_bytes = freed_bytes + $1", &[Value::Integer(freed)])?;
+        }
+        Ok(has_more)
+    }
+
+    /// The time just after the last record that this step deletes, and whether later ones may be due too.
+    fn next_horizon(&self, connection: &mut dyn Connection, now: i64) -> Result<(Option<i64>, bool)> {
+        let too_old = now - self.keep.as_micros() as i64;
+        let mut excess = connection.integer(USED_BYTES, &[])?.unwrap_or(0) - self.max_bytes;
+        let candidates = [if excess > 0 { time::END } else { too_old }, RECORDS_AT_ONCE].map(Value::Integer);
+        let (mut horizon, mut count) = (None, 0);
+        let oldest = "SELECT time_us, bytes FROM ptc_records WHERE time_us < $1 ORDER BY time_us LIMIT $2";
+        connection.query(oldest, &candidates, &mut |row| {
+            let (time, bytes) = (row.integer()?, row.integer()?);
+            if time < too_old || excess > 0 {
+                (horizon, count, excess) = (Some(time + 1), count + 1, excess - bytes);
+            }
+            Ok(())
+        })?;
+        Ok((horizon, count == RECORDS_AT_ONCE))
+    }
+}
+
+/// Gives the sum of the deleted rows' `bytes`.
+fn delete(connection: &mut dyn Connection, rows: &str, before: i64) -> Result<i64> {
+    let (sql, mut sum) = (format!("DELETE FROM {rows} RETURNING bytes"), 0);
+    connection.query(&sql, &[Value::Integer(before)], &mut |row| row.integer().map(|bytes| sum += bytes))?;
+    Ok(sum)
+}
+
+fn delete_totals(connection: &mut dyn Connection, hours: i64, before: i64) -> Result<()> {
+    ["ptc_unpriced", "ptc_totals"].iter().try_for_each(|table| {
+        let sql = format!("DELETE FROM {table} WHERE hours = $1 AND start_us < $2");
+        connection.execute(&sql, &[hours, before].map(Value::Integer))
+    })
+}

@@ -1,0 +1,46 @@
+//! Moves usage that has got its price from `ptc_unpriced` into the totals.
+
+use super::totals::Additions;
+use crate::{
+    accounting::Prices,
+    history::{
+        database::{Connection, Value},
+        error::Result,
+        rows::Key,
+        sums::Sums,
+        time,
+        unpriced::{LatePrices, Unpriced},
+    },
+};
+
+/// Prices an hour of one model, and says whether there may be more to do. Of several replicas, one does it.
+pub fn apply(connection: &mut dyn Connection, current: &Prices) -> Result<bool> {
+    if !connection.try_lock()? {
+        return Ok(false);
+    }
+    let (late_prices, mut next) = (LatePrices::load(connection, current)?, None);
+    connection.query("SELECT model, MIN(start_us) FROM ptc_unpriced GROUP BY model", &[], &mut |row| {
+        let (model, start) = (row.name()?, row.integer()?);
+        next = next.take().or_else(|| Some((late_prices.of(&model)?, model, start)));
+        Ok(())
+    })?;
+    let Some((prices, model, start)) = next else { return Ok(false) };
+
+    let json = serde_json::to_string(&prices)?;
+    let row = vec![Value::Text(&model), Value::Text(&json)];
+    connection.insert("ptc_late_prices", &["model", "prices"], &[row], "ON CONFLICT DO NOTHING")?;
+
+    let columns = [&Key::COLUMNS[..], &Unpriced::COLUMNS, &Sums::COLUMNS].concat().join(", ");
+    let take =
+        format!("DELETE FROM ptc_unpriced WHERE model = $1 AND start_us = $2 RETURNING hours, {columns}");
+    let mut additions = Additions::default();
+    connection.query(&take, &[Value::Text(&model), Value::Integer(start)], &mut |row| {
+        let place = (row.integer()?, start, Key::read(|| row.name())?);
+        let factor = Unpriced::read(row)?.factor(&prices);
+        additions.add_at(place, &Sums::read(|| row.real())?.times(factor));
+        Ok(())
+    })?;
+    additions.write(connection)?;
+    tracing::debug!(%model, hour = %time::timestamp(start), "priced earlier usage");
+    Ok(true)
+}

@@ -1,0 +1,157 @@
+//! The records that wait for the writer. Adding one never waits for the database.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use crate::history::{record::Record, time};
+
+/// Drops are counted by the hour, for a month at most. Later ones count towards the last of those hours.
+const MAX_DROP_HOURS: usize = 31 * 24;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct HistoryStats {
+    /// Whether the last attempt to write succeeded.
+    pub is_up: bool,
+    pub written: u64,
+    pub dropped: u64,
+    /// With those that are being written.
+    pub queued: u64,
+    pub errors: u64,
+}
+
+pub struct Queue {
+    max_bytes: usize,
+    state: Mutex<State>,
+    has_work: Condvar,
+    has_written: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    records: VecDeque<Record>,
+    bytes: usize,
+    /// By hour: the time of the first dropped record, and their number.
+    drops: BTreeMap<i64, (i64, u64)>,
+    stats: HistoryStats,
+    /// The writer should not wait for more records, or for the end of a pause after an error.
+    is_urgent: bool,
+    is_closed: bool,
+}
+
+impl Queue {
+    pub fn new(max_bytes: usize) -> Self {
+        let state =
+            State { stats: HistoryStats { is_up: true, ..HistoryStats::default() }, ..State::default() };
+        Self { max_bytes, state: Mutex::new(state), has_work: Condvar::new(), has_written: Condvar::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Drops the record if the queue is full.
+    pub fn push(&self, record: Record) {
+        let size = record.size();
+        let mut state = self.lock();
+        if state.bytes + size > self.max_bytes {
+            let last = state.drops.keys().next_back().filter(|_| state.drops.len() >= MAX_DROP_HOURS);
+            let hour = last.copied().unwrap_or(time::floor(record.time, time::HOUR));
+            state.drops.entry(hour).or_insert((record.time, 0)).1 += 1;
+            state.stats.dropped += 1;
+            return;
+        }
+        state.bytes += size;
+        state.stats.queued += 1;
+        state.records.push_back(record);
+        // The writer is woken for the first record of a batch, and for a burst that could fill the queue.
+        let is_filling = !state.is_urgent && state.stats.is_up && state.bytes > self.max_bytes / 4;
+        state.is_urgent |= is_filling;
+        if is_filling || state.records.len() == 1 {
+            self.has_work.notify_one();
+        }
+    }
+
+    pub fn pop(&self) -> Option<Record> {
+        let mut state = self.lock();
+        let record = state.records.pop_front()?;
+        state.bytes -= record.size();
+        // Gives back what an outage took.
+        if state.records.is_empty() {
+            state.records.shrink_to(256);
+        }
+        Some(record)
+    }
+
+    /// Records that tell readers what has been dropped since the last call.
+    pub fn take_drops(&self) -> Vec<Record> {
+        let drops = std::mem::take(&mut self.lock().drops);
+        drops.into_values().map(|(time, count)| Record::of_dropped(time, count)).collect()
+    }
+
+    pub fn stats(&self) -> HistoryStats {
+        self.lock().stats
+    }
+
+    pub fn count_written(&self, records: u64) {
+        let stats = &mut self.lock().stats;
+        stats.written += records;
+        stats.queued = stats.queued.saturating_sub(records);
+        self.has_written.notify_all();
+    }
+
+    pub fn count_attempt(&self, is_success: bool) {
+        let stats = &mut self.lock().stats;
+        stats.is_up = is_success;
+        stats.errors += u64::from(!is_success);
+    }
+
+    /// Waits until there is a record, or the writer is asked to hurry.
+    pub fn wait_for_records(&self, limit: Duration) {
+        let is_idle = |state: &mut State| state.records.is_empty() && !state.is_urgent;
+        drop(self.has_work.wait_timeout_while(self.lock(), limit, is_idle));
+    }
+
+    /// Waits out `pause`, unless the writer is asked to hurry.
+    pub fn pause(&self, pause: Duration) {
+        let waited = self.has_work.wait_timeout_while(self.lock(), pause, |state| !state.is_urgent);
+        waited.unwrap_or_else(PoisonError::into_inner).0.is_urgent = false;
+    }
+
+    pub fn hurry(&self) {
+        self.lock().is_urgent = true;
+        self.has_work.notify_one();
+    }
+
+    /// Waits until all that is queued now has been written, and gives the number of those that have not.
+    pub fn flush(&self, limit: Duration) -> u64 {
+        let HistoryStats { written, queued, .. } = self.stats();
+        if queued > 0 {
+            self.hurry();
+        }
+        let left = |state: &State| (written + queued).saturating_sub(state.stats.written);
+        let waited = self.has_written.wait_timeout_while(self.lock(), limit, |state| left(state) > 0);
+        left(&waited.unwrap_or_else(PoisonError::into_inner).0)
+    }
+
+    /// Counts what is still queued as dropped, and gives its number.
+    pub fn abandon(&self) -> u64 {
+        let mut state = self.lock();
+        (state.records, state.bytes) = (VecDeque::new(), 0);
+        let left = std::mem::take(&mut state.stats.queued);
+        state.stats.dropped += left;
+        left
+    }
+
+    /// The writer ends once it has written the rest, or has failed to.
+    pub fn close(&self) {
+        self.lock().is_closed = true;
+        self.hurry();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.lock().is_closed
+    }
+}

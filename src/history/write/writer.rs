@@ -1,0 +1,185 @@
+//! The thread that writes batches, tries again after an error, and keeps the database in order.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use arc_swap::ArcSwap;
+
+use super::{batch::Batch, expiry::Retention, late_prices, queue::Queue, row_limit::RowLimits};
+use crate::{
+    accounting::Prices,
+    config,
+    history::{
+        database::{Access, Database},
+        error::Result,
+        time,
+    },
+};
+
+/// How long a batch gathers records. With the time that its write takes, this is what a kill loses.
+const GATHER: Duration = Duration::from_millis(250);
+const MAX_RETRY_PAUSE: Duration = Duration::from_secs(2);
+const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(60);
+/// How often a failure or a full queue is logged while it lasts.
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
+const ROWS_PER_DAY: usize = 20_000;
+
+/// With these, a history in memory stays within the size that its database may have.
+const MEMORY_RECORD_BYTES: u64 = 4 << 20;
+const MEMORY_ROWS_PER_DAY: usize = 600;
+const MEMORY_DAYS_OF_TOTALS: i64 = 31;
+
+pub struct Writer {
+    database: Arc<Database>,
+    queue: Arc<Queue>,
+    prices: Arc<ArcSwap<Prices>>,
+    retention: Retention,
+    row_limits: RowLimits,
+    id: i64,
+    batches: i64,
+    /// Kept as it is until it has been written, with the number of its records that came from the queue.
+    pending: Option<(Batch, u64)>,
+    /// `None` while maintenance is due.
+    maintained: Option<Maintained>,
+    failure_logged: Option<Instant>,
+    drops_logged: (u64, Option<Instant>),
+}
+
+struct Maintained {
+    at: Instant,
+    with_prices: Arc<Prices>,
+    bytes_since: i64,
+}
+
+impl Writer {
+    pub fn new(
+        database: Arc<Database>,
+        queue: Arc<Queue>,
+        prices: Arc<ArcSwap<Prices>>,
+        settings: &config::History,
+    ) -> Self {
+        let (max_bytes, rows_per_day, days_of_totals) = match database.is_in_memory() {
+            true => {
+                (settings.max_size.min(MEMORY_RECORD_BYTES), MEMORY_ROWS_PER_DAY, Some(MEMORY_DAYS_OF_TOTALS))
+            }
+            false => (settings.max_size, ROWS_PER_DAY, None),
+        };
+        Self {
+            database,
+            queue,
+            prices,
+            retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
+            row_limits: RowLimits::new(rows_per_day),
+            id: fastrand::i64(..),
+            batches: 0,
+            pending: None,
+            maintained: None,
+            failure_logged: None,
+            drops_logged: (0, None),
+        }
+    }
+
+    /// Returns once the queue has been closed.
+    pub fn run(mut self) {
+        let mut retry_pause = GATHER;
+        loop {
+            let is_closed = self.queue.is_closed();
+            // Maintenance runs after a failed write too: it may be what frees the space.
+            let (written, maintained) = (self.write(), self.maintain());
+            let has_more = written.and_then(|is_behind| Ok(maintained? || is_behind));
+            self.report(&has_more);
+            match has_more {
+                Ok(true) => {}
+                _ if is_closed => return,
+                Ok(false) => {
+                    retry_pause = GATHER;
+                    self.queue.wait_for_records(self.maintenance_interval());
+                    self.queue.pause(GATHER);
+                }
+                Err(_) => {
+                    self.queue.pause(retry_pause.mul_f64(0.5 + fastrand::f64() / 2.0));
+                    retry_pause = MAX_RETRY_PAUSE.min(retry_pause * 2);
+                }
+            }
+        }
+    }
+
+    /// Says whether more records may be waiting than the next batch would gather anyway.
+    fn write(&mut self) -> Result<bool> {
+        let is_repeat = self.pending.is_some();
+        let (batch, count) = self.pending.take().unwrap_or_else(|| self.next_batch());
+        if batch.is_empty() {
+            return Ok(false);
+        }
+        if let Err(error) = self.database.transaction(Access::Write, |connection| batch.write(connection)) {
+            self.pending = Some((batch, count));
+            return Err(error);
+        }
+        self.queue.count_written(count);
+        self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes);
+        Ok(is_repeat || batch.is_full())
+    }
+
+    fn next_batch(&mut self) -> (Batch, u64) {
+        self.batches += 1;
+        let (mut batch, mut count) = (Batch::new(self.id, self.batches), 0);
+        self.queue.take_drops().into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
+        while !batch.is_full()
+            && let Some(record) = self.queue.pop()
+        {
+            batch.add(record, &mut self.row_limits);
+            count += 1;
+        }
+        (batch, count)
+    }
+
+    fn maintenance_interval(&self) -> Duration {
+        MAINTENANCE_INTERVAL.min(self.retention.keep)
+    }
+
+    /// Takes one step of expiry and of late pricing if they are due, and says whether there is more.
+    fn maintain(&mut self) -> Result<bool> {
+        let prices = self.prices.load_full();
+        let is_recent = |last: &Maintained| {
+            last.at.elapsed() < self.maintenance_interval()
+                && Arc::ptr_eq(&last.with_prices, &prices)
+                && last.bytes_since < self.retention.max_bytes / 32
+        };
+        if self.maintained.as_ref().is_some_and(is_recent) {
+            return Ok(false);
+        }
+        self.maintained = None;
+        let at = Instant::now();
+        let has_more =
+            self.database.transaction(Access::Write, |db| self.retention.apply(db, time::now()))?
+                | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;
+        self.maintained = (!has_more).then_some(Maintained { at, with_prices: prices, bytes_since: 0 });
+        Ok(has_more)
+    }
+
+    fn report(&mut self, result: &Result<bool>) {
+        self.queue.count_attempt(result.is_ok());
+        let (history, stats) = (&self.database.location, self.queue.stats());
+        let is_due = |logged: Option<Instant>| logged.is_none_or(|at| at.elapsed() >= LOG_INTERVAL);
+        match result {
+            Err(error) if is_due(self.failure_logged) => {
+                let error = error.to_string();
+                tracing::error!(%history, error, queued = stats.queued, "cannot write the history; traffic goes on");
+                self.failure_logged = Some(Instant::now());
+            }
+            Ok(_) if self.failure_logged.take().is_some() => {
+                tracing::info!(%history, "writing the history again")
+            }
+            _ => {}
+        }
+        if stats.dropped > self.drops_logged.0 && is_due(self.drops_logged.1) {
+            tracing::error!(
+                records = stats.dropped - self.drops_logged.0,
+                "dropped records, since history.queue is full"
+            );
+            self.drops_logged = (stats.dropped, Some(Instant::now()));
+        }
+    }
+}
