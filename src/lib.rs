@@ -46,6 +46,8 @@ mod body;
 
 mod telemetry;
 
+mod history;
+
 mod ledger;
 
 mod config;
@@ -75,6 +77,7 @@ pub mod layers {
 pub mod internals {
     pub use crate::{
         cli::run,
+        history::{History, Record},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
         wire::{
             Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,

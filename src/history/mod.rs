@@ -1,0 +1,137 @@
+//! The history: records and their hourly and daily totals, in SQLite or PostgreSQL. See `docs/history.md`.
+
+mod database;
+mod default_location;
+mod error;
+mod problem;
+mod read;
+mod record;
+mod rows;
+mod sums;
+mod time;
+mod unpriced;
+mod write;
+
+use std::{collections::BTreeMap, sync::Arc, thread, time::Duration};
+
+use arc_swap::ArcSwap;
+
+use self::{
+    database::{Access, Database},
+    write::{Queue, Writer},
+};
+pub use self::{
+    default_location::{default_location, default_path},
+    error::HistoryError,
+    read::*,
+    record::Record,
+    write::HistoryStats,
+};
+use crate::{
+    accounting::{ExchangeRecord, MissedDeadline, Prices, RecordConsumer},
+    config::{HistoryLocation, Settings, StartError},
+    wire::{Name, sanitize},
+};
+
+/// How long a read waits for this gateway's own latest records to be written.
+const READ_FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Consumes records, and writes them on a thread of its own.
+pub struct History {
+    database: Arc<Database>,
+    queue: Arc<Queue>,
+    /// By app.
+    teams: ArcSwap<BTreeMap<Name, Name>>,
+    prices: Arc<ArcSwap<Prices>>,
+    flush_timeout: Duration,
+}
+
+impl History {
+    /// `None` if `history.url` is not set. It does not wait for the database, which may be down.
+    pub fn from_settings(settings: &Settings) -> Result<Option<Self>, StartError> {
+        settings.history.url.location().map(|location| Self::start(location.clone(), settings)).transpose()
+    }
+
+    pub(crate) fn start(location: HistoryLocation, settings: &Settings) -> Result<Self, StartError> {
+        let this = Self {
+            database: Arc::new(Database::new(location, Access::Write)),
+            queue: Arc::new(Queue::new(settings.history.queue)),
+            teams: ArcSwap::from_pointee(teams(settings)),
+            prices: Arc::new(ArcSwap::from_pointee(settings.prices.clone())),
+            flush_timeout: settings.history.flush_timeout,
+        };
+        let writer =
+            Writer::new(this.database.clone(), this.queue.clone(), this.prices.clone(), &settings.history);
+        let spawned = thread::Builder::new().name("history".to_owned()).spawn(|| writer.run());
+        spawned.map_err(|error| StartError::new("history.url", error))?;
+        Ok(this)
+    }
+
+    pub fn add(&self, record: Record) {
+        self.queue.push(record);
+    }
+
+    pub fn stats(&self) -> HistoryStats {
+        self.queue.stats()
+    }
+
+    pub(crate) fn location(&self) -> &HistoryLocation {
+        &self.database.location
+    }
+
+    /// Applies the teams and the prices of these settings.
+    pub(crate) fn reload(&self, settings: &Settings) {
+        self.teams.store(Arc::new(teams(settings)));
+        self.prices.store(Arc::new(settings.prices.clone()));
+        self.queue.hurry();
+    }
+
+    /// A reader on the gateway's own connection. It blocks.
+    pub(crate) fn reader(&self) -> Reader {
+        let patience = if self.stats().is_up { READ_FLUSH_TIMEOUT } else { Duration::ZERO };
+        Reader::of_gateway(self.database.clone(), self.prices.load_full(), self.queue.flush(patience))
+    }
+
+    /// For the end of the process: counts and logs the records that could not be written.
+    pub(crate) fn abandon(&self) -> u64 {
+        let records = self.queue.abandon();
+        if records > 0 {
+            tracing::error!(
+                records,
+                "dropped records that the history's database did not take before the exit"
+            );
+        }
+        records
+    }
+
+    fn team_of(&self, app: &Name) -> Name {
+        self.teams.load().get(app).cloned().unwrap_or_default()
+    }
+}
+
+fn teams(settings: &Settings) -> BTreeMap<Name, Name> {
+    let with_team = settings.apps.iter().filter(|(_, app)| !app.team.is_empty());
+    with_team.map(|(name, app)| (sanitize(name), sanitize(&app.team))).collect()
+}
+
+impl RecordConsumer for History {
+    fn exchange(&self, record: &ExchangeRecord) {
+        self.add(Record::of_exchange(record, self.team_of(&record.app)));
+    }
+
+    fn missed_deadline(&self, record: &MissedDeadline) {
+        self.add(Record::of_missed_deadline(record, self.team_of(&record.app)));
+    }
+
+    fn flush(&self) {
+        if self.queue.flush(self.flush_timeout) == 0 {
+            self.database.close_file();
+        }
+    }
+}
+
+impl Drop for History {
+    fn drop(&mut self) {
+        self.queue.close();
+    }
+}

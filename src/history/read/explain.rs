@@ -1,0 +1,177 @@
+//! One request, or the turns of one conversation.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Figures, Finding, Reader,
+    findings::{self, given},
+    records,
+};
+use crate::{
+    history::{
+        database::{Access, Value},
+        error::Result,
+        record::{Record, Tool},
+        sums::Sums,
+        time,
+        unpriced::LatePrices,
+    },
+    wire::{Name, conversation_id},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Explanation {
+    pub id: Name,
+    /// `request` or `conversation`.
+    pub kind: Name,
+    /// In the order in which they began.
+    pub turns: Vec<Turn>,
+    pub total: Figures,
+    pub notes: Vec<String>,
+}
+
+/// An exchange, or a missed deadline.
+#[derive(Serialize, Deserialize)]
+pub struct Turn {
+    pub time: Timestamp,
+    pub request_id: Option<Name>,
+    pub conversation: Option<Name>,
+    pub app: Name,
+    pub team: Option<Name>,
+    pub key: Option<Name>,
+    pub trace_id: Option<Name>,
+    pub route: Option<Name>,
+    pub model: Option<Name>,
+    pub status: Option<u16>,
+    /// As the label, or `missed_deadline`.
+    pub outcome: Name,
+    pub ms: u64,
+    pub stop_reason: Option<Name>,
+    pub error_type: Option<Name>,
+    pub uninspected: Vec<Name>,
+    pub unmetered: Option<Name>,
+    pub partial: bool,
+    pub unsampled: bool,
+    /// The calls on which code paused in the response.
+    pub paused_calls: u64,
+    /// How long the pause before it waited for this request's results.
+    pub wait: Option<Wait>,
+    pub code_runs: u64,
+    pub code_errors: Vec<Name>,
+    #[serde(flatten)]
+    pub figures: Figures,
+    pub tools: Vec<ToolUse>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Wait {
+    pub ms: u64,
+    pub allowed_ms: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ToolUse {
+    pub tool: Name,
+    pub programmatic: Calls,
+    pub direct: Calls,
+    pub timeouts: u64,
+}
+
+/// The calls are in the response, and the results in the request.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Calls {
+    pub calls: u64,
+    pub results: u64,
+    pub result_bytes: u64,
+}
+
+impl Reader {
+    /// `None` if no record has this id.
+    pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
+        let id = conversation_id(id.trim());
+        let parameters = [Value::Text(&id), Value::Integer(self.max_turns as i64 + 1)];
+        let found = self.database.transaction(Access::Read, |connection| {
+            for (kind, column) in [("request", "request_id"), ("conversation", "conversation")] {
+                // The second condition is that of the partial index.
+                let clauses =
+                    format!("WHERE {column} = $1 AND {column} <> '' ORDER BY time_us DESC LIMIT $2");
+                let records = records::select(connection, &clauses, &parameters)?;
+                if !records.is_empty() {
+                    let prices = LatePrices::load(connection, &self.prices)?;
+                    return Ok(Some((kind, records, prices, records::horizon(connection)?)));
+                }
+            }
+            Ok(None)
+        })?;
+        let Some((kind, mut records, prices, horizon)) = found else { return Ok(None) };
+
+        let mut notes = self.notes();
+        if records.len() > self.max_turns {
+            records.truncate(self.max_turns);
+            notes.push(format!("Only the last {} turns are shown and summed.", self.max_turns));
+        } else if kind == "conversation"
+            && records.last().is_some_and(|first| first.time < horizon + time::DAY)
+        {
+            let horizon = time::timestamp(horizon);
+            notes.push(format!("Records before {horizon:.0} have expired, so earlier turns may be missing."));
+        }
+        let mut total = Sums::default();
+        let turn = |record: Record| {
+            let mut sums = Sums::default();
+            records::priced_rows(&record.detail, &prices).for_each(|(_, row)| sums += &row);
+            total += &sums;
+            Turn::new(record, &sums)
+        };
+        let turns = records.into_iter().rev().map(turn).collect();
+        Ok(Some(Explanation { id, kind: kind.into(), turns, total: Figures::new(&total), notes }))
+    }
+}
+
+impl Turn {
+    fn new(record: Record, sums: &Sums) -> Self {
+        let findings = findings::of_record(&record);
+        let detail = record.detail;
+        Self {
+            time: time::timestamp(record.time),
+            request_id: given(&record.request_id),
+            conversation: given(&record.conversation),
+            team: given(&detail.team),
+            key: given(&detail.key),
+            trace_id: given(&detail.trace_id),
+            route: given(&detail.route),
+            model: given(&detail.model),
+            status: (detail.status > 0).then_some(detail.status),
+            ms: detail.ms,
+            stop_reason: given(&detail.stop_reason),
+            error_type: given(&detail.error_type),
+            unmetered: given(&detail.unmetered),
+            partial: detail.partial,
+            unsampled: detail.unsampled,
+            paused_calls: sums.programmatic_calls as u64,
+            wait: detail.wait.map(|[ms, allowed_ms]| Wait { ms, allowed_ms }),
+            code_runs: detail.code_runs,
+            figures: Figures::new(sums),
+            tools: detail.tools.into_iter().filter_map(ToolUse::new).collect(),
+            findings,
+            app: detail.app,
+            outcome: detail.outcome,
+            uninspected: detail.uninspected,
+            code_errors: detail.code_errors,
+        }
+    }
+}
+
+impl ToolUse {
+    /// `None` for a tool that only bears a share of the estimate.
+    fn new(tool: Tool) -> Option<Self> {
+        let calls = |[calls, results, result_bytes]: [u64; 3]| Calls { calls, results, result_bytes };
+        (tool.programmatic != [0; 3] || tool.direct != [0; 3] || tool.timeouts > 0).then(|| Self {
+            programmatic: calls(tool.programmatic),
+            direct: calls(tool.direct),
+            timeouts: tool.timeouts,
+            tool: tool.name,
+        })
+    }
+}

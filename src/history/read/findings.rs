@@ -1,0 +1,117 @@
+//! The latest findings: what rules found, and what else went wrong.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Period, Reader, records};
+use crate::{
+    history::{
+        database::{Access, Value},
+        error::Result,
+        problem::{Severity, problem},
+        record::{self, Record},
+        time,
+    },
+    rules::{self, Action},
+    wire::Name,
+};
+
+const RECORDS_SHOWN: usize = 50;
+
+/// Has either `rule` or `problem`.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Option<Name>,
+    pub problem: Option<Name>,
+    pub action: Option<Action>,
+    /// In observe mode, what enforce mode would have done.
+    pub would: Option<Action>,
+    /// The first of `count` places in the request.
+    pub pointer: Option<Name>,
+    /// For a missed deadline, the tool of the `count` calls.
+    pub tool: Option<Name>,
+    pub count: u64,
+    pub description: String,
+    pub remedy: String,
+}
+
+#[derive(Serialize)]
+pub struct RecentFindings {
+    /// The latest first.
+    pub findings: Vec<RecentFinding>,
+    /// The period has earlier ones too.
+    pub is_cut: bool,
+}
+
+#[derive(Serialize)]
+pub struct RecentFinding {
+    pub time: Timestamp,
+    pub app: Name,
+    pub request_id: Option<Name>,
+    pub conversation: Option<Name>,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+impl Reader {
+    pub fn findings(&self, period: Period, only_failures: bool) -> Result<RecentFindings> {
+        // A literal, so that the partial index applies.
+        let least = if only_failures { Severity::Failure } else { Severity::Warning } as u8;
+        let clauses = format!(
+            "WHERE severity >= {least} AND time_us >= $1 AND time_us < $2 ORDER BY time_us DESC LIMIT $3"
+        );
+        let range = period.micros();
+        let parameters = [range.start, range.end, RECORDS_SHOWN as i64 + 1].map(Value::Integer);
+        let records =
+            self.database.transaction(Access::Read, |db| records::select(db, &clauses, &parameters))?;
+        let findings = records.iter().take(RECORDS_SHOWN).flat_map(|record| {
+            of_record(record).into_iter().map(|finding| RecentFinding {
+                time: time::timestamp(record.time),
+                app: record.detail.app.clone(),
+                request_id: given(&record.request_id),
+                conversation: given(&record.conversation),
+                finding,
+            })
+        });
+        Ok(RecentFindings { findings: findings.collect(), is_cut: records.len() > RECORDS_SHOWN })
+    }
+}
+
+pub(super) fn given(name: &Name) -> Option<Name> {
+    (!name.is_empty()).then(|| name.clone())
+}
+
+pub(super) fn of_record(Record { detail, .. }: &Record) -> Vec<Finding> {
+    let overdue = detail.tools.iter().find(|tool| tool.overdue > 0);
+    let problem = problem(detail).map(|problem| Finding {
+        problem: Some(problem.name.into()),
+        tool: overdue.map(|tool| tool.name.clone()),
+        count: overdue.map_or(detail.dropped.max(1), |tool| tool.overdue),
+        // The gateway's own message is the more exact.
+        description: if detail.error.is_empty() {
+            problem.description.to_owned()
+        } else {
+            detail.error.clone()
+        },
+        remedy: problem.remedy.to_owned(),
+        ..Finding::default()
+    });
+    detail.findings.iter().map(of_rule).chain(problem).collect()
+}
+
+fn of_rule(finding: &record::Finding) -> Finding {
+    let (description, remedy) = match rules::named(&finding.rule) {
+        Some(rule) => (rule.finds.replace('`', ""), rule.remedy),
+        None => ("A rule of a later release.".to_owned(), "Run `ptc-gateway rules` of that release."),
+    };
+    Finding {
+        rule: Some(finding.rule.clone()),
+        action: finding.action,
+        would: finding.would,
+        pointer: Some(finding.pointer.clone()),
+        count: finding.count,
+        description,
+        remedy: remedy.to_owned(),
+        ..Finding::default()
+    }
+}

@@ -1,0 +1,57 @@
+//! Questions to the history. Their answers are also the JSON of the admin port and of the commands.
+
+mod explain;
+mod findings;
+mod period;
+mod records;
+mod report;
+mod scan;
+mod segments;
+mod summary;
+
+use std::sync::Arc;
+
+pub use self::{
+    explain::{Explanation, Turn},
+    findings::Finding,
+    period::{Period, parse_time},
+    report::{Figures, Report},
+    scan::Dimension,
+};
+use super::database::{Access, Database};
+use crate::{accounting::Prices, config::HistoryLocation};
+
+/// Its methods block.
+pub struct Reader {
+    database: Arc<Database>,
+    /// For usage that had no price when it was recorded.
+    prices: Arc<Prices>,
+    /// The most rows in a report, and the most turns in an explanation.
+    max_rows: usize,
+    max_turns: usize,
+    /// The gateway's records that still wait for the database.
+    unwritten: u64,
+}
+
+impl Reader {
+    /// Reads a database without a gateway, and never changes it.
+    pub fn open(location: HistoryLocation, prices: Prices) -> Self {
+        let database = Arc::new(Database::new(location, Access::Read));
+        Self { database, prices: Arc::new(prices), max_rows: usize::MAX, max_turns: 100_000, unwritten: 0 }
+    }
+
+    /// Its limits are lower, since its answers take memory from traffic.
+    pub(super) fn of_gateway(database: Arc<Database>, prices: Arc<Prices>, unwritten: u64) -> Self {
+        Self { database, prices, max_rows: 10_000, max_turns: 2000, unwritten }
+    }
+
+    /// What holds for every answer.
+    fn notes(&self) -> Vec<String> {
+        let in_memory = "This history is in memory, and holds only what this gateway has seen since it started. \
+                         Set history.url to keep it.";
+        let unwritten =
+            || format!("{} of this gateway's records still wait for the database.", self.unwritten);
+        let in_memory = self.database.is_in_memory().then(|| in_memory.to_owned());
+        in_memory.into_iter().chain((self.unwritten > 0).then(unwritten)).collect()
+    }
+}

@@ -1,0 +1,166 @@
+//! A period's cost and estimated saving, by any dimensions.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Dimension, Period, Reader};
+use crate::{
+    history::{
+        error::{HistoryError, Result},
+        sums::Sums,
+    },
+    wire::Name,
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub period: Period,
+    pub by: Vec<Dimension>,
+    /// Sorted by the dimensions.
+    pub rows: Vec<Row>,
+    pub total: Figures,
+    pub unpriced_models: Vec<Name>,
+    /// What a reader must know to trust the figures.
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    #[serde(flatten)]
+    pub group: Group,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+macro_rules! group {
+    ($($field:ident: $dimension:ident,)*) => {
+        /// Has the report's dimensions. A name that does not apply is empty.
+        #[derive(Default, Serialize, Deserialize)]
+        pub struct Group { $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<Name>,)* }
+
+        impl Group {
+            fn set(&mut self, dimension: Dimension, name: Name) {
+                match dimension { $(Dimension::$dimension => self.$field = Some(name),)* _ => {} }
+            }
+
+            pub fn get(&self, dimension: Dimension) -> &str {
+                match dimension { $(Dimension::$dimension => self.$field.as_deref().unwrap_or(""),)* _ => "" }
+            }
+        }
+    };
+}
+
+group! { month: Month, day: Day, team: Team, app: App, key: Key, model: Model, tool: Tool, conversation: Conversation, }
+
+/// In the order of the CSV's columns. Dollars are `None` where none of them are known.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Figures {
+    pub requests: u64,
+    pub billed_usd: Option<f64>,
+    pub unpriced_tokens: u64,
+    pub estimated_net_usd: Option<f64>,
+    pub estimated_net_usd_low: Option<f64>,
+    pub estimated_net_usd_high: Option<f64>,
+    pub refused_requests: u64,
+    pub unmetered_requests: u64,
+    /// Cached ones included.
+    pub input_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+    pub output_tokens: u64,
+    pub web_searches: u64,
+    pub programmatic_results: u64,
+    pub direct_results: u64,
+    pub estimated_responses: u64,
+    /// Those of them that are in the estimated tokens, but not in the dollars.
+    pub estimated_unpriced_responses: u64,
+    pub estimated_net_tokens: i64,
+    pub estimated_net_tokens_low: i64,
+    pub estimated_net_tokens_high: i64,
+    pub estimated_container_usd: f64,
+}
+
+impl Figures {
+    pub(super) fn new(sums: &Sums) -> Self {
+        let is_unknown = sums.billed_usd == 0.0 && sums.unpriced_tokens + sums.unmetered_requests > 0.0;
+        let is_unpriced =
+            sums.estimated_responses > 0.0 && sums.estimated_unpriced_responses >= sums.estimated_responses;
+        let [net_usd, low_usd, high_usd] = sums.net_usd().map(|usd| (!is_unpriced).then_some(usd));
+        let [net_tokens, low_tokens, high_tokens] = sums.net_tokens().map(|tokens| tokens.round() as i64);
+        Self {
+            requests: sums.requests as u64,
+            billed_usd: (!is_unknown).then_some(sums.billed_usd),
+            unpriced_tokens: sums.unpriced_tokens as u64,
+            estimated_net_usd: net_usd,
+            estimated_net_usd_low: low_usd,
+            estimated_net_usd_high: high_usd,
+            refused_requests: sums.refused_requests as u64,
+            unmetered_requests: sums.unmetered_requests as u64,
+            input_tokens: sums.input_tokens() as u64,
+            cache_read_tokens: sums.cache_read_tokens as u64,
+            cache_write_tokens: sums.cache_write_tokens() as u64,
+            output_tokens: sums.output_tokens as u64,
+            web_searches: sums.web_searches as u64,
+            programmatic_results: sums.programmatic_results as u64,
+            direct_results: sums.direct_results as u64,
+            estimated_responses: sums.estimated_responses as u64,
+            estimated_unpriced_responses: sums.estimated_unpriced_responses as u64,
+            estimated_net_tokens: net_tokens,
+            estimated_net_tokens_low: low_tokens,
+            estimated_net_tokens_high: high_tokens,
+            estimated_container_usd: sums.estimated_container_usd,
+        }
+    }
+
+    /// The API bills a request and not a tool, so a tool's part of the bill is not known.
+    fn of_tool(sums: &Sums) -> Self {
+        let sums = Sums {
+            requests: sums.tool_requests,
+            estimated_responses: sums.tool_estimated_responses,
+            estimated_unpriced_responses: sums.tool_estimated_unpriced_responses,
+            ..sums.clone()
+        };
+        Self { billed_usd: None, ..Self::new(&sums) }
+    }
+
+    /// In a report by tool, the row without a tool: it has the bill, and the tools have all of the estimate.
+    fn of_no_tool(sums: &Sums) -> Self {
+        Self::new(&Sums { estimated_responses: 0.0, estimated_unpriced_responses: 0.0, ..sums.clone() })
+    }
+}
+
+impl Reader {
+    pub fn report(&self, period: Period, by: &[Dimension]) -> Result<Report> {
+        let first_mentions =
+            by.iter().enumerate().filter(|(position, dimension)| !by[..*position].contains(dimension));
+        let by: Vec<_> = first_mentions.map(|(_, dimension)| *dimension).collect();
+        let scan = self.scan(period, &by)?;
+        if scan.is_cut {
+            return Err(HistoryError::TooManyRows(self.max_rows));
+        }
+        let (mut rows, mut total) = (Vec::new(), Sums::default());
+        for (names, sums) in scan.groups {
+            total += &sums;
+            let mut group = Group::default();
+            by.iter().zip(names).for_each(|(&dimension, name)| group.set(dimension, name));
+            let figures = match group.tool.as_deref() {
+                None => Figures::new(&sums),
+                Some("") => Figures::of_no_tool(&sums),
+                Some(_) => Figures::of_tool(&sums),
+            };
+            // A missed deadline or a drop can open a group that has nothing to report.
+            if sums.requests
+                + sums.tool_requests
+                + sums.input_tokens()
+                + sums.output_tokens
+                + sums.web_searches
+                > 0.0
+            {
+                rows.push(Row { group, figures });
+            }
+        }
+        let total = Figures::new(&total);
+        let unpriced_models = scan.unpriced_models.into_iter().collect();
+        Ok(Report { period: scan.period, by, rows, total, unpriced_models, notes: scan.notes })
+    }
+}
