@@ -72,6 +72,8 @@ impl Kind<'_> {
                 command.args(["haproxy", "-db", "-f", "haproxy.cfg"])
             }
             Self::Gateway(binary) => {
+                // A file, as by default, in the run's own directory.
+                command.env("PTC_GATEWAY__HISTORY__URL", "sqlite://history.db");
                 command.envs((scheme == "https").then_some(("PTC_GATEWAY__UPSTREAM__CA_FILE", "ca.pem")));
                 command.arg(binary).args([
                     "serve",

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     accounting::RecordConsumer,
     config::{Settings, StartError, read_named_file},
+    history::History,
     ledger::{Ledger, LedgerStats, Valkey},
     telemetry::{RequestLog, WarningLog, metrics::Metrics},
     upstream::Upstream,
@@ -31,6 +32,7 @@ pub struct Gateway {
     pub(super) policy: SharedPolicy,
     pub(super) recorder: Arc<Recorder>,
     pub(super) ledger: Arc<Ledger>,
+    history: Option<Arc<History>>,
     pub(super) calibrator: Arc<Calibrator>,
     pub(super) request_budget: Arc<Budget>,
     pub(super) response_budget: Arc<Budget>,
@@ -39,14 +41,23 @@ pub struct Gateway {
 
 impl Gateway {
     /// Builds a gateway on the current Tokio runtime. A task there watches its deadlines until the gateway
-    /// and its layers have been dropped.
+    /// and its layers have been dropped. It keeps a history only if `history.url` is set.
     pub async fn new(settings: Settings) -> Result<Self, StartError> {
+        Self::with_history(History::from_settings(&settings)?, settings).await
+    }
+
+    pub(crate) async fn with_history(
+        history: Option<History>,
+        settings: Settings,
+    ) -> Result<Self, StartError> {
+        let history = history.map(Arc::new);
         let default_app = sanitize(&settings.server.app);
         let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
         let recorder = Arc::new(Recorder::new(metrics.clone(), default_app));
         recorder.add(metrics.clone());
         recorder.add(Arc::new(WarningLog::default()));
         recorder.add(Arc::new(RequestLog { is_enabled: settings.log.requests }));
+        history.iter().for_each(|history| recorder.add(history.clone()));
         #[cfg(feature = "otlp")]
         span_exporter(&settings)?.into_iter().for_each(|exporter| recorder.add(exporter));
 
@@ -58,6 +69,7 @@ impl Gateway {
             policy: Arc::new(ArcSwap::from_pointee(Policy::new(&settings))),
             recorder,
             ledger,
+            history,
             calibrator: Arc::new(Calibrator::new(&settings, metrics.calibration.clone())),
             request_budget: Arc::new(Budget::new(settings.limits.body_budget)),
             response_budget: Arc::new(Budget::new(settings.limits.response_budget)),
@@ -71,7 +83,7 @@ impl Gateway {
         self.recorder.add(Arc::new(consumer));
     }
 
-    /// Has each consumer write out what it has queued, such as spans. Call it before the process exits,
+    /// Has each consumer write out what it has queued, such as spans and the history's records. Call it before the process exits,
     /// once your server has finished its requests: an exchange that is still open has no record yet.
     pub async fn flush(&self) {
         let recorder = self.recorder.clone();
@@ -80,12 +92,17 @@ impl Gateway {
 
     /// The metrics, in Prometheus's text format.
     pub fn metrics(&self) -> String {
-        self.recorder.metrics.render(self.open_exchanges(), &self.ledger_stats())
+        self.recorder.metrics.render(
+            self.open_exchanges(),
+            &self.ledger_stats(),
+            self.history().map(|history| history.stats()),
+        )
     }
 
-    /// Applies the mode, the rules' levels and the prices of these settings from now on.
+    /// Applies the mode, the rules' levels, the prices and the teams of these settings from now on.
     pub fn reload(&self, settings: &Settings) {
         self.policy.store(Arc::new(Policy::new(settings)));
+        self.history.iter().for_each(|history| history.reload(settings));
     }
 
     pub(crate) fn count_reload(&self, is_applied: bool) {
@@ -98,6 +115,10 @@ impl Gateway {
 
     pub(crate) fn policy(&self) -> Guard<Arc<Policy>> {
         self.policy.load()
+    }
+
+    pub(crate) fn history(&self) -> Option<&Arc<History>> {
+        self.history.as_ref()
     }
 
     pub(crate) fn ledger_stats(&self) -> LedgerStats {

@@ -9,10 +9,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 const ROOT = resolve(import.meta.dirname, "../..");
 const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
 
-// A developer's own key, proxy or collector must reach neither the clients nor the gateway.
+// A developer's own key, proxy, collector or history must reach neither the clients nor the gateway.
 for (const name of Object.keys(process.env)) {
   if (/^(ANTHROPIC|OTEL|PTC_GATEWAY_)_|_PROXY$/i.test(name)) delete process.env[name];
 }
+process.env.PTC_GATEWAY__HISTORY__URL = "memory";
 
 /** Runs a program until the test ends, and resolves once it prints a line that matches. */
 function run(t: TestContext, program: string, flags: string[], announcement: RegExp) {

@@ -25,10 +25,11 @@ T = TypeVar("T")
 
 
 def forget_outside_settings() -> None:
-    """Keeps a developer's own key, proxy or collector away from the clients and the gateway."""
+    """Keeps a developer's own key, proxy, collector or history away from the clients and the gateway."""
     for name in list(os.environ):
         if re.match(r"(ANTHROPIC|AWS|LANGCHAIN|LANGSMITH|OTEL|ROTEL|PTC_GATEWAY_)_|.*_PROXY$", name.upper()):
             del os.environ[name]
+    os.environ["PTC_GATEWAY__HISTORY__URL"] = "memory"
 
 
 def eventually(probe: Callable[[], T | None], what: str) -> T:

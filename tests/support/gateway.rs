@@ -34,6 +34,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
             command.env_remove(name);
         }
     }
+    // A test or a demo must never write to the history of whoever runs it.
+    command.env("PTC_GATEWAY__HISTORY__URL", "memory");
     command
 }
 

@@ -4,7 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
-use super::{labels::CappedLabel, register::Register};
+use super::{
+    labels::CappedLabel,
+    register::{Register, catch_up},
+};
 use crate::ledger::LedgerStats;
 
 /// The lock keeps two scrapes at once from seeing each other's half-set gauges.
@@ -70,8 +73,4 @@ impl LedgerMetrics {
         catch_up(&gauges.store_errors, stats.store.map_or(0, |(_, errors)| errors));
         gather()
     }
-}
-
-fn catch_up(counter: &IntCounter, total: u64) {
-    counter.inc_by(total.saturating_sub(counter.get()));
 }

@@ -3,6 +3,7 @@
 mod amounts;
 mod billing;
 mod calibration;
+mod history;
 mod labels;
 mod ledger;
 mod process;
@@ -19,6 +20,7 @@ use prometheus::{Registry, TextEncoder};
 use self::labels::CappedLabel;
 use crate::{
     accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Uninspected},
+    history::HistoryStats,
     ledger::LedgerStats,
 };
 
@@ -29,6 +31,7 @@ pub struct Metrics {
     billing: billing::Billing,
     tools: tools::Tools,
     ledger: ledger::LedgerMetrics,
+    history: history::HistoryMetrics,
     process: process::ProcessMetrics,
     pub calibration: CalibrationMetrics,
 }
@@ -47,6 +50,7 @@ impl Metrics {
             billing: billing::Billing::new(register, billed_apps.clone(), label_values),
             tools: tools::Tools::new(register, billed_apps, label_values, default_app),
             ledger: ledger::LedgerMetrics::new(register, seen_apps),
+            history: history::HistoryMetrics::new(register),
             process: process::ProcessMetrics::new(register),
             calibration: CalibrationMetrics::new(register),
             registry,
@@ -54,7 +58,8 @@ impl Metrics {
     }
 
     /// The text exposition. The arguments are the gauges' current values.
-    pub fn render(&self, in_flight: usize, stats: &LedgerStats) -> String {
+    pub fn render(&self, in_flight: usize, stats: &LedgerStats, history: Option<HistoryStats>) -> String {
+        history.into_iter().for_each(|stats| self.history.set(stats));
         self.process.in_flight.set(in_flight as f64);
         let families = self.ledger.with_gauges_set(stats, || self.registry.gather());
         TextEncoder::new().encode_to_string(&families).expect("gathered families are not empty")

@@ -47,3 +47,8 @@ impl Register<'_> {
         self.keep(HistogramVec::new(HistogramOpts::new(name, help).buckets(buckets.to_vec()), labels))
     }
 }
+
+/// For a total that is counted elsewhere. Calls for one counter must not overlap.
+pub(super) fn catch_up(counter: &IntCounter, total: u64) {
+    counter.inc_by(total.saturating_sub(counter.get()));
+}
