@@ -1,34 +1,33 @@
-//! The admin port: probes, metrics, and the status page.
+//! The admin port: probes, metrics, the status page, and questions to the history.
 
+mod assets;
+mod history;
+mod reply;
+mod scrapes;
 mod status;
 mod timeline;
 mod totals;
 
 use std::{
-    future::ready,
     net::{IpAddr, SocketAddr},
-    sync::{Arc, LazyLock},
+    sync::Arc,
 };
 
-use bytes::Bytes;
 use http::{HeaderValue, Method, Request, Response, StatusCode, header, uri::Authority};
 use tokio_util::sync::CancellationToken;
 use tower::{BoxError, ServiceBuilder, service_fn, util::BoxCloneSyncService};
 use tower_http::set_header::SetResponseHeaderLayer;
 
-pub use self::status::{Status, Totals};
-use self::{timeline::Timeline, totals::SharedTotals};
+use self::{history::HistoryRoutes, timeline::Timeline, totals::SharedTotals};
+pub use self::{
+    scrapes::Scrapes,
+    status::{Status, Totals},
+};
 use crate::{body::Body, proxy::Gateway};
 
-const TEXT: &str = "text/plain; charset=utf-8";
 /// The page loads nothing from elsewhere, and this policy makes the browser enforce that.
-const CONTENT_POLICY: &str = "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'; frame-ancestors 'none'";
-
-static PAGE: LazyLock<String> = LazyLock::new(|| {
-    include_str!("page/index.html")
-        .replace("/* style.css */", include_str!("page/style.css"))
-        .replace("/* script.js */", include_str!("page/script.js"))
-});
+const CONTENT_POLICY: &str = "default-src 'none'; connect-src 'self'; img-src data:; script-src 'self'; \
+                              style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 #[derive(Clone)]
 pub(crate) struct Admin {
@@ -39,13 +38,21 @@ pub(crate) struct Admin {
     stopping: CancellationToken,
     totals: SharedTotals,
     timeline: Arc<Timeline>,
+    scrapes: Scrapes,
+    history: HistoryRoutes,
 }
 
 impl Admin {
     pub fn start(gateway: Gateway, proxy: SocketAddr, stopping: CancellationToken) -> Self {
-        let totals = SharedTotals::new(gateway.initial_settings());
+        let (totals, scrapes) = (SharedTotals::new(gateway.initial_settings()), Scrapes::default());
         gateway.add_consumer(totals.clone());
-        Self { timeline: Timeline::start(totals.clone()), totals, gateway, proxy, stopping }
+        gateway.add_consumer(scrapes.clone());
+        let history = HistoryRoutes::new(gateway.clone(), proxy);
+        Self { timeline: Timeline::start(totals.clone()), totals, scrapes, history, gateway, proxy, stopping }
+    }
+
+    pub fn scrapes(&self) -> Scrapes {
+        self.scrapes.clone()
     }
 
     pub fn service(&self, peer: SocketAddr) -> BoxCloneSyncService<Request<Body>, Response<Body>, BoxError> {
@@ -56,52 +63,54 @@ impl Admin {
             .layer(always(header::CACHE_CONTROL, "no-store"))
             .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
             .layer(always(header::CONTENT_SECURITY_POLICY, CONTENT_POLICY))
-            .service(service_fn(move |request| ready(admin.route(&request, peer).map_err(Into::into))))
+            .service(service_fn(move |request: Request<Body>| {
+                let (admin, request) = (admin.clone(), request.map(drop));
+                async move { Ok(admin.route(request, peer).await) }
+            }))
     }
 
-    fn route(&self, request: &Request<Body>, peer: SocketAddr) -> http::Result<Response<Body>> {
-        let may_see_status =
-            || self.gateway.initial_settings().server.public_status || is_local(request, peer);
-        let (status, content_type, body) = match request.uri().path() {
-            _ if ![Method::GET, Method::HEAD].contains(request.method()) => (
+    async fn route(&self, request: Request<()>, peer: SocketAddr) -> Response<Body> {
+        let is_allowed = self.gateway.initial_settings().server.public_status || is_local(&request, peer);
+        let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
+        match path {
+            _ if ![Method::GET, Method::HEAD].contains(request.method()) => reply::text(
                 StatusCode::METHOD_NOT_ALLOWED,
-                TEXT,
-                "This is ptc-gateway's admin port. Requests for the API go to the port in server.listen.\n"
-                    .into(),
+                "This is ptc-gateway's admin port. Requests for the API go to the port in server.listen.",
             ),
             // Readiness is never tied to the API or the store: an unready sidecar makes its whole pod unready.
             "/readyz" if self.stopping.is_cancelled() => {
-                (StatusCode::SERVICE_UNAVAILABLE, TEXT, "stopping\n".into())
+                reply::text(StatusCode::SERVICE_UNAVAILABLE, "stopping")
             }
-            "/healthz" | "/readyz" => (StatusCode::OK, TEXT, "ok\n".into()),
+            "/healthz" | "/readyz" => reply::text(StatusCode::OK, "ok"),
             "/metrics" => {
-                (StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", self.gateway.metrics().into())
+                if request.method() == Method::GET {
+                    self.scrapes.begin_one();
+                }
+                reply::ok("text/plain; version=0.0.4; charset=utf-8", self.gateway.metrics())
             }
-            "/" | "/status.json" if !may_see_status() => (
-                StatusCode::FORBIDDEN,
-                TEXT,
-                "The status is shown only on localhost. Use a port-forward, or set server.public_status.\n"
-                    .into(),
-            ),
-            "/" => (StatusCode::OK, "text/html; charset=utf-8", Bytes::from_static(PAGE.as_bytes())),
+            _ if !is_allowed && (["/", "/status.json"].contains(&path) || path.starts_with("/history/")) => {
+                reply::text(
+                    StatusCode::FORBIDDEN,
+                    "The status is shown only on localhost. Use a port-forward, or set server.public_status.",
+                )
+            }
             "/status.json" => {
                 let totals = self.totals.lock().clone();
-                let status = Status::new(&self.gateway, &totals, self.proxy, self.timeline.points());
-                let json = serde_json::to_vec(&status).expect("the status has only plain fields");
-                (StatusCode::OK, "application/json", json.into())
+                reply::json(&Status::new(&self.gateway, &totals, self.proxy, self.timeline.points()))
             }
-            _ => (
-                StatusCode::NOT_FOUND,
-                TEXT,
-                "Not found. See /, /status.json, /metrics, /healthz and /readyz.\n".into(),
-            ),
-        };
-        Response::builder().status(status).header(header::CONTENT_TYPE, content_type).body(body.into())
+            _ if path.starts_with("/history/") => self.history.answer(path, query).await,
+            _ => assets::find(path).unwrap_or_else(|| {
+                reply::text(
+                    StatusCode::NOT_FOUND,
+                    "Not found. See /, /status.json, /metrics, /healthz and /readyz.",
+                )
+            }),
+        }
     }
 }
 
 /// The `Host` counts too: by DNS rebinding, any web page can make a browser connect from loopback.
-fn is_local(request: &Request<Body>, peer: SocketAddr) -> bool {
+fn is_local(request: &Request<()>, peer: SocketAddr) -> bool {
     let from_header = || Authority::try_from(request.headers().get(header::HOST)?.as_bytes()).ok();
     let Some(authority) = request.uri().authority().cloned().or_else(from_header) else { return false };
     let host = authority.host().trim_matches(['[', ']']);

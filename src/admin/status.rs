@@ -15,6 +15,8 @@ use crate::{
     accounting::{
         self, ActionCounts, Advice, AmountRange, AppTotals, Outcome, ToolTotals, advise, price_hint,
     },
+    config::HistoryLocation,
+    history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
     proxy::Gateway,
     rules::RULES,
@@ -48,6 +50,16 @@ pub struct Status {
     pub findings: Vec<RuleFindings>,
     pub advice: Vec<Advice>,
     pub timeline: Vec<Point>,
+    pub history: Option<HistoryStatus>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct HistoryStatus {
+    /// `sqlite`, `postgres` or `memory`.
+    pub kind: String,
+    pub is_up: bool,
+    pub queued_records: u64,
+    pub dropped_records: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -139,8 +151,18 @@ pub struct Containers {
     pub warm: usize,
     pub idle: usize,
     pub calls_overdue: u64,
+    /// The most first.
+    #[serde(default)]
+    pub overdue: Vec<Overdue>,
     /// Nearest first.
     pub deadlines: Vec<Deadline>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Overdue {
+    pub app: Name,
+    pub tool: Name,
+    pub calls: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -222,11 +244,24 @@ impl Status {
             calibration_error: gateway.calibration_error(),
             apps,
             tools,
-            containers: Containers::new(&gateway.ledger_stats(), totals.calls_overdue),
+            containers: Containers::new(&gateway.ledger_stats(), totals),
             findings: findings(totals),
             advice: advise(totals, gateway.initial_settings().savings.prompt_tokens.into()),
             timeline,
+            history: gateway.history().map(|history| HistoryStatus::new(history)),
         }
+    }
+}
+
+impl HistoryStatus {
+    fn new(history: &History) -> Self {
+        let kind = match history.location() {
+            HistoryLocation::Memory => "memory",
+            HistoryLocation::Sqlite(_) => "sqlite",
+            HistoryLocation::Postgres(_) => "postgres",
+        };
+        let HistoryStats { is_up, queued, dropped, .. } = history.stats();
+        Self { kind: kind.to_owned(), is_up, queued_records: queued, dropped_records: dropped }
     }
 }
 
@@ -296,14 +331,19 @@ impl Tool {
 }
 
 impl Containers {
-    fn new(stats: &LedgerStats, calls_overdue: u64) -> Self {
+    fn new(stats: &LedgerStats, totals: &accounting::Totals) -> Self {
+        let mut overdue: Vec<_> = (totals.overdue_calls.iter())
+            .map(|((app, tool), &calls)| Overdue { app: app.clone(), tool: tool.clone(), calls })
+            .collect();
+        overdue.sort_by_key(|overdue| Reverse(overdue.calls));
         let mut runs: Vec<_> = stats.paused_runs.iter().chain(&stats.inherited_runs).collect();
         runs.sort_by_key(|run| run.left);
         Self {
             paused: stats.paused + stats.inherited_runs.len(),
             warm: stats.warm,
             idle: stats.idle,
-            calls_overdue,
+            calls_overdue: totals.overdue_calls.values().sum(),
+            overdue,
             deadlines: runs.into_iter().take(PAUSED_SHOWN).map(Deadline::new).collect(),
         }
     }

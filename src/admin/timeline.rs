@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::SharedTotals;
-use crate::accounting::AmountRange;
+use crate::accounting::{AmountRange, AppTotals};
 
 const MAX_POINTS: usize = 240;
 
@@ -61,15 +61,21 @@ impl Timeline {
 
 fn now(totals: &SharedTotals) -> Point {
     let all = totals.lock().all;
-    let AmountRange { low, central, high } = all.saving.sum.net();
-    Point {
-        at: Timestamp::now(),
-        billed_usd: all.usd,
-        estimated_net_usd: central.usd,
-        estimated_net_tokens: central.tokens,
-        estimated_net_usd_low: Some(low.usd),
-        estimated_net_usd_high: Some(high.usd),
-        estimated_net_tokens_low: Some(low.tokens),
-        estimated_net_tokens_high: Some(high.tokens),
+    Point::new(Timestamp::now(), &all)
+}
+
+impl Point {
+    pub(super) fn new(at: Timestamp, all: &AppTotals) -> Self {
+        let AmountRange { low, central, high } = all.saving.sum.net();
+        Self {
+            at,
+            billed_usd: all.usd,
+            estimated_net_usd: central.usd,
+            estimated_net_tokens: central.tokens,
+            estimated_net_usd_low: Some(low.usd),
+            estimated_net_usd_high: Some(high.usd),
+            estimated_net_tokens_low: Some(low.tokens),
+            estimated_net_tokens_high: Some(high.tokens),
+        }
     }
 }

@@ -1,0 +1,114 @@
+//! The routes under `/history/`, which the page, `report` and `explain` ask.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use clap::ValueEnum;
+use http::{Response, StatusCode};
+use serde::Serialize;
+use tokio::sync::Mutex;
+
+use super::{Status, reply, timeline::Point};
+use crate::{
+    body::Body,
+    history::{Dimension, HistoryError, Period, Reader, parse_time},
+    proxy::Gateway,
+};
+
+#[derive(Clone)]
+pub(super) struct HistoryRoutes {
+    gateway: Gateway,
+    proxy: SocketAddr,
+    /// One question at a time bounds their memory and their threads.
+    turn: Arc<Mutex<()>>,
+}
+
+#[derive(Default)]
+struct Query {
+    period: Period,
+    by: Vec<Dimension>,
+    id: String,
+    only_failures: bool,
+}
+
+#[derive(Serialize)]
+struct PeriodStatus {
+    #[serde(flatten)]
+    period: Period,
+    notes: Vec<String>,
+    #[serde(flatten)]
+    status: Status,
+}
+
+type Answer = Result<Response<Body>, HistoryError>;
+
+impl HistoryRoutes {
+    pub fn new(gateway: Gateway, proxy: SocketAddr) -> Self {
+        Self { gateway, proxy, turn: Arc::default() }
+    }
+
+    pub async fn answer(&self, path: &str, query: &str) -> Response<Body> {
+        let route: fn(&Self, &Reader, &Query) -> Answer = match path {
+            "/history/report.json" => {
+                |_, reader, query| Ok(reply::json(&reader.report(query.period, &query.by)?))
+            }
+            "/history/findings.json" => {
+                |_, reader, query| Ok(reply::json(&reader.findings(query.period, query.only_failures)?))
+            }
+            // `null` for an unknown id, which a 404 would confuse with a release that has no such route.
+            "/history/explain.json" => |_, reader, query| Ok(reply::json(&reader.explain(&query.id)?)),
+            "/history/status.json" => Self::status,
+            _ => return reply::text(StatusCode::NOT_FOUND, "Not found."),
+        };
+        let query = match Query::parse(query) {
+            Ok(query) => query,
+            Err(mistake) => return reply::text(StatusCode::BAD_REQUEST, &mistake),
+        };
+        let Some(history) = self.gateway.history().cloned() else {
+            return reply::text(StatusCode::NOT_FOUND, "This gateway keeps no history.");
+        };
+        let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
+        let answer = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            route(&this, &history.reader(), &query)
+        });
+        match answer.await {
+            Ok(Ok(response)) => response,
+            Ok(Err(error @ HistoryError::TooManyRows(_))) => {
+                reply::text(StatusCode::BAD_REQUEST, &error.to_string())
+            }
+            Ok(Err(error)) => {
+                reply::text(StatusCode::SERVICE_UNAVAILABLE, &format!("cannot read the history: {error}"))
+            }
+            Err(_) => reply::text(StatusCode::INTERNAL_SERVER_ERROR, "reading the history failed on a bug"),
+        }
+    }
+
+    fn status(&self, reader: &Reader, query: &Query) -> Answer {
+        let summary = reader.summary(query.period)?;
+        let timeline = summary.timeline.iter().map(|(at, totals)| Point::new(*at, totals)).collect();
+        let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline);
+        Ok(reply::json(&PeriodStatus { period: summary.period, notes: summary.notes, status }))
+    }
+}
+
+impl Query {
+    /// A parameter with an empty value counts as absent, since that is how a form sends it.
+    fn parse(text: &str) -> Result<Self, String> {
+        let (mut query, mut since, mut until) = (Self::default(), None, None);
+        for (name, value) in form_urlencoded::parse(text.as_bytes()).filter(|(_, value)| !value.is_empty()) {
+            let named = |mistake: String| format!("{}: {mistake}", name.escape_debug());
+            match (&*name, &*value) {
+                ("since", _) => since = Some(parse_time(&value).map_err(named)?),
+                ("until", _) => until = Some(parse_time(&value).map_err(named)?),
+                ("by", _) => {
+                    let dimensions = value.split(',').map(|name| Dimension::from_str(name, false));
+                    query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
+                }
+                ("id", _) => query.id = value.to_string(),
+                ("only", "failures") => query.only_failures = true,
+                _ => return Err(named("expected since, until, by, id or only=failures".to_owned())),
+            }
+        }
+        Ok(Self { period: Period::new(since, until)?, ..query })
+    }
+}
