@@ -21,6 +21,7 @@ use self::{
 use crate::{
     admin::Admin,
     config::{Settings, Sources, StartError},
+    history::{History, default_location},
     proxy::Gateway,
     upstream::Upstream,
 };
@@ -64,7 +65,9 @@ pub fn serve(sources: Sources, settings: Settings) -> Result<(), ServeError> {
 
 async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     let (mut signals, hangups) = (Signals::new()?, signals::hangups()?);
-    let gateway = Gateway::new(settings).await?;
+    signals::survive_file_size_limit()?;
+    let location = settings.history.url.location().cloned().unwrap_or_else(default_location);
+    let gateway = Gateway::with_history(Some(History::start(location.clone(), &settings)?), settings).await?;
     let settings = gateway.initial_settings();
     let stack = gateway.layer(Upstream::new(&gateway)?);
     let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
@@ -73,6 +76,7 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
         listen = %proxy.address()?,
         admin = %admin.address()?,
         upstream = %settings.upstream.url,
+        history = %location,
         mode = settings.server.mode.as_str(),
         version = env!("CARGO_PKG_VERSION"),
         "listening"
@@ -81,7 +85,8 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     let lifecycle = Arc::new(Lifecycle::default());
     let routes = Admin::start(gateway.clone(), dialable(proxy.address()?), lifecycle.leaving.clone());
     // Probes and scrapes go on through the drain.
-    tokio::spawn(admin.serve(Arc::default(), move |peer| routes.service(peer)));
+    let (admin_lifecycle, scrapes) = (Arc::new(Lifecycle::default()), routes.scrapes());
+    let admin_drained = tokio::spawn(admin.serve(admin_lifecycle.clone(), move |peer| routes.service(peer)));
     tokio::spawn(reload::watch(sources, gateway.clone(), hangups));
     let drained = tokio::spawn(proxy.serve(lifecycle.clone(), move |_| stack.clone()));
 
@@ -93,10 +98,8 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
         lifecycle.draining.cancel();
         tokio::time::timeout(settings.server.drain_timeout, drained).await.is_ok()
     };
-    let is_drained = tokio::select! {
-        is_drained = drain => is_drained,
-        () = signals.stop() => false,
-    };
+    let mut is_hurried = false;
+    let is_drained = unless_signalled(drain, &mut signals, &mut is_hurried).await.unwrap_or(false);
     if !is_drained {
         // Their tokens are billed all the same, so the exchanges that are cut must leave their records.
         let recorded = gateway.expect_cuts();
@@ -104,6 +107,39 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
         lifecycle.cutting.cancel();
         _ = tokio::time::timeout(CUT_TIMEOUT, recorded).await;
     }
-    gateway.flush().await;
+    unless_signalled(gateway.flush(), &mut signals, &mut is_hurried).await;
+    if gateway.history().is_some_and(|history| history.abandon() > 0) {
+        scrapes.expect_one();
+    }
+
+    if !is_hurried && !settings.server.final_scrape_wait.is_zero() {
+        if scrapes.is_behind() {
+            tracing::info!("waiting for a last scrape");
+        }
+        let scraped = tokio::time::timeout(settings.server.final_scrape_wait, scrapes.caught_up());
+        if let Some(Err(_)) = unless_signalled(scraped, &mut signals, &mut is_hurried).await {
+            tracing::warn!(
+                "no scrape came within server.final_scrape_wait, so Prometheus lacks the last counts"
+            );
+        }
+        // The scrape's response has yet to be sent.
+        admin_lifecycle.draining.cancel();
+        _ = tokio::time::timeout(CUT_TIMEOUT, admin_drained).await;
+    }
     if is_drained { Ok(()) } else { Err(ServeError::CutShort) }
+}
+
+/// A further signal ends a wait of the shutdown.
+async fn unless_signalled<T>(
+    wait: impl Future<Output = T>,
+    signals: &mut Signals,
+    is_hurried: &mut bool,
+) -> Option<T> {
+    tokio::select! {
+        value = wait => Some(value),
+        () = signals.stop() => {
+            *is_hurried = true;
+            None
+        }
+    }
 }

@@ -25,3 +25,9 @@ impl Signals {
 pub(super) fn hangups() -> io::Result<Signal> {
     signal(SignalKind::hangup())
 }
+
+/// By default SIGXFSZ ends a process whose file reaches `ulimit -f`. With a handler, the write fails instead.
+pub(super) fn survive_file_size_limit() -> io::Result<()> {
+    const SIGXFSZ: i32 = 25;
+    signal(SignalKind::from_raw(SIGXFSZ)).map(drop)
+}

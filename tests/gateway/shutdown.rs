@@ -91,3 +91,40 @@ async fn the_drain_timeout_or_a_second_signal_cuts_the_stream_visibly() {
         assert!(Reply::read(open).await.is_cut);
     }
 }
+
+const FINAL_SCRAPE: Settings = &[("server.final_scrape_wait", "1h")];
+
+#[tokio::test]
+async fn after_the_drain_it_waits_for_a_scrape_of_the_last_counts() {
+    let (_api, mut gateway) = with_script(FINAL_SCRAPE);
+    gateway.send(&json!({})).await;
+    gateway.signal(Signal::TERM);
+    gateway.logs("waiting for a last scrape").await;
+    assert_eq!(gateway.admin("/healthz").await.status, 200);
+    assert_eq!(gateway.total("ptc_requests_total outcome=ok").await, 1.0);
+    assert!(gateway.exit_status().await.success());
+}
+
+#[tokio::test]
+async fn it_waits_for_no_scrape_when_the_last_one_saw_everything() {
+    let (_api, mut gateway) = with_script(FINAL_SCRAPE);
+    gateway.send(&json!({})).await;
+    gateway.reaches("ptc_requests_in_flight", 0.0).await;
+    gateway.metrics().await;
+    gateway.signal(Signal::TERM);
+    assert!(gateway.exit_status().await.success());
+}
+
+#[tokio::test]
+async fn the_wait_for_a_scrape_ends_at_its_limit_or_at_a_second_signal() {
+    for (wait, message) in [("50ms", "no scrape came"), ("1h", "waiting for a last scrape")] {
+        let (_api, mut gateway) = with_script(&[("server.final_scrape_wait", wait)]);
+        gateway.send(&json!({})).await;
+        gateway.signal(Signal::TERM);
+        gateway.logs(message).await;
+        if wait == "1h" {
+            gateway.signal(Signal::TERM);
+        }
+        assert!(gateway.exit_status().await.success());
+    }
+}
