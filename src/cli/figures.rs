@@ -2,6 +2,8 @@
 
 use bytesize::ByteSize;
 
+use crate::history::Figures;
+
 pub(super) const NOTHING: &str = "-";
 
 /// How much of a sum has a price.
@@ -22,10 +24,14 @@ impl Priced {
     }
 
     pub fn dollars(self, usd: f64) -> String {
+        self.qualify(dollars(usd))
+    }
+
+    fn qualify(self, amount: String) -> String {
         match self {
             Self { some: false, lacks: false } => NOTHING.to_owned(),
-            Self { lacks: false, .. } => dollars(usd),
-            Self { some: true, .. } => format!("{} + no price", dollars(usd)),
+            Self { lacks: false, .. } => amount,
+            Self { some: true, .. } => format!("{amount} + no price"),
             Self { some: false, .. } => "no price".to_owned(),
         }
     }
@@ -42,9 +48,16 @@ pub(super) fn range(low: Option<f64>, high: Option<f64>, text: fn(f64) -> String
 }
 
 pub(super) fn dollars(usd: f64) -> String {
-    let sign = if usd < 0.0 { "-" } else { "" };
-    let digits = if usd != 0.0 && usd.abs() < 0.01 { 4 } else { 2 };
-    format!("{sign}${:.digits$}", usd.abs())
+    if usd != 0.0 && usd.abs() < 0.01 { precise_dollars(usd) } else { with_decimals(usd, 2) }
+}
+
+/// For single requests, which often cost about a cent.
+pub(super) fn precise_dollars(usd: f64) -> String {
+    with_decimals(usd, 4)
+}
+
+fn with_decimals(usd: f64, decimals: usize) -> String {
+    format!("{}${:.decimals$}", if usd < 0.0 { "-" } else { "" }, usd.abs())
 }
 
 pub(super) fn tokens(count: f64) -> String {
@@ -58,4 +71,24 @@ pub(super) fn bytes(count: u64) -> String {
 /// Rounded half up, as on the status page.
 pub(super) fn percent(part: u64, whole: u64) -> String {
     format!("{}%", (part as f64 / whole.max(1) as f64 * 100.0).round())
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn billed(row: &Figures, text: fn(f64) -> String) -> String {
+    match row.billed_usd {
+        None if row.unpriced_tokens == 0 && row.unmetered_requests > 0 => "not metered".to_owned(),
+        usd => {
+            Priced { some: usd.is_some(), lacks: row.unpriced_tokens > 0 }.qualify(text(usd.unwrap_or(0.0)))
+        }
+    }
+}
+
+/// The estimated net saving, and its range.
+pub(super) fn net_dollars(row: &Figures, text: fn(f64) -> String) -> (String, String) {
+    let priced = Priced::of(row.estimated_responses, row.estimated_unpriced_responses);
+    let range = range(row.estimated_net_usd_low.filter(|_| priced.some), row.estimated_net_usd_high, text);
+    (priced.qualify(text(row.estimated_net_usd.unwrap_or(0.0))), range)
 }

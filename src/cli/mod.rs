@@ -1,8 +1,14 @@
 //! The command line.
 
+mod admin_client;
 mod check;
+mod csv;
+mod explain;
 mod figures;
+mod report;
+mod source;
 mod status;
+mod table;
 
 use std::{
     io::{self, Write},
@@ -11,10 +17,13 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::Timestamp;
 use tower::BoxError;
 
+use self::source::{Source, SourceFlags};
 use crate::{
     config::{SettingsError, Sources},
+    history::{Dimension, Period, parse_time},
     rules, server,
 };
 
@@ -67,15 +76,33 @@ enum Command {
         #[arg(long, conflicts_with = "name")]
         markdown: bool,
     },
-    /// Show a running gateway's savings, cost and advice
+    /// Show cost and savings: a running gateway's since its start, or the history's for a period
+    #[command(
+        after_help = "Any of --since, --until, --by, --history and --format csv reports from the history."
+    )]
     Report {
-        /// Its admin port [default: 127.0.0.1:9787]
-        #[arg(long, value_name = "ADDRESS")]
-        admin_listen: Option<String>,
+        /// The period's start: a UTC date, a timestamp, or a span back from now such as 7d
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        since: Option<Timestamp>,
+        /// The period's end, which is not part of it
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        until: Option<Timestamp>,
+        /// What the rows are, separated by commas
+        #[arg(long, value_name = "DIMENSIONS", value_delimiter = ',')]
+        by: Vec<Dimension>,
+        #[arg(long, default_value = "text")]
+        format: report::Format,
+        #[command(flatten)]
+        source: SourceFlags,
+    },
+    /// Show one request or one conversation from the history
+    Explain {
+        /// A request's id, or a conversation's
+        id: String,
         #[arg(long, default_value = "text")]
         format: Format,
         #[command(flatten)]
-        settings: SettingsFile,
+        source: SourceFlags,
     },
 }
 
@@ -105,7 +132,7 @@ impl SettingsFile {
 pub fn run() -> ExitCode {
     execute(Cli::parse().command).unwrap_or_else(|error| {
         error.to_string().lines().for_each(|line| eprintln!("error: {line}"));
-        if error.is::<SettingsError>() || error.is::<UnknownRule>() {
+        if error.is::<SettingsError>() || error.is::<BadInput>() {
             BAD_INPUT.into()
         } else {
             ExitCode::FAILURE
@@ -114,8 +141,8 @@ pub fn run() -> ExitCode {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("no rule is named {0:?}; `ptc-gateway rules` lists them")]
-struct UnknownRule(String);
+#[error("{0}")]
+struct BadInput(String);
 
 fn execute(command: Command) -> Result<ExitCode, BoxError> {
     let (output, code) = match command {
@@ -134,14 +161,21 @@ fn execute(command: Command) -> Result<ExitCode, BoxError> {
             check::run(&files, format, &settings.sources(&[]).load()?.levels())
         }
         Command::Rules { name: Some(name), .. } => {
-            (rules::explain(rules::named(&name).ok_or(UnknownRule(name))?), 0)
+            let unknown = || BadInput(format!("no rule is named {name:?}; `ptc-gateway rules` lists them"));
+            (rules::explain(rules::named(&name).ok_or_else(unknown)?), 0)
         }
         Command::Rules { markdown, .. } => (if markdown { rules::manual() } else { rules::list() }, 0),
-        Command::Report { admin_listen, format, settings } => {
-            let settings =
-                settings.sources(&[("--admin-listen", "server.admin_listen", admin_listen)]).load()?;
-            (status::run(server::dialable(settings.server.admin_listen), format)?, 0)
+        Command::Report { since, until, by, format, source } => {
+            let period = Period::new(since, until).map_err(BadInput)?;
+            let is_bare = period == Period::default() && by.is_empty();
+            let output = match (source.resolve()?, format) {
+                (Source::Gateway(admin), report::Format::Text) if is_bare => status::run(admin, Format::Text),
+                (Source::Gateway(admin), report::Format::Json) if is_bare => status::run(admin, Format::Json),
+                (source, format) => report::run(&source, period, by, format),
+            };
+            (output?, 0)
         }
+        Command::Explain { id, format, source } => (explain::run(&source.resolve()?, &id, format)?, 0),
     };
     match io::stdout().write_all(output.as_bytes()) {
         // A reader such as `head` has seen enough.

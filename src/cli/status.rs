@@ -1,52 +1,39 @@
-//! `ptc-gateway report`: a running gateway's status, in the terminal.
+//! `ptc-gateway report` without a period: a running gateway's status, in the terminal.
 
-use std::{net::SocketAddr, time::Duration};
+use std::net::SocketAddr;
 
-use bytes::Bytes;
-use comfy_table::{CellAlignment, Table, presets};
-use http_body_util::{BodyExt, Empty};
-use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 use tower::BoxError;
 
 use super::{
-    Format,
+    Format, admin_client,
     figures::{NOTHING, Priced, bytes, dollars, percent, range, tokens},
+    table::table,
 };
 use crate::{
     accounting::{ActionCounts, AmountRange},
     admin::{Status, Totals},
 };
 
-const TIMEOUT: Duration = Duration::from_secs(10);
 const APPS_PER_RULE: usize = 3;
 
 pub(super) fn run(admin: SocketAddr, format: Format) -> Result<String, BoxError> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let status =
-        runtime.block_on(async { tokio::time::timeout(TIMEOUT, fetch(admin)).await? }).map_err(|error| {
-            format!("no status from {admin}: {error}\nIs a gateway running, with its admin port there?")
-        })?;
+    let status: Status = admin_client::get(admin, "/status.json", &[]).map_err(|error| {
+        format!("no status from {admin}: {error}\nIs a gateway running, with its admin port there?")
+    })?;
     Ok(match format {
         Format::Json => serde_json::to_string_pretty(&status)? + "\n",
         Format::Text => text(&status),
     })
 }
 
-async fn fetch(admin: SocketAddr) -> Result<Status, BoxError> {
-    let client: Client<_, Empty<Bytes>> = Client::builder(TokioExecutor::new()).build_http();
-    let response = client.get(format!("http://{admin}/status.json").parse()?).await;
-    let (head, body) = response.map_err(|_| "the connection failed")?.into_parts();
-    if !head.status.is_success() {
-        return Err(format!("it answered {}", head.status).into());
-    }
-    Ok(serde_json::from_slice(&body.collect().await?.to_bytes())?)
-}
-
 fn text(status: &Status) -> String {
     let requests: u64 = status.requests.values().sum();
     let help = format!("Point an application at the gateway: ANTHROPIC_BASE_URL={}", status.base_url);
     if requests == 0 {
-        return format!("No traffic yet. {help}\n");
+        let has_history = status.history.as_ref().is_some_and(|history| history.kind != "memory");
+        let earlier =
+            if has_history { "For traffic before its start: ptc-gateway report --since 30d\n" } else { "" };
+        return format!("No traffic yet. {help}\n{earlier}");
     }
     let since = status.timeline.first().map(|start| format!(" since {:.0}", start.at)).unwrap_or_default();
     let mut sections = vec![format!("{requests} requests{since}, in {} mode", status.mode)];
@@ -222,17 +209,4 @@ fn tools(status: &Status) -> String {
         "Range",
     ];
     table("Tools", header, 2, rows)
-}
-
-/// The first `names` columns are text, and the rest are numbers.
-fn table<const N: usize>(
-    title: &str,
-    header: [&str; N],
-    names: usize,
-    rows: impl Iterator<Item = [String; N]>,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
-    table.column_iter_mut().skip(names).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    format!("{title}\n{}", table.trim_fmt())
 }

@@ -1,0 +1,119 @@
+//! `ptc-gateway report` for a period, from the history.
+
+use clap::ValueEnum;
+use tower::BoxError;
+
+use super::{
+    csv,
+    figures::{self, NOTHING, dollars},
+    source::Source,
+    table::table,
+};
+use crate::history::{Dimension, Figures, Period, Report};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+pub(super) fn run(
+    source: &Source,
+    period: Period,
+    by: Vec<Dimension>,
+    format: Format,
+) -> Result<String, BoxError> {
+    let by = if by.is_empty() && format == Format::Text { vec![Dimension::App] } else { by };
+    let report = source.report(period, &by)?;
+    Ok(match format {
+        Format::Text => text(&report),
+        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+        Format::Csv => {
+            notes(&report).for_each(|note| eprintln!("note: {note}"));
+            csv::write(&report)?
+        }
+    })
+}
+
+fn text(report: &Report) -> String {
+    let period = match (report.period.since, report.period.until) {
+        (Some(since), Some(until)) => format!("from {since:.0} until {until:.0}"),
+        (Some(since), None) => format!("since {since:.0}"),
+        (None, Some(until)) => format!("until {until:.0}"),
+        (None, None) => "in the whole history".to_owned(),
+    };
+    let line = |names: Vec<&str>, figures: &Figures| {
+        let names = names.into_iter().map(str::to_owned);
+        names.chain(cells(figures)).collect::<Vec<_>>()
+    };
+    let rows = report.rows.iter().map(|row| {
+        let names = report.by.iter().map(|&dimension| row.group.get(dimension));
+        line(names.map(|name| if name.is_empty() { "(none)" } else { name }).collect(), &row.figures)
+    });
+    let all = line(
+        (0..report.by.len()).map(|column| if column == 0 { "(all)" } else { "" }).collect(),
+        &report.total,
+    );
+    let dimensions = report.by.iter().map(|by| by.as_str()[..1].to_uppercase() + &by.as_str()[1..]);
+    let header: Vec<_> = dimensions.chain(HEADER.map(str::to_owned)).collect();
+
+    let mut sections = vec![match report.rows.is_empty() {
+        true => format!("No requests {period}."),
+        false => {
+            table(&format!("Requests {period}, at list prices"), header, report.by.len(), rows.chain([all]))
+        }
+    }];
+    sections.extend(notes(report));
+    sections.join("\n\n") + "\n"
+}
+
+const HEADER: [&str; 9] = [
+    "Requests",
+    "Refused",
+    "Input tokens",
+    "Output tokens",
+    "Billed",
+    "Estimated net",
+    "Range",
+    "Net tokens",
+    "Range",
+];
+
+fn cells(row: &Figures) -> [String; HEADER.len()] {
+    let (net, usd_range) = figures::net_dollars(row, dollars);
+    let [low, high] =
+        [row.estimated_net_tokens_low, row.estimated_net_tokens_high].map(|end| Some(end as f64));
+    [
+        row.requests.to_string(),
+        row.refused_requests.to_string(),
+        row.input_tokens.to_string(),
+        row.output_tokens.to_string(),
+        figures::billed(row, dollars),
+        net,
+        usd_range,
+        if row.estimated_responses == 0 { NOTHING.to_owned() } else { row.estimated_net_tokens.to_string() },
+        figures::range(low, high, figures::tokens),
+    ]
+}
+
+fn notes(report: &Report) -> impl Iterator<Item = String> {
+    let Figures { unpriced_tokens, unmetered_requests, .. } = report.total;
+    let models = report.unpriced_models.join(", ");
+    let own = [
+        (unpriced_tokens > 0).then(|| {
+            format!(
+                "No dollar figure includes {unpriced_tokens} tokens of {models}. They are priced once the settings \
+                 give a price."
+            )
+        }),
+        (unmetered_requests > 0)
+            .then(|| format!("{unmetered_requests} requests were not metered, and may have cost more.")),
+        report.by.contains(&Dimension::Tool).then(|| {
+            "The API bills requests and not tools, so the bill is in the rows without a tool. A request counts \
+             there, and again under each of its tools."
+                .to_owned()
+        }),
+    ];
+    report.notes.iter().cloned().chain(own.into_iter().flatten())
+}

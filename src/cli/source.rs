@@ -1,0 +1,95 @@
+//! Where `report` and `explain` get the history from: a running gateway, or the database itself.
+
+use std::net::SocketAddr;
+
+use clap::Args;
+use http::StatusCode;
+use serde::de::DeserializeOwned;
+use tower::BoxError;
+
+use super::{
+    BadInput, SettingsFile,
+    admin_client::{self, ErrorStatus},
+};
+use crate::{
+    config::HistoryLocation,
+    history::{Dimension, Explanation, Period, Reader, Report, default_path},
+    server::dialable,
+};
+
+#[derive(Args)]
+pub(super) struct SourceFlags {
+    /// The gateway's admin port [default: 127.0.0.1:9787]
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "history")]
+    admin_listen: Option<String>,
+    /// Read this database, with no gateway running. Without a URL, the one that the settings name
+    #[arg(long, value_name = "URL", num_args = 0..=1)]
+    history: Option<Option<String>>,
+    #[command(flatten)]
+    settings: SettingsFile,
+}
+
+pub(super) enum Source {
+    Gateway(SocketAddr),
+    Database(HistoryLocation, Reader),
+}
+
+impl SourceFlags {
+    pub fn resolve(self) -> Result<Source, BoxError> {
+        let reads_database = self.history.is_some();
+        let flags = [
+            ("--admin-listen", "server.admin_listen", self.admin_listen),
+            ("--history", "history.url", self.history.flatten()),
+        ];
+        let settings = self.settings.sources(&flags).load()?;
+        let location = match settings.history.url.location() {
+            _ if !reads_database => return Ok(Source::Gateway(dialable(settings.server.admin_listen))),
+            Some(HistoryLocation::Memory) => {
+                let mistake = "only its own gateway can read a history in memory; leave out --history";
+                return Err(BadInput(mistake.to_owned()).into());
+            }
+            Some(location) => location.clone(),
+            None => HistoryLocation::Sqlite(default_path()?),
+        };
+        Ok(Source::Database(location.clone(), Reader::open(location, settings.prices)))
+    }
+}
+
+impl Source {
+    pub fn report(&self, period: Period, by: &[Dimension]) -> Result<Report, BoxError> {
+        let text = |time: Option<jiff::Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
+        let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
+        let query = [("since", text(period.since)), ("until", text(period.until)), ("by", names.join(","))];
+        self.ask("/history/report.json", &query, |reader| Ok(reader.report(period, by)?))
+    }
+
+    pub fn explain(&self, id: &str) -> Result<Option<Explanation>, BoxError> {
+        self.ask("/history/explain.json", &[("id", id.to_owned())], |reader| Ok(reader.explain(id)?))
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &[(&str, String)],
+        read: impl FnOnce(&Reader) -> Result<T, BoxError>,
+    ) -> Result<T, BoxError> {
+        let admin = match self {
+            Self::Database(location, reader) => {
+                return read(reader).map_err(|error| format!("cannot read {location}: {error}").into());
+            }
+            Self::Gateway(admin) => admin,
+        };
+        admin_client::get(*admin, path, query).map_err(|error| {
+            BoxError::from(match error.downcast_ref::<ErrorStatus>() {
+                Some(answer) if answer.status == StatusCode::NOT_FOUND => {
+                    format!("no history at {admin}: it is an earlier release, or not a gateway's admin port")
+                }
+                Some(answer) => answer.message.clone(),
+                None => format!(
+                    "no history from {admin}: {error}\nIs a gateway running there? To read the database \
+                     without one, add --history."
+                ),
+            })
+        })
+    }
+}
