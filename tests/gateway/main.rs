@@ -22,6 +22,7 @@ mod connections;
 mod conversations;
 mod deadlines;
 mod estimate;
+mod history;
 mod labels;
 mod ledger;
 mod library;

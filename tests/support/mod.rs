@@ -5,11 +5,13 @@
 
 pub mod app;
 pub mod client;
+pub mod database;
 pub mod events;
 pub mod gateway;
 pub mod history;
 pub mod messages;
 pub mod model;
+pub mod postgres;
 pub mod server;
 pub mod stand_in;
 pub mod tls;

@@ -58,6 +58,17 @@ impl StandIn {
         self.state.lock().unwrap().tally.get(name).copied().unwrap_or(0)
     }
 
+    /// What it has billed, at the list prices of [`MODEL`](super::app::MODEL).
+    pub fn billed_usd(&self) -> f64 {
+        let per_million = [
+            ("input_tokens", 4.0),
+            ("output_tokens", 20.0),
+            ("cache_read_input_tokens", 0.2),
+            ("cache_creation_input_tokens", 5.0),
+        ];
+        per_million.iter().map(|(field, price)| self.tally(field) as f64 * price / 1e6).sum()
+    }
+
     /// As happens after five idle minutes. `POST /forget-threads` does the same.
     pub fn forget_threads(&self) {
         self.state.lock().unwrap().threads.clear();

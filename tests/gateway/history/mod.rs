@@ -1,0 +1,168 @@
+//! The history. A test in `on_both!` runs on SQLite, and with `--include-ignored` on PostgreSQL too.
+
+/// Makes two tests of each of these functions, which take an empty [`Database`].
+macro_rules! on_both {
+    ($($test:ident,)*) => {
+        mod sqlite {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test(super::Database::sqlite().await).await;
+            })*
+        }
+        mod postgres {
+            $(#[tokio::test]
+            #[ignore = "needs PostgreSQL"]
+            async fn $test() {
+                super::$test(super::Database::postgres().await).await;
+            })*
+        }
+    };
+}
+
+mod commands;
+mod durability;
+mod explain;
+mod files;
+mod late_prices;
+mod periods;
+mod postgres;
+mod reports;
+mod schema;
+
+use jiff::Timestamp;
+use ptc_gateway::{
+    RecordConsumer, Sources,
+    internals::{History, Record},
+};
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::{
+    rig::{Ran, Settings, binary, gateway_to, run},
+    support::{database::Database, eventually, gateway::Gateway, stand_in::StandIn},
+};
+
+const HOUR: i64 = 3_600_000_000;
+const DAY: i64 = 24 * HOUR;
+
+fn gateway_on(url: &str, api: &str, settings: Settings) -> Gateway {
+    gateway_to(api, &[&[("history.url", url)], settings].concat())
+}
+
+async fn stop(mut gateway: Gateway) {
+    gateway.signal(Signal::TERM);
+    assert!(gateway.exit_status().await.success(), "{}", gateway.log());
+}
+
+/// Waits until every exchange has ended and has been written.
+async fn written(gateway: &Gateway) {
+    gateway.reaches("ptc_requests_in_flight", 0.0).await;
+    gateway.reaches("ptc_history_queued_records", 0.0).await;
+}
+
+/// Waits until the gateway has set up its database.
+async fn opened(gateway: &Gateway) {
+    eventually("the schema", async || gateway.admin("/history/report.json").await.status == 200).await;
+}
+
+/// Runs a command, whose words are separated by spaces, on a database or on a gateway.
+trait Source {
+    fn flags(&self) -> [String; 2];
+
+    fn run(&self, words: &str) -> Ran {
+        run(binary().args(words.split_whitespace()).args(self.flags()), "")
+    }
+
+    #[track_caller]
+    fn text(&self, words: &str) -> String {
+        let ran = self.run(words);
+        assert_eq!(ran.code, 0, "{}", ran.stderr);
+        ran.stdout
+    }
+
+    #[track_caller]
+    fn json(&self, words: &str) -> Value {
+        serde_json::from_str(&self.text(&format!("{words} --format json"))).unwrap()
+    }
+
+    #[track_caller]
+    fn totals(&self) -> Value {
+        self.json("report --by month")["total"].take()
+    }
+}
+
+impl Source for str {
+    fn flags(&self) -> [String; 2] {
+        ["--history".to_owned(), self.to_owned()]
+    }
+}
+
+impl Source for Database {
+    fn flags(&self) -> [String; 2] {
+        self.url().flags()
+    }
+}
+
+impl Source for Gateway {
+    fn flags(&self) -> [String; 2] {
+        ["--admin-listen".to_owned(), self.admin["http://".len()..].to_owned()]
+    }
+}
+
+#[track_caller]
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+/// One field of each item.
+fn column(items: &Value, field: &str) -> Value {
+    list(items).iter().map(|item| item[field].clone()).collect()
+}
+
+#[track_caller]
+fn assert_near(found: &Value, expected: f64) {
+    assert!((number(found) - expected).abs() < 1e-6, "{found} is not {expected}");
+}
+
+#[track_caller]
+fn assert_tally(total: &Value, api: &StandIn) {
+    assert_eq!(total["requests"], api.tally("requests"));
+    assert_eq!(total["output_tokens"], api.tally("output_tokens"));
+    assert_near(&total["billed_usd"], api.billed_usd());
+}
+
+fn now() -> i64 {
+    Timestamp::now().as_microsecond()
+}
+
+/// A request of any time, which traffic cannot make. It cost a dollar for each of its output tokens.
+fn record(time: i64, app: &str, usd: u64) -> Record {
+    let charge = json!({"tokens": [0, 0, 0, 0, usd], "usd": usd});
+    let detail =
+        json!({"app": app, "route": "messages", "outcome": "ok", "model": "model", "charges": [charge]});
+    Record {
+        time,
+        id: fastrand::i64(..),
+        request_id: format!("req_{time}").into(),
+        conversation: format!("conversation_{}", time % 3).into(),
+        detail: serde_json::from_value(detail).unwrap(),
+    }
+}
+
+/// Writes records as a gateway would, and applies these settings' expiry.
+fn write(database: &Database, settings: Settings, records: impl IntoIterator<Item = Record>) {
+    let url = database.url();
+    let given = [("history.url", url.as_str()), ("history.flush_timeout", "2m"), ("history.queue", "1GiB")];
+    let sources = given
+        .iter()
+        .chain(settings)
+        .fold(Sources::default(), |sources, (key, value)| sources.set(key, value));
+    let history = History::from_settings(&sources.load().unwrap()).unwrap().unwrap();
+    records.into_iter().for_each(|record| history.add(record));
+    std::thread::scope(|scope| scope.spawn(|| history.flush()).join()).unwrap();
+    assert_eq!([history.stats().queued, history.stats().dropped], [0, 0]);
+}
