@@ -8,59 +8,21 @@ import pytest
 from playwright.sync_api import expect
 
 import harness
-from browser import chromium
-from conversation import CODE_TOOL, QUERY_TOOL, ROWS, SECRETS, answer, converse, request
-
-HOSTILE_TOOL = "<img src=x onerror=alert(1)>"
-HOSTILE_APP = "</td></script><script>alert(2)</script>"
-HOSTILE_MODEL = "<svg onload=alert(3)>"
-LONG_NAME = "W" * 64
-
-expect.set_options(timeout=harness.PATIENCE_SECONDS * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, gateway):
-    """Fails any test in which the page complains, opens a dialog, or asks for something from elsewhere."""
-    page = browser.new_page(viewport={"width": 1280, "height": 900}, locale="en-US")
-    problems, urls = [], set()
-    # The browser itself logs a failed fetch, which is no fault of the page.
-    page.on("console", lambda message: "net::ERR_" in message.text or problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: urls.add(sent.url))
-    yield page
-    page.close()
-    assert problems == []
-    assert urls == {f"{gateway.admin}/", f"{gateway.admin}/status.json"}
-
-
-def named(client, app):
-    return client.with_options(default_headers={"ptc-gateway-app": app})
-
-
-def with_tool(name, prompt, **changes):
-    return request(prompt, tools=[CODE_TOOL, QUERY_TOOL | {"name": name}], **changes)
-
-
-def lose_enough_for_advice(client, tool):
-    for _ in range(4):
-        converse(client, with_tool(tool, "rounds=1 calls=5"), "ok")
-
-
-def get_refused(client):
-    with pytest.raises(anthropic.BadRequestError):
-        client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
-
-
-def figure(page, term):
-    return page.locator("dl > div").filter(has=page.get_by_text(term, exact=True)).locator("dd")
+from conversation import ROWS, SECRETS, answer, converse, request
+from page_support import (
+    HOSTILE_APP,
+    HOSTILE_MODEL,
+    HOSTILE_TOOL,
+    LONG_NAME,
+    assert_fits,
+    assert_legible,
+    figure,
+    get_refused,
+    lose_enough_for_advice,
+    luminance,
+    named,
+    with_tool,
+)
 
 
 def seconds(countdown):
@@ -89,7 +51,8 @@ def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, cl
     expect(page.locator("section:has(h2 .estimated) #net")).to_have_text(f"${net:.2f}")
     billed = gateway.total("ptc_billed_usd_total")
     expect(page.locator("section:has(h2 .measured) #billed")).to_have_text(f"${billed:.2f}")
-    expect(page.locator("#apps tbody tr")).to_have_text([re.compile(r"^reports"), re.compile(r"^chat.*−\$")])
+    apps = [re.compile(r"^reports"), re.compile(r"^chat.*−\$"), re.compile(r"^default")]
+    expect(page.locator("#apps tbody tr")).to_have_text(apps)
     expect(page.locator("#tools tr", has_text="query in reports")).to_contain_text(
         f"{len(ROWS.encode()) / 1000:.3g} kB"
     )
@@ -263,15 +226,7 @@ def test_the_longest_names_fit_the_window(page, gateway, client, width):
     page.goto(gateway.admin)
     expect(page.locator("#advice")).to_contain_text(LONG_NAME)
 
-    overflowing = (
-        "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth).map(node => node.innerText)"
-    )
-    assert page.locator("html, .card, .scroll").evaluate_all(overflowing) == []
-
-
-def luminance(colour):
-    red, green, blue = ((int(channel) / 255) ** 2.2 for channel in re.findall(r"\d+", colour)[:3])
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+    assert_fits(page)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -285,7 +240,64 @@ def test_follows_the_colour_scheme_with_legible_text(page, gateway, client, sche
 
     card = luminance(page.locator("#saving").evaluate("node => getComputedStyle(node).backgroundColor"))
     assert (card > 0.5) == (scheme == "light")
-    for colour in set(page.locator(".card *").evaluate_all("all => all.map(n => getComputedStyle(n).color)")):
-        darker, lighter = sorted([card, luminance(colour)])
-        # The contrast that WCAG asks of small text.
-        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, colour
+    assert_legible(page, "#saving")
+
+    gateway.process.terminate()
+    expect(page.get_by_role("alert")).to_be_visible()
+    assert_legible(page, "#saving")
+
+
+def test_the_set_up_help_stays_until_a_messages_request(page, gateway, client):
+    with pytest.raises(OSError, match="401"):
+        harness.fetch(gateway.url)
+    page.goto(gateway.admin)
+    expect(page.get_by_text("No Messages request yet")).to_be_visible()
+    expect(page.get_by_text(f"export ANTHROPIC_BASE_URL={gateway.url}")).to_be_visible()
+    converse(client, request())
+    expect(page.locator("#empty")).to_be_hidden()
+
+
+def test_an_app_that_was_only_refused_is_listed(page, gateway, client):
+    get_refused(named(client, "broken"))
+    page.goto(gateway.admin)
+    expect(page.locator("#apps tbody td")).to_have_text([re.compile("^broken"), "0", "1", "–", "$0.00", "–"])
+
+
+@pytest.mark.parametrize("settings", [{"PTC_GATEWAY__SERVER__MODE": "observe"}])
+def test_observe_mode_shows_what_enforce_would_have_refused(page, gateway, client):
+    client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
+    page.goto(f"{gateway.admin}/?only=failures")
+    expect(page.locator("#findings .pill")).to_have_text(["1 warned", "enforce would refuse 1"])
+    expect(page.locator("#recent .pill")).to_have_text(["enforce would refuse"])
+
+
+def test_under_a_loss_the_losers_come_first_and_a_cut_table_says_what_it_hides(page, gateway, client):
+    for number in range(9):
+        converse(named(client, f"winner-{number}"), request("rounds=1"))
+    for _ in range(12):
+        lose_enough_for_advice(named(client, "loser"), "status")
+    page.goto(gateway.admin)
+    expect(page.locator("#net")).to_contain_text("−$")
+    names = page.locator("#apps tbody .name")
+    expect(names).to_have_text(["loser", *[re.compile("winner")] * 7])
+    expect(page.locator("#apps .cut")).to_contain_text("8 of 10 shown. The rest have an estimated net of $0.")
+
+    page.locator("#apps").get_by_role("button", name="Show 2 more").click()
+    page.get_by_role("button", name="App", exact=True).click()
+    page.keyboard.press("Enter")
+    descending = [*(f"winner-{number}" for number in reversed(range(9))), "loser"]
+    expect(names).to_have_text(descending)
+    expect(page.locator("#apps [aria-sort=descending]")).to_have_text("App")
+    page.reload()
+    expect(names).to_have_text(descending[:8])
+
+
+@pytest.mark.parametrize("settings", [{"PTC_GATEWAY__METRICS__LABEL_VALUES": "1"}])
+def test_other_is_explained_where_it_stands_and_a_period_has_every_name(page, gateway, client):
+    for app in ["first", "second"]:
+        converse(named(client, app), request())
+    page.goto(gateway.admin)
+    expect(page.locator("#apps-note")).to_contain_text("“other” is the sum of all names past the limit")
+    page.get_by_role("link", name="24 hours").click()
+    expect(page.locator("#apps")).to_contain_text("second")
+    expect(page.locator("#apps-note")).to_be_hidden()

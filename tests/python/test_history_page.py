@@ -1,0 +1,250 @@
+"""The status page's periods, recent findings and conversations, in a real browser."""
+
+import re
+import sqlite3
+import threading
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
+
+import anthropic
+import pytest
+from playwright.sync_api import expect
+
+import harness
+from conversation import SECRETS, answer, converse, request
+from page_support import (
+    HOSTILE_APP,
+    HOSTILE_MODEL,
+    HOSTILE_TOOL,
+    LONG_NAME,
+    assert_fits,
+    assert_legible,
+    figure,
+    get_refused,
+    named,
+    with_tool,
+)
+
+HOSTILE_ID = '"><img src=x onerror=alert(4)>&since=#%41 javascript:alert(5)'
+
+
+@pytest.fixture
+def more_settings():
+    return {}
+
+
+@pytest.fixture
+def settings(tmp_path, more_settings):
+    return {"PTC_GATEWAY__HISTORY__URL": f"sqlite://{tmp_path}/history.db", **more_settings}
+
+
+def within(client, conversation, app="shop", **headers):
+    return client.with_options(
+        default_headers={"ptc-gateway-conversation": conversation, "ptc-gateway-app": app, **headers}
+    )
+
+
+def converse_with_a_refusal(client, params):
+    """A pause, a refused answer to it, and the rest of the conversation. Gives the refusal's id."""
+    paused = client.messages.create(**params)
+    chatty = answer(params, paused)
+    chatty["messages"][-1]["content"].append({"type": "text", "text": "Hurry"})
+    with pytest.raises(anthropic.BadRequestError) as refusal:
+        client.messages.create(**chatty)
+    converse(client, answer(params, paused))
+    return refusal.value.request_id
+
+
+def restarted(gateway, api, settings):
+    gateway.process.terminate()
+    return harness.gateway(api.url, admin=gateway.admin.removeprefix("http://"), **settings)
+
+
+def test_after_a_restart_it_shows_the_history_and_not_an_empty_page(page, gateway, client, api, settings):
+    converse_with_a_refusal(within(client, "order-7"), request())
+    billed = f"${gateway.total('ptc_billed_usd_total'):.2f}"
+    page.goto(gateway.admin)
+    expect(page.locator("#billed")).to_have_text(billed)
+
+    with restarted(gateway, api, settings):
+        expect(page.locator("[aria-current]")).to_have_text("30 days")
+        expect(page).to_have_url(f"{gateway.admin}/?since=30d")
+        for _ in ["the page that was open", "a new one"]:
+            expect(page.locator("#summary")).to_contain_text("4 requests in the history from")
+            expect(page.locator("#billed")).to_have_text(billed)
+            expect(page.locator("#recent .item")).to_contain_text("results-only")
+            page.goto(gateway.admin)
+
+        page.get_by_role("link", name="Since start").click()
+        expect(page.get_by_text("No traffic yet")).to_be_visible()
+        page.goto(f"{gateway.admin}/?id=order-7")
+        expect(page.locator("#turns > li")).to_have_count(4)
+
+
+def test_a_period_is_chosen_by_link_or_by_dates_and_stands_in_the_address(page, gateway, client):
+    converse(client, request())
+    page.goto(gateway.admin)
+    for period in ["24 hours", "7 days", "This month", "All"]:
+        page.get_by_role("link", name=period, exact=True).click()
+        expect(page.locator("[aria-current]")).to_have_text(period)
+        expect(figure(page, "Answered")).to_have_text("3")
+    page.get_by_role("link", name="Last month").click()
+    expect(page.get_by_text("No traffic in this period")).to_be_visible()
+
+    since, until = ((datetime.now(UTC) + timedelta(days)).date().isoformat() for days in [-3, 2])
+    page.get_by_label("From", exact=True).fill(since)
+    page.get_by_label("before").fill(until)
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(page).to_have_url(f"{gateway.admin}/?since={since}&until={until}")
+    expect(figure(page, "Answered")).to_have_text("3")
+    expect(page.get_by_label("From", exact=True)).to_have_value(since)
+
+    page.goto(f"{gateway.admin}/?{urlencode({'since': HOSTILE_ID})}")
+    expect(page.get_by_role("status")).to_contain_text("Since: expected a UTC date")
+
+
+def test_a_refusal_leads_to_its_request_and_to_its_conversation(page, gateway, client):
+    refused = converse_with_a_refusal(within(client, "order-7"), request("rounds=2 calls=3"))
+    page.goto(gateway.admin)
+    finding = page.locator("#recent .item")
+    for part in ["results-only at /messages/2/content/3", "refused", "shop", refused]:
+        expect(finding).to_contain_text(part)
+    expect(finding).to_contain_text(page.locator("#findings .item p").first.inner_text())
+    expect(finding.locator("time")).to_have_text(re.compile(r"\d:\d\d:\d\d"))
+
+    finding.get_by_role("link", name=refused).click()
+    expect(page.locator("#conversation-title")).to_have_text(f"Request {refused}")
+    page.get_by_role("link", name="Show the whole conversation").click()
+    expect(page).to_have_url(f"{gateway.admin}/?id=order-7")
+    expect(page.locator("#turns > li")).to_contain_text(
+        [
+            re.compile(r"Billed \$0\.\d+ for [\d,]+ input tokens.*Code paused on 3 calls to query"),
+            re.compile("Refused by a rule: 400.*results-only at /messages/2/content/3"),
+            re.compile("waited .* of 240 s.*3 results of query to code.*nothing was billed"),
+            re.compile(r"Estimated net saving \$0\.\d+ \(\$[\d.]+ to \$[\d.]+\)"),
+        ]
+    )
+    expect(figure(page, "Billed")).to_have_text(f"${gateway.total('ptc_billed_usd_total'):.4f}")
+    starts = [bar.bounding_box()["x"] for bar in page.locator("#turns .answering").all()]
+    assert len(starts) == 4
+    assert starts == sorted(set(starts))
+    assert [secret for secret in SECRETS if secret in page.content()] == []
+
+    page.get_by_label("Request or conversation id").fill(" unknown ")
+    page.get_by_role("button", name="Find").click()
+    expect(page.locator("#conversation")).to_contain_text("no request or conversation with this id")
+
+
+@pytest.mark.parametrize(
+    "more_settings", [{"PTC_GATEWAY__LIMITS__BODY": "64KiB", "PTC_GATEWAY__CONTAINERS__CALL_TIMEOUT": "50ms"}]
+)
+def test_a_413_an_unforeseen_400_and_an_overdue_call_are_explained(page, gateway, client):
+    client, params = within(client, "slow"), with_tool("export", "rounds=1 calls=2")
+    paused = client.messages.create(**params)
+    page.goto(gateway.admin)
+    expect(page.locator("#overdue")).to_have_text("Overdue: export in shop (2)")
+
+    misplaced = answer(params, paused) | {"container": "container_of_another"}
+    for broken in [request("x" * 70_000), misplaced]:
+        with pytest.raises(anthropic.APIStatusError):
+            within(client, "other").messages.create(**broken)
+    page.get_by_label("Only refusals and failures").check()
+    expect(page).to_have_url(f"{gateway.admin}/?only=failures")
+    expect(page.locator("#recent .item")).to_contain_text(
+        [
+            "Read the API's message in the client's error",
+            re.compile("request-too-large.*over 64.0 KiB.*Shorten the history"),
+            re.compile("missed-deadline 2 calls to export.*Make the tool faster.*shop"),
+        ]
+    )
+    page.locator("#recent .item").last.get_by_role("link", name="conversation").click()
+    expect(page.locator("#turns > li").last).to_contain_text("Deadline missed")
+
+
+def test_a_turn_with_a_slow_api_appears_when_it_ends_and_has_the_longest_bar(page, gateway, client):
+    params = request("rounds=1")
+    paused = within(client, "slow").messages.create(**params)
+    page.goto(f"{gateway.admin}/?id=slow")
+    expect(page.locator("#turns > li")).to_have_count(1)
+
+    def finish_slowly():
+        slow = within(client, "slow", **{"stand-in-pace": "600"})
+        with slow.messages.stream(**answer(params, paused)) as stream:
+            stream.until_done()
+
+    answering = threading.Thread(target=finish_slowly)
+    answering.start()
+    expect(page.locator("#turns > li")).to_have_count(2)
+    answering.join()
+    expect(page.locator("#turns > li").last).to_contain_text(re.compile(r"took [\d.]+ s"))
+    quick, slow = (bar.bounding_box()["width"] for bar in page.locator("#turns .answering").all())
+    assert slow > quick
+
+
+def test_a_slow_history_says_that_it_is_loading_and_is_asked_once(page, gateway, client):
+    converse(client, request())
+    held = []
+    page.route("**/history/status.json*", lambda route: held.append(route))
+    page.clock.install()
+    page.goto(f"{gateway.admin}/?since=7d")
+    expect(page.locator("#mode")).to_have_text("enforce")
+    for _ in range(8):
+        with page.expect_response(f"{gateway.admin}/status.json"):
+            page.clock.run_for(2000)
+    expect(page.locator("#loading")).to_be_visible()
+    expect(page.locator("#figures, #empty, #offline").filter(visible=True)).to_have_count(0)
+    assert len(held) == 1
+
+    held[0].continue_()
+    expect(figure(page, "Answered")).to_have_text("3")
+    expect(page.locator("#loading")).to_be_hidden()
+
+
+def test_a_history_that_cannot_be_used_says_why_and_the_running_totals_go_on(page, gateway, client, tmp_path):
+    harness.fetch(f"{gateway.admin}/history/report.json")
+    with closing(sqlite3.connect(tmp_path / "history.db", isolation_level=None)) as database:
+        database.execute("UPDATE ptc_schema SET version = 99")
+    converse(client, request())
+    page.goto(gateway.admin)
+    expect(figure(page, "Answered")).to_have_text("3")
+    expect(page.get_by_role("status")).to_contain_text("The history cannot be written. Waiting: 3 records")
+    expect(page.locator("#recent")).to_contain_text("its schema has version 99")
+    page.get_by_role("link", name="7 days").click()
+    expect(page.get_by_role("status")).to_contain_text("Cannot read the history: its schema has version 99")
+    expect(page.locator("#figures")).to_be_hidden()
+
+
+def test_hostile_names_stay_text_in_every_view_and_link(page, gateway, client):
+    hostile = within(client, HOSTILE_ID, HOSTILE_APP)
+    converse_with_a_refusal(hostile, with_tool(HOSTILE_TOOL, "rounds=1", model=HOSTILE_MODEL))
+    injected = page.locator("main img, main script, [onload], [onerror], a:not([href^='?'], footer a, h1 a)")
+    page.goto(f"{gateway.admin}/?since=7d")
+    for part, text in [("#recent", HOSTILE_APP), ("#tools", HOSTILE_TOOL), ("#unpriced", HOSTILE_MODEL)]:
+        expect(page.locator(part)).to_contain_text(text)
+    expect(injected).to_have_count(0)
+
+    page.get_by_role("link", name="conversation").click()
+    expect(page.locator("#conversation-title")).to_have_text(f"Conversation {HOSTILE_ID}")
+    for text in [HOSTILE_APP, HOSTILE_TOOL, HOSTILE_MODEL, "Billed no price"]:
+        expect(page.locator("#turns")).to_contain_text(text)
+    expect(injected).to_have_count(0)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_views_are_legible_and_fit_a_phone(page, gateway, client, scheme):
+    converse_with_a_refusal(within(client, LONG_NAME * 2, LONG_NAME), with_tool(LONG_NAME, "rounds=1"))
+    get_refused(named(client, LONG_NAME))
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": 360, "height": 800})
+    page.goto(f"{gateway.admin}/?since=30d")
+    expect(page.locator("#recent .item")).to_have_count(2)
+    first, last = (date.bounding_box() for date in page.locator("#chart text").all()[-2:])
+    assert first["x"] + first["width"] < last["x"]
+    assert_fits(page)
+    assert_legible(page, "#saving")
+
+    page.get_by_role("link", name="conversation").click()
+    expect(page.locator("#turns > li")).to_have_count(3)
+    assert_fits(page)
+    assert_legible(page, "#conversation")
