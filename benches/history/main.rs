@@ -1,0 +1,113 @@
+//! Fills a history through the gateway's own writer, then times `report` and `explain` as a user runs them.
+//! `docs/performance.md` has the method and the results.
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+mod traffic;
+
+use std::{
+    process::Command,
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use clap::{Parser, ValueEnum};
+use jiff::{Timestamp, ToSpan};
+use ptc_gateway::{RecordConsumer, Sources, internals::History};
+use serde_json::Value;
+use support::{database::Database, gateway};
+use traffic::Traffic;
+
+const RUNS: usize = 5;
+/// As many as the default queue holds with room to spare.
+const MAX_QUEUED: u64 = 10_000;
+
+#[derive(Parser)]
+struct Options {
+    #[arg(long, default_value_t = 10_000_000)]
+    records: u64,
+    #[arg(long, default_value = "sqlite")]
+    database: Kind,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Sqlite,
+    Postgres,
+}
+
+fn binary() -> Command {
+    gateway::command(env!("CARGO_BIN_EXE_ptc-gateway"))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let options = Options::parse();
+    let database = match options.database {
+        Kind::Sqlite => Database::sqlite().await,
+        Kind::Postgres => Database::postgres().await,
+    };
+    let (url, end) = (database.url(), Timestamp::now());
+    let start = end - (30 * 24).hours();
+    let mut traffic = Traffic::new(binary(), start..end, options.records).await;
+
+    let began = Instant::now();
+    std::thread::scope(|scope| scope.spawn(|| fill(&url, &mut traffic)).join()).unwrap();
+    let (records, bytes) = (options.records as f64, database.bytes().await);
+    println!("{records} records written at {:.0} a second", records / began.elapsed().as_secs_f64());
+    println!("{:.0} bytes a record, with indexes and totals", bytes / records);
+    let counted = database.number("SELECT SUM(bytes) FROM ptc_writers").await;
+    println!("{:.0} bytes a record count towards history.max_size", counted / records);
+    let daily = database.number("SELECT COUNT(*) FROM ptc_totals WHERE hours = 24").await;
+    println!("{daily} daily rows of totals");
+
+    let date = |time: Timestamp| time.strftime("%Y-%m-%d").to_string();
+    let whole_days = format!("report --since {} --until {} --by app", date(start), date(end + 24.hours()));
+    let total = &time(&url, "A month by app, from date to date", &whole_days)["total"];
+    assert_eq!(total["requests"], options.records);
+    assert!((total["billed_usd"].as_f64().unwrap() - traffic.billed_usd).abs() < 0.005);
+    time(&url, "A month by app, with --since 30d", "report --since 30d --by app");
+    time(&url, "A month by day, team and model", "report --since 30d --by day,team,model");
+    let (request, conversation) = &traffic.ids_halfway;
+    assert_eq!(time(&url, "explain a request", &format!("explain {request}"))["kind"], "request");
+    assert_eq!(
+        time(&url, "explain a conversation", &format!("explain {conversation}"))["kind"],
+        "conversation"
+    );
+
+    // What the totals spare a report: without them, it would read every record of its period.
+    time(&url, "A day by conversation, from single records", "report --since 1d --by conversation");
+}
+
+fn fill(url: &str, traffic: &mut Traffic) {
+    let settings = Sources::default().set("history.url", url).set("history.max_size", "1TiB");
+    let history = History::from_settings(&settings.set("history.flush_timeout", "10m").load().unwrap());
+    let history = history.unwrap().unwrap();
+    for record in traffic {
+        history.add(record);
+        while history.stats().queued > MAX_QUEUED {
+            sleep(Duration::from_millis(5));
+        }
+    }
+    history.flush();
+    assert_eq!([history.stats().queued, history.stats().dropped], [0, 0]);
+}
+
+/// Prints the times of the whole process, and gives its output.
+fn time(url: &str, title: &str, words: &str) -> Value {
+    let mut output = Vec::new();
+    let mut seconds = [(); RUNS].map(|()| {
+        let began = Instant::now();
+        let ran =
+            binary().args(words.split(' ')).args(["--history", url, "--format", "json"]).output().unwrap();
+        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+        output = ran.stdout;
+        began.elapsed().as_secs_f64()
+    });
+    seconds.sort_by(f64::total_cmp);
+    println!("{title}: {:.3} s, at worst {:.3} s", seconds[RUNS / 2], seconds[RUNS - 1]);
+    serde_json::from_slice(&output).unwrap()
+}
