@@ -232,6 +232,32 @@ tests:
               runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
       - { alertname: PtcStoreDown, eval_time: 21m, exp_alerts: [] }
 
+  - name: the history's database is away until a queue is full
+    interval: 1m
+    input_series:
+      - series: ptc_history_up{job="g", pod="a"}
+        values: 1 0 1x7 0x9 1x29
+      - series: ptc_history_dropped_records_total{job="g", pod="a"}
+        values: 0x14 100+100x4 500x29
+    alert_rule_test:
+      - { alertname: PtcHistoryDown, eval_time: 2m, exp_alerts: [] }
+      - alertname: PtcHistoryDown
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: "Replicas that cannot write the history: 1."
+              runbook: Read the cause in the log line "cannot write the history". Traffic flows, and records wait in memory until history.queue is full. They are written once the database answers.
+      - { alertname: PtcHistoryDropping, eval_time: 13m, exp_alerts: [] }
+      - alertname: PtcHistoryDropping
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: g }
+            exp_annotations:
+              summary: The gateway has dropped records that the history's database did not take.
+              runbook: Reports lack the cost of these records, and say so. See "History writes" on the Health dashboard. Fix the database, and raise history.queue or history.flush_timeout to bridge a longer outage.
+      - { alertname: PtcHistoryDropping, eval_time: 40m, exp_alerts: [] }
+
   - name: a bad settings file
     interval: 1m
     input_series:

@@ -160,6 +160,23 @@ groups:
           summary: "Replicas that cannot reach the shared store: {{ $value }}."
           runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
 
+      - alert: PtcHistoryDown
+        expr: count by (namespace, job) (ptc_history_up == 0)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Replicas that cannot write the history: {{ $value }}."
+          runbook: Read the cause in the log line "cannot write the history". Traffic flows, and records wait in memory until history.queue is full. They are written once the database answers.
+
+      - alert: PtcHistoryDropping
+        expr: sum by (namespace, job) (increase(ptc_history_dropped_records_total[15m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The gateway has dropped records that the history's database did not take.
+          runbook: Reports lack the cost of these records, and say so. See "History writes" on the Health dashboard. Fix the database, and raise history.queue or history.flush_timeout to bridge a longer outage.
+
       - alert: PtcSettingsRejected
         expr: max by (namespace, job) (ptc_settings_rejected) > 0
         labels:

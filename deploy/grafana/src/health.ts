@@ -3,7 +3,6 @@
 import { frame } from "./frame.ts";
 import { graph, stat, table } from "./panels.ts";
 import {
-  events,
   eventsPerMinute,
   perMinute,
   perSecond,
@@ -14,6 +13,7 @@ import {
   scope,
   total,
 } from "./promql.ts";
+import { variables } from "./variables.ts";
 
 const ofGateway = scope("namespace", "pod");
 const ofApp = scope("namespace", "pod", "app");
@@ -28,6 +28,7 @@ const ownTime = ofGateway("ptc_own_time_seconds_bucket");
 const deadline = ofApp("ptc_pending_deadline_seconds");
 const containers = (state: string) => ofGateway("ptc_containers", `state="${state}"`);
 const storeUp = ofGateway("ptc_store_up");
+const historyUp = ofGateway("ptc_history_up");
 const lateResults = total(ofApp("ptc_results_near_deadline_total"), "app, tool");
 const programmaticResults = total(ofApp("ptc_tool_results_total", 'caller="programmatic"'), "app, tool");
 
@@ -40,7 +41,7 @@ const percentiles = (buckets: string) => ({
 const gatewaysOnly = (expr: string) => `${expr} and on (job, instance) ${ofGateway("ptc_build_info")}`;
 const highestAndMean = (expr: string) => ({ highest: `max(${expr})`, mean: `avg(${expr})` });
 const tally = (counter: string, by?: string) =>
-  ({ expr: `round(${events(counter, by)})`, unit: "short" }) as const;
+  ({ expr: `round(${total(counter, by)})`, unit: "short" }) as const;
 const aboveZero = (counter: string, by: string) =>
   ({ expr: `${tally(counter, by).expr} > 0`, unit: "short" }) as const;
 
@@ -429,6 +430,39 @@ const replicas = [
     empty: NO_GATEWAY,
     width: 8,
   }),
+  graph({
+    title: "Replicas and the history",
+    description:
+      "A replica that cannot write queues its records, up to `history.queue`. Its log has the cause.",
+    series: { writing: `sum(${historyUp})`, failing: `sum(1 - ${historyUp})` },
+    colors: { writing: "green", failing: "red" },
+    unit: "short",
+    stacked: true,
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "History writes",
+    description:
+      "Records written and dropped, and attempts that failed. Reports lack a dropped record's cost.",
+    series: {
+      written: perMinute(ofGateway("ptc_history_written_records_total")),
+      dropped: perMinute(ofGateway("ptc_history_dropped_records_total")),
+      errors: perMinute(ofGateway("ptc_history_errors_total")),
+    },
+    colors: { written: "green", dropped: "red", errors: "yellow" },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Records that wait for the history",
+    description: "While the database keeps up, a replica holds about a quarter of a second's records.",
+    series: highestAndMean(ofGateway("ptc_history_queued_records")),
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
 ];
 
 export const health = frame({
@@ -437,7 +471,7 @@ export const health = frame({
     "Traffic, errors, latency, findings and deadlines. App filters requests, findings and deadlines, but not latency, containers or replicas.",
   from: "now-3h",
   refresh: "1m",
-  variables: ["namespace", "pod", "app", "model"],
+  variables: variables("namespace", "pod", "app", "model"),
   rows: {
     "Over the time range": headline,
     "Traffic and latency": traffic,

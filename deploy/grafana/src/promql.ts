@@ -1,4 +1,4 @@
-// The PromQL that both dashboards are made of. Counters are rated before they are summed, so that
+// The PromQL that the Prometheus dashboards are made of. Counters are rated before they are summed, so that
 // a restart of one replica is a reset and not a drop.
 
 /** Grafana's windows: the whole time range, and one that fits a graph's step. */
@@ -22,18 +22,23 @@ function firstOf(counter: Counter, over: (counter: string) => string): string {
   return [counter].flat().map(over).join(" or ");
 }
 
-/** What a counter gained in the dashboard's time range. */
-export function total(counter: Counter, by?: string): string {
-  return sum(
-    firstOf(counter, (one) => `increase(${one}[${RANGE}])`),
-    by,
-  );
+/** How far before the time range a series' last sample is looked for. It bridges a gap in the scrapes. */
+const LOOKBACK = "1h";
+
+/**
+ * What each series gained in the dashboard's time range: its last sample, less the last before the range.
+ * `increase` would miss a new series' first sample, which may be all that a short-lived pod has. It serves
+ * only where a series was reset within the range.
+ */
+export function gain(counter: string): string {
+  const last = `last_over_time(${counter}[${RANGE}])`;
+  const before = `last_over_time(${counter}[${LOOKBACK}] offset ${RANGE})`;
+  const ifReset = `increase(${counter}[${RANGE}]) and resets(${counter}[${RANGE}]) > 0`;
+  return `((${ifReset}) or (${last} - ${before} >= 0) or ${last})`;
 }
 
-/** As `total`, but a series that began in the time range counts from zero, not from its first scrape. */
-export function events(counter: string, by?: string): string {
-  const ofNewSeries = `max_over_time(${counter}[${RANGE}]) unless ${counter} offset ${RANGE}`;
-  return sum(`(${ofNewSeries}) or increase(${counter}[${RANGE}])`, by);
+export function total(counter: Counter, by?: string): string {
+  return sum(firstOf(counter, gain), by);
 }
 
 export function perSecond(counter: Counter, by?: string): string {

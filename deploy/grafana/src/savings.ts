@@ -1,8 +1,10 @@
 // What PTC saves or costs. A panel shows either estimates, and says so in its title, or measurements.
 
 import { frame } from "./frame.ts";
-import { graph, NO_PRICE, type Steps, stat, table } from "./panels.ts";
-import { events, perHour, perMinute, perSecond, RANGE, ratio, scope, sum, total } from "./promql.ts";
+import { NO_PRICE, type Steps } from "./looks.ts";
+import { graph, stat, table } from "./panels.ts";
+import { gain, perHour, perMinute, perSecond, ratio, scope, sum, total } from "./promql.ts";
+import { variables } from "./variables.ts";
 
 const ofGateway = scope("namespace");
 const ofApp = scope("namespace", "app");
@@ -50,10 +52,7 @@ const cacheHits = (over: Aggregate, by?: string) =>
   ratio(over(tokens('class="cache_read"'), by), over(input, by));
 const perResponse = (counter: string) => ratio(total(counter, "calling"), total(responses, "calling"));
 // An unpriced model's responses would lower the mean cost.
-const pricedResponses = sum(
-  `increase(${responses}[${RANGE}]) and increase(${billedUsd}[${RANGE}])`,
-  "calling",
-);
+const pricedResponses = sum(`${gain(responses)} and ${gain(billedUsd)}`, "calling");
 
 const GAIN_OR_LOSS: Steps = ["red", [0, "green"]];
 const NO_PTC = "No PTC traffic";
@@ -121,7 +120,7 @@ const headline = [
   stat({
     title: "Billed cost",
     description:
-      "Measured: the tokens and web searches that the API reported, at list price. Leaves out what the next three panels count.",
+      "Measured: the tokens and web searches that the API reported, at list price. Leaves out what the next three panels count, and what a pod was billed after its last scrape. The History dashboard is exact.",
     ...usd(orNoPrice(total(billedUsd), total(ofModel("ptc_unpriced_tokens_total")))),
     empty: NO_BILL,
     width: 4,
@@ -139,7 +138,7 @@ const headline = [
   stat({
     title: "Unmetered requests",
     description: `Requests that may have cost money, but whose usage the gateway did not see: chat completions, batches, and responses that passed unread or never came. ${NOT_BY_MODEL}`,
-    expr: `round(${events(ofApp("ptc_unmetered_requests_total"))})`,
+    expr: `round(${total(ofApp("ptc_unmetered_requests_total"))})`,
     unit: "short",
     steps: ["text", [1, "orange"]],
     empty: "None",
@@ -314,7 +313,7 @@ const bill = [
   table({
     title: "Models without prices",
     description:
-      'Give each a table `[prices.models."NAME"]` in the settings, with `alias_of = "MODEL"` or five prices. `ptc-gateway report` prints one to paste. Tokens from before the first scrape are missed, so a model seen once shows 0.',
+      'Give each a table `[prices.models."NAME"]` in the settings, with `alias_of = "MODEL"` or five prices. `ptc-gateway report` prints one to paste.',
     labels: { model: "Model", app: "App" },
     columns: { Tokens: count(total(ofModel("ptc_unpriced_tokens_total"), "app, model")) },
     empty: "Every model has prices",
@@ -364,7 +363,7 @@ export const savings = frame({
     "What programmatic tool calling is estimated to save, and apart from that, what the API billed.",
   from: "now-24h",
   refresh: "5m",
-  variables: ["namespace", "app", "model"],
+  variables: variables("namespace", "app", "model"),
   rows: {
     "Totals for the time range": headline,
     "Estimated: against calling the same tools directly": estimates,

@@ -5,10 +5,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { files } from "../src/dashboards.ts";
-import { dashboards, panels, ROOT } from "./support/files.ts";
+import { historyDashboard, dashboards as onPrometheus, panels, ROOT } from "./support/files.ts";
 import { metricsIn } from "./support/promql.ts";
 import { run, scratch } from "./support/tools.ts";
 
+const dashboards = [...onPrometheus, historyDashboard];
 const PACKAGE = join(ROOT, "deploy/grafana");
 
 function typeCheck(dashboards: unknown[]) {
@@ -64,7 +65,7 @@ test("every series is filtered by namespace, and no recording rule is needed", (
 
 test("each dashboard defines the variables that it uses, and uses those that it defines", () => {
   for (const { panels, templating } of dashboards) {
-    const used = JSON.stringify(panels).match(/(?<=\$)[a-z]\w*/g);
+    const used = JSON.stringify(panels).match(/(?<=\$\{?)[a-z]\w*/g);
     assert.deepEqual(new Set(used), new Set(templating.list.map(({ name }) => name)));
   }
 });

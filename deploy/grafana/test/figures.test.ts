@@ -55,6 +55,23 @@ test("cost adds up over replicas, through a restart, with and without a namespac
   );
 });
 
+test("cost counts a series' first sample, and nothing from before the time range", () => {
+  check(
+    {
+      'ptc_billed_usd_total{app="once"}': "_x40 7 stale",
+      'ptc_billed_usd_total{app="twice"}': "_x40 2 5 stale",
+      'ptc_billed_usd_total{app="rare"}': "_x50 3x9",
+      'ptc_billed_usd_total{app="old"}': "900+1x60",
+      'ptc_billed_usd_total{app="gap"}': "900+1x10 _x29 940+1x20",
+      'ptc_billed_usd_total{app="restarted"}': "900x20 stale _x18 4x20",
+      'ptc_billed_usd_total{app="gone"}': "900x10 stale",
+    },
+    Object.entries({ once: 7, twice: 5, rare: 3, old: 30, gap: 50, restarted: 4, ".*": 99 }).map(
+      ([app, usd]) => ({ panel: "Billed cost", chosen: { app, __range: "30m" }, shows: { "{}": usd } }),
+    ),
+  );
+});
+
 test("the net saving can be negative, and leaves container time out", () => {
   check(
     {

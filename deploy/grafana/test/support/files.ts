@@ -9,12 +9,13 @@ export const RULES_FILE = join(ROOT, "deploy/prometheus/rules.yaml");
 
 export const read = (path: string) => readFileSync(resolve(ROOT, path), "utf8");
 
-export const dashboards = ["savings", "health"].map((name) =>
-  JSON.parse(read(`deploy/grafana/dashboards/${name}.json`)),
-);
-export const panels = dashboards
-  .flatMap((dashboard) => dashboard.panels)
-  .filter(({ type }) => type !== "row");
+const dashboard = (name: string) => JSON.parse(read(`deploy/grafana/dashboards/${name}.json`));
+export const panelsOf = (dashboard) => dashboard.panels.filter(({ type }) => type !== "row");
+
+/** Those on Prometheus, with their panels. */
+export const dashboards = ["savings", "health"].map(dashboard);
+export const panels = dashboards.flatMap(panelsOf);
+export const historyDashboard = dashboard("history");
 
 const rules = parse(read(RULES_FILE)).groups.flatMap((group) => group.rules);
 export const records = rules.filter((rule) => rule.record);

@@ -1,7 +1,7 @@
 // Real gateways, a real store and real Prometheus servers, all on loopback.
 
 import assert from "node:assert/strict";
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ROOT } from "./files.ts";
 import { scratch } from "./tools.ts";
 
-const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
+export const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
 /** Longer than any run of the tests. The demo ends by itself then, should they be killed. */
 const DEMO_SECONDS = 300;
 
@@ -23,12 +23,12 @@ export async function eventually<T>(check: () => Promise<T>, deadline = Date.now
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
-      await sleep(500);
+      await sleep(100);
     }
   }
 }
 
-async function freeAddress(): Promise<string> {
+export async function freeAddress(): Promise<string> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
@@ -37,19 +37,41 @@ async function freeAddress(): Promise<string> {
 }
 
 /** With no settings or proxy from the caller's environment. Only what it says on stderr is shown. */
-async function start(program: string, args: string[], env: Record<string, string> = {}) {
+export async function start(
+  program: string,
+  args: string[],
+  env: Record<string, string> = {},
+  options: SpawnOptions = {},
+) {
   const child = spawn(program, args, {
-    env: { PATH: process.env.PATH, ...env },
+    env: { PATH: process.env.PATH, PTC_GATEWAY__HISTORY__URL: "memory", ...env },
     stdio: ["ignore", "ignore", "inherit"],
+    ...options,
   });
   await once(child, "spawn");
   children.push(child);
+  return child;
 }
 
 const ready = (url: string) => eventually(async () => assert.equal((await fetch(url)).status, 200, url));
 
+export const stop = (child: ChildProcess) => child.kill() && once(child, "exit");
+
 export async function stopAll() {
-  await Promise.all(children.map((child) => child.kill() && once(child, "exit")));
+  await Promise.all(children.map(stop));
+}
+
+/** `settings` have keys such as `history.url`. */
+export async function serve(upstream: string, settings: Record<string, string>, adminAddress?: string) {
+  const [listen, admin] = [await freeAddress(), adminAddress ?? (await freeAddress())];
+  const variables = Object.entries({ "log.level": "error", ...settings }).map(([key, value]) => [
+    `PTC_GATEWAY__${key.replaceAll(".", "__").toUpperCase()}`,
+    value,
+  ]);
+  const flags = ["serve", "--listen", listen, "--admin-listen", admin, "--upstream", upstream];
+  const child = await start(join(TARGET, "ptc-gateway"), flags, Object.fromEntries(variables));
+  await ready(`http://${admin}/readyz`);
+  return { url: `http://${listen}`, admin, child };
 }
 
 /** Returns its admin address. */
@@ -65,19 +87,12 @@ export async function startGateway(upstream: string) {
   const store = await freeAddress();
   const [host, port] = store.split(":");
   await start("valkey-server", ["--bind", host, "--port", port, "--save", "", "--dir", scratch()]);
-  const [listen, admin] = await Promise.all([freeAddress(), freeAddress()]);
-  await start(
-    join(TARGET, "ptc-gateway"),
-    ["serve", "--listen", listen, "--admin-listen", admin, "--upstream", upstream, "--mode", "observe"],
-    {
-      PTC_GATEWAY__CONTAINERS__STORE: `redis://${store}`,
-      PTC_GATEWAY__SAVINGS__CALIBRATION_SHARE: "1.0",
-      PTC_GATEWAY__SAVINGS__CALIBRATIONS_PER_MINUTE: "60",
-      PTC_GATEWAY__LOG__LEVEL: "error",
-    },
-  );
-  await ready(`http://${admin}/readyz`);
-  return { url: `http://${listen}`, admin };
+  return serve(upstream, {
+    "server.mode": "observe",
+    "containers.store": `redis://${store}`,
+    "savings.calibration_share": "1.0",
+    "savings.calibrations_per_minute": "60",
+  });
 }
 
 export interface Target {

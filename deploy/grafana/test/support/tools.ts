@@ -17,9 +17,14 @@ export function promtool(args: string[], input?: string) {
   assert.equal(status, 0, output);
 }
 
+const directories: string[] = [];
+process.on("exit", () => {
+  for (const directory of directories) rmSync(directory, { recursive: true });
+});
+
 /** A directory that is removed when the test's process ends. */
 export function scratch(): string {
   const directory = mkdtempSync(join(tmpdir(), "ptc-monitoring-"));
-  process.on("exit", () => rmSync(directory, { recursive: true }));
+  directories.push(directory);
   return directory;
 }

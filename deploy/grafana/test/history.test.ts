@@ -1,0 +1,135 @@
+// The History dashboard's queries, as the read-only role, on what three gateways wrote to a real PostgreSQL.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { historyDashboard, panelsOf, quoted, read, tableRows } from "./support/files.ts";
+import { startPostgres } from "./support/postgres.ts";
+import { serve, stop, stopAll } from "./support/stack.ts";
+import { converse, startStandIn } from "./support/stand-in.ts";
+
+const DAY_MS = 86_400_000;
+const HOSTILE_APP = "o'neil'); --";
+const panels = panelsOf(historyDashboard);
+
+/** What Grafana does to a query. A variable that is not in `chosen` is at "All". */
+function interpolate(sql: string, chosen: Record<string, string[]> = {}, to = Date.now()): string {
+  const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
+  const all = (name: string) => historyDashboard.templating.list.find((it) => it.name === name).allValue;
+  return sql
+    .replaceAll("$__timeFrom()", literal(new Date(to - DAY_MS).toISOString()))
+    .replaceAll("$__timeTo()", literal(new Date(to).toISOString()))
+    .replace(/\$\{(\w+):sqlstring\}/g, (_, name) => chosen[name]?.map(literal).join(",") ?? all(name));
+}
+
+const sum = (rows, column: string) => rows.reduce((total, row) => total + row[column], 0);
+
+test("with three gateways on one database", async (t) => {
+  t.after(stopAll);
+  const [api, postgres] = [await startStandIn(), await startPostgres()];
+  const settings = { "history.url": postgres.url("gateway"), "apps.shop.team": "commerce" };
+  const gateways = [];
+  for (let replica = 0; replica < 3; replica++) gateways.push(await serve(api.url, settings));
+  const urls = gateways.map(({ url }) => url);
+  for (let round = 0; round < 5; round++) await converse(urls, "shop");
+  const shop = await api.tally();
+  await converse(urls.slice(0, 1), HOSTILE_APP, true);
+  const all = await api.tally();
+
+  // The running totals share no storage with the history.
+  const statuses = await Promise.all(
+    gateways.map(async ({ admin }) => (await fetch(`http://${admin}/status.json`)).json()),
+  );
+  const estimates = statuses.map(({ estimated }) => estimated);
+  const [net, low, high, container] = ["net_usd", "net_usd_low", "net_usd_high", "container_usd"].map(
+    (field) => sum(estimates, field),
+  );
+  await Promise.all(gateways.map(({ child }) => stop(child)));
+  postgres.execute("gateway", read("docs/history.md").match(/```sql\n(CREATE ROLE ptc_reader[^`]+)```/)[1]);
+
+  const rows = (title: string, chosen?: Record<string, string[]>, to?: number) => {
+    const [{ rawSql }] = panels.find((panel) => panel.title === title).targets;
+    return postgres.rows("ptc_reader", interpolate(rawSql, chosen, to));
+  };
+  const near = (found: number, expected: number, what: string) =>
+    assert.ok(Math.abs(found - expected) < 1e-6, `${what}: ${found} is not ${expected}`);
+
+  await t.test("every panel gives the stand-in's tally, or the gateways' own estimate", (t) => {
+    const estimate = { "Estimated net saving": net, "Estimated low": low, "Estimated high": high };
+    const costs = { Billed: all.usd, Requests: all.requests, "Unpriced tokens": 0, ...estimate };
+    const expected = {
+      "Billed cost": { Billed: all.usd },
+      "Estimated net saving": { central: net, low, high },
+      "Estimated container cost": { Cost: container },
+      Requests: { Requests: all.requests },
+      "Unpriced tokens": { "Unpriced tokens": 0 },
+      "Unmetered requests": { "Unmetered requests": 0 },
+      "Dropped records": { "Dropped records": 0 },
+      "Billed cost by day and team": { value: all.usd },
+      "Estimated net saving by day": { net, low, high },
+      "By month and team": costs,
+      "By app": costs,
+      "By model": costs,
+      "Estimated saving by tool": { ...estimate, "Results to code": 12, "Results to the model": 0 },
+      Findings: { Refused: 0, Repaired: 2 },
+    };
+    assert.ok(all.usd > 0.1 && low < net && net < high);
+    for (const { title } of panels) {
+      const found = rows(title);
+      assert.notEqual(found.length, 0, title);
+      for (const [column, value] of Object.entries(expected[title]))
+        near(sum(found, column), value, `${title}: ${column}`);
+    }
+    t.diagnostic(`${panels.length} panels, ${all.requests} requests, $${all.usd.toFixed(6)}`);
+  });
+
+  await t.test("the variables list the names, and filter by them", () => {
+    const values = historyDashboard.templating.list
+      .filter(({ type }) => type === "query")
+      .map(({ query }) => postgres.rows("ptc_reader", interpolate(query)).flatMap(Object.values).sort());
+    assert.deepEqual(values, [["(none)", "commerce"], [HOSTILE_APP, "shop"], ["claude-opus-5-5"]]);
+    for (const [chosen, usd] of [
+      [{ team: ["commerce"] }, shop.usd],
+      [{ team: ["(none)"] }, all.usd - shop.usd],
+      [{ app: [HOSTILE_APP] }, all.usd - shop.usd],
+      [{ app: [HOSTILE_APP, "shop"], model: ["claude-opus-5-5"] }, all.usd],
+    ]) {
+      near(rows("Billed cost", chosen)[0].Billed, usd, JSON.stringify(chosen));
+    }
+  });
+
+  await t.test("a day is one in UTC, and other days are left out", () => {
+    for (const { time } of rows("Billed cost by day and team")) assert.equal(Date.parse(time) % DAY_MS, 0);
+    for (const days of [-2, 2]) assert.deepEqual(rows("By app", {}, Date.now() + days * DAY_MS), []);
+  });
+
+  await t.test("usage without a price has no cost, and not a cost of 0", async () => {
+    const gateway = await serve(api.url, settings);
+    const body = JSON.stringify({
+      model: "new",
+      max_tokens: 9,
+      messages: [{ role: "user", content: "Hello" }],
+    });
+    await (
+      await fetch(`${gateway.url}/v1/messages`, { method: "POST", headers: { "x-api-key": "test" }, body })
+    ).text();
+    await stop(gateway.child);
+    const [row] = rows("By model", { model: ["new"] });
+    assert.deepEqual([row.Billed, row["Unpriced tokens"] > 0], [null, true]);
+  });
+
+  await t.test("docs/history.md lists exactly the views and their columns", () => {
+    const columns = postgres.rows(
+      "ptc_reader",
+      "SELECT * FROM information_schema.columns WHERE table_schema = 'public'",
+    );
+    const views = [...Map.groupBy(columns, (column) => column.table_name)];
+    const documented = tableRows("docs/history.md", /^`ptc_daily/).map(([view, ...cells]) => [
+      quoted(view)[0],
+      new Set(quoted(cells.join())),
+    ]);
+    assert.deepEqual(
+      new Map(documented),
+      new Map(views.map(([view, all]) => [view, new Set(all.map((it) => it.column_name))])),
+    );
+  });
+});
