@@ -51,6 +51,7 @@ const gateway = spawn(process.argv[2], ["serve", ...flags, `--upstream=https://1
   env: {
     // The most that a pod without a CPU limit gets.
     PTC_GATEWAY__SERVER__THREADS: "4",
+    PTC_GATEWAY__HISTORY__URL: "memory",
     ...process.env,
     PTC_GATEWAY__UPSTREAM__CA_FILE: `${work}/cert.pem`,
   },

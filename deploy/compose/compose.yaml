@@ -1,4 +1,4 @@
-# The gateway with Prometheus and Grafana, for one machine: docker compose up --build
+# The gateway with PostgreSQL, Prometheus and Grafana, for one machine: docker compose up --build
 # None of them asks for a password, so every port is published on loopback only.
 name: ptc-gateway
 
@@ -8,6 +8,12 @@ services:
       context: ../..
       dockerfile: deploy/Dockerfile
     command: [serve, --config=/etc/ptc-gateway/ptc-gateway.toml]
+    environment:
+      PTC_GATEWAY__HISTORY__URL: ${PTC_GATEWAY__HISTORY__URL:-postgres://gateway@postgres/history}
+    # Compose stops it before these, so they get its last records and counts.
+    depends_on:
+      postgres: {condition: service_healthy}
+      prometheus: {condition: service_started}
     volumes:
       # The directory: a mounted file would go stale when an editor replaces it.
       - ./gateway:/etc/ptc-gateway:ro
@@ -20,6 +26,22 @@ services:
     mem_limit: 256m
     # For streams to finish. It exits as soon as the last one has.
     stop_grace_period: 10m
+    restart: unless-stopped
+
+  postgres:
+    image: postgres:17.6
+    environment:
+      POSTGRES_USER: gateway
+      POSTGRES_DB: history
+      # No port is published, so only this machine can connect.
+      POSTGRES_HOST_AUTH_METHOD: trust
+    volumes:
+      - ./postgres/reader.sql:/docker-entrypoint-initdb.d/reader.sql:ro
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=gateway, --dbname=history]
+      interval: 5s
+      retries: 12
     restart: unless-stopped
 
   prometheus:
@@ -48,4 +70,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  postgres:
   prometheus:

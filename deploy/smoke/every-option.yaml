@@ -5,12 +5,17 @@ image:
 bindAddress: "[::]"
 store:
   secretName: valkey
+history:
+  secretName: postgres
 settings:
   server: {mode: observe, app: 'a "quoted" name', threads: 2}
   upstream: {ca_file: /etc/authorities/ca.crt}
   rules: {caller-mixed: "off", caller-null: repair}
   limits: {body_budget: 128MiB}
   savings: {calibration_share: 0.01}
+  history: {keep: 400d, max_size: 50GiB}
+  apps:
+    shop.example: {team: commerce}
   prices:
     models:
       claude-opus-5-5: {input: 3.6, output: 18, context_window: 2000000}

@@ -15,7 +15,7 @@ image:
 fullnameOverride: ""
 
 # The gateway's settings file as YAML: files/defaults.toml has every key. Changes to server.mode,
-# rules and prices reach running pods. Any other change replaces them.
+# rules, prices and apps reach running pods. Any other change replaces them.
 settings:
   log:
     format: json
@@ -23,11 +23,20 @@ settings:
   #   mode: observe
   # rules:
   #   caller-mixed: "off"    # in quotes, or YAML reads it as false
+  # apps:
+  #   shop: {team: commerce}
 
 # The Secret that holds a redis:// or rediss:// URL, through which replicas share the ledger.
 store:
   secretName: ""
   secretKey: url
+
+history:
+  # The Secret that holds a postgres:// URL. Without one, each pod's history is in memory and ends with it.
+  secretName: ""
+  secretKey: url
+  # How long a stopping pod waits for a database that is away. It exits as soon as all is written.
+  flushSeconds: 45
 
 # What listens to the pod's network binds this: "0.0.0.0", or "[::]" where pods have IPv6.
 bindAddress: 0.0.0.0
@@ -56,7 +65,7 @@ securityContext:
 
 # More variables for the gateway, such as OTEL_EXPORTER_OTLP_ENDPOINT or HTTPS_PROXY.
 extraEnv: []
-# For the files that upstream.ca_file and containers.store_ca_file name.
+# For the files that upstream.ca_file, containers.store_ca_file and sslrootcert name.
 extraVolumes: []
 extraVolumeMounts: []
 
@@ -91,8 +100,8 @@ shared:
     # Who may read /metrics: any pod in the cluster. Narrow it to your Prometheus.
     adminFrom:
       - namespaceSelector: {}
-    # Empty leaves egress open. Otherwise only DNS and these rules pass: name the API, the store
-    # and the collector.
+    # Empty leaves egress open. Otherwise only DNS and these rules pass: name the API, the store,
+    # the history's database and the collector.
     egress: []
   imagePullSecrets: []
   podLabels: {}
@@ -105,6 +114,9 @@ shared:
   topologySpreadConstraints: []
 
 monitoring:
+  # How long a stopping pod waits for Prometheus to scrape its last counts. Keep it above the scrape
+  # interval, or set 0 where nothing scrapes.
+  finalScrapeWaitSeconds: 35
   # This and prometheusRule need the Prometheus Operator, and labels that your Prometheus selects.
   podMonitor:
     enabled: false

@@ -23,6 +23,16 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.labels['app.kubernetes.io/name']
+            - name: PTC_GATEWAY__SERVER__FINAL_SCRAPE_WAIT
+              value: 35s
+            - name: PTC_GATEWAY__HISTORY__FLUSH_TIMEOUT
+              value: 45s
+            - name: PTC_GATEWAY__HISTORY__URL
+              valueFrom:
+                secretKeyRef:
+                  name: ptc-gateway-history
+                  key: url
+                  optional: true
             - name: PTC_GATEWAY__CONTAINERS__STORE
               valueFrom:
                 secretKeyRef:

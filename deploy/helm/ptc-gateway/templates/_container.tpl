@@ -2,6 +2,7 @@
 {{- define "ptc-gateway.container" -}}
 {{- $isSidecar := eq .Values.topology "sidecar" -}}
 {{- $image := .Values.image -}}
+{{- $history := .Values.history | default dict -}}
 {{- $repository := required "image.repository is required: build deploy/Dockerfile and push it to your registry" $image.repository -}}
 name: ptc-gateway
 {{- if $image.digest }}
@@ -33,6 +34,17 @@ env:
     valueFrom:
       fieldRef:
         fieldPath: metadata.labels['{{ .Values.sidecar.appLabel }}']
+  {{- end }}
+  - name: PTC_GATEWAY__SERVER__FINAL_SCRAPE_WAIT
+    value: {{ include "ptc-gateway.container.finalScrapeWaitSeconds" . }}s
+  - name: PTC_GATEWAY__HISTORY__FLUSH_TIMEOUT
+    value: {{ include "ptc-gateway.container.flushSeconds" . }}s
+  {{- if $history.secretName }}
+  - name: PTC_GATEWAY__HISTORY__URL
+    valueFrom:
+      secretKeyRef:
+        name: {{ $history.secretName | quote }}
+        key: {{ $history.secretKey | default "url" | quote }}
   {{- end }}
   {{- if .Values.store.secretName }}
   - name: PTC_GATEWAY__CONTAINERS__STORE
@@ -79,6 +91,15 @@ volumeMounts:
   {{- with .Values.extraVolumeMounts }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
+{{- end }}
+
+{{/* These repeat their defaults, which `helm upgrade --reuse-values` from an earlier chart lacks. */}}
+{{- define "ptc-gateway.container.finalScrapeWaitSeconds" -}}
+{{ dig "finalScrapeWaitSeconds" 35 .Values.monitoring | int }}
+{{- end }}
+
+{{- define "ptc-gateway.container.flushSeconds" -}}
+{{ dig "flushSeconds" 45 (.Values.history | default dict) | int }}
 {{- end }}
 
 {{- define "ptc-gateway.container.volumes" -}}

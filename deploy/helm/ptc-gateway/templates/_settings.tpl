@@ -25,9 +25,14 @@ a misspelling could go unnoticed until the next pod failed to start.
   "server.admin_listen" "ports.admin"
   "server.shutdown_delay" "shared.shutdown.delaySeconds"
   "server.drain_timeout" "shared.shutdown.drainSeconds"
+  "server.final_scrape_wait" "monitoring.finalScrapeWaitSeconds"
+  "history.flush_timeout" "history.flushSeconds"
   "containers.store" "store.secretName, which keeps the password out of a ConfigMap"
 -}}
-{{- range $section, $table := omit .Values.settings "prices" -}}
+{{- if dig "history" "url" "" .Values.settings | toString | trim | hasPrefix "postgres" -}}
+{{- fail "settings.history.url would put a password in a ConfigMap: use history.secretName" -}}
+{{- end -}}
+{{- range $section, $table := omit .Values.settings "prices" "apps" -}}
 {{- $known := get $defaults $section | default dict -}}
 {{- range $key, $value := $table -}}
 {{- $name := printf "%s.%s" $section $key -}}
@@ -44,7 +49,7 @@ a misspelling could go unnoticed until the next pod failed to start.
 
 {{/* Covers only what the gateway does not reload, so that only such a change replaces the pods. */}}
 {{- define "ptc-gateway.settings.startupChecksum" -}}
-{{- $startup := omit .Values.settings "rules" "prices" -}}
+{{- $startup := omit .Values.settings "rules" "prices" "apps" -}}
 {{- $_ := set $startup "server" (omit ($startup.server | default dict) "mode") -}}
 {{- include "ptc-gateway.settings.toml" (list list $startup) | sha256sum -}}
 {{- end }}

@@ -24,8 +24,9 @@ spec:
       {{- end }}
     spec:
       automountServiceAccountToken: false
+      {{- $afterDrain := add (include "ptc-gateway.container.flushSeconds" .) (include "ptc-gateway.container.finalScrapeWaitSeconds" .) }}
       {{- /* The rest is for the last spans to be sent. */}}
-      terminationGracePeriodSeconds: {{ add $shared.shutdown.delaySeconds $shared.shutdown.drainSeconds 10 }}
+      terminationGracePeriodSeconds: {{ add $shared.shutdown.delaySeconds $shared.shutdown.drainSeconds $afterDrain 10 }}
       containers:
         - {{ include "ptc-gateway.container" . | indent 10 | trim }}
       volumes:
