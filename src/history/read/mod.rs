@@ -1,5 +1,6 @@
 //! Questions to the history. Their answers are also the JSON of the admin port and of the commands.
 
+mod dimension;
 mod explain;
 mod findings;
 mod period;
@@ -12,11 +13,11 @@ mod summary;
 use std::sync::Arc;
 
 pub use self::{
+    dimension::Dimension,
     explain::{Explanation, Turn},
     findings::Finding,
     period::{Period, parse_time},
     report::{Figures, Report},
-    scan::Dimension,
 };
 use super::database::{Access, Database};
 use crate::{accounting::Prices, config::HistoryLocation};

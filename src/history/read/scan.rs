@@ -5,11 +5,8 @@ use std::{
     ops::Range,
 };
 
-use compact_str::format_compact;
-use serde::{Deserialize, Serialize};
-
 use super::{
-    Period, Reader, records,
+    Dimension, Period, Reader, records,
     segments::{self, Source},
 };
 use crate::{
@@ -26,64 +23,6 @@ use crate::{
 
 /// Between two pages of records, the writer gets its turn on the connection.
 const PAGE: usize = 1000;
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Dimension {
-    Day,
-    Month,
-    App,
-    Team,
-    Model,
-    Tool,
-    Key,
-    Conversation,
-    #[value(skip)]
-    Hour,
-    #[value(skip)]
-    Outcome,
-    #[value(skip)]
-    Rule,
-}
-
-impl Dimension {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Day => "day",
-            Self::Month => "month",
-            Self::App => "app",
-            Self::Team => "team",
-            Self::Model => "model",
-            Self::Tool => "tool",
-            Self::Key => "key",
-            Self::Conversation => "conversation",
-            Self::Hour => "hour",
-            Self::Outcome => "outcome",
-            Self::Rule => "rule",
-        }
-    }
-
-    fn is_time(self) -> bool {
-        matches!(self, Self::Day | Self::Month | Self::Hour)
-    }
-
-    fn value(self, time: i64, key: &Key, conversation: &str) -> Name {
-        let formatted = |format| format_compact!("{}", time::timestamp(time).strftime(format));
-        match self {
-            Self::Day => formatted("%Y-%m-%d"),
-            Self::Month => formatted("%Y-%m"),
-            Self::Hour => formatted("%Y-%m-%dT%H:00"),
-            Self::App => key.app.clone(),
-            Self::Team => key.team.clone(),
-            Self::Model => key.model.clone(),
-            Self::Tool => key.tool.clone(),
-            Self::Key => key.fingerprint.clone(),
-            Self::Outcome => key.outcome.clone(),
-            Self::Rule => key.rule.clone(),
-            Self::Conversation => conversation.into(),
-        }
-    }
-}
 
 pub struct Scan {
     by: Vec<Dimension>,
