@@ -41,17 +41,18 @@ fn cells(figures: &Figures) -> impl Iterator<Item = (String, String)> {
     })
 }
 
-/// A spreadsheet would run a name such as `=1+1`, and would round one such as `1234567890123456`. An
-/// apostrophe keeps it text.
+/// A spreadsheet would run a name such as `=1+1`, and would convert one such as `1234567890123456`, `1/2` or
+/// `true`. An apostrophe keeps it text.
 ///
 /// Where a semicolon separates columns, a spreadsheet also begins a cell after each one in a name.
 fn as_text(name: &str) -> Cow<'_, str> {
     let is_formula = |cell: &str| {
         cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
     };
-    let is_number =
-        name.trim().parse::<f64>().is_ok() && name.contains(|character: char| character.is_ascii_digit());
-    if is_number {
+    let is_number = name.contains(|character: char| character.is_ascii_digit())
+        && (name.trim().parse::<f64>().is_ok() || !name.contains(char::is_alphabetic));
+    let is_boolean = ["true", "false"].iter().any(|word| name.trim().eq_ignore_ascii_case(word));
+    if (is_number || is_boolean) && !name.contains(';') {
         return format!("'{name}").into();
     }
     if !name.split(';').any(is_formula) {

@@ -67,6 +67,12 @@ impl std::str::FromStr for PostgresUrl {
 
     /// The driver knows neither `sslrootcert` nor the verifying modes, so they are read here, as libpq does.
     fn from_str(url: &str) -> Result<Self, String> {
+        // The rest of a password with an @ in it would be shown as the host, the database or an option.
+        if url.matches('@').count() > 1 {
+            return Err(
+                "expected a postgres:// URL with one @, and any other percent-encoded as %40".to_owned()
+            );
+        }
         let (base, query) = url.rsplit_once('?').unwrap_or((url, ""));
         let (mut mode, mut authorities, mut others) = (None, None, Vec::new());
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
@@ -83,10 +89,9 @@ impl std::str::FromStr for PostgresUrl {
             let cause = std::error::Error::source(&error).map(ToString::to_string).unwrap_or_default();
             format!("expected a postgres:// URL, with any password percent-encoded: {cause}")
         })?;
-        // The rest of a password with an @ in it would be logged as the host.
-        let is_host = |host: &Host| !matches!(host, Host::Tcp(name) if name.is_empty() || name.contains('@'));
+        let is_host = |host: &Host| !matches!(host, Host::Tcp(name) if name.is_empty());
         if config.get_hosts().is_empty() || !config.get_hosts().iter().all(is_host) {
-            return Err("expected a postgres:// URL with a host, and any password percent-encoded".to_owned());
+            return Err("expected a postgres:// URL with a host".to_owned());
         }
 
         let uses_system = authorities.as_deref() == Some("system");
