@@ -71,8 +71,10 @@ impl Connection for Sqlite {
     fn begin(&mut self, access: Access) -> Result<()> {
         // SQLite would go on writing to a file that has been deleted.
         if let Some((path, inode)) = &self.file
-            && fs::metadata(path)?.ino() != *inode
+            && fs::metadata(path).ok().is_none_or(|now| now.ino() != *inode)
         {
+            // The log belongs in the file that was moved away, and must not be replayed onto its successor.
+            self.script("PRAGMA wal_checkpoint(TRUNCATE)")?;
             return Err(HistoryError::Database("the file has been replaced".to_owned()));
         }
         self.script(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })

@@ -96,6 +96,28 @@ async fn a_deleted_file_is_made_anew() {
     assert_tally(&database.totals(), &api);
 }
 
+#[tokio::test]
+async fn a_file_that_is_moved_away_or_replaced_by_a_copy_keeps_its_own_records() {
+    let (api, directory) = (StandIn::start(), TempDir::new().unwrap());
+    let path = |name| directory.path().join(name);
+    let requests = |name| format!("sqlite://{}", path(name).display()).totals()["requests"].take();
+    let gateway = gateway_on(&format!("sqlite://{}", path("live").display()), &api.url, &[]);
+    let converse = async || {
+        App::new(&gateway.url, "rounds=2").finish().await;
+        written(&gateway).await;
+    };
+    converse().await;
+    fs::rename(path("live"), path("old")).unwrap();
+    converse().await;
+    converse().await;
+    assert_eq!([requests("old"), requests("live")], [3, 6]);
+
+    fs::rename(path("old"), path("live")).unwrap();
+    converse().await;
+    converse().await;
+    assert_eq!(requests("live"), 9);
+}
+
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_file_that_cannot_grow_fails_no_request_and_is_written_once_it_can() {
