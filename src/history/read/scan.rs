@@ -13,6 +13,7 @@ use crate::{
     history::{
         database::{Access, Connection, Cursor, Value},
         error::{HistoryError, Result},
+        record::DROPPED,
         rows::Key,
         sums::Sums,
         time,
@@ -21,8 +22,12 @@ use crate::{
     wire::{Name, OTHER},
 };
 
-/// Between two pages of records, the writer gets its turn on the connection.
+/// A page bounds what the database sorts in memory. Between two, the writer gets its turn on the connection.
 const PAGE: usize = 1000;
+const PAGE_OF_TOTALS: usize = 5000;
+
+const DROPS: &str = "SELECT CAST(COALESCE(SUM(dropped_records), 0) AS BIGINT) FROM ptc_totals
+    WHERE hours = 1 AND start_us >= $1 AND start_us < $2 AND outcome = $3";
 
 pub struct Scan {
     by: Vec<Dimension>,
@@ -35,6 +40,8 @@ pub struct Scan {
     pub period: Period,
     pub unpriced_models: BTreeSet<Name>,
     pub notes: Vec<String>,
+    /// The records that were dropped in the hours that the period touches.
+    most_dropped: f64,
 }
 
 impl Reader {
@@ -47,33 +54,52 @@ impl Reader {
             period,
             unpriced_models: BTreeSet::new(),
             notes: self.notes(),
+            most_dropped: 0.0,
         };
-        // In one transaction, so that usage which is being priced is seen in one of the two tables.
-        let (prices, ends) = self.database.transaction(Access::Read, |connection| {
-            let (prices, mut ends) = (LatePrices::load(connection, &self.prices)?, Vec::new());
-            for (source, range) in scan.plan(records::horizon(connection)?) {
-                match source {
-                    Source::Days => scan.add_totals(connection, 24, range, &prices)?,
-                    Source::Hours => scan.add_totals(connection, 1, range, &prices)?,
-                    Source::Records => ends.push(range),
-                }
-            }
-            Ok((prices, ends))
+        let (prices, horizon) = self.database.transaction(Access::Read, |connection| {
+            Ok((LatePrices::load(connection, &self.prices)?, records::horizon(connection)?))
         })?;
-        ends.into_iter().try_for_each(|range| self.add_records(&mut scan, range, &prices))?;
-
-        let dropped: f64 = scan.groups.values().map(|sums| sums.dropped_records).sum();
-        if dropped > 0.0 {
-            scan.notes.push(format!(
-                "{dropped} records of this period were dropped unwritten. No figure includes them."
-            ));
+        for (source, range) in scan.plan(horizon) {
+            match source {
+                Source::Days => self.add_totals(&mut scan, 24, range, &prices)?,
+                Source::Hours => self.add_totals(&mut scan, 1, range, &prices)?,
+                Source::Records => self.add_records(&mut scan, range, &prices)?,
+            }
         }
+        scan.note_drops();
         Ok(scan)
+    }
+
+    fn add_totals(
+        &self,
+        scan: &mut Scan,
+        hours: i64,
+        mut range: Range<i64>,
+        prices: &LatePrices,
+    ) -> Result<()> {
+        while !range.is_empty() {
+            // Both tables in one transaction, so that usage which is being priced is seen in one of them.
+            range.start = self.database.transaction(Access::Read, |connection| {
+                if hours == 1 && time::floor(records::horizon(connection)?, time::DAY) > range.start {
+                    return Err(HistoryError::Expired);
+                }
+                let end = end_of_page(connection, hours, &range)?;
+                scan.add_totals(connection, hours, range.start..end, prices)?;
+                Ok(end)
+            })?;
+        }
+        Ok(())
     }
 
     fn add_records(&self, scan: &mut Scan, range: Range<i64>, prices: &LatePrices) -> Result<()> {
         let clauses =
             format!("WHERE (time_us, id) > ($1, $2) AND time_us < $3 ORDER BY time_us, id LIMIT {PAGE}");
+        // An hour's drops are dated at the first of them, so any part of that hour may lack them.
+        let hours = [time::floor(range.start, time::HOUR), range.end].map(Value::Integer);
+        let parameters = [&hours[..], &[Value::Text(DROPPED)]].concat();
+        let drops = self.database.transaction(Access::Read, |db| db.integer(DROPS, &parameters))?;
+        scan.most_dropped += drops.unwrap_or(0) as f64;
+
         let mut after = (range.start - 1, i64::MAX);
         loop {
             let page = self.database.transaction(Access::Read, |connection| {
@@ -84,7 +110,7 @@ impl Reader {
             })?;
             for record in &page {
                 for (key, sums) in records::priced_rows(&record.detail, prices) {
-                    if sums.unpriced_tokens > 0.0 {
+                    if sums.unpriced_tokens > 0.0 && prices.of(&key.model).is_none() {
                         scan.add_unpriced_model(&key.model);
                     }
                     scan.add(record.time, &key, &record.conversation, &sums);
@@ -98,7 +124,29 @@ impl Reader {
     }
 }
 
+/// The time just after the hour or day in which a page of rows from either table ends.
+fn end_of_page(connection: &mut dyn Connection, hours: i64, range: &Range<i64>) -> Result<i64> {
+    ["ptc_totals", "ptc_unpriced"].iter().try_fold(range.end, |end, table| {
+        let sql = format!(
+            "SELECT start_us + 1 FROM {table} WHERE hours = $1 AND start_us >= $2 AND start_us < $3
+             ORDER BY start_us LIMIT 1 OFFSET {PAGE_OF_TOTALS}"
+        );
+        Ok(connection.integer(&sql, &[hours, range.start, end].map(Value::Integer))?.unwrap_or(end))
+    })
+}
+
 impl Scan {
+    fn note_drops(&mut self) {
+        let (dated_within, most) =
+            (self.groups.values().map(|sums| sums.dropped_records).sum::<f64>(), self.most_dropped);
+        if most > 0.0 {
+            let up_to = if dated_within < most { "Up to " } else { "" };
+            self.notes.push(format!(
+                "{up_to}{most} records of this period were dropped unwritten. No figure includes them."
+            ));
+        }
+    }
+
     fn plan(&mut self, horizon: i64) -> Vec<segments::Segment> {
         let asked = self.period.micros();
         let range = segments::widen(&asked, horizon);
@@ -135,7 +183,9 @@ impl Scan {
             |row: &mut Cursor| Ok::<_, HistoryError>((row.integer()?, Key::read(|| row.name())?));
         connection.query(&self.sql("ptc_totals", &[]), &parameters, &mut |row| {
             let (start, key) = read_place(row)?;
-            self.add(start, &key, "", &Sums::read(|| row.real())?);
+            let sums = Sums::read(|| row.real())?;
+            self.most_dropped += sums.dropped_records;
+            self.add(start, &key, "", &sums);
             Ok(())
         })?;
         let sql = self.sql("ptc_unpriced", &[&["model"], &Unpriced::COLUMNS[..]].concat());
@@ -152,7 +202,7 @@ impl Scan {
     }
 
     /// Selects a start, a key, `more`, and the sums. What is not grouped by is zero or empty. The groups with
-    /// the most dollars come first, so it is the least that are cut.
+    /// the most dollars come first, so it is mostly the least that are cut.
     fn sql(&self, table: &str, more: &[&str]) -> String {
         let is_wanted = |column: &str| {
             let dimension = if column == "fingerprint" { "key" } else { column };

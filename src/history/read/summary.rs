@@ -35,9 +35,8 @@ impl Reader {
         let mut scan =
             self.scan(period, &[Dimension::App, Dimension::Outcome, Dimension::Tool, Dimension::Rule])?;
         if scan.is_cut {
-            scan.notes.push(
-                "The period has too many apps and tools to list. The least are summed as \"other\".".into(),
-            );
+            scan.notes
+                .push("The period has too many apps and tools to list. Some are summed as \"other\".".into());
         }
         let mut totals = Totals::default();
         totals.unpriced_models = scan.unpriced_models;

@@ -108,6 +108,11 @@ async fn what_a_full_queue_drops_is_counted_logged_and_noted_in_reports(database
     assert_eq!(column(&report["rows"], "requests"), json!([40 - dropped as u64]));
     assert_has(report["notes"].to_string(), &format!("{dropped} records of this period were dropped"));
     assert_eq!(database.number("SELECT SUM(dropped_records) FROM ptc_daily_dropped").await, dropped);
+
+    // A period that begins after the first drop may still lack the later ones.
+    let first = database.number("SELECT MAX(time_us) FROM ptc_records WHERE request_id = ''").await as i64;
+    let later = gateway.json(&format!("report --since {}", Timestamp::from_microsecond(first + 1).unwrap()));
+    assert_has(later["notes"].to_string(), "Up to ");
 }
 
 async fn a_shutdown_gives_up_on_a_locked_database_and_says_what_it_lost(database: Database) {

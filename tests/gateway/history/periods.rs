@@ -5,6 +5,7 @@ use crate::rig::assert_has;
 
 on_both! {
     any_period_sums_exactly_the_records_within_it,
+    totals_of_many_pages_are_each_summed_once,
     days_and_months_are_in_utc_and_until_is_exclusive,
     records_expire_and_their_totals_stay,
     the_oldest_records_go_when_the_size_is_reached,
@@ -33,6 +34,21 @@ async fn any_period_sums_exactly_the_records_within_it(database: Database) {
             assert_eq!(report["notes"], json!([]));
         }
     }
+}
+
+async fn totals_of_many_pages_are_each_summed_once(database: Database) {
+    let start = (now() / DAY - 6) * DAY;
+    write(&database, &[], (0..4).map(|day| record(start + day * DAY, "app", 1)));
+    let columns = database.rows("SELECT * FROM ptc_totals").await[0].len();
+    // 4,000 more apps on each day, so that a page ends within the second and the fourth.
+    let copies = format!(
+        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 4000)
+         INSERT INTO ptc_totals SELECT hours, start_us, app || n, team, fingerprint, model, outcome, tool, rule,
+         requests{} FROM numbers, ptc_totals WHERE hours = 24",
+        ", 0".repeat(columns - 10)
+    );
+    database.execute(&copies).await;
+    assert_eq!(column(&database.json("report --by day")["rows"], "requests"), json!([4001; 4].to_vec()));
 }
 
 async fn days_and_months_are_in_utc_and_until_is_exclusive(database: Database) {
