@@ -101,11 +101,12 @@ fn notes(report: &Report) -> impl Iterator<Item = String> {
     let Figures { unpriced_tokens, unmetered_requests, .. } = report.total;
     let models = report.unpriced_models.join(", ");
     let own = [
-        (unpriced_tokens > 0).then(|| {
-            format!(
+        (unpriced_tokens > 0).then(|| match models.is_empty() {
+            true => format!("No dollar figure includes {unpriced_tokens} tokens, whose price tier is not known."),
+            false => format!(
                 "No dollar figure includes {unpriced_tokens} tokens of {models}. They are priced once the settings \
                  give a price."
-            )
+            ),
         }),
         (unmetered_requests > 0)
             .then(|| format!("{unmetered_requests} requests were not metered, and may have cost more.")),

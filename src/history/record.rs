@@ -67,6 +67,8 @@ sparse! {
         charges: Vec<Charge>,
         /// The model had no price, so no estimate has dollars.
         unpriced: bool,
+        /// With `unpriced`: the tokens of the largest prompt, billed or direct, that the estimate compared.
+        largest_prompt: u64,
         /// The estimated output that a cut stream did not report: low, central, high.
         unreported: [Quantity; 3],
         tools: Vec<Tool>,
@@ -159,6 +161,10 @@ impl Record {
             findings: record.findings.iter().map(finding).collect(),
             charges: charges.map(|charge| Charge::new(charge, &model)).collect(),
             unpriced: !response.is_priced && response.tokens.is_some(),
+            largest_prompt: (response.tools.iter())
+                .filter_map(|tool| Some(tool.factors.as_ref()?.input.largest_prompt.ceil() as u64))
+                .max()
+                .unwrap_or(0),
             unreported: (response.unreported_output)
                 .map(|output| [output.low, output.central, output.high].map(quantity))
                 .unwrap_or_default(),

@@ -73,10 +73,13 @@ fn key(record: &Detail) -> Key {
     }
 }
 
+fn own_charge(record: &Detail) -> Charge {
+    record.charges.iter().find(|charge| charge.model.is_empty()).cloned().unwrap_or_default()
+}
+
 /// An estimate is priced on the terms of the response's own charge.
-fn at_own_rate(record: &Detail, rate: Rate) -> Unpriced {
-    let own = record.charges.iter().find(|charge| charge.model.is_empty());
-    Unpriced::new(own.unwrap_or(&Charge::default()), rate)
+fn for_estimate(record: &Detail, rate: Rate) -> Unpriced {
+    Unpriced::of_estimate(&own_charge(record), record.largest_prompt, rate)
 }
 
 fn has_estimate(tool: &Tool) -> bool {
@@ -109,20 +112,22 @@ fn request_row(record: &Detail) -> Row {
     };
     let mut unpriced = Vec::new();
     if record.unpriced {
-        let lacking = Sums {
-            estimated_unpriced_responses: is_estimated.into(),
-            estimated_unreported_unpriced_tokens: central,
-            ..Sums::default()
-        };
+        let estimate = Sums { estimated_unpriced_responses: is_estimated.into(), ..Sums::default() };
+        let unreported = Sums { estimated_unreported_unpriced_tokens: central, ..Sums::default() };
         let output = Sums {
             estimated_unreported_usd: central,
             estimated_unreported_usd_low: low,
             estimated_unreported_usd_high: high,
             ..Sums::default()
         };
-        sums += &lacking;
-        unpriced.push((at_own_rate(record, Rate::One), lacking.times(-1.0)));
-        unpriced.push((at_own_rate(record, Rate::Output), output));
+        sums += &estimate;
+        sums += &unreported;
+        let charge = own_charge(record);
+        unpriced = vec![
+            (for_estimate(record, Rate::One), estimate.times(-1.0)),
+            (Unpriced::new(&charge, Rate::One), unreported.times(-1.0)),
+            (Unpriced::new(&charge, Rate::Output), output),
+        ];
     }
     Row::new(key(record), sums, unpriced)
 }
@@ -197,9 +202,9 @@ fn tool_row(record: &Detail, tool: &Tool) -> Row {
         let lacking =
             Sums { tool_estimated_unpriced_responses: has_estimate(tool).into(), ..Sums::default() };
         sums += &lacking;
-        unpriced.push((at_own_rate(record, Rate::One), lacking.times(-1.0)));
+        unpriced.push((for_estimate(record, Rate::One), lacking.times(-1.0)));
         for (rate, factors) in Rate::OF_TOKENS.into_iter().zip(**factors) {
-            unpriced.push((at_own_rate(record, rate), estimated_usd(factors)));
+            unpriced.push((for_estimate(record, rate), estimated_usd(factors)));
         }
     }
     Row::new(Key { tool: tool.name.clone(), ..key(record) }, sums, unpriced)

@@ -15,7 +15,7 @@ use crate::{
     wire::Name,
 };
 
-/// A price can depend on a prompt's size, which is kept rounded up to a multiple of this.
+/// A price can depend on a prompt's size, which is kept as a range between multiples of this.
 const PROMPT_STEP: u64 = 50_000;
 const MAX_PROMPT: u64 = 2_000_000;
 
@@ -53,40 +53,46 @@ impl Rate {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Unpriced {
     terms: u8,
-    prompt_tokens: i64,
+    /// The tokens of the prompts that the row is made of: over the first, and up to the second.
+    prompts: [i64; 2],
     rate: Rate,
 }
 
 impl Unpriced {
-    pub const COLUMNS: [&str; 3] = ["terms", "prompt_tokens", "rate"];
+    pub const COLUMNS: [&str; 4] = ["terms", "prompt_above", "prompt_up_to", "rate"];
 
     pub fn new(charge: &Charge, rate: Rate) -> Self {
         let prompt = charge.tokens[..4].iter().fold(0, |sum: u64, &count| sum.saturating_add(count));
-        let prompt_tokens = prompt.min(MAX_PROMPT).next_multiple_of(PROMPT_STEP).cast_signed();
-        Self { terms: charge.terms, prompt_tokens, rate }
+        let up_to = round_up(prompt);
+        Self { terms: charge.terms, prompts: [up_to - PROMPT_STEP.cast_signed(), up_to], rate }
     }
 
-    pub fn values(self) -> [Value<'static>; 3] {
-        [
-            Value::Integer(self.terms.into()),
-            Value::Integer(self.prompt_tokens),
-            Value::Text(self.rate.as_str()),
-        ]
+    /// An estimate compares prompts of many sizes.
+    pub fn of_estimate(charge: &Charge, largest_prompt: u64, rate: Rate) -> Self {
+        Self { terms: charge.terms, prompts: [0, round_up(largest_prompt)], rate }
+    }
+
+    pub fn values(self) -> [Value<'static>; 4] {
+        let [above, up_to] = self.prompts.map(Value::Integer);
+        [Value::Integer(self.terms.into()), above, up_to, Value::Text(self.rate.as_str())]
     }
 
     pub fn read(row: &mut Cursor) -> Result<Self> {
-        let (terms, prompt_tokens, name) = (row.integer()? as u8, row.integer()?, row.text()?);
+        let (terms, prompts, name) = (row.integer()? as u8, [row.integer()?, row.integer()?], row.text()?);
         let rate = Rate::OF_TOKENS
             .into_iter()
             .chain([Rate::WebSearch, Rate::One])
             .find(|rate| rate.as_str() == name);
         let rate = rate.ok_or_else(|| HistoryError::Malformed(format!("the rate {name:?}")))?;
-        Ok(Self { terms, prompt_tokens, rate })
+        Ok(Self { terms, prompts, rate })
     }
 
+    /// Zero if the prompts may lie in two tiers, so that the row goes on counting as without a price.
     pub fn factor(self, prices: &ModelPrices) -> f64 {
-        let rates = prices.tariff(terms_from(self.terms)).at(self.prompt_tokens as f64);
+        let (tariff, [above, up_to]) = (prices.tariff(terms_from(self.terms)), self.prompts);
+        let rates = tariff.at(up_to as f64);
         match self.rate {
+            _ if rates != tariff.at((above + 1) as f64) => 0.0,
             Rate::Input => rates.input,
             Rate::CacheRead => rates.cache_read,
             Rate::CacheWrite5m => rates.cache_write_5m,
@@ -96,6 +102,10 @@ impl Unpriced {
             Rate::One => 1.0,
         }
     }
+}
+
+fn round_up(prompt: u64) -> i64 {
+    prompt.clamp(1, MAX_PROMPT).next_multiple_of(PROMPT_STEP).cast_signed()
 }
 
 /// The prices for usage that had none when it was recorded. The first that a gateway applied stays, so that

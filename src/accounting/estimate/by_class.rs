@@ -22,6 +22,8 @@ pub struct SavingFactors {
     pub overhead: f64,
     pub net_low: f64,
     pub net_high: f64,
+    /// They hold only if a prompt of this many tokens is still in the first tier.
+    pub largest_prompt: f64,
 }
 
 impl Add for SavingFactors {
@@ -33,6 +35,7 @@ impl Add for SavingFactors {
             overhead: self.overhead + other.overhead,
             net_low: self.net_low + other.net_low,
             net_high: self.net_high + other.net_high,
+            largest_prompt: self.largest_prompt.max(other.largest_prompt),
         }
     }
 }
@@ -64,6 +67,7 @@ pub(super) fn factors(
             overhead: overhead[0].usd,
             net_low: nets[scenarios[0]],
             net_high: nets[scenarios[SCENARIOS.len() - 1]],
+            largest_prompt: by_class.input[position].largest_prompt,
         })
     };
     (0..by_class.input.len()).map(of_tool).collect()

@@ -65,6 +65,8 @@ struct ToolComparison {
     avoided: ByScenario<Amount>,
     overhead: ByScenario<Amount>,
     direct_input: Amount,
+    /// Of the whole response.
+    largest_prompt: f64,
 }
 
 /// `conversation` is as of the request. Empty for a response that billed no tokens.
@@ -75,7 +77,7 @@ pub(super) fn estimate(
 ) -> Vec<ToolShare> {
     let factors = params.tariff.is_none().then(|| by_class::factors(&conversation, response, params));
     let mut factors = factors.into_iter().flatten();
-    let share = |ToolComparison { tool, avoided, overhead, direct_input }| ToolShare {
+    let share = |ToolComparison { tool, avoided, overhead, direct_input, .. }| ToolShare {
         tool,
         saving: span(avoided, overhead),
         direct_input,
@@ -137,6 +139,7 @@ fn compare(
 struct Sums {
     tools: BTreeMap<Name, ToolSums>,
     overhead: ByScenario<Amount>,
+    largest_prompt: f64,
 }
 
 #[derive(Default)]
@@ -161,6 +164,7 @@ impl Sums {
         let exists = SCENARIOS.map(|scenario| !is_doubtful || scenario.turns != Bound::Low);
         for ((overhead, comparison), exists) in self.overhead.iter_mut().zip(&comparisons).zip(exists) {
             *overhead = *overhead + if exists { comparison.overhead } else { comparison.billed_input };
+            self.largest_prompt = self.largest_prompt.max(comparison.largest_prompt);
         }
         for (name, volumes) in &conversation.tools {
             let sums = self.tools.entry(name.clone()).or_default();
@@ -192,6 +196,7 @@ impl Sums {
             avoided: sums.avoided,
             overhead: self.overhead.map(|overhead| overhead * sums.share),
             direct_input: sums.direct_input,
+            largest_prompt: self.largest_prompt,
         };
         self.tools.into_iter().map(share).collect()
     }

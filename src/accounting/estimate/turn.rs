@@ -145,6 +145,8 @@ pub(super) struct TurnComparison<'a> {
     pub overhead: Amount,
     /// All that the billed turn read.
     pub billed_input: Amount,
+    /// No tier was chosen by a larger prompt than this, billed or direct.
+    pub largest_prompt: f64,
     sizes: Sizes<'a>,
     cache: CacheUse,
     billed_rates: Rates,
@@ -195,7 +197,8 @@ impl<'a> TurnComparison<'a> {
         let common_cost = |rates: &Rates| (rates.cost(&billed) - overhead(rates).usd).max(0.0);
         let tier_difference = common_cost(&direct_rates) - common_cost(&billed_rates);
 
-        let before_pauses = (hidden.total() - conversation.pauses.traffic.tokens(sizes.estimator)).max(0.0);
+        let in_pauses = conversation.pauses.traffic.tokens(sizes.estimator);
+        let before_pauses = (hidden.total() - in_pauses).max(0.0);
         let direct = DirectPrompt {
             common,
             ptc_prompt: prompt,
@@ -216,6 +219,7 @@ impl<'a> TurnComparison<'a> {
                 tokens: billed.all_input() as f64,
                 usd: billed_rates.cost(&Tokens { output: 0, ..billed }),
             },
+            largest_prompt: (common + before_pauses + in_pauses).max(billed.all_input() as f64),
             sizes,
             cache,
             billed_rates,

@@ -12,10 +12,12 @@ use crate::{
     wire::{Name, OTHER},
 };
 
-/// Past the limit, names are given up in these steps. Each step may go a further quarter past it.
-const FOLDS: [fn(&mut Key); 2] = [
+/// Past the limit, names are given up in these steps. Each step may go a further quarter past it. The model
+/// goes last, since a late price needs it.
+const FOLDS: [fn(&mut Key); 3] = [
     |key| [&mut key.fingerprint, &mut key.tool].into_iter().for_each(fold),
-    |key| [&mut key.app, &mut key.model].into_iter().for_each(fold),
+    |key| fold(&mut key.app),
+    |key| fold(&mut key.model),
 ];
 
 fn fold(name: &mut Name) {

@@ -28,7 +28,7 @@ const ROWS_PER_DAY: usize = 20_000;
 
 /// With these, a history in memory stays within the size that its database may have.
 const MEMORY_RECORD_BYTES: u64 = 4 << 20;
-const MEMORY_ROWS_PER_DAY: usize = 600;
+const MEMORY_ROWS_PER_DAY: usize = 500;
 const MEMORY_DAYS_OF_TOTALS: i64 = 31;
 
 pub struct Writer {

@@ -8,13 +8,14 @@ use crate::{
     support::{
         app::{App, rows, with},
         gateway::serve,
-        messages::{request, response},
+        messages::{answering, hidden_call, request, response, result, script, script_output, text, usage},
     },
 };
 
 on_both! {
     a_late_price_gives_the_figures_of_a_known_one,
     a_late_price_follows_the_terms_and_the_prompts_size,
+    what_may_lie_in_either_tier_stays_without_a_price,
 }
 
 /// Its rates have the ratios of no real model.
@@ -107,4 +108,63 @@ async fn a_late_price_follows_the_terms_and_the_prompts_size(database: Database)
         with_settings(&database, &api.url, "[prices.models.deployment]\nalias_of = \"claude-haiku-5-5\"");
     eventually("pricing", async || database.number("SELECT COUNT(*) FROM ptc_unpriced").await == 0.0).await;
     assert_twins(&database.json("report --by model"));
+}
+
+async fn what_may_lie_in_either_tier_stays_without_a_price(database: Database) {
+    let prices = |model: &str| {
+        let higher = PRICES.replace(".0", "0.0");
+        format!(
+            "[prices.models.{model}]\n{PRICES}\n[prices.models.{model}.long_input]\nabove = 128000\n{higher}"
+        )
+    };
+    let api = Script::start();
+    let (gateway, _) = with_settings(&database, &api.url, &prices("same"));
+    let turn = with(usage(45_000, 100), json!({"type": "message"}));
+    let cases = [
+        ("turns", 20_000, with(usage(135_000, 300), json!({"iterations": [turn, turn, turn]}))),
+        ("small", 20_000, usage(30_000, 100)),
+        ("direct-would-cross", 400_000, usage(30_000, 100)),
+    ];
+    for (model, (name, bytes, usage)) in
+        ["same", "soon"].iter().flat_map(|model| cases.iter().map(move |case| (model, case)))
+    {
+        let content = [script_output("Done"), text("Hi")];
+        api.then_message(&response(json!({"model": model, "usage": usage, "content": content})), false);
+        let id = format!("toolu_{model}_{name}");
+        let request = answering(json!([script(), hidden_call(&id)]), json!([result(&id, rows(*bytes))]));
+        let request = with(request, json!({"model": model}));
+        App::new(&gateway.url, "").named(name).send(&request).await;
+    }
+    stop(gateway).await;
+
+    let _gateway = with_settings(&database, &api.url, &prices("soon"));
+    eventually("pricing", async || database.number("SELECT COUNT(*) FROM ptc_unpriced").await == 0.0).await;
+    let report = database.json("report --by app,model");
+    let [crossing, late_crossing, small, late_small, turns, late_turns] = list(&report["rows"]) else {
+        panic!("{report}")
+    };
+    DOLLARS.iter().for_each(|field| assert_near(&late_small[field], number(&small[field])));
+    assert_near(&late_crossing["billed_usd"], number(&crossing["billed_usd"]));
+    assert!(number(&small["estimated_net_usd"]) > 0.0 && late_crossing["estimated_net_usd"].is_null());
+    // The bill goes by the response's whole input, and the estimate by each turn's.
+    assert!(late_turns["billed_usd"].is_null());
+    assert_near(&late_turns["estimated_net_usd"], number(&turns["estimated_net_usd"]));
+    assert_has(database.text("report"), "135300 tokens, whose price tier is not known");
+}
+
+#[tokio::test]
+async fn usage_whose_app_counts_as_other_still_gets_its_price() {
+    let (api, file) = (StandIn::start(), NamedTempFile::new().unwrap());
+    let mut command = serve(binary(), &api.url, &[]);
+    command.arg("--config").arg(file.path());
+    let gateway = Gateway::spawn(command);
+    let hello = request(json!({"model": "soon", "tools": []}));
+    for number in 0..250 {
+        App::new(&gateway.url, "").named(&format!("app-{number}")).send(&hello).await;
+    }
+    std::fs::write(&file, format!("[prices.models.soon]\n{PRICES}")).unwrap();
+    gateway.signal(Signal::HUP);
+    eventually("pricing", async || gateway.totals()["unpriced_tokens"] == 0).await;
+    assert!(list(&gateway.json("report --by app")["rows"]).iter().any(|row| row["app"] == "other"));
+    assert_eq!(gateway.totals()["requests"], 250);
 }

@@ -112,7 +112,8 @@ CREATE TABLE ptc_unpriced (
     tool TEXT NOT NULL,
     rule TEXT NOT NULL,
     terms BIGINT NOT NULL,
-    prompt_tokens BIGINT NOT NULL,
+    prompt_above BIGINT NOT NULL,
+    prompt_up_to BIGINT NOT NULL,
     rate TEXT NOT NULL,
     requests DOUBLE PRECISION NOT NULL,
     messages_requests DOUBLE PRECISION NOT NULL,
@@ -170,7 +171,9 @@ CREATE TABLE ptc_unpriced (
     warned DOUBLE PRECISION NOT NULL,
     would_deny DOUBLE PRECISION NOT NULL,
     would_repair DOUBLE PRECISION NOT NULL,
-    PRIMARY KEY (hours, start_us, app, team, fingerprint, model, outcome, tool, rule, terms, prompt_tokens, rate)
+    PRIMARY KEY (
+        hours, start_us, app, team, fingerprint, model, outcome, tool, rule, terms, prompt_above, prompt_up_to, rate
+    )
 );
 CREATE INDEX ptc_unpriced_model ON ptc_unpriced (model, start_us);
 
