@@ -146,7 +146,14 @@ impl Proxy {
         ] {
             assert_eq!(metrics.total(name), requests as f64, "{name}");
         }
-        assert_eq!(metrics.total("ptc_uninspected_total") + metrics.total("ptc_findings_total"), 0.0);
+        for name in [
+            "ptc_uninspected_total",
+            "ptc_findings_total",
+            "ptc_history_dropped_records_total",
+            "ptc_history_errors_total",
+        ] {
+            assert_eq!(metrics.total(name), 0.0, "{name}");
+        }
     }
 }
 
