@@ -11,8 +11,13 @@ use bytes::Bytes;
 use http::HeaderValue;
 use http_body::{Frame, SizeHint};
 use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
-use tokio::time::{Instant, Sleep, sleep};
+use tokio::{
+    runtime::Handle,
+    time::{Instant, Sleep, sleep, timeout},
+};
 use tower::BoxError;
+
+const DISCARD_TIME: Duration = Duration::from_secs(30);
 
 pub(crate) type PolledFrame = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
@@ -54,6 +59,31 @@ impl Body {
         let rest = if self.head.is_empty() { self.rest } else { Some(self.boxed_unsync()) };
         Self { head, rest }
     }
+
+    /// Reads and drops the rest of a request that has its answer already. A client that is still sending
+    /// would otherwise see a reset, and not the answer.
+    pub(crate) fn discard(self) {
+        if let Some(mut rest) = self.rest.filter(|rest| !http_body::Body::is_end_stream(rest))
+            && let Ok(runtime) = Handle::try_current()
+        {
+            runtime
+                .spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = rest.frame().await {} }));
+        }
+    }
+}
+
+/// Keeps `guard` until these bytes, and all slices of them, have been dropped.
+pub(crate) fn guarded(bytes: impl AsRef<[u8]> + Send + 'static, guard: impl Send + 'static) -> Bytes {
+    struct Guarded<B, G> {
+        bytes: B,
+        _guard: G,
+    }
+    impl<B: AsRef<[u8]>, G> AsRef<[u8]> for Guarded<B, G> {
+        fn as_ref(&self) -> &[u8] {
+            self.bytes.as_ref()
+        }
+    }
+    Bytes::from_owner(Guarded { bytes, _guard: guard })
 }
 
 impl From<Bytes> for Body {

@@ -2,25 +2,25 @@
 
 use std::{sync::Arc, time::Duration};
 
-use http::{Uri, uri::Scheme};
+use http::{
+    Uri,
+    uri::{Authority, Scheme},
+};
 use hyper_rustls::{HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_util::{
-    client::{
-        legacy::{
-            self,
-            connect::{HttpConnector, proxy::Tunnel},
-        },
-        proxy::matcher::Matcher,
+    client::legacy::{
+        self,
+        connect::{HttpConnector, proxy::Tunnel},
     },
-    rt::{TokioExecutor, TokioIo, TokioTimer},
+    rt::{TokioExecutor, TokioTimer},
 };
 use rustls::{
     ClientConfig, RootCertStore,
     pki_types::{CertificateDer, pem::PemObject},
 };
-use tokio::net::TcpStream;
 use tower::{BoxError, ServiceExt, timeout::Timeout, util::BoxCloneSyncService};
 
+use super::{https_proxy, socket::Socket};
 use crate::{
     body::Body,
     config::{Settings, StartError, read_named_file},
@@ -34,8 +34,7 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 /// Each open stream keeps a read buffer of up to this size.
 const READ_BUFFER: usize = 32 * 1024;
 
-type Tcp = TokioIo<TcpStream>;
-pub(super) type Client = legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Tcp>, BoxError>, Body>;
+pub(super) type Client = legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Socket>, BoxError>, Body>;
 
 /// A client for the host of `origin`. It speaks HTTP/1.1: over HTTP/2 the pool would keep one
 /// connection, and queue the streams past its limit.
@@ -67,25 +66,24 @@ pub(super) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartE
         .build(BoxCloneSyncService::new(within_limit)))
 }
 
-fn transport(origin: &Uri, is_tls: bool) -> Result<BoxCloneSyncService<Uri, Tcp, BoxError>, StartError> {
+fn transport(origin: &Uri, is_tls: bool) -> Result<BoxCloneSyncService<Uri, Socket, BoxError>, StartError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
     tcp.set_keepalive(Some(TCP_KEEPALIVE));
-    let Some(proxy) = Matcher::from_env().intercept(origin).filter(|_| is_tls) else {
-        return Ok(BoxCloneSyncService::new(tcp.map_err(BoxError::from)));
+    let Some(proxy) = is_tls.then(|| https_proxy::for_origin(origin)).transpose()?.flatten() else {
+        return Ok(BoxCloneSyncService::new(tcp.map_response(Socket::new).map_err(BoxError::from)));
     };
-    if proxy.uri().scheme() != Some(&Scheme::HTTP) {
-        return Err(StartError::new(
-            "HTTPS_PROXY",
-            "expected an http:// proxy, which the gateway tunnels through",
-        ));
-    }
+    tracing::info!(
+        host = origin.host(),
+        proxy = proxy.uri().authority().map(Authority::as_str),
+        "connecting through a proxy"
+    );
     let mut tunnel = Tunnel::new(proxy.uri().clone(), tcp);
     if let Some(credentials) = proxy.basic_auth() {
         tunnel = tunnel.with_auth(credentials.clone());
     }
-    Ok(BoxCloneSyncService::new(tunnel.map_err(BoxError::from)))
+    Ok(BoxCloneSyncService::new(tunnel.map_response(Socket::new).map_err(BoxError::from)))
 }
 
 /// The system's authorities, the built-in ones, and those of `upstream.ca_file`: none replaces another.

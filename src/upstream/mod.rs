@@ -5,6 +5,9 @@ mod collector;
 mod connect;
 mod error;
 mod headers;
+mod https_proxy;
+mod socket;
+mod upload;
 
 use std::{
     pin::Pin,
@@ -19,8 +22,11 @@ use tower::{BoxError, Service};
 
 #[cfg(feature = "otlp")]
 pub(crate) use self::collector::CollectorClient;
-use self::connect::{Client, client};
 pub(crate) use self::error::{UpstreamError, cause_of, causes, describe};
+use self::{
+    connect::{Client, client},
+    upload::UploadGuard,
+};
 use crate::{
     body::Body,
     config::{Settings, StartError, UpstreamUrl},
@@ -76,7 +82,9 @@ impl Service<Request<Body>> for Upstream {
 
 impl Inner {
     async fn send(&self, request: Request<Body>) -> Result<Response<Body>, UpstreamError> {
-        let pending = self.client.request(self.address(request)?);
+        let mut request = self.address(request)?;
+        let upload = UploadGuard::attach(&mut request);
+        let pending = self.client.request(request);
         let (host, limit) = (|| self.url.authority.clone(), self.silence_timeout);
         let answer = tokio::time::timeout(limit, pending).await;
         let response = answer.map_err(|_| UpstreamError::NoAnswer { host: host(), limit })?;
@@ -87,7 +95,8 @@ impl Inner {
         }
         headers::strip_hop_by_hop(&mut head.headers);
         head.version = Version::HTTP_11;
-        Ok(Response::from_parts(head, Body::from_peer(body, self.silence_timeout)))
+        let body = Body::from_peer(body, self.silence_timeout);
+        Ok(Response::from_parts(head, upload.into_iter().fold(body, |body, upload| upload.outlast(body))))
     }
 
     fn address(&self, request: Request<Body>) -> Result<Request<Body>, UpstreamError> {

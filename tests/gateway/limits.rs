@@ -6,7 +6,7 @@ use std::{io, time::Duration};
 
 use bytes::Bytes;
 use http::Response;
-use http_body_util::{BodyExt, Channel};
+use http_body_util::BodyExt;
 use rustix::process::Resource;
 use serde_json::json;
 use tokio::{
@@ -15,6 +15,7 @@ use tokio::{
 };
 
 use crate::{
+    large_bodies::{MB, body_of, chunked, noise_of, padded},
     raw,
     rig::{Settings, assert_has, gateway_to, gzip, with_script},
     support::{
@@ -25,8 +26,6 @@ use crate::{
         server::{self, Body, full},
     },
 };
-
-const MB: usize = 1_000_000;
 
 /// Runs `case` on a gateway whose upstream keeps nothing, and tells how many bytes it got.
 async fn capped(settings: Settings<'_>, case: impl AsyncFnOnce(&Gateway)) {
@@ -47,35 +46,6 @@ async fn capped(settings: Settings<'_>, case: impl AsyncFnOnce(&Gateway)) {
     let peak = memory_kib(gateway.pid(), "VmHWM") / 1024;
     println!("peak memory: {peak} MiB");
     assert!(peak < 128, "{peak} MiB");
-}
-
-/// A request of exactly this size, in which `model-unsupported` shows that it was inspected.
-fn body_of(bytes: usize) -> Bytes {
-    padded(&request(json!({"model": "claude-haiku-4-5", "system": "PAD"})), bytes)
-}
-
-/// The like, but gzip cannot make it small.
-fn noise_of(bytes: usize) -> String {
-    let mut random = fastrand::Rng::with_seed(1);
-    let system: String = std::iter::repeat_with(|| random.alphanumeric()).take(bytes).collect();
-    request(json!({"model": "claude-haiku-4-5", "system": system})).to_string()
-}
-
-fn padded(request: &serde_json::Value, bytes: usize) -> Bytes {
-    let text = request.to_string();
-    text.replace("PAD", &"x".repeat(bytes + 3 - text.len())).into()
-}
-
-/// A body whose length is not declared.
-fn chunked(pieces: impl Iterator<Item = Bytes> + Send + 'static) -> Body {
-    let (mut feed, body) = Channel::new(1);
-    tokio::spawn(async move {
-        for piece in pieces {
-            feed.send_data(piece).await.ok()?;
-        }
-        Some(())
-    });
-    body.boxed()
 }
 
 async fn post(gateway: &Gateway, body: Body) -> Reply {

@@ -4,6 +4,7 @@
 mod support;
 
 mod certificates;
+mod large_bodies;
 mod public_runs;
 mod raw;
 mod report;
@@ -41,4 +42,5 @@ mod store;
 mod threads;
 mod transparency;
 mod unmetered;
+mod uploads;
 mod upstream_faults;
