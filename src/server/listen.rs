@@ -34,6 +34,11 @@ use crate::{
 const BACKLOG: u32 = 4096;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 const H2_STREAMS: u32 = 1024;
+/// The most that a stream's client can send before the gateway reads it. It lies outside the body budget.
+const H2_STREAM_WINDOW: u32 = 64 * 1024;
+/// Past this many streams that are cancelled before the gateway has begun them, it takes the connection
+/// for a flood and closes it. A client may well cancel all that it has open, and then their retries.
+const H2_CANCELLED_STREAMS: usize = 2 * H2_STREAMS as usize;
 /// In a drain, how long a connection that has just been made gets to send its request.
 const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
@@ -112,7 +117,11 @@ impl Listener {
         (http.http2().timer(TokioTimer::new()))
             .keep_alive_interval(self.client_timeout)
             .max_header_list_size(MAX_HEADER_BYTES as u32)
-            .max_concurrent_streams(H2_STREAMS);
+            .max_concurrent_streams(H2_STREAMS)
+            .max_pending_accept_reset_streams(H2_CANCELLED_STREAMS)
+            .initial_stream_window_size(H2_STREAM_WINDOW)
+            // Streams that wait, for room or for the API, must not use up the window of the others.
+            .initial_connection_window_size(H2_STREAMS * H2_STREAM_WINDOW);
         let shared = Arc::new(Shared { http, lifecycle, client_timeout: self.client_timeout });
 
         let (connections, warnings) = (TaskTracker::new(), LogLimiter::default());
