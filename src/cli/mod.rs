@@ -154,8 +154,7 @@ fn execute(command: Command) -> Result<ExitCode, BoxError> {
                 ("--mode", "server.mode", mode),
             ]);
             let settings = sources.load()?;
-            server::serve(sources, settings)?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(server::serve(sources, settings)?);
         }
         Command::Check { files, format, settings } => {
             check::run(&files, format, &settings.sources(&[]).load()?.levels())

@@ -1,6 +1,11 @@
 //! Logs, to standard error.
 
-use std::{io, panic};
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    panic,
+    time::Duration,
+};
 
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
@@ -8,10 +13,14 @@ use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 use super::json_log::JsonFormat;
 use crate::{
     config::{LogFormat, LogLevel, Settings},
-    telemetry::LogLimiter,
+    telemetry::{LOG_QUEUE, LogLimiter},
 };
 
-pub(super) fn start(settings: &Settings) {
+/// At the exit, the longest wait for standard error to take the last lines.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub(super) fn start(settings: &Settings) -> io::Result<()> {
+    LOG_QUEUE.start()?;
     let level = match settings.log.level {
         LogLevel::Error => LevelFilter::ERROR,
         LogLevel::Warn => LevelFilter::WARN,
@@ -21,7 +30,7 @@ pub(super) fn start(settings: &Settings) {
     };
     // Libraries stay at warnings, because below that they print what is on the wire.
     let targets = Targets::new().with_target("ptc_gateway", level).with_default(level.min(LevelFilter::WARN));
-    let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let lines = fmt::layer().with_writer(|| &LOG_QUEUE).with_target(false).log_internal_errors(false);
     let lines = match settings.log.format {
         LogFormat::Text => lines.boxed(),
         LogFormat::Json => lines.event_format(JsonFormat).boxed(),
@@ -39,4 +48,13 @@ pub(super) fn start(settings: &Settings) {
             );
         }
     }));
+    Ok(())
+}
+
+/// Writes the last lines, and then the error that ends the process, if any.
+pub(super) fn finish(error: Option<&impl Display>) {
+    for line in error.map(ToString::to_string).unwrap_or_default().lines() {
+        _ = (&LOG_QUEUE).write(format!("error: {line}\n").as_bytes());
+    }
+    LOG_QUEUE.drain(DRAIN_TIMEOUT);
 }

@@ -8,7 +8,7 @@ mod reload;
 mod reset_on_drop;
 mod signals;
 
-use std::{io, num::NonZero, sync::Arc, time::Duration};
+use std::{io, num::NonZero, process::ExitCode, sync::Arc, time::Duration};
 
 pub use listen::dialable;
 use tokio::{runtime, time::sleep};
@@ -32,7 +32,7 @@ const MAX_DEFAULT_THREADS: usize = 4;
 const CUT_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
-pub enum ServeError {
+enum ServeError {
     #[error(transparent)]
     Start(#[from] StartError),
     #[error("could not start: {0}")]
@@ -42,8 +42,15 @@ pub enum ServeError {
 }
 
 /// Serves until SIGTERM or SIGINT, and then until the last exchange has ended.
-pub fn serve(sources: Sources, settings: Settings) -> Result<(), ServeError> {
-    logging::start(&settings);
+pub fn serve(sources: Sources, settings: Settings) -> io::Result<ExitCode> {
+    logging::start(&settings)?;
+    let error = run_on_runtime(sources, settings).err();
+    // Through the log's queue too, since a full standard error must not keep the process from ending.
+    logging::finish(error.as_ref());
+    Ok(error.map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE))
+}
+
+fn run_on_runtime(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     // Each exchange takes two descriptors, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(u64::MAX);
     let threads = match settings.server.threads {

@@ -1,11 +1,23 @@
 //! What an on-call engineer can find out from the log and the metrics.
 
+use std::time::Duration;
+
+use rustix::process::Signal;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use crate::{
     request_log::{REQUEST_LOG, lines, lines_where, record_of},
     rig::{assert_close, assert_has, binary, run, with_script, with_stand_in},
-    support::{app::App, client::Reply, gateway::Gateway, messages::*, stand_in::error},
+    support::{
+        app::{App, with},
+        client::Reply,
+        eventually,
+        gateway::Gateway,
+        messages::*,
+        server::full,
+        stand_in::error,
+    },
 };
 
 const JSON: [(&str, &str); 1] = [("log.format", "json")];
@@ -180,4 +192,40 @@ async fn debug_shows_each_step_of_an_exchange_and_why_a_container_was_not_restor
     let refused = steps(app.step().await).await;
     assert_eq!([&refused[1]["ledger_has_turn"], &refused[1]["ledger_has_pause"]], [false, true]);
     assert_eq!([&refused[2]["rule"], &refused[2]["action"]], ["container-missing", "deny"]);
+}
+
+#[tokio::test]
+async fn a_log_that_nobody_reads_loses_lines_and_holds_up_nothing() {
+    let (api, mut gateway) = with_script(&[("log.requests", "true")]);
+    // A record names each tool, which makes its line long.
+    let call = |n| with(direct_call(&format!("toolu_{n}")), json!({"name": format!("{n:060}")}));
+    let long = response(json!({"content": (0..200).map(call).collect::<Vec<_>>()}));
+    let fill = async |gateway: &Gateway| {
+        gateway.read_log(false);
+        let before = gateway.total("ptc_log_dropped_lines_total").await;
+        while gateway.total("ptc_log_dropped_lines_total").await == before {
+            for _ in 0..20 {
+                api.then_message(&long, false);
+                assert_eq!(gateway.send(&json!({})).await.status, 200);
+            }
+        }
+        assert_eq!(gateway.admin("/healthz").await.status, 200);
+    };
+    let fill = async |gateway: &Gateway| {
+        timeout(Duration::from_mins(1), fill(gateway)).await.expect("it has frozen")
+    };
+    fill(&gateway).await;
+    gateway.read_log(true);
+    let dropped = gateway.total("ptc_log_dropped_lines_total").await as usize;
+    gateway.logs("dropped log lines").await;
+    let written = || gateway.log().matches(" outcome=").count();
+    eventually("every other line", async || written() + dropped == api.count()).await;
+
+    // The second signal cuts this request, so that the exit has an error to write.
+    fill(&gateway).await;
+    let _feed = api.then_stream();
+    let _open = gateway.client.open(gateway.post("/v1/messages"), full("{}")).await.unwrap();
+    gateway.signal(Signal::TERM);
+    gateway.signal(Signal::INT);
+    assert_eq!(gateway.exit_status().await.code(), Some(1));
 }

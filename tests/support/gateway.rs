@@ -5,7 +5,11 @@ use std::{
     fs,
     io::{BufRead, BufReader},
     process::{Child, Command, ExitStatus, Stdio},
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
 };
 
 use http::{Request, request::Builder};
@@ -23,6 +27,7 @@ pub struct Gateway {
     pub client: Client,
     process: Child,
     log: Arc<Mutex<String>>,
+    is_log_read: Arc<AtomicBool>,
 }
 
 /// `program` with no settings and no proxy from the caller's environment.
@@ -59,7 +64,16 @@ impl Gateway {
         let kept = log.clone();
         let keep = move |line: &String| *kept.lock().unwrap() += &format!("{line}\n");
         let announcement = lines.by_ref().inspect(&keep).find(|line| line.contains("listening"));
-        std::thread::spawn(move || lines.for_each(|line| keep(&line)));
+        let is_log_read = Arc::new(AtomicBool::new(true));
+        let is_reading = is_log_read.clone();
+        std::thread::spawn(move || {
+            for line in lines {
+                keep(&line);
+                while !is_reading.load(SeqCst) {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+            }
+        });
 
         let words = announcement.unwrap_or_default().replace(['"', ',', '='], " ");
         let url = |name| {
@@ -71,7 +85,7 @@ impl Gateway {
         let (Some(url), Some(admin)) = (url("listen"), url("admin")) else {
             panic!("the gateway ended with {:?}: {}", process.wait(), log.lock().unwrap());
         };
-        Self { url, admin, client: Client::default(), process, log }
+        Self { url, admin, client: Client::default(), process, log, is_log_read }
     }
 
     pub fn post(&self, path: &str) -> Builder {
@@ -100,6 +114,11 @@ impl Gateway {
 
     pub fn log(&self) -> String {
         self.log.lock().unwrap().clone()
+    }
+
+    /// While this is off, the pipe of its standard error fills up.
+    pub fn read_log(&self, is_on: bool) {
+        self.is_log_read.store(is_on, SeqCst);
     }
 
     pub async fn logs(&self, text: &str) {
@@ -132,6 +151,7 @@ impl Gateway {
 
 impl Drop for Gateway {
     fn drop(&mut self) {
+        self.read_log(true);
         _ = self.process.kill();
         _ = self.process.wait();
     }

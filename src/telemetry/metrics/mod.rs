@@ -60,7 +60,7 @@ impl Metrics {
     /// The text exposition. The arguments are the gauges' current values.
     pub fn render(&self, in_flight: usize, stats: &LedgerStats, history: Option<HistoryStats>) -> String {
         history.into_iter().for_each(|stats| self.history.set(stats));
-        self.process.in_flight.set(in_flight as f64);
+        self.process.update(in_flight);
         let families = self.ledger.with_gauges_set(stats, || self.registry.gather());
         TextEncoder::new().encode_to_string(&families).expect("gathered families are not empty")
     }

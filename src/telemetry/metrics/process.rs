@@ -1,11 +1,15 @@
-//! The gateway's process: its version, resources, open exchanges and reloads.
+//! The gateway's process: its version, resources, open exchanges, log and reloads.
+
+use std::sync::{Mutex, PoisonError};
 
 use prometheus::{Gauge, IntCounter};
 
-use super::register::Register;
+use super::register::{Register, catch_up};
+use crate::telemetry::LOG_QUEUE;
 
 pub(super) struct ProcessMetrics {
-    pub in_flight: Gauge,
+    in_flight: Gauge,
+    dropped_lines: Mutex<IntCounter>,
     reloads_applied: IntCounter,
     reloads_rejected: IntCounter,
     settings_rejected: Gauge,
@@ -22,11 +26,23 @@ impl ProcessMetrics {
         let reloads = register.counts("ptc_settings_reloads_total", "Reloads of the settings.", &["outcome"]);
         Self {
             in_flight: register.gauge("ptc_requests_in_flight", "Exchanges under way."),
+            dropped_lines: Mutex::new(
+                register.count("ptc_log_dropped_lines_total", "Log lines that standard error did not take."),
+            ),
             reloads_applied: reloads.with_label_values(&["applied"]),
             reloads_rejected: reloads.with_label_values(&["rejected"]),
             settings_rejected: register
                 .gauge("ptc_settings_rejected", "1 if the latest reload of the settings was rejected."),
         }
+    }
+
+    /// Sets what is counted elsewhere, for a scrape.
+    pub fn update(&self, in_flight: usize) {
+        self.in_flight.set(in_flight as f64);
+        catch_up(
+            &self.dropped_lines.lock().unwrap_or_else(PoisonError::into_inner),
+            LOG_QUEUE.dropped_lines(),
+        );
     }
 
     pub fn count_reload(&self, is_applied: bool) {
