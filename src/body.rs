@@ -50,16 +50,6 @@ impl Body {
         Self::new(IdleTimeoutBody { body, limit, waiting_since: None, timer: None })
     }
 
-    pub(crate) fn of_pieces(pieces: Vec<Bytes>) -> Self {
-        Self::new(Pieces { left: pieces.iter().map(Bytes::len).sum(), pieces: pieces.into_iter() })
-    }
-
-    /// Puts bytes that were read from this body back in front of it.
-    pub(crate) fn prepend(self, head: Bytes) -> Self {
-        let rest = if self.head.is_empty() { self.rest } else { Some(self.boxed_unsync()) };
-        Self { head, rest }
-    }
-
     /// Reads and drops the rest of a request that has its answer already. A client that is still sending
     /// would otherwise see a reset, and not the answer.
     pub(crate) fn discard(self) {
@@ -70,20 +60,6 @@ impl Body {
                 .spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = rest.frame().await {} }));
         }
     }
-}
-
-/// Keeps `guard` until these bytes, and all slices of them, have been dropped.
-pub(crate) fn guarded(bytes: impl AsRef<[u8]> + Send + 'static, guard: impl Send + 'static) -> Bytes {
-    struct Guarded<B, G> {
-        bytes: B,
-        _guard: G,
-    }
-    impl<B: AsRef<[u8]>, G> AsRef<[u8]> for Guarded<B, G> {
-        fn as_ref(&self) -> &[u8] {
-            self.bytes.as_ref()
-        }
-    }
-    Bytes::from_owner(Guarded { bytes, _guard: guard })
 }
 
 impl From<Bytes> for Body {
@@ -110,29 +86,6 @@ impl http_body::Body for Body {
     fn size_hint(&self) -> SizeHint {
         let rest = self.rest.as_ref().map_or(SizeHint::with_exact(0), |rest| rest.size_hint());
         rest + SizeHint::with_exact(self.head.len() as u64)
-    }
-}
-
-struct Pieces {
-    pieces: std::vec::IntoIter<Bytes>,
-    left: usize,
-}
-
-impl http_body::Body for Pieces {
-    type Data = Bytes;
-    type Error = BoxError;
-
-    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context) -> PolledFrame {
-        let piece = self.pieces.next().inspect(|piece| self.left -= piece.len());
-        Poll::Ready(piece.map(|piece| Ok(Frame::data(piece))))
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.left == 0
-    }
-
-    fn size_hint(&self) -> SizeHint {
-        SizeHint::with_exact(self.left as u64)
     }
 }
 

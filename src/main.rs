@@ -1,7 +1,17 @@
 fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     tune_the_allocator();
-    ptc_gateway::internals::run()
+    ptc_gateway::internals::run(trim_heap)
+}
+
+/// By itself glibc gives back only the top of its heap, which one live allocation pins.
+fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "malloc_trim has no safe wrapper")]
+    // SAFETY: it takes a plain integer, and locks the heap itself.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
 
 /// Left alone, glibc keeps freed buffers of up to 32 MiB in a heap for each thread, and the process

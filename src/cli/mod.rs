@@ -129,8 +129,8 @@ impl SettingsFile {
 }
 
 /// The binary's `main`.
-pub fn run() -> ExitCode {
-    execute(Cli::parse().command).unwrap_or_else(|error| {
+pub fn run(trim: server::TrimHeap) -> ExitCode {
+    execute(Cli::parse().command, trim).unwrap_or_else(|error| {
         error.to_string().lines().for_each(|line| eprintln!("error: {line}"));
         if error.is::<SettingsError>() || error.is::<BadInput>() {
             BAD_INPUT.into()
@@ -144,7 +144,7 @@ pub fn run() -> ExitCode {
 #[error("{0}")]
 struct BadInput(String);
 
-fn execute(command: Command) -> Result<ExitCode, BoxError> {
+fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxError> {
     let (output, code) = match command {
         Command::Serve { listen, admin_listen, upstream, mode, settings } => {
             let sources = settings.sources(&[
@@ -154,7 +154,7 @@ fn execute(command: Command) -> Result<ExitCode, BoxError> {
                 ("--mode", "server.mode", mode),
             ]);
             let settings = sources.load()?;
-            return Ok(server::serve(sources, settings)?);
+            return Ok(server::serve(sources, settings, trim)?);
         }
         Command::Check { files, format, settings } => {
             check::run(&files, format, &settings.sources(&[]).load()?.levels())

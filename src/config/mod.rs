@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use sources::{SettingsError, Sources};
 pub use start_error::{StartError, read_named_file};
 pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
-use values::{Share, StoreUrl, address, disk_size, period, retention, size};
+use values::{MemorySetting, Share, StoreUrl, address, disk_size, period, retention, size};
 
 use crate::{
     accounting::Prices,
@@ -116,6 +116,7 @@ pub(crate) struct Limits {
     pub budget_wait: Duration,
     #[serde(with = "size")]
     pub response_budget: usize,
+    pub memory: MemorySetting,
     #[serde(with = "period")]
     pub client_timeout: Duration,
 }
@@ -183,6 +184,7 @@ impl Default for Settings {
                 body_budget: mib(64),
                 budget_wait: Duration::from_secs(10),
                 response_budget: mib(16),
+                memory: MemorySetting::Default,
                 client_timeout: Duration::from_secs(75),
             },
             metrics: Metrics { label_values: 200 },

@@ -2,11 +2,12 @@
 
 use std::{fmt, net::SocketAddr};
 
+use bytesize::ByteSize;
 use http::{
     Uri,
     uri::{Authority, Scheme},
 };
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -141,6 +142,48 @@ impl TryFrom<f64> for Share {
 
     fn try_from(share: f64) -> Result<Self, Self::Error> {
         (0.0..=1.0).contains(&share).then_some(Self(share)).ok_or("expected a number from 0 to 1")
+    }
+}
+
+/// `limits.memory`: empty, `none`, or a size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MemorySetting {
+    Default,
+    None,
+    Bytes(usize),
+}
+
+impl MemorySetting {
+    pub fn or(self, default: Option<usize>) -> Option<usize> {
+        match self {
+            Self::Default => default,
+            Self::None => None,
+            Self::Bytes(bytes) => Some(bytes),
+        }
+    }
+}
+
+impl Serialize for MemorySetting {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Default => serializer.serialize_str(""),
+            Self::None => serializer.serialize_str("none"),
+            Self::Bytes(bytes) => serializer.serialize_u64(bytes as u64),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for MemorySetting {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = toml::Value::deserialize(deserializer)?;
+        let allowed = ByteSize::mib(32)..=ByteSize::tib(1);
+        let size = value.clone().try_into().ok().filter(|size: &ByteSize| allowed.contains(size));
+        match (value.as_str(), size) {
+            (Some(""), _) => Ok(Self::Default),
+            (Some("none"), _) => Ok(Self::None),
+            (_, Some(size)) => Ok(Self::Bytes(size.as_u64() as usize)),
+            _ => Err(D::Error::custom("expected \"none\", or a size from 32MiB to 1TiB, such as \"256MiB\"")),
+        }
     }
 }
 

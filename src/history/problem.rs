@@ -57,8 +57,8 @@ pub fn problem(record: &Detail) -> Option<Problem> {
         ),
         (Some(Outcome::Rejected), 503) => (
             "gateway-overloaded",
-            "The gateway held too many large requests to take this one.",
-            "Retry the request. If it recurs, raise limits.body_budget or add replicas.",
+            "The gateway was close to its memory limit, or its shared store did not answer in time for a repair.",
+            "Retry the request. If it recurs, the error says which: add memory or replicas, or check the store.",
         ),
         (Some(Outcome::Rejected), _) => (
             "request-unreadable",

@@ -65,6 +65,11 @@ impl Lookup {
 }
 
 impl Ledger {
+    /// `None` if the look-up may have to wait for the shared store.
+    pub fn look_up_at_once(self: &Arc<Self>, keys: &LookupKeys, now: Timestamp) -> Option<Lookup> {
+        self.valkey.is_none().then(|| futures_util::FutureExt::now_or_never(self.look_up(keys, now)))?
+    }
+
     pub async fn look_up(self: &Arc<Self>, keys: &LookupKeys, now: Timestamp) -> Lookup {
         let ids = &keys.call_ids[..keys.call_ids.len().min(MAX_CALL_IDS)];
         let scoped = |id: &Name| Key::scoped(keys.scope, id);

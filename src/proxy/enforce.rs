@@ -1,6 +1,5 @@
 use std::{fmt::Write, sync::Arc};
 
-use bytes::Bytes;
 use http::{HeaderValue, Request, header};
 use jiff::Timestamp;
 
@@ -17,7 +16,7 @@ use crate::{
     accounting::RuleFinding,
     body::Body,
     ledger::Ledger,
-    rules::{Action, Finding, splice},
+    rules::{Action, Finding, pieces},
     wire::Route,
 };
 
@@ -79,7 +78,8 @@ impl Stage for Enforce {
         exchange.record(|record| record.findings = findings);
 
         if !verdict.edits.is_empty() {
-            replace_body(&mut request, splice(&text, verdict.edits));
+            let pieces = pieces(text.bytes.len(), verdict.edits);
+            replace_body(&mut request, text.clone().in_pieces(pieces));
         }
         // The request's bytes must be freed once they are sent.
         drop(text);
@@ -102,11 +102,11 @@ impl Stage for Enforce {
     }
 }
 
-fn replace_body(request: &mut Request<Body>, pieces: Vec<Bytes>) {
-    let length: usize = pieces.iter().map(Bytes::len).sum();
+fn replace_body(request: &mut Request<Body>, body: Body) {
+    let length = http_body::Body::size_hint(&body).lower();
     request.headers_mut().remove(header::CONTENT_ENCODING);
     request.headers_mut().insert(header::CONTENT_LENGTH, length.into());
-    *request.body_mut() = Body::of_pieces(pieces);
+    *request.body_mut() = body;
 }
 
 /// Opens with the API's own words, because clients recover by matching them.

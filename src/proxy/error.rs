@@ -1,6 +1,6 @@
 //! The gateway's own errors. Each says which side failed, in a status and type that the API uses too.
 
-use std::{error::Error, time::Duration};
+use std::error::Error;
 
 use bytesize::ByteSize;
 use http::{HeaderValue, StatusCode};
@@ -49,9 +49,10 @@ impl ProxyError {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, Outcome::Rejected, false, message)
     }
 
-    pub fn no_room(waited: Duration) -> Self {
+    pub fn out_of_memory(limit: usize) -> Self {
         let message = format!(
-            "ptc-gateway holds too many large requests, and found no room for this one in {waited:?}. It was not sent to the API."
+            "ptc-gateway is close to its memory limit of {}, and did not send this request to the API.",
+            ByteSize(limit as u64)
         );
         Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message)
     }

@@ -11,6 +11,8 @@ use jiff::Timestamp;
 use super::{
     budget::Budget,
     calibration::Calibrator,
+    inspect::InspectionLimits,
+    memory::MemoryLimit,
     policy::{Policy, SharedPolicy},
     recorder::Recorder,
 };
@@ -34,20 +36,23 @@ pub struct Gateway {
     pub(super) ledger: Arc<Ledger>,
     history: Option<Arc<History>>,
     pub(super) calibrator: Arc<Calibrator>,
-    pub(super) request_budget: Arc<Budget>,
+    pub(super) memory: Arc<MemoryLimit>,
+    pub(super) inspection_limits: Arc<InspectionLimits>,
     pub(super) response_budget: Arc<Budget>,
-    pub(super) large_request_lock: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Gateway {
     /// Builds a gateway on the current Tokio runtime. A task there watches its deadlines until the gateway
-    /// and its layers have been dropped. It keeps a history only if `history.url` is set.
+    /// and its layers have been dropped. It keeps a history only if `history.url` is set, and watches the
+    /// process's memory only if `limits.memory` is a size.
     pub async fn new(settings: Settings) -> Result<Self, StartError> {
-        Self::with_history(History::from_settings(&settings)?, settings).await
+        Self::with_defaults(History::from_settings(&settings)?, None, settings).await
     }
 
-    pub(crate) async fn with_history(
+    /// `memory_limit` applies where `limits.memory` is empty.
+    pub(crate) async fn with_defaults(
         history: Option<History>,
+        memory_limit: Option<usize>,
         settings: Settings,
     ) -> Result<Self, StartError> {
         let history = history.map(Arc::new);
@@ -65,15 +70,18 @@ impl Gateway {
         let inheriting = ledger.clone();
         tokio::spawn(async move { inheriting.inherit_pauses(Timestamp::now()).await });
         tokio::spawn(watch_deadlines(Arc::downgrade(&ledger), Arc::downgrade(&recorder)));
+        let memory_limit = settings.limits.memory.or(memory_limit);
+        metrics.set_memory_limit(memory_limit);
+        let memory = Arc::new(MemoryLimit::new(memory_limit, recorder.open.clone()));
         Ok(Self {
             policy: Arc::new(ArcSwap::from_pointee(Policy::new(&settings))),
             recorder,
             ledger,
             history,
             calibrator: Arc::new(Calibrator::new(&settings, metrics.calibration.clone())),
-            request_budget: Arc::new(Budget::new(settings.limits.body_budget)),
-            response_budget: Arc::new(Budget::new(settings.limits.response_budget)),
-            large_request_lock: Arc::default(),
+            inspection_limits: Arc::new(InspectionLimits::new(&settings, memory.clone())),
+            memory,
+            response_budget: Budget::new(settings.limits.response_budget),
             settings: Arc::new(settings),
         })
     }
@@ -119,6 +127,10 @@ impl Gateway {
 
     pub(crate) fn history(&self) -> Option<&Arc<History>> {
         self.history.as_ref()
+    }
+
+    pub(crate) fn memory(&self) -> &Arc<MemoryLimit> {
+        &self.memory
     }
 
     pub(crate) fn ledger_stats(&self) -> LedgerStats {

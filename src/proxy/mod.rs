@@ -1,6 +1,7 @@
 //! The proxy, as a tower stack. Its layers fill in one [`Exchange`](exchange::Exchange) for each request.
 
 mod budget;
+mod buffer;
 mod calibration;
 mod enforce;
 mod error;
@@ -8,6 +9,7 @@ mod exchange;
 mod gateway;
 mod headers;
 mod inspect;
+mod memory;
 mod observe;
 mod observed_body;
 mod panic;
@@ -20,6 +22,7 @@ mod stage;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
+pub(crate) use self::memory::{MemoryLimit, cgroup_limit};
 pub use self::{
     enforce::Enforce, gateway::Gateway, inspect::Inspect, observe::Observe, record::Record, rescue::Rescue,
     stage::Staged,

@@ -71,7 +71,8 @@ fn respond(error: ProxyError, request_id: &str) -> http::Result<Response<Body>> 
         .header(headers::REQUEST_ID, request_id)
         .header("x-should-retry", if error.should_retry { "true" } else { "false" });
     if error.status == StatusCode::SERVICE_UNAVAILABLE {
-        response = response.header(header::RETRY_AFTER, "1");
+        // The retry may then reach another replica, and an idle connection takes memory.
+        response = response.header(header::RETRY_AFTER, "1").header(header::CONNECTION, "close");
     }
     if let Some(findings) = error.findings_header {
         response = response.header(headers::FINDINGS, findings);

@@ -11,7 +11,7 @@ mod verdict;
 
 pub use catalogue::{explain, list, manual};
 pub use context::{PriorState, RuleContext};
-pub use repair::splice;
+pub use repair::{Piece, pieces, splice};
 pub use rule::{Level, Rule};
 pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate};
 

@@ -40,15 +40,40 @@ impl Edit {
     }
 }
 
-/// Applies the edits of one verdict, which never overlap. The pieces share the original's memory.
-pub fn splice(original: &Bytes, mut edits: Vec<Edit>) -> Vec<Bytes> {
+/// A part of a repaired request.
+pub enum Piece {
+    /// These bytes of the original.
+    Kept(Range<usize>),
+    Added(String),
+}
+
+impl Piece {
+    pub fn length(&self) -> usize {
+        match self {
+            Self::Kept(range) => range.len(),
+            Self::Added(text) => text.len(),
+        }
+    }
+}
+
+/// What the edits of one verdict, which never overlap, make of an original of this length.
+pub fn pieces(length: usize, mut edits: Vec<Edit>) -> Vec<Piece> {
     edits.sort_by_key(|edit| edit.range.start);
     let (mut pieces, mut kept_from) = (Vec::new(), 0);
     for edit in edits {
-        pieces.extend([original.slice(kept_from..edit.range.start), edit.text.into()]);
+        pieces.extend([Piece::Kept(kept_from..edit.range.start), Piece::Added(edit.text)]);
         kept_from = edit.range.end;
     }
-    pieces.push(original.slice(kept_from..));
-    pieces.retain(|piece| !piece.is_empty());
+    pieces.push(Piece::Kept(kept_from..length));
+    pieces.retain(|piece| piece.length() > 0);
     pieces
+}
+
+/// Applies the edits of one verdict. The result shares the original's memory.
+pub fn splice(original: &Bytes, edits: Vec<Edit>) -> Vec<Bytes> {
+    let resolve = |piece| match piece {
+        Piece::Kept(range) => original.slice(range),
+        Piece::Added(text) => text.into(),
+    };
+    pieces(original.len(), edits).into_iter().map(resolve).collect()
 }

@@ -28,6 +28,7 @@ use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop};
 use crate::{
     body::Body,
     config::{Settings, StartError},
+    proxy::MemoryLimit,
     telemetry::LogLimiter,
 };
 
@@ -41,6 +42,7 @@ const H2_STREAM_WINDOW: u32 = 64 * 1024;
 const H2_CANCELLED_STREAMS: usize = 2 * H2_STREAMS as usize;
 /// In a drain, how long a connection that has just been made gets to send its request.
 const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
+const ACCEPT_PAUSE: Duration = Duration::from_millis(5);
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 /// Where a client on this host reaches a listener.
@@ -66,6 +68,7 @@ pub(super) struct Lifecycle {
 pub(super) struct Listener {
     socket: TcpListener,
     client_timeout: Duration,
+    memory: Option<Arc<MemoryLimit>>,
 }
 
 pub(super) trait Handler:
@@ -100,7 +103,13 @@ impl Listener {
                 StartError::new(setting, format_args!("cannot listen on {address}: {error}"))
             })?,
             client_timeout: settings.limits.client_timeout,
+            memory: None,
         })
+    }
+
+    /// While that memory is exhausted, it accepts slowly, and connections wait in the backlog.
+    pub fn within(self, memory: &Arc<MemoryLimit>) -> Self {
+        Self { memory: Some(memory.clone()), ..self }
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -134,7 +143,10 @@ impl Listener {
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    _ = connections.spawn(shared.clone().serve_connection(stream, handler_for(peer)))
+                    connections.spawn(shared.clone().serve_connection(stream, handler_for(peer)));
+                    if self.memory.as_ref().is_some_and(|memory| memory.is_exhausted()) {
+                        sleep(ACCEPT_PAUSE).await;
+                    }
                 }
                 Err(_) if shared.lifecycle.draining.is_cancelled() => break,
                 // Out of descriptors, most likely. They come back as exchanges end.

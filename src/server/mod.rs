@@ -1,6 +1,7 @@
 //! Runs a gateway as a process: its two listeners, its reloads and its shutdown.
 
 mod capped_read;
+mod heap;
 mod json_log;
 mod listen;
 mod logging;
@@ -10,6 +11,8 @@ mod signals;
 
 use std::{io, num::NonZero, process::ExitCode, sync::Arc, time::Duration};
 
+use bytesize::ByteSize;
+pub use heap::TrimHeap;
 pub use listen::dialable;
 use tokio::{runtime, time::sleep};
 use tower::Layer;
@@ -22,7 +25,7 @@ use crate::{
     admin::Admin,
     config::{Settings, Sources, StartError},
     history::{History, default_location},
-    proxy::Gateway,
+    proxy::{Gateway, cgroup_limit},
     upstream::Upstream,
 };
 
@@ -42,15 +45,15 @@ enum ServeError {
 }
 
 /// Serves until SIGTERM or SIGINT, and then until the last exchange has ended.
-pub fn serve(sources: Sources, settings: Settings) -> io::Result<ExitCode> {
+pub fn serve(sources: Sources, settings: Settings, trim: TrimHeap) -> io::Result<ExitCode> {
     logging::start(&settings)?;
-    let error = run_on_runtime(sources, settings).err();
+    let error = run_on_runtime(sources, settings, trim).err();
     // Through the log's queue too, since a full standard error must not keep the process from ending.
     logging::finish(error.as_ref());
     Ok(error.map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE))
 }
 
-fn run_on_runtime(sources: Sources, settings: Settings) -> Result<(), ServeError> {
+fn run_on_runtime(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(), ServeError> {
     // Each exchange takes two descriptors, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(u64::MAX);
     let threads = match settings.server.threads {
@@ -64,26 +67,28 @@ fn run_on_runtime(sources: Sources, settings: Settings) -> Result<(), ServeError
         runtime::Builder::new_multi_thread()
     };
     let runtime = builder.worker_threads(threads).enable_all().build()?;
-    let outcome = runtime.block_on(run(sources, settings));
+    let outcome = runtime.block_on(run(sources, settings, trim));
     // A DNS look-up that hangs must not hold up the exit.
     runtime.shutdown_background();
     outcome
 }
 
-async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
+async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(), ServeError> {
     let (mut signals, hangups) = (Signals::new()?, signals::hangups()?);
     signals::survive_file_size_limit()?;
     let location = settings.history.url.location().cloned().unwrap_or_else(default_location);
-    let gateway = Gateway::with_history(Some(History::start(location.clone(), &settings)?), settings).await?;
+    let history = History::start(location.clone(), &settings)?;
+    let gateway = Gateway::with_defaults(Some(history), cgroup_limit(), settings).await?;
     let settings = gateway.initial_settings();
     let stack = gateway.layer(Upstream::new(&gateway)?);
-    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
+    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?.within(gateway.memory());
     let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
     tracing::info!(
         listen = %proxy.address()?,
         admin = %admin.address()?,
         upstream = %settings.upstream.url,
         history = %location,
+        memory_limit = gateway.memory().limit().map(|bytes| ByteSize(bytes as u64).to_string()),
         mode = settings.server.mode.as_str(),
         version = env!("CARGO_PKG_VERSION"),
         "listening"
@@ -94,6 +99,7 @@ async fn run(sources: Sources, settings: Settings) -> Result<(), ServeError> {
     // Probes and scrapes go on through the drain.
     let (admin_lifecycle, scrapes) = (Arc::new(Lifecycle::default()), routes.scrapes());
     let admin_drained = tokio::spawn(admin.serve(admin_lifecycle.clone(), move |peer| routes.service(peer)));
+    tokio::spawn(heap::keep_trimmed(gateway.memory().clone(), trim));
     tokio::spawn(reload::watch(sources, gateway.clone(), hangups));
     let drained = tokio::spawn(proxy.serve(lifecycle.clone(), move |_| stack.clone()));
 

@@ -15,7 +15,7 @@ use hyper_util::client::legacy::connect::{CaptureConnection, capture_connection}
 use tower::BoxError;
 
 use super::socket::AbortHandle;
-use crate::body::{Body, PolledFrame, guarded};
+use crate::body::{Body, PolledFrame};
 
 /// A socket's buffer takes this much whether or not the upstream reads.
 const ALWAYS_SENT: u64 = 8 * 1024;
@@ -73,6 +73,17 @@ impl Drop for Unwritten {
     }
 }
 
+struct UnwrittenFrame {
+    data: Bytes,
+    _unwritten: Arc<Unwritten>,
+}
+
+impl AsRef<[u8]> for UnwrittenFrame {
+    fn as_ref(&self) -> &[u8] {
+        &self.data
+    }
+}
+
 struct Upload {
     body: Body,
     unwritten: Arc<Unwritten>,
@@ -87,7 +98,8 @@ impl http_body::Body for Upload {
         if !matches!(item, Some(Ok(_))) {
             self.body = Body::default();
         }
-        Poll::Ready(item).map_ok(|frame| frame.map_data(|data| guarded(data, self.unwritten.clone())))
+        let track = |data| Bytes::from_owner(UnwrittenFrame { data, _unwritten: self.unwritten.clone() });
+        Poll::Ready(item).map_ok(|frame| frame.map_data(track))
     }
 
     fn is_end_stream(&self) -> bool {

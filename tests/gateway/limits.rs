@@ -7,6 +7,7 @@ use std::{io, time::Duration};
 use bytes::Bytes;
 use http::Response;
 use http_body_util::BodyExt;
+use hyper_util::{client::legacy, rt::TokioExecutor};
 use rustix::process::Resource;
 use serde_json::json;
 use tokio::{
@@ -20,7 +21,7 @@ use crate::{
     rig::{Settings, assert_has, gateway_to, gzip, with_script},
     support::{
         app::{direct_tool, programmatic_tool, with},
-        client::Reply,
+        client::{Client, Reply},
         gateway::{Gateway, memory_kib},
         messages::*,
         server::{self, Body, full},
@@ -174,7 +175,7 @@ async fn at_once(body: Bytes, count: usize, check: impl Fn(&Reply)) {
 #[tokio::test]
 async fn many_large_bodies_at_once_stay_within_the_budget() {
     for (bytes, count) in [(30 * MB, 8), (8 * MB, 30), (MB, 200)] {
-        at_once(body_of(bytes), count, |reply| assert_eq!(reply.header("received"), bytes.to_string())).await;
+        at_once(body_of(bytes), count, |reply| assert_inspected(reply, bytes)).await;
     }
 }
 
@@ -188,7 +189,39 @@ async fn large_bodies_of_undeclared_length_stay_within_it_too() {
             sending.spawn(async move { client.open(head, body).await.unwrap() });
         }
         for reply in sending.join_all().await {
-            assert_eq!(reply.headers()["received"], "20000000");
+            assert_inspected(&Reply::read(reply).await, 20 * MB);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn large_gzipped_bodies_stay_within_it_too() {
+    capped(&[("limits.budget_wait", "5m")], async |gateway| {
+        let (mut sending, zipped) = (JoinSet::new(), Bytes::from(gzip(body_of(20 * MB))));
+        for _ in 0..12 {
+            let (client, zipped) = (gateway.client.clone(), zipped.clone());
+            let head = gateway.post("/v1/messages").header("content-encoding", "gzip");
+            sending.spawn(async move { client.send(head, zipped).await });
+        }
+        sending.join_all().await.iter().for_each(|reply| assert_inspected(reply, zipped.len()));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn streams_that_wait_for_room_do_not_hold_up_the_others_on_their_h2c_connection() {
+    capped(&[("limits.budget_wait", "5m")], async |gateway| {
+        let client = Client(legacy::Client::builder(TokioExecutor::new()).http2_only(true).build_http());
+        let body = body_of(4 * MB);
+        for is_declared in [true, false] {
+            let mut sending = JoinSet::new();
+            for _ in 0..60 {
+                let (client, head) = (client.clone(), gateway.post("/v1/messages"));
+                let body = if is_declared { full(body.clone()) } else { chunked([body.clone()].into_iter()) };
+                sending.spawn(async move { Reply::read(client.open(head, body).await.unwrap()).await });
+            }
+            sending.join_all().await.iter().for_each(|reply| assert_inspected(reply, 4 * MB));
         }
     })
     .await;
@@ -264,28 +297,6 @@ async fn slow_senders_cannot_hold_the_budget() {
         }
     })
     .await;
-}
-
-#[tokio::test]
-async fn with_no_room_a_large_request_gets_a_503_and_a_small_one_passes() {
-    let never_reading = server::listen();
-    let gateway = gateway_to(
-        &format!("http://{}", never_reading.local_addr().unwrap()),
-        &[("limits.budget_wait", "100ms")],
-    );
-    let whole = [raw::post(&format!("content-length: {}", 32 << 20)).as_bytes(), &body_of(32 << 20)].concat();
-    let mut stuck = Vec::new();
-    for _ in 0..2 {
-        stuck.push((raw::connect(&gateway.url, &whole).await, never_reading.accept().await.unwrap()));
-    }
-    let reply = post(&gateway, full(body_of(MB))).await;
-    assert_eq!(
-        (reply.status, reply.header("retry-after"), &reply.json()["error"]["type"]),
-        (503, "1", &json!("overloaded_error"))
-    );
-
-    server::serve_on(never_reading, |_| async { Ok(server::json(200, &json!({}))) });
-    assert_eq!(post(&gateway, full(body_of(60_000))).await.status, 200);
 }
 
 #[tokio::test]

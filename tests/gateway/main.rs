@@ -29,6 +29,7 @@ mod ledger;
 mod library;
 mod limits;
 mod logs;
+mod memory;
 mod privacy;
 mod reconstructed_turns;
 mod records;

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use jiff::Timestamp;
 
 use super::{
-    Evaluation, Inspection,
+    Evaluation, Inspection, InspectionLimits,
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
     ledger::{Ledger, Lookup, LookupKeys, Scope},
     proxy::{
+        buffer::Buffer,
         calibration::Calibrator,
         exchange::{Exchange, debug_step},
         policy::SharedPolicy,
@@ -25,59 +25,128 @@ use crate::{
 };
 
 const MAX_FINDINGS: usize = 20;
-/// The index takes memory for each JSON value, outside the body budget. So requests with more values
-/// than this are analyzed one at a time.
+/// A request within both of these is analyzed on the runtime, in about a millisecond at most.
+const ORDINARY_BYTES: usize = 2 << 20;
 const ORDINARY_VALUES: usize = 50_000;
+/// The most that the analysis takes for each byte of a request, and in all.
+const INDEX_PER_BYTE: usize = 32;
+const LARGEST_INDEX: usize = 48 << 20;
 
 pub(super) struct Analyzer {
     pub policy: SharedPolicy,
     pub ledger: Arc<Ledger>,
     pub calibrator: Arc<Calibrator>,
-    pub large_request_lock: Arc<tokio::sync::Mutex<()>>,
+    pub limits: Arc<InspectionLimits>,
 }
 
 pub(super) enum AnalysisError {
     Malformed,
     TooManyValues,
+    NoRoom,
     SchemaTooDeep(String),
+}
+
+type Analysis = Result<Box<Inspection>, AnalysisError>;
+
+/// One request, in a form that can go to another thread.
+#[derive(Clone)]
+struct Job {
+    analyzer: Arc<Analyzer>,
+    exchange: Exchange,
+    text: Arc<Buffer>,
+    route: Route,
+    scope: Scope,
 }
 
 impl Analyzer {
     pub async fn analyze(
-        &self,
+        self: &Arc<Self>,
         exchange: &Exchange,
-        text: &Bytes,
+        text: &Arc<Buffer>,
         route: Route,
         scope: Scope,
-    ) -> Result<Box<Inspection>, AnalysisError> {
-        let (parsed, _guard) = match Document::parse_within(text, ORDINARY_VALUES) {
-            Err(json::Error::TooManyValues) => {
-                let guard = self.large_request_lock.lock().await;
-                (Document::parse(text), Some(guard))
+    ) -> Analysis {
+        let job =
+            Job { analyzer: self.clone(), exchange: exchange.clone(), text: text.clone(), route, scope };
+        let mut max_values = ORDINARY_VALUES;
+        if text.bytes.len() <= ORDINARY_BYTES {
+            match job.parse(max_values) {
+                Err(AnalysisError::TooManyValues) => max_values = json::MAX_VALUES,
+                parsed => {
+                    let document = parsed?;
+                    let request = Request::read(document.root());
+                    let lookup = self.ledger.look_up(&job.lookup_keys(&request), Timestamp::now()).await;
+                    return job.judge(&request, lookup);
+                }
             }
-            parsed => (parsed, None),
-        };
-        let document = match parsed {
-            Ok(document) if document.root().kind() == Kind::Object => document,
-            Err(json::Error::TooManyValues) => return Err(AnalysisError::TooManyValues),
-            _ => return Err(AnalysisError::Malformed),
-        };
-        let request = Request::read(document.root());
-        let model = request.model.and_then(Node::name);
-        exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
+        }
+        Box::pin(job.run_off_runtime(max_values)).await
+    }
+}
 
-        let now = Timestamp::now();
-        let lookup = self.ledger.look_up(&lookup_keys(&request, scope), now).await;
-        exchange.name_conversation(|| conversation(&request, &lookup));
+impl Job {
+    /// If it must wait for the shared store, it lets go of its index and its thread meanwhile, and parses
+    /// the request again afterwards.
+    async fn run_off_runtime(self, mut max_values: usize) -> Analysis {
+        let (limits, mut fetched) = (&self.analyzer.limits, None);
+        loop {
+            let pool = if max_values == ORDINARY_VALUES { &limits.pool } else { &limits.many_values };
+            let (job, lookup) = (self.clone(), fetched.take());
+            match pool.run(move || job.judge_unless_waiting(max_values, lookup)).await {
+                Ok(Ok(inspection)) => return Ok(inspection),
+                Ok(Err(keys)) => fetched = Some(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await),
+                Err(AnalysisError::TooManyValues) if max_values == ORDINARY_VALUES => {
+                    max_values = json::MAX_VALUES
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// Gives the keys to look up instead, if that needs the shared store and has not been done.
+    fn judge_unless_waiting(
+        &self,
+        max_values: usize,
+        fetched: Option<Lookup>,
+    ) -> Result<Result<Box<Inspection>, LookupKeys>, AnalysisError> {
+        let index = if max_values > ORDINARY_VALUES { self.text.bytes.len() * INDEX_PER_BYTE } else { 0 };
+        let _expected =
+            self.analyzer.limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
+        let document = self.parse(max_values)?;
+        let request = Request::read(document.root());
+        let keys = self.lookup_keys(&request);
+        match fetched.or_else(|| self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now())) {
+            Some(lookup) => self.judge(&request, lookup).map(Ok),
+            None => Ok(Err(keys)),
+        }
+    }
+
+    fn parse(&self, max_values: usize) -> Result<Document<'_>, AnalysisError> {
+        match Document::parse_within(&self.text.bytes, max_values) {
+            Ok(document) if document.root().kind() == Kind::Object => Ok(document),
+            Err(json::Error::TooManyValues) => Err(AnalysisError::TooManyValues),
+            _ => Err(AnalysisError::Malformed),
+        }
+    }
+
+    fn lookup_keys(&self, request: &Request) -> LookupKeys {
+        lookup_keys(request, self.scope)
+    }
+
+    fn judge(&self, request: &Request, lookup: Lookup) -> Analysis {
+        let Self { ref analyzer, ref exchange, ref text, route, scope } = *self;
+        let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
+        exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
+        exchange.name_conversation(|| conversation(request, &lookup));
         if let Some(schema) = request.too_deep_schema() {
             return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
         }
 
-        let context = RuleContext::new(&request, route, lookup.prior_state(now));
-        let verdict = evaluate(&context, &self.policy.load().levels, MAX_FINDINGS);
+        let context = RuleContext::new(request, route, lookup.prior_state(now));
+        let verdict = evaluate(&context, &analyzer.policy.load().levels, MAX_FINDINGS);
         debug_step!(
             exchange,
-            bytes = text.len(),
+            bytes = text.bytes.len(),
             tools = request.toolbox.tools.len(),
             programmatic_tools = request.toolbox.tools.iter().filter(|tool| tool.is_programmatic()).count(),
             continues_thread = request.continues_thread(),
@@ -94,7 +163,7 @@ impl Analyzer {
         if route == Route::Messages && !verdict.denies() {
             let results = tool_results(&context, &lookup);
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
-            inspection.sample = self.calibrator.choose(programmatic.map(|&(_, block)| block));
+            inspection.sample = analyzer.calibrator.choose(programmatic.map(|&(_, block)| block));
             inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
             let results = results.into_iter().map(|(result, _)| result).collect();
             inspection.summary = summarize(&context, &lookup, &verdict, results);

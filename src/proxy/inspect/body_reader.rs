@@ -1,47 +1,39 @@
 //! Takes a request's body into memory, within the limit and the shared budget.
 
 use std::{
-    io::{self, Read},
+    io::{self, Cursor, Read},
     sync::Arc,
     time::Duration,
 };
 
-use bytes::Bytes;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use http::{HeaderMap, header};
 use http_body::Body as _;
 use http_body_util::BodyExt;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
+use super::{
+    blocking::BlockingPool,
+    reservation::{BodyLimits, NoRoom, Reservation, Size},
+};
 use crate::{
     accounting::Uninspected,
     body::{Body, is_gzip},
     config::Mode,
-    proxy::{
-        budget::{ALLOWANCE, Budget, Lease, charged},
-        error::ProxyError,
-    },
+    proxy::{budget::ALLOWANCE, buffer::Buffer, error::ProxyError},
 };
 
-/// How long an incomplete body may hold its lease while it, or another body, waits for more budget.
-const GRACE: Duration = Duration::from_secs(1);
-/// How long the rest of a refused upload is discarded. A client that is still sending would
-/// otherwise see a reset, and not the refusal.
-const DISCARD_TIME: Duration = Duration::from_secs(30);
-
+/// How often the pace of a body that holds room is checked.
+const REVIEW: Duration = Duration::from_secs(1);
 /// How much of a body with a large `content-length` is read before it needs a lease.
 const FIRST_BYTES: usize = 16 * 1024;
-
-pub(super) struct BodyLimits {
-    pub max_body: usize,
-    pub budget: Arc<Budget>,
-    pub budget_wait: Duration,
-}
+/// So much is gunzipped on the runtime, in about a millisecond.
+const LIGHT_GUNZIP: usize = 256 * 1024;
 
 pub(super) struct Whole {
-    pub original: Bytes,
+    pub original: Arc<Buffer>,
     /// The JSON: the original, or a gunzipped copy.
-    pub text: Bytes,
+    pub text: Arc<Buffer>,
 }
 
 /// A body that goes on to the API unread.
@@ -52,102 +44,119 @@ pub(super) struct Passing {
 
 pub(super) struct BodyReader<'a> {
     limits: &'a BodyLimits,
-    mode: Mode,
-    headers: &'a HeaderMap,
-    lease: Lease,
+    pool: &'a BlockingPool,
+    reservation: Reservation<'a>,
+    /// The time for which the gateway, and not the client, has held the body up.
+    own_time: Duration,
 }
 
 enum Stop {
     TooLarge,
-    NoRoom,
     Unread(Uninspected),
     Broken(ProxyError),
 }
 
+impl From<NoRoom> for Stop {
+    fn from(_: NoRoom) -> Self {
+        Self::Unread(Uninspected::RequestNoRoom)
+    }
+}
+
+type Decoder = MultiGzDecoder<Cursor<Buffer>>;
+
 impl<'a> BodyReader<'a> {
-    pub fn new(limits: &'a BodyLimits, mode: Mode, headers: &'a HeaderMap) -> Self {
-        Self { limits, mode, headers, lease: Lease::default() }
+    pub fn new(limits: &'a BodyLimits, pool: &'a BlockingPool) -> Self {
+        Self { limits, pool, reservation: Reservation::new(limits), own_time: Duration::ZERO }
     }
 
-    pub async fn read(mut self, mut body: Body) -> Result<Result<Whole, Passing>, ProxyError> {
-        let mut received = Vec::new();
-        let taken = self.take(&mut body, &mut received).await;
-        let copy = taken.as_ref().ok().and_then(Option::as_ref).map_or(0, Vec::len);
-        self.lease.shrink_to(received.len() + copy);
-        let lease = Arc::new(self.lease);
-        let received = charged(received, lease.clone());
-
-        let (error, reason) = match taken {
+    /// Also returns the gateway's own share of the time that this took.
+    pub async fn read(
+        mut self,
+        mut body: Body,
+        headers: &HeaderMap,
+        mode: Mode,
+    ) -> Result<(Result<Whole, Passing>, Duration), ProxyError> {
+        let mut received = Buffer::default();
+        let taken = self.take(&mut body, headers, &mut received).await;
+        received.trim();
+        let original = Arc::new(received);
+        let reason = match taken {
             Ok(unzipped) => {
-                let text = unzipped.map_or_else(|| received.clone(), |text| charged(text, lease));
-                return Ok(Ok(Whole { original: received, text }));
+                let text = unzipped.map_or_else(|| original.clone(), Arc::new);
+                return Ok((Ok(Whole { original, text }), self.own_time));
             }
             Err(Stop::Broken(error)) => return Err(error),
-            Err(Stop::TooLarge) => {
-                (Some(ProxyError::too_large(self.limits.max_body)), Uninspected::RequestTooLarge)
+            Err(Stop::TooLarge) if mode == Mode::Enforce => {
+                // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
+                if !original.bytes.is_empty() || !headers.contains_key(header::EXPECT) {
+                    body.discard();
+                }
+                return Err(ProxyError::too_large(self.limits.max_body));
             }
-            Err(Stop::NoRoom) => {
-                (Some(ProxyError::no_room(self.limits.budget_wait)), Uninspected::RequestNoRoom)
-            }
-            Err(Stop::Unread(reason)) => (None, reason),
+            Err(Stop::TooLarge) => Uninspected::RequestTooLarge,
+            Err(Stop::Unread(reason)) => reason,
         };
-        let Some(error) = error.filter(|_| self.mode == Mode::Enforce) else {
-            return Ok(Err(Passing { body: body.prepend(received), reason }));
-        };
-        // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
-        if !received.is_empty() || !self.headers.contains_key(header::EXPECT) {
-            tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
-        }
-        Err(error)
+        Ok((Err(Passing { body: original.followed_by(body), reason }), self.own_time))
     }
 
     /// Returns the gunzipped copy, where one is needed.
-    async fn take(&mut self, body: &mut Body, received: &mut Vec<u8>) -> Result<Option<Vec<u8>>, Stop> {
-        let gzipped = is_gzip(self.headers.get(header::CONTENT_ENCODING))
+    async fn take(
+        &mut self,
+        body: &mut Body,
+        headers: &HeaderMap,
+        received: &mut Buffer,
+    ) -> Result<Option<Buffer>, Stop> {
+        let is_gzipped = is_gzip(headers.get(header::CONTENT_ENCODING))
             .ok_or(Stop::Unread(Uninspected::RequestEncoding))?;
         if body.size_hint().lower() > self.limits.max_body as u64 {
             return Err(Stop::TooLarge);
         }
-        let declared = body.size_hint().exact().map(|length| length as usize);
-        self.receive(body, received, declared).await?;
-        if gzipped { self.gunzip(received).await.map(Some) } else { Ok(None) }
+        let outcome = self.receive(body, received, is_gzipped).await;
+        self.own_time = self.reservation.waited;
+        outcome?;
+        if !is_gzipped {
+            return Ok(None);
+        }
+        let started = Instant::now();
+        let text = Box::pin(self.gunzip(received)).await;
+        self.own_time += started.elapsed();
+        text.map(Some)
     }
 
-    async fn receive(
-        &mut self,
-        body: &mut Body,
-        received: &mut Vec<u8>,
-        declared: Option<usize>,
-    ) -> Result<(), Stop> {
-        let unleased = if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE };
-        let mut review_at = None;
+    async fn receive(&mut self, body: &mut Body, into: &mut Buffer, is_gzipped: bool) -> Result<(), Stop> {
+        let Buffer { bytes: received, lease } = into;
+        let declared = body.size_hint().exact().map(|length| length as usize);
+        let size = if declared.is_some() && !is_gzipped { Size::Final } else { Size::MayGrow };
+        let mut room = if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE };
+        // When the pace is next checked, and how much had come at the last check.
+        let mut review = None;
         while !body.is_end_stream() {
             // The lease is taken only once bytes have come, so a `content-length` alone cannot hold the budget.
-            if received.len() > unleased && received.len() > self.lease.bytes() {
-                self.lease(declared.unwrap_or(self.limits.max_body.min(received.len() * 2))).await?;
-                received.reserve_exact(declared.map_or(0, |length| length.saturating_sub(received.len())));
-                review_at.get_or_insert(Instant::now() + GRACE);
+            if received.len() > room {
+                room = declared.unwrap_or(self.limits.max_body.min(received.len() + received.len() / 2));
+                Box::pin(self.reservation.grow(lease, room, size)).await?;
+                received.reserve_exact(room.saturating_sub(received.len()));
+                review = Some((Instant::now() + REVIEW, received.len()));
             }
-            let frame = match review_at {
+            let frame = match review {
                 None => body.frame().await,
-                Some(at) => match timeout_at(at, body.frame()).await {
-                    Ok(frame) => frame,
-                    Err(_) if self.limits.budget.is_contended() => {
-                        return Err(Stop::Unread(Uninspected::RequestSlow));
-                    }
-                    Err(_) => {
-                        review_at = Some(Instant::now() + GRACE / 4);
-                        continue;
-                    }
-                },
+                Some((at, _)) if let Ok(frame) = timeout_at(at, body.frame()).await => frame,
+                Some((_, before)) if self.is_too_slow(received.len() - before, room - received.len()) => {
+                    return Err(Stop::Unread(Uninspected::RequestSlow));
+                }
+                Some(_) => {
+                    review = Some((Instant::now() + REVIEW, received.len()));
+                    continue;
+                }
             };
             let Some(frame) = frame else { break };
             let frame = frame.map_err(|error| Stop::Broken(ProxyError::client_body(&*error)))?;
             if let Some(data) = frame.data_ref() {
                 if received.is_empty() {
-                    received.reserve_exact(declared.unwrap_or(0).min(unleased));
+                    received.reserve_exact(declared.unwrap_or(0).min(room));
                 }
                 received.extend_from_slice(data);
+                self.reservation.unfilled.fill(data.len());
             }
             if received.len() > self.limits.max_body {
                 return Err(Stop::TooLarge);
@@ -156,28 +165,44 @@ impl<'a> BodyReader<'a> {
         Ok(())
     }
 
-    async fn lease(&mut self, bytes: usize) -> Result<(), Stop> {
-        let (max_wait, failure) = match self.lease.bytes() {
-            0 => (self.limits.budget_wait, Stop::NoRoom),
-            _ => (GRACE, Stop::Unread(Uninspected::RequestNoRoom)),
-        };
-        self.limits.budget.grow(&mut self.lease, bytes, max_wait).await.then_some(()).ok_or(failure)
+    /// Whether others wait for its room, and would give up before it has filled that at this pace.
+    fn is_too_slow(&self, progress: usize, missing: usize) -> bool {
+        let expected = progress as f64 * self.limits.max_wait.div_duration_f64(REVIEW);
+        expected <= missing as f64 && self.reservation.is_wanted()
     }
 
-    async fn gunzip(&mut self, zipped: &[u8]) -> Result<Vec<u8>, Stop> {
-        let malformed = |_| Stop::Unread(Uninspected::RequestMalformed);
-        // The size is measured first, so that a decompression bomb costs no memory.
-        let mut measuring = MultiGzDecoder::new(zipped).take(self.limits.max_body as u64 + 1);
-        let length = io::copy(&mut measuring, &mut io::sink()).map_err(malformed)? as usize;
-        drop(measuring);
-        if length > self.limits.max_body {
-            return Err(Stop::TooLarge);
+    /// Works in steps, and takes room for each. So a decompression bomb costs no more than a large body.
+    async fn gunzip(&mut self, zipped: &mut Buffer) -> Result<Buffer, Stop> {
+        let zipped_length = zipped.bytes.len();
+        let mut decoder = Box::new(Decoder::new(Cursor::new(std::mem::take(zipped))));
+        let (mut text, mut room) = (Buffer::default(), ALLOWANCE);
+        let outcome = loop {
+            let step = move || (inflate(&mut decoder, &mut text.bytes, room), decoder, text);
+            let inflated;
+            (inflated, decoder, text) =
+                if room.max(zipped_length) <= LIGHT_GUNZIP { step() } else { self.pool.run(step).await };
+            match inflated {
+                Err(_) => break Err(Stop::Unread(Uninspected::RequestMalformed)),
+                Ok(()) if text.bytes.len() < room => break Ok(()),
+                Ok(()) if room > self.limits.max_body => break Err(Stop::TooLarge),
+                Ok(()) => room = (room + room / 2).min(self.limits.max_body + 1),
+            }
+            if let Err(no_room) = self.reservation.grow(&mut text.lease, room, Size::MayGrow).await {
+                break Err(no_room.into());
+            }
+        };
+        *zipped = decoder.into_inner().into_inner();
+        text.trim();
+        match text.bytes.len() > self.limits.max_body {
+            true => Err(Stop::TooLarge),
+            false => outcome.map(|()| text),
         }
-        if length > ALLOWANCE {
-            self.lease(zipped.len() + length).await?;
-        }
-        let mut text = Vec::with_capacity(length);
-        MultiGzDecoder::new(zipped).read_to_end(&mut text).map_err(malformed)?;
-        Ok(text)
     }
+}
+
+/// Fills `text` up to `length`, or to its end.
+fn inflate(decoder: &mut Decoder, text: &mut Vec<u8>, length: usize) -> io::Result<()> {
+    let missing = length - text.len();
+    text.reserve_exact(missing);
+    decoder.take(missing as u64).read_to_end(text).map(drop)
 }

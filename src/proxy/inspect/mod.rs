@@ -1,22 +1,27 @@
 mod analyze;
+mod blocking;
 mod body_reader;
+mod reservation;
 mod summarize;
 
 use std::{pin::pin, sync::Arc, time::Instant};
 
-use bytes::Bytes;
-use http::{HeaderMap, Request};
+use http::{HeaderMap, Request, header};
 
 use self::{
     analyze::{AnalysisError, Analyzer},
-    body_reader::{BodyLimits, BodyReader},
+    blocking::BlockingPool,
+    body_reader::BodyReader,
+    reservation::BodyLimits,
 };
 use super::{
     Gateway,
+    buffer::Buffer,
     calibration::Sample,
     error::ProxyError,
     exchange::Exchange,
     headers,
+    memory::{Expected, MemoryLimit},
     panic::catch_panic_async,
     policy::SharedPolicy,
     recorder::Recorder,
@@ -25,7 +30,7 @@ use super::{
 use crate::{
     accounting::{RequestSummary, Uninspected},
     body::Body,
-    config::Mode,
+    config::{Mode, Settings},
     ledger::{Lookup, Scope},
     rules::Verdict,
     wire::{Name, Route, schema::MAX_LEVELS},
@@ -33,14 +38,34 @@ use crate::{
 
 /// Reads a Messages request once and runs the rules on it, for [`Enforce`](super::Enforce) and
 /// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through.
+///
+/// Close to `limits.memory`, it turns requests of any route away with a 503.
 #[derive(Clone)]
 pub struct Inspect(Arc<Parts>);
 
 struct Parts {
     recorder: Arc<Recorder>,
     policy: SharedPolicy,
-    limits: BodyLimits,
-    analyzer: Analyzer,
+    limits: Arc<InspectionLimits>,
+    analyzer: Arc<Analyzer>,
+}
+
+/// What all of a gateway's inspections share.
+pub(super) struct InspectionLimits {
+    memory: Arc<MemoryLimit>,
+    body: BodyLimits,
+    /// For gunzipping and analyzing large bodies.
+    pool: BlockingPool,
+    /// The index takes memory for each JSON value, outside the body budget. So requests with very many are
+    /// analyzed one at a time.
+    many_values: BlockingPool,
+}
+
+impl InspectionLimits {
+    pub fn new(settings: &Settings, memory: Arc<MemoryLimit>) -> Self {
+        let body = BodyLimits::new(settings, memory.clone());
+        Self { memory, body, pool: BlockingPool::new(4), many_values: BlockingPool::new(1) }
+    }
 }
 
 impl_layer!(Inspect);
@@ -65,7 +90,7 @@ pub(super) struct Inspection {
 pub(super) struct Evaluation {
     pub verdict: Verdict,
     /// The JSON to which the verdict's edits apply.
-    pub text: Bytes,
+    pub text: Arc<Buffer>,
     /// Every call in the last assistant turn has its result.
     pub has_all_results: bool,
 }
@@ -92,31 +117,37 @@ impl Inspect {
         Self(Arc::new(Parts {
             recorder: gateway.recorder.clone(),
             policy: gateway.policy.clone(),
-            limits: BodyLimits {
-                max_body: gateway.settings.limits.body,
-                budget: gateway.request_budget.clone(),
-                budget_wait: gateway.settings.limits.budget_wait,
-            },
-            analyzer: Analyzer {
+            limits: gateway.inspection_limits.clone(),
+            analyzer: Arc::new(Analyzer {
                 policy: gateway.policy.clone(),
                 ledger: gateway.ledger.clone(),
                 calibrator: gateway.calibrator.clone(),
-                large_request_lock: gateway.large_request_lock.clone(),
-            },
+                limits: gateway.inspection_limits.clone(),
+            }),
         }))
+    }
+
+    fn admit(&self, request: &mut Request<Body>) -> Result<Expected, ProxyError> {
+        let memory = &self.0.limits.memory;
+        memory.admit().ok_or_else(|| {
+            self.0.recorder.metrics.count_shed();
+            // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
+            if !request.headers().contains_key(header::EXPECT) {
+                std::mem::take(request.body_mut()).discard();
+            }
+            ProxyError::out_of_memory(memory.limit().unwrap_or_default())
+        })
     }
 
     async fn analyze(
         &self,
         exchange: &Exchange,
-        text: &Bytes,
+        text: &Arc<Buffer>,
         route: Route,
         scope: Scope,
         mode: Mode,
     ) -> Result<Box<Inspection>, ProxyError> {
-        let started = Instant::now();
         let analysis = catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, scope))).await;
-        exchange.record(|record| record.inspection = Some(started.elapsed()));
         exchange.passed_unread(match analysis {
             Some(Ok(inspection)) => return Ok(inspection),
             Some(Err(AnalysisError::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
@@ -129,6 +160,7 @@ impl Inspect {
                 Uninspected::RequestTooComplex
             }
             Some(Err(AnalysisError::Malformed)) => Uninspected::RequestMalformed,
+            Some(Err(AnalysisError::NoRoom)) => Uninspected::RequestNoRoom,
             None => Uninspected::Panic,
         });
         Ok(Inspection::unread(route, scope))
@@ -144,18 +176,24 @@ impl Stage for Inspect {
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         take_own_headers(&exchange, request.headers_mut());
+        let _admitted = self.admit(&mut request)?;
         let Some(route) = headers::inspected_route(&request) else {
             return next.run(request).await;
         };
 
         let (body, mode) = (std::mem::take(request.body_mut()), self.0.policy.load().mode);
         let scope = headers::scope(request.headers());
-        let reader = BodyReader::new(&self.0.limits, mode, request.headers());
-        let (inspection, body) = match reader.read(body).await? {
+        let reader = BodyReader::new(&self.0.limits.body, &self.0.limits.pool);
+        let (read, own_time) = reader.read(body, request.headers(), mode).await?;
+        let (inspection, body) = match read {
             Ok(whole) => {
-                (self.analyze(&exchange, &whole.text, route, scope, mode).await?, whole.original.into())
+                let started = Instant::now();
+                let inspection = self.analyze(&exchange, &whole.text, route, scope, mode).await;
+                exchange.record(|record| record.inspection = Some(own_time + started.elapsed()));
+                (inspection?, whole.original.followed_by(Body::default()))
             }
             Err(passing) => {
+                exchange.record(|record| record.inspection = Some(own_time).filter(|time| !time.is_zero()));
                 exchange.passed_unread(passing.reason);
                 (Inspection::unread(route, scope), passing.body)
             }

@@ -1,6 +1,9 @@
 //! Feeds a copy of a response to the parser: gunzipped if need be, and within the shared budget.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 use flate2::write::MultiGzDecoder;
 use http::HeaderValue;
@@ -34,7 +37,7 @@ impl ResponseReader {
         })
     }
 
-    pub fn push(&mut self, chunk: &[u8], budget: &Budget) {
+    pub fn push(&mut self, chunk: &[u8], budget: &Arc<Budget>) {
         let Some(mut gunzip) = self.gunzip.take() else {
             return self.push_plain(chunk, budget);
         };
@@ -50,7 +53,7 @@ impl ResponseReader {
         self.gunzip = Some(gunzip);
     }
 
-    fn push_plain(&mut self, chunk: &[u8], budget: &Budget) {
+    fn push_plain(&mut self, chunk: &[u8], budget: &Arc<Budget>) {
         self.parser.push(chunk);
         if !budget.resize(&mut self.lease, self.parser.held().saturating_sub(ALLOWANCE)) {
             self.parser.discard();

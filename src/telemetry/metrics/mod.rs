@@ -65,6 +65,14 @@ impl Metrics {
         TextEncoder::new().encode_to_string(&families).expect("gathered families are not empty")
     }
 
+    pub fn set_memory_limit(&self, bytes: Option<usize>) {
+        bytes.inspect(|&bytes| self.process.memory_limit.with_label_values::<&str>(&[]).set(bytes as f64));
+    }
+
+    pub fn count_shed(&self) {
+        self.process.shed.inc();
+    }
+
     pub fn count_reload(&self, is_applied: bool) {
         self.process.count_reload(is_applied);
     }

@@ -2,12 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use prometheus::{Gauge, IntCounter};
+use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::register::{Register, catch_up};
 use crate::telemetry::LOG_QUEUE;
 
 pub(super) struct ProcessMetrics {
+    pub memory_limit: GaugeVec,
+    pub shed: IntCounter,
     in_flight: Gauge,
     dropped_lines: Mutex<IntCounter>,
     reloads_applied: IntCounter,
@@ -25,6 +27,13 @@ impl ProcessMetrics {
             .set(1.0);
         let reloads = register.counts("ptc_settings_reloads_total", "Reloads of the settings.", &["outcome"]);
         Self {
+            memory_limit: register.gauges(
+                "ptc_memory_limit_bytes",
+                "limits.memory. Absent without one.",
+                &[],
+            ),
+            shed: register
+                .count("ptc_shed_requests_total", "Requests turned away to stay under limits.memory."),
             in_flight: register.gauge("ptc_requests_in_flight", "Exchanges under way."),
             dropped_lines: Mutex::new(
                 register.count("ptc_log_dropped_lines_total", "Log lines that standard error did not take."),

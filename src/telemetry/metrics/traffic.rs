@@ -19,8 +19,9 @@ use crate::{
 
 const SECONDS: &[f64] =
     &[0.05, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 300.0, 600.0, 1800.0, 3600.0];
-const OWN_SECONDS: &[f64] =
-    &[1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.5];
+const OWN_SECONDS: &[f64] = &[
+    1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.5, 1.0, 2.5, 10.0,
+];
 
 pub(super) struct Traffic {
     apps: Arc<CappedLabel>,
@@ -74,7 +75,7 @@ impl Traffic {
             duration: by_route("ptc_request_duration_seconds", "From a request's headers to the end of its response."),
             first_byte: by_route("ptc_first_byte_seconds", "From a request's headers to those of its response."),
             own_time: register
-                .histograms("ptc_own_time_seconds", "From a request's last byte to its verdict.", &[], OWN_SECONDS)
+                .histograms("ptc_own_time_seconds", "How long the gateway held a request up before its verdict.", &[], OWN_SECONDS)
                 .with_label_values::<&str>(&[]),
         };
         let series = traffic.series(&default_app.into());
