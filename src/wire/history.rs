@@ -1,6 +1,6 @@
 //! A request's messages as one list of blocks, with each call tied to its result.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, num::NonZeroU32, ops::Range};
 
 use foldhash::HashMap;
 
@@ -76,7 +76,8 @@ pub struct Block<'a> {
     pub has_cache_control: bool,
     /// Consecutive messages of one role share a turn.
     pub turn: u32,
-    partner: Option<u32>,
+    /// Counted from 1, which keeps a block small.
+    partner: Option<NonZeroU32>,
 }
 
 impl<'a> Block<'a> {
@@ -136,7 +137,7 @@ impl<'a> History<'a> {
 
     /// A call's first result, or that result's call.
     pub fn partner(&self, block: &Block) -> Option<&Block<'a>> {
-        block.partner.map(|index| &self.blocks[index as usize])
+        block.partner.map(|index| &self.blocks[index.get() as usize - 1])
     }
 
     /// The blocks that the API still reads: those from the last compaction on.
@@ -237,9 +238,9 @@ impl<'a> Reader<'a> {
             }
             BlockKind::Result | BlockKind::ServerResult => {
                 let call = answers.and_then(|id| self.calls.get(&id.bytes()?).copied());
-                block.partner = call.filter(|&call| history.blocks[call as usize].partner.is_none());
-                if let Some(call) = block.partner {
-                    history.blocks[call as usize].partner = Some(index);
+                if let Some(call) = call.filter(|&call| history.blocks[call as usize].partner.is_none()) {
+                    block.partner = NonZeroU32::new(call + 1);
+                    history.blocks[call as usize].partner = NonZeroU32::new(index + 1);
                 }
             }
             BlockKind::Compaction => {

@@ -267,6 +267,7 @@ async fn bodies_of_nothing_but_tiny_values_stay_within_it_too() {
         (r#"{"pad": "PAD", "messages": [{"role": "user", "content": [ITEMS]}]}"#, "0", 690_000),
         (r#"{"pad": "PAD", "messages": [{"role": "user", "content": [ITEMS]}]}"#, "0", 10_000_000),
         (r#"{"pad": "PAD", "tools": [ITEMS]}"#, r#"{"a":0}"#, 345_000),
+        (r#"{"pad": "PAD", "tools": [ITEMS]}"#, r#"{"a":[0,0,0,0,0,0,0,0,0,0,0]}"#, 50_000),
         (
             r##"{"pad": "PAD", "tools": [{"input_schema": {"$ref": "#/anyOf/0", "anyOf": [ITEMS]}}]}"##,
             r#"{"a":0}"#,

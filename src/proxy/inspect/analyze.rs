@@ -28,6 +28,8 @@ const MAX_FINDINGS: usize = 20;
 /// A request within both of these is analyzed on the runtime, in about a millisecond at most.
 const ORDINARY_BYTES: usize = 2 << 20;
 const ORDINARY_VALUES: usize = 50_000;
+/// Far more than the API takes. A request's tools stay in memory until its response ends.
+const MAX_TOOLS: usize = 50_000;
 /// The most that the analysis takes for each byte of a request, and in all.
 const INDEX_PER_BYTE: usize = 32;
 const LARGEST_INDEX: usize = 48 << 20;
@@ -113,6 +115,9 @@ impl Job {
         let _expected =
             self.analyzer.limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
         let document = self.parse(max_values)?;
+        if document.root().get("tools").is_some_and(|tools| tools.items().nth(MAX_TOOLS).is_some()) {
+            return Err(AnalysisError::TooManyValues);
+        }
         let request = Request::read(document.root());
         let keys = self.lookup_keys(&request);
         match fetched.or_else(|| self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now())) {

@@ -12,6 +12,8 @@ const MAX_NAME_BYTES: usize = 256;
 
 /// One value of a document. Asking for what it is not gives nothing, never an error.
 #[derive(Clone, Copy)]
+// Without its padding, since a request may have lists of several hundred thousand.
+#[repr(Rust, packed(4))]
 pub struct Node<'a> {
     document: &'a Document<'a>,
     index: u32,
