@@ -28,7 +28,7 @@ struct Options {
 fn main() -> ExitCode {
     // Cargo builds no binary for an example, so this program is its own `ptc-gateway`.
     if matches!(env::args().nth(1).as_deref(), Some("serve" | "report" | "explain")) {
-        return ptc_gateway::internals::run();
+        return ptc_gateway::internals::run(|| ());
     }
     demo(Options::parse())
 }

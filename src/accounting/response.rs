@@ -100,7 +100,7 @@ pub struct ContainerUse {
 impl ResponseFigures {
     pub fn new(observed: &Observation, pricing: &Pricing) -> Self {
         let Observation { request, response, .. } = *observed;
-        if !(200..300).contains(&observed.status) {
+        if !(200..300).contains(&observed.status) || response.is_only_an_error() {
             let is_about_ptc =
                 response.error.as_ref().is_some_and(|error| error.subject == ErrorSubject::Ptc);
             let unforeseen_refusal = observed.status == 400 && is_about_ptc && request.looks_valid;

@@ -5,7 +5,10 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{entry::Entry, key::Key};
+use super::{
+    entry::{Entry, Stored},
+    key::Key,
+};
 
 /// The API bills at least this much for each container.
 pub const MINIMUM_CONTAINER_SECONDS: f64 = 300.0;
@@ -61,6 +64,11 @@ impl Container {
         (self.owner == asked_by).then_some(Self { last_seen: now, gone: true, ..self })
     }
 
+    /// Adds a use that was counted before `earlier` was known.
+    pub fn used_after(self, earlier: Self, busy: Duration) -> Self {
+        Self { busy_seconds: self.busy_seconds.max(earlier.busy_seconds + busy.as_secs_f64()), ..self }
+    }
+
     pub fn billed_seconds(&self) -> f64 {
         if self.busy_seconds > 0.0 { self.busy_seconds.max(MINIMUM_CONTAINER_SECONDS) } else { 0.0 }
     }
@@ -70,20 +78,24 @@ impl Container {
     }
 }
 
-impl Entry for Container {
+impl Stored for Container {
     const KIND: &str = "container";
 
     /// The entry outlives the container, so that a rule can warn of an expired one.
     fn expires(&self) -> Timestamp {
         self.last_seen + LIFETIME * 2
     }
+}
 
+impl Entry for Container {
     fn weight(&self) -> usize {
         0
     }
 
     fn merged(&self, stored: &Self) -> Self {
-        let latest = if stored.last_seen > self.last_seen { stored } else { self };
+        // A stranger's 404 makes an entry that was never used, where a look-up has missed the real one.
+        let rank = |entry: &Self| (entry.busy_seconds > 0.0 || self.owner == stored.owner, entry.last_seen);
+        let latest = if rank(stored) > rank(self) { stored } else { self };
         Self {
             first_seen: self.first_seen.min(stored.first_seen),
             busy_seconds: self.busy_seconds.max(stored.busy_seconds),
@@ -122,7 +134,10 @@ mod tests {
     #[test]
     fn a_merge_keeps_the_earliest_start_the_most_time_and_the_latest_use() {
         let own = used_for(Container::new(Key::unscoped("owner"), at(0)), 400, 10);
-        let stored = Container::new(Key::unscoped("rotated"), at(20));
+        let rotated = Key::unscoped("rotated");
+        let stranger = Container::new(rotated, at(20)).not_found(rotated, at(20)).unwrap();
+        assert_eq!([own.merged(&stranger), stranger.merged(&own)], [own; 2]);
+        let stored = stranger.used(rotated, Duration::ZERO, None, at(20));
         let expected = Container { first_seen: at(0), busy_seconds: 400.0, ..stored };
         assert_eq!([own.merged(&stored), stored.merged(&own)], [expected; 2]);
     }

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use futures_util::future::join_all;
 use jiff::Timestamp;
 
-use super::{Ledger, Pause, key::Key};
+use super::{Ledger, Pause, claim::Answered, key::Key};
 use crate::{
     accounting::MissedDeadline,
     wire::{Name, sanitize},
 };
 
-/// Keeps one fetch of pauses small enough for the shared store's timeout.
+/// Keeps one fetch of pauses from holding up the look-ups behind it.
 const KEYS_PER_FETCH: usize = 500;
 
 impl Ledger {
@@ -23,9 +24,7 @@ impl Ledger {
                 tracked.push(key);
             }
         });
-        for keys in tracked.chunks(KEYS_PER_FETCH) {
-            self.pauses.fetch(keys, now).await;
-        }
+        join_all(tracked.chunks(KEYS_PER_FETCH).map(|keys| self.refresh(keys, now))).await;
 
         let mut missed = Vec::new();
         for key in tracked {
@@ -37,6 +36,17 @@ impl Ledger {
             }
         }
         missed
+    }
+
+    async fn refresh(&self, keys: &[Key], now: Timestamp) -> Option<()> {
+        self.pauses.fetch(keys, now).await.ok()?;
+        // A replica of the first release can overwrite an answered pause, but not its claim.
+        let is_overdue = |key: &Key| self.pauses.get(*key, now).is_some_and(|pause| pause.is_overdue(now));
+        let overdue: Vec<_> = keys.iter().copied().filter(is_overdue).collect();
+        for (key, Answered(at)) in self.valkey.as_ref()?.get(&overdue).await.ok()? {
+            self.pauses.update(key, None, now, |pause| Pause::results_accepted(pause, at));
+        }
+        Some(())
     }
 
     /// Learns of the pauses that began before this replica did, for the status page. They do not count in its

@@ -1,10 +1,20 @@
-//! One try at delivering a pause's results to the API. A pause counts once, however often it is tried.
+//! One try at delivering a pause's results to the API. A pause counts once, however often it is tried, and on
+//! however many replicas.
 
 use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use tokio::task::JoinHandle;
 
-use super::{Ledger, Lookup, Pause, key::Key};
+use super::{
+    Ledger, Lookup, Pause,
+    claim::{Answered, Settled},
+    entry::Stored,
+    key::Key,
+    pause::PauseState,
+    store::Updated,
+    valkey::Write,
+};
 use crate::accounting::Wait;
 
 /// If it is dropped before the API accepts the results, the pause goes back to waiting for a retry.
@@ -12,54 +22,108 @@ pub struct Delivery {
     ledger: Arc<Ledger>,
     key: Key,
     sent_at: Timestamp,
+    answered: Option<Attempt>,
 }
 
-/// The API has accepted a pause's results for the first time.
-pub struct Acceptance {
-    /// `None` if the ledger did not see the pause begin.
+/// What an exchange that delivered results is the first to count.
+#[derive(Default)]
+pub struct Delivered {
+    /// The API had accepted these results before.
+    pub repeats_results: bool,
+    /// An earlier response to them has been estimated.
+    pub repeats_estimate: bool,
+    /// `None` for a repeat, and if the ledger did not see the pause begin.
     pub wait: Option<Wait>,
-    /// How long the container was paused, up to the deadline.
-    pub paused: Duration,
+}
+
+/// Whether this try is the one that has brought the pause to a state.
+enum Attempt {
+    Known(bool),
+    /// It is the first on this replica, and the shared store decides.
+    Claimed(JoinHandle<bool>),
 }
 
 impl Ledger {
-    /// `key_id` is the least id among the pending calls. It identifies a pause that the look-up missed.
     pub fn begin_delivery(
         self: &Arc<Self>,
         lookup: &Lookup,
         key_id: Option<&str>,
         now: Timestamp,
     ) -> Option<Delivery> {
-        let key = lookup.pause.as_ref().map(|&(key, _)| key).or_else(|| key_id.map(Key::unscoped))?;
-        let delivery = Delivery { ledger: self.clone(), key, sent_at: now };
-        delivery.apply(|pause| pause?.results_sent(now));
+        let key = pause_key(lookup, key_id)?;
+        let delivery = Delivery { ledger: self.clone(), key, sent_at: now, answered: None };
+        delivery.apply(|pause| Pause::results_sent(pause, now));
         Some(delivery)
     }
 
     /// The gateway has refused a request that had all of a pause's results, so no tool is to blame.
-    pub fn results_refused(&self, lookup: &Lookup, now: Timestamp) {
-        if let Some(&(key, _)) = lookup.pause.as_ref() {
-            self.pauses.update(key, None, now, |pause| pause?.results_refused(now));
+    pub fn results_refused(&self, lookup: &Lookup, key_id: Option<&str>, now: Timestamp) {
+        if let Some(key) = pause_key(lookup, key_id) {
+            self.pauses.update(key, None, now, |pause| Pause::results_refused(pause, now));
         }
     }
 }
 
+/// `key_id` is the least id among the pending calls. It identifies a pause that the look-up missed.
+fn pause_key(lookup: &Lookup, key_id: Option<&str>) -> Option<Key> {
+    lookup.pause.as_ref().map(|&(key, _)| key).or_else(|| key_id.map(Key::unscoped))
+}
+
 impl Delivery {
-    fn apply(&self, transition: impl FnOnce(Option<&Pause>) -> Option<Pause>) -> Option<Pause> {
-        self.ledger.pauses.update(self.key, None, self.sent_at, transition).map(|(change, _)| change.after)
+    /// The API has begun a message. Returns how long the container was paused, up to the deadline: zero if
+    /// the results are known to have been accepted before.
+    pub fn accept(&mut self) -> Duration {
+        let updated = self.apply(|pause| Pause::results_accepted(pause, self.sent_at));
+        let paused = updated.as_ref().map_or(Duration::ZERO, |Updated { after: pause, .. }| {
+            self.ledger.unpin(self.key, pause);
+            pause.time_until(self.sent_at.min(pause.deadline))
+        });
+        self.answered = Some(self.claim(updated, PauseState::Answered, Answered(self.sent_at)));
+        paused
     }
 
-    /// The API has answered with success. `None` if it had accepted these results before.
-    pub fn accept(&self) -> Option<Acceptance> {
-        let pause = self.apply(|pause| Pause::results_accepted(pause, self.sent_at))?;
-        self.ledger.unpin(self.key, &pause);
-        Some(Acceptance { wait: pause.wait(), paused: pause.time_until(self.sent_at.min(pause.deadline)) })
+    /// The response is over. Without a shared store, the future is ready at once.
+    pub async fn conclude(mut self, is_whole: bool) -> Delivered {
+        let Some(answered) = self.answered.take() else { return Delivered::default() };
+        let settled = match self.apply(|pause| pause.filter(|_| is_whole)?.settled()) {
+            None if !is_whole || self.pause().is_none() => Attempt::Known(true),
+            updated => self.claim(updated, PauseState::Settled, Settled(self.sent_at)),
+        };
+        let (is_first, is_first_whole) = (answered.is_first().await, settled.is_first().await);
+        let wait = self.pause().filter(|_| is_first).and_then(|pause| pause.wait());
+        Delivered { repeats_results: !is_first, repeats_estimate: !is_first_whole, wait }
     }
 
-    /// The API's response has arrived whole. False if an earlier try's response already had.
-    pub fn settle(&self) -> bool {
-        self.apply(|pause| pause?.settled()).is_some()
-            || self.ledger.pauses.get(self.key, self.sent_at).is_none()
+    fn pause(&self) -> Option<Pause> {
+        self.ledger.pauses.get(self.key, self.sent_at)
+    }
+
+    fn apply(&self, transition: impl FnOnce(Option<&Pause>) -> Option<Pause>) -> Option<Updated<Pause>> {
+        self.ledger.pauses.update(self.key, None, self.sent_at, transition)
+    }
+
+    /// If the shared store cannot say, this replica goes by what it knows.
+    fn claim(&self, updated: Option<Updated<Pause>>, state: PauseState, claim: impl Stored) -> Attempt {
+        let Some(updated) = updated else { return Attempt::Known(false) };
+        let Some((sharing, valkey)) = updated.sharing.zip(self.ledger.valkey.as_ref()) else {
+            return Attempt::Known(true);
+        };
+        let (pauses, writer, key, now) = (self.ledger.pauses.clone(), valkey.clone(), self.key, self.sent_at);
+        Attempt::Claimed(valkey.spawn(async move {
+            let is_won = writer.put(key, &claim, Write::IfAbsent, now).await.unwrap_or(true);
+            // That write shows what a replica which makes no claims has counted.
+            _ = sharing.await;
+            is_won && pauses.get(key, now).is_none_or(|pause| pause.unclaimed_state < state)
+        }))
+    }
+}
+
+impl Attempt {
+    async fn is_first(self) -> bool {
+        match self {
+            Self::Known(is_first) => is_first,
+            Self::Claimed(claim) => claim.await.unwrap_or(true),
+        }
     }
 }
 

@@ -9,18 +9,24 @@ use crate::wire::Call;
 /// repaired and is not counted twice.
 pub(super) const RETENTION_AFTER_DEADLINE: SignedDuration = SignedDuration::from_hours(1);
 
-/// An entry's serialized form is the shared store's format. Replicas of different releases share a
-/// store, so a field may be added only if it is optional, and none may be renamed or removed.
-pub(super) trait Entry: Clone + Serialize + DeserializeOwned {
+/// Its serialized form is the shared store's format. Replicas of different releases share a store, so a
+/// field may be added only if it is optional, and none may be renamed or removed.
+pub(super) trait Stored: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Part of its key in the shared store.
     const KIND: &str;
 
     fn expires(&self) -> Timestamp;
+}
+
+pub(super) trait Entry: Stored + Clone {
+    /// It never changes, so a write need not read what it replaces.
+    const IS_CONSTANT: bool = false;
 
     /// An estimate of the heap memory that it takes, in bytes.
     fn weight(&self) -> usize;
 
-    /// This replica's entry combined with the shared store's, which another replica may have written.
+    /// This replica's entry combined with the shared store's, which another replica may have written. It
+    /// must keep the changes of both, whichever came first.
     fn merged(&self, stored: &Self) -> Self;
 }
 

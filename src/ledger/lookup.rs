@@ -1,17 +1,29 @@
 //! Finds the entries that a request refers to.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use tokio::{
+    task::JoinHandle,
+    time::{Instant, sleep, timeout_at},
+};
 
-use super::{Container, Ledger, Pause, Scope, ThreadState, Turn, key::Key, pause::PauseState};
+use super::{
+    Container, Ledger, Pause, Scope, ThreadState, Turn,
+    key::Key,
+    pause::PauseState,
+    valkey::{Unavailable, Valkey},
+};
 use crate::{
     rules::PriorState,
     wire::{Call, Name},
 };
 
-/// Bounds the look-ups that one request can cause.
+/// Bounds the look-ups that one request can cause. Entries go by their least id, so the least are taken.
 const MAX_CALL_IDS: usize = 1024;
+/// Before the shared store is asked again for an entry that another replica may still be writing. It doubles.
+const FIRST_RETRY: Duration = Duration::from_millis(25);
+const LAST_RETRY: Duration = Duration::from_millis(900);
 
 /// What a request refers to.
 pub struct LookupKeys {
@@ -21,6 +33,8 @@ pub struct LookupKeys {
     /// The calls that it answers or leaves unfinished, where PTC may be involved.
     pub call_ids: Vec<Name>,
     pub container: Option<Name>,
+    /// It names no container, and the API will refuse it unless the ledger restores one.
+    pub decides_repair: bool,
 }
 
 #[derive(Clone, Default)]
@@ -29,6 +43,8 @@ pub struct Lookup {
     pub(super) pause: Option<(Key, Pause)>,
     /// The container that the request names, else the one in which its calls paused.
     container: Option<Container>,
+    /// It was to decide a repair, and the shared store could not say whether there is an entry.
+    pub is_inconclusive: bool,
 }
 
 impl Lookup {
@@ -42,6 +58,7 @@ impl Lookup {
             toolbox: self.thread().map(|thread| &*thread.toolbox),
             container_age: self.container.and_then(|container| since(container.first_seen)),
             container_gone: self.container.is_some_and(|container| container.gone),
+            is_inconclusive: self.is_inconclusive,
             late_by: turn.and_then(|turn| since(turn.deadline?)).filter(|_| !taken),
         }
     }
@@ -64,59 +81,136 @@ impl Lookup {
     }
 }
 
+/// The keys of the entries that a request may refer to.
+struct Query {
+    scope: Scope,
+    turns: Vec<Key>,
+    pauses: Vec<Key>,
+    container: Option<Name>,
+}
+
+impl Query {
+    fn new(keys: &LookupKeys) -> Self {
+        let mut ids: Vec<_> = keys.call_ids.iter().collect();
+        if ids.len() > MAX_CALL_IDS {
+            ids.select_nth_unstable(MAX_CALL_IDS);
+            ids.truncate(MAX_CALL_IDS);
+        }
+        let scoped = |id: &Name| Key::scoped(keys.scope, id);
+        let turns = match &keys.previous {
+            Some(previous) => vec![scoped(previous)],
+            None => ids.iter().copied().map(scoped).collect(),
+        };
+        let pauses = ids.into_iter().map(|id| Key::unscoped(id)).collect();
+        Self { scope: keys.scope, turns, pauses, container: keys.container.clone() }
+    }
+
+    fn container_id<'a>(&'a self, turn: Option<&'a Turn>) -> Option<&'a Name> {
+        self.container.as_ref().or_else(|| turn?.pending_calls.container.as_ref())
+    }
+}
+
 impl Ledger {
-    /// `None` if the look-up may have to wait for the shared store.
-    pub fn look_up_at_once(self: &Arc<Self>, keys: &LookupKeys, now: Timestamp) -> Option<Lookup> {
-        self.valkey.is_none().then(|| futures_util::FutureExt::now_or_never(self.look_up(keys, now)))?
+    /// `None` if the look-up has to wait for the shared store.
+    pub fn look_up_at_once(&self, keys: &LookupKeys, now: Timestamp) -> Option<Lookup> {
+        self.look_up_in_memory(&Query::new(keys), now)
     }
 
     pub async fn look_up(self: &Arc<Self>, keys: &LookupKeys, now: Timestamp) -> Lookup {
-        let ids = &keys.call_ids[..keys.call_ids.len().min(MAX_CALL_IDS)];
-        let scoped = |id: &Name| Key::scoped(keys.scope, id);
-        let turn_keys: Vec<_> = match &keys.previous {
-            Some(previous) => vec![scoped(previous)],
-            None => ids.iter().map(scoped).collect(),
-        };
-        let latest_turn =
-            || (turn_keys.iter().filter_map(|&key| self.turns.get(key, now))).max_by_key(|turn| turn.at);
-        let container_id = |turn: Option<&Arc<Turn>>| {
-            keys.container.clone().or_else(|| turn?.pending_calls.container.clone())
-        };
-        let container_key = |turn: Option<&Arc<Turn>>| container_id(turn).map(|id| Key::unscoped(&id));
-
-        let mut turn = latest_turn();
-        let may_be_programmatic =
-            !turn_keys.is_empty() && turn.as_ref().is_none_or(|turn| turn.may_be_programmatic());
-        let pause_keys: Vec<_> = match may_be_programmatic {
-            true => ids.iter().map(|id| Key::unscoped(id)).collect(),
-            false => Vec::new(),
-        };
-        match &self.valkey {
-            Some(valkey) if may_be_programmatic => {
-                let fetch = Box::pin(async {
-                    tokio::join!(self.turns.fetch(&turn_keys, now), self.pauses.fetch(&pause_keys, now));
-                    self.containers.fetch(container_key(latest_turn().as_ref()).as_slice(), now).await;
-                });
-                _ = tokio::time::timeout(valkey.timeout(), fetch).await;
-                turn = latest_turn();
-            }
-            // Without PTC the request does not wait: the container is needed only for its response.
-            Some(_) if let Some(key) = container_key(turn.as_ref()) => {
-                let ledger = self.clone();
-                tokio::spawn(async move { ledger.containers.fetch(&[key], now).await });
-            }
-            _ => {}
+        let query = Query::new(keys);
+        match (self.look_up_in_memory(&query, now), &self.valkey) {
+            (None, Some(valkey)) => Box::pin(self.look_up_shared(valkey, keys, Arc::new(query), now)).await,
+            (lookup, _) => lookup.unwrap_or_default(),
         }
+    }
 
-        let pauses = pause_keys.iter().filter_map(|&key| Some((key, self.pauses.get(key, now)?)));
+    fn look_up_in_memory(&self, query: &Query, now: Timestamp) -> Option<Lookup> {
+        let lookup = self.read(query, now);
+        let Some(valkey) = &self.valkey else { return Some(lookup) };
+        // A turn never changes. But past its deadline, it matters whether another replica took its results.
+        let is_current = |turn: &Arc<Turn>| turn.deadline.is_none_or(|deadline| now < deadline);
+        if !query.turns.is_empty() && !lookup.turn.as_ref().is_some_and(is_current) {
+            return None;
+        }
+        // Only the response needs the container's latest entry. During a pause, this replica has it.
+        if lookup.pause.is_none() {
+            self.fetch_container(valkey, query.container_id(lookup.turn.as_deref()), now);
+        }
+        Some(lookup)
+    }
+
+    async fn look_up_shared(
+        self: &Arc<Self>,
+        valkey: &Valkey,
+        keys: &LookupKeys,
+        query: Arc<Query>,
+        now: Timestamp,
+    ) -> Lookup {
+        // Without its turn, a thread's pause would stay open, and its tools and its estimate be lost for good.
+        let is_needed =
+            (keys.decides_repair || keys.previous.is_some()) && self.latest_turn(&query, now).is_none();
+        let started = Instant::now();
+        let deadline = started + if is_needed { valkey.patience() } else { valkey.timeout() };
+        let (mut retry, mut has_answered) = (FIRST_RETRY, false);
+        while let Ok(fetched) =
+            timeout_at(deadline, valkey.spawn(self.clone().fetch(query.clone(), now))).await
+        {
+            has_answered = matches!(fetched, Ok(Ok(())));
+            let is_missing = keys.decides_repair && self.latest_turn(&query, now).is_none();
+            if !has_answered || !is_missing || started.elapsed() + retry >= LAST_RETRY {
+                break;
+            }
+            sleep(retry).await;
+            retry *= 2;
+        }
+        if query.container.is_none()
+            && let Some(turn) = self.latest_turn(&query, now)
+            && let Some(fetch) = self.fetch_container(valkey, turn.pending_calls.container.as_ref(), now)
+        {
+            _ = timeout_at(started + valkey.timeout(), fetch).await;
+        }
+        let lookup = self.read(&query, now);
+        let is_in_doubt = !has_answered || valkey.health().is_recovering();
+        Lookup { is_inconclusive: keys.decides_repair && lookup.turn.is_none() && is_in_doubt, ..lookup }
+    }
+
+    /// Copies the shared store's entries into memory, in one round trip.
+    async fn fetch(self: Arc<Self>, query: Arc<Query>, now: Timestamp) -> Result<(), Unavailable> {
+        let valkey = self.valkey.as_ref().ok_or(Unavailable)?;
+        let container = query.container.as_deref().map(Key::unscoped);
+        let (turns, ..) = tokio::join!(
+            valkey.get::<Arc<Turn>>(&query.turns),
+            self.pauses.fetch(&query.pauses, now),
+            self.containers.fetch(container.as_slice(), now),
+        );
+        for (key, turn) in turns? {
+            self.turns.merge(key, self.toolboxes.share(Arc::unwrap_or_clone(turn), self.turns.memory()), now);
+        }
+        Ok(())
+    }
+
+    fn fetch_container(&self, valkey: &Valkey, id: Option<&Name>, now: Timestamp) -> Option<JoinHandle<()>> {
+        let (containers, key) = (self.containers.clone(), Key::unscoped(id?));
+        Some(valkey.spawn(async move { _ = containers.fetch(&[key], now).await }))
+    }
+
+    fn latest_turn(&self, query: &Query, now: Timestamp) -> Option<Arc<Turn>> {
+        query.turns.iter().filter_map(|&key| self.turns.get(key, now)).max_by_key(|turn| turn.at)
+    }
+
+    fn read(&self, query: &Query, now: Timestamp) -> Lookup {
+        let turn = self.latest_turn(query, now);
+        let may_be_programmatic = turn.as_ref().is_none_or(|turn| turn.may_be_programmatic());
+        let pause_keys = query.pauses.iter().filter(|_| may_be_programmatic);
+        let pauses = pause_keys.filter_map(|&key| Some((key, self.pauses.get(key, now)?)));
         Lookup {
             pause: pauses.max_by_key(|(_, pause)| pause.since),
-            container: container_id(turn.as_ref()).and_then(|id| {
-                self.containers
-                    .get(Key::unscoped(&id), now)
-                    .filter(|container| container.owner == scoped(&id))
+            container: query.container_id(turn.as_deref()).and_then(|id| {
+                let container = self.containers.get(Key::unscoped(id), now)?;
+                (container.owner == Key::scoped(query.scope, id)).then_some(container)
             }),
             turn,
+            is_inconclusive: false,
         }
     }
 }

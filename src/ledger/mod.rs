@@ -3,6 +3,7 @@
 //! Each kind of entry has a file with its state transitions, which are pure functions. [`Store`] applies
 //! them, in memory and optionally in Valkey or Redis. Callers pass the time.
 
+mod claim;
 mod container;
 mod deadlines;
 mod delivery;
@@ -16,29 +17,33 @@ mod store;
 mod table;
 #[cfg(test)]
 mod tests;
+mod toolboxes;
+mod tries;
 mod turn;
 mod valkey;
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use jiff::Timestamp;
 
-use self::{container::Container, pause::Pause, store::Store, turn::Turn};
+use self::{container::Container, pause::Pause, store::Store, toolboxes::Toolboxes, turn::Turn};
 pub use self::{
     container::MINIMUM_CONTAINER_SECONDS,
-    delivery::{Acceptance, Delivery},
+    delivery::{Delivered, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys},
-    response::ObservedResponse,
+    response::{ContainerTime, ObservedResponse, PendingWrite},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,
-    valkey::{PendingWrite, Valkey},
+    valkey::{LatencyObserver, Valkey},
 };
 
 pub struct Ledger {
-    turns: Store<Arc<Turn>>,
-    pauses: Store<Pause>,
-    containers: Store<Container>,
+    turns: Arc<Store<Arc<Turn>>>,
+    pauses: Arc<Store<Pause>>,
+    containers: Arc<Store<Container>>,
+    toolboxes: Toolboxes,
     valkey: Option<Arc<Valkey>>,
     call_timeout: Duration,
 }
@@ -51,9 +56,32 @@ impl Ledger {
             turns: Store::new(memory / 2, valkey.clone()),
             pauses: Store::new(memory / 4, valkey.clone()),
             containers: Store::new(memory / 4, valkey.clone()),
+            toolboxes: Toolboxes::default(),
             valkey,
             call_timeout,
         }
+    }
+
+    /// Runs work that may wait for the shared store: at once if it need not, else in the background.
+    pub fn run_or_defer(&self, work: impl Future<Output = ()> + Send + 'static) {
+        let mut work = Box::pin(work);
+        if work.as_mut().now_or_never().is_none() {
+            self.valkey.as_ref().expect("there is nothing else to wait for").spawn(work);
+        }
+    }
+
+    /// Waits for the shared store's outstanding replies, and for the work that was deferred.
+    pub async fn flush(&self) {
+        if let Some(valkey) = &self.valkey {
+            valkey.flush().await;
+        }
+    }
+
+    /// Shares what changed while the shared store was down. To be called every second.
+    pub fn resend(&self, now: Timestamp) {
+        self.turns.resend(now);
+        self.pauses.resend(now);
+        self.containers.resend(now);
     }
 
     pub fn drop_expired(&self, now: Timestamp) {

@@ -5,6 +5,8 @@
 //! Waiting ──results_sent──▶ Answering ──results_accepted──▶ Answered ──settled──▶ Settled
 //!    ▲─────results_failed───────┘
 //! ```
+//!
+//! Tries may overlap. It goes back to waiting only when the last of them has failed.
 
 use std::{sync::Arc, time::Duration};
 
@@ -12,17 +14,19 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    entry::{Entry, RETENTION_AFTER_DEADLINE, calls_weight},
+    entry::{Entry, RETENTION_AFTER_DEADLINE, Stored, calls_weight},
     key::Key,
+    tries::{Tries, TryOutcome},
 };
 use crate::{
     accounting::{Wait, WaitCause},
     wire::{Call, Name},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum PauseState {
+    #[default]
     Waiting,
     /// The results have been sent to the API, which has not answered yet.
     Answering,
@@ -46,23 +50,18 @@ pub(super) struct Pause {
     pub conversation: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub app: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
+    #[serde(default, skip_serializing_if = "Tries::is_empty")]
+    pub tries: Tries,
+    /// The furthest state that a replica of the first release is seen to have stored. Those record no tries
+    /// and make no claims, so this is all that shows what they have counted.
+    #[serde(skip)]
+    pub unclaimed_state: PauseState,
     /// Set only on the replica that saw the pause begin, until it is answered in time or overdue.
     #[serde(skip)]
     pub tracking: Option<Arc<Tracking>>,
     /// It was waiting in the shared store when this replica started.
     #[serde(skip)]
     pub is_inherited: bool,
-}
-
-/// The client has answered the pause, but without success.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Failure {
-    /// When it first tried.
-    first_at: Timestamp,
-    /// Its latest try was refused by the gateway, and so never reached the API.
-    refused: bool,
 }
 
 /// What the replica that tracks a pause's deadline knows besides.
@@ -82,7 +81,8 @@ impl Pause {
             results_at: None,
             conversation: None,
             app: None,
-            failure: None,
+            tries: Tries::default(),
+            unclaimed_state: PauseState::Waiting,
             tracking: None,
             is_inherited: false,
         }
@@ -92,30 +92,37 @@ impl Pause {
         Self { state, results_at, ..self.clone() }
     }
 
-    pub fn results_sent(&self, at: Timestamp) -> Option<Self> {
-        (self.state == PauseState::Waiting).then(|| self.with_state(PauseState::Answering, Some(at)))
+    /// Stands for a pause that a look-up has missed, so that a repeat of its results is not counted again.
+    fn unknown(at: Timestamp) -> Self {
+        Self::new(Arc::default(), at, at)
     }
 
-    /// The results sent at `sent_at` were not accepted. A newer try that is under way is left alone.
+    pub fn results_sent(pause: Option<&Self>, at: Timestamp) -> Option<Self> {
+        pause.unwrap_or(&Self::unknown(at)).with_try(at, TryOutcome::Sent)
+    }
+
     pub fn results_failed(&self, sent_at: Timestamp) -> Option<Self> {
-        (self.state == PauseState::Answering && self.results_at == Some(sent_at))
-            .then(|| self.failed(sent_at, false))
+        self.with_try(sent_at, TryOutcome::Failed)
     }
 
-    pub fn results_refused(&self, at: Timestamp) -> Option<Self> {
-        (self.state == PauseState::Waiting).then(|| self.failed(at, true))
+    pub fn results_refused(pause: Option<&Self>, at: Timestamp) -> Option<Self> {
+        pause.unwrap_or(&Self::unknown(at)).with_try(at, TryOutcome::Refused)
     }
 
-    fn failed(&self, at: Timestamp, refused: bool) -> Self {
-        let first_at = self.failure.map_or(at, |failure| failure.first_at);
-        Self { failure: Some(Failure { first_at, refused }), ..self.with_state(PauseState::Waiting, None) }
+    fn with_try(&self, at: Timestamp, outcome: TryOutcome) -> Option<Self> {
+        (self.state < PauseState::Answered).then(|| {
+            let tries = self.tries.with(at, outcome);
+            let results_at = tries.first_under_way();
+            Self { tries, ..self.unanswered(results_at) }
+        })
     }
 
-    /// An unknown pause gets an entry too, so that a repeat of its results is not counted again.
+    fn unanswered(&self, results_at: Option<Timestamp>) -> Self {
+        self.with_state(results_at.map_or(PauseState::Waiting, |_| PauseState::Answering), results_at)
+    }
+
     pub fn results_accepted(pause: Option<&Self>, sent_at: Timestamp) -> Option<Self> {
-        let unknown = Self::new(Arc::default(), sent_at, sent_at);
-        let pause = pause.unwrap_or(&unknown);
-        (pause.state < PauseState::Answered).then(|| pause.with_state(PauseState::Answered, Some(sent_at)))
+        Self::results_sent(pause, sent_at).map(|pause| pause.with_state(PauseState::Answered, Some(sent_at)))
     }
 
     pub fn settled(&self) -> Option<Self> {
@@ -148,10 +155,11 @@ impl Pause {
     }
 
     pub fn cause(&self) -> WaitCause {
-        match self.failure.filter(|failure| failure.first_at <= self.deadline) {
+        let has_tried_in_time = self.tries.first().is_some_and(|at| at <= self.deadline);
+        match self.tries.last_failure().filter(|_| has_tried_in_time) {
+            Some(TryOutcome::Refused) => WaitCause::Refused,
+            Some(_) => WaitCause::NotAccepted,
             None => WaitCause::NoResults,
-            Some(Failure { refused: true, .. }) => WaitCause::Refused,
-            Some(Failure { refused: false, .. }) => WaitCause::NotAccepted,
         }
     }
 
@@ -164,34 +172,48 @@ impl Pause {
     /// the ledger did not see the pause begin.
     pub fn wait(&self) -> Option<Wait> {
         let results_at = self.results_at.filter(|_| !self.calls.is_empty())?;
-        let first_at = self.failure.map_or(results_at, |failure| failure.first_at);
+        let first_at = self.tries.first().unwrap_or(results_at).min(results_at);
         Some(Wait { taken: self.time_until(first_at), allowed: self.time_until(self.deadline) })
     }
 }
 
-impl Entry for Pause {
+impl Stored for Pause {
     const KIND: &str = "pause";
 
     fn expires(&self) -> Timestamp {
         self.deadline.max(self.since) + RETENTION_AFTER_DEADLINE
     }
+}
 
+impl Entry for Pause {
     fn weight(&self) -> usize {
         calls_weight(&self.calls)
+            + self.tries.weight()
             + self.conversation.as_ref().map_or(0, |id| id.len())
             + self.app.as_ref().map_or(0, |app| app.len())
             + self.tracking.as_ref().map_or(0, |_| 2 * size_of::<Tracking>())
     }
 
-    /// Before the API accepts the results, the store is right. Afterwards the state only advances.
+    /// Once the API has accepted the results, the state only advances. Until then it follows from the tries.
     fn merged(&self, stored: &Self) -> Self {
-        match self.state < PauseState::Answered || self.state < stored.state {
-            true => Self {
-                failure: stored.failure.or(self.failure),
-                ..self.with_state(stored.state, stored.results_at)
-            },
-            false => self.clone(),
+        let is_known = |pause: &Self| !pause.calls.is_empty();
+        // The same call has paused twice, which takes a relay that replays responses.
+        if is_known(self) && is_known(stored) && self.since != stored.since {
+            let latest = if stored.since > self.since { stored } else { self };
+            return Self { tracking: self.tracking.clone(), ..latest.clone() };
         }
+        let tries = self.tries.merged(&stored.tries);
+        let base = if is_known(self) || !is_known(stored) { self } else { stored };
+        let answers = [self, stored].into_iter().filter(|pause| pause.state >= PauseState::Answered);
+        let pause = match answers.clone().map(|pause| pause.state).max() {
+            Some(state) => base.with_state(state, answers.filter_map(|pause| pause.results_at).min()),
+            None => {
+                let unrecorded = stored.results_at.filter(|&at| !tries.contains(at));
+                base.unanswered(tries.first_under_way().or(unrecorded))
+            }
+        };
+        let unclaimed = if stored.tries.is_empty() { stored.state } else { PauseState::Waiting };
+        Self { tries, unclaimed_state: self.unclaimed_state.max(unclaimed), ..pause }
     }
 }
 
@@ -210,8 +232,16 @@ mod tests {
         Pause { tracking: Some(Arc::new(tracking)), ..Pause::new([call].into(), at(0), at(240)) }
     }
 
+    fn sent(pause: &Pause, second: i64) -> Pause {
+        Pause::results_sent(Some(pause), at(second)).unwrap()
+    }
+
+    fn refused_at(second: i64) -> Pause {
+        Pause::results_refused(Some(&waiting()), at(second)).unwrap()
+    }
+
     fn in_each_state() -> [Pause; 4] {
-        let answering = waiting().results_sent(at(10)).unwrap();
+        let answering = sent(&waiting(), 10);
         let answered = Pause::results_accepted(Some(&answering), at(10)).unwrap();
         let settled = answered.settled().unwrap();
         [waiting(), answering, answered, settled]
@@ -223,19 +253,32 @@ mod tests {
 
     #[test]
     fn each_transition_applies_only_in_its_own_states() {
-        assert_eq!(states_after(|pause| pause.results_sent(at(20))), [Some(Answering), None, None, None]);
-        assert_eq!(states_after(|pause| pause.results_failed(at(10))), [None, Some(Waiting), None, None]);
+        assert_eq!(
+            states_after(|pause| Pause::results_sent(Some(pause), at(20))),
+            [Some(Answering), Some(Answering), None, None]
+        );
+        assert_eq!(
+            states_after(|pause| pause.results_failed(at(10))),
+            [Some(Waiting), Some(Waiting), None, None]
+        );
         assert_eq!(
             states_after(|pause| Pause::results_accepted(Some(pause), at(20))),
             [Some(Answered), Some(Answered), None, None]
         );
-        assert_eq!(states_after(|pause| pause.results_refused(at(20))), [Some(Waiting), None, None, None]);
+        assert_eq!(
+            states_after(|pause| Pause::results_refused(Some(pause), at(20))),
+            [Some(Waiting), Some(Answering), None, None]
+        );
         assert_eq!(states_after(Pause::settled), [None, None, Some(Settled), None]);
     }
 
     #[test]
-    fn a_failed_try_does_not_undo_a_newer_one() {
-        assert!(waiting().results_sent(at(20)).unwrap().results_failed(at(10)).is_none());
+    fn it_waits_again_only_when_every_try_has_failed() {
+        for [first, last] in [[10, 20], [20, 10]] {
+            let one_left = sent(&sent(&waiting(), 10), 20).results_failed(at(first)).unwrap();
+            assert_eq!((one_left.state, one_left.results_at), (Answering, Some(at(last))));
+            assert_eq!(one_left.results_failed(at(last)).unwrap().state, Waiting);
+        }
     }
 
     #[test]
@@ -255,14 +298,14 @@ mod tests {
     #[test]
     fn it_counts_down_only_while_the_results_are_with_the_client() {
         assert_eq!(in_each_state().map(|pause| pause.is_counting_down(at(100))), [true, false, false, false]);
-        assert!(waiting().results_refused(at(10)).unwrap().is_counting_down(at(100)));
+        assert!(refused_at(10).is_counting_down(at(100)));
     }
 
     #[test]
     fn the_cause_is_the_latest_failure_unless_the_first_try_was_too_late() {
-        let refused = waiting().results_refused(at(10)).unwrap();
-        let failed = refused.results_sent(at(20)).unwrap().results_failed(at(20)).unwrap();
-        let late = waiting().results_refused(at(241)).unwrap();
+        let refused = refused_at(10);
+        let failed = sent(&refused, 20).results_failed(at(20)).unwrap();
+        let late = refused_at(241);
         let learned = waiting().merged(&refused);
         assert_eq!(
             [waiting(), refused, failed, late, learned].map(|pause| pause.cause().as_str()),
@@ -272,7 +315,7 @@ mod tests {
 
     #[test]
     fn the_time_that_a_client_takes_to_fix_a_refusal_is_not_the_tools() {
-        let refused = waiting().results_refused(at(10)).unwrap();
+        let refused = refused_at(10);
         let wait = Pause::results_accepted(Some(&refused), at(230)).unwrap().wait().unwrap();
         assert_eq!((wait.taken.as_secs(), wait.allowed.as_secs()), (10, 240));
     }
@@ -286,11 +329,37 @@ mod tests {
     }
 
     #[test]
-    fn a_merge_follows_the_store_but_never_takes_back_an_answer() {
-        let stored = in_each_state().map(|pause| Pause { tracking: None, ..pause });
-        let merged = in_each_state().map(|own| stored.each_ref().map(|stored| own.merged(stored).state));
-        assert_eq!(merged[..2], [[Waiting, Answering, Answered, Settled]; 2]);
-        assert_eq!(merged[2..], [[Answered, Answered, Answered, Settled], [Settled; 4]]);
-        assert!(waiting().merged(&stored[1]).tracking.is_some());
+    fn merges_give_the_same_entry_in_any_order_and_never_take_back_an_answer() {
+        let mut entries = in_each_state().to_vec();
+        entries.extend([
+            sent(&waiting(), 10).results_failed(at(10)).unwrap(),
+            sent(&waiting(), 20),
+            refused_at(30),
+            Pause::results_accepted(None, at(40)).unwrap(),
+        ]);
+        let stored = |pause: Pause| serde_json::to_string(&pause).unwrap();
+        for (a, b, c) in entries
+            .iter()
+            .flat_map(|a| entries.iter().map(move |b| (a, b)))
+            .flat_map(|(a, b)| entries.iter().map(move |c| (a, b, c)))
+        {
+            assert_eq!(stored(a.merged(b).merged(c)), stored(c.merged(a).merged(b)));
+            assert!(a.merged(b).state >= a.state || a.state < Answered);
+        }
+    }
+
+    #[test]
+    fn a_merge_follows_a_replica_that_records_no_tries() {
+        let [waits, answers, answered, _] =
+            in_each_state().map(|pause| Pause { tries: Tries::default(), tracking: None, ..pause });
+        let learned = waiting().merged(&answers);
+        assert_eq!((learned.state, learned.merged(&waits).state), (Answering, Waiting));
+        assert_eq!(sent(&waiting(), 20).merged(&waits).state, Answering);
+        let own = Pause::results_accepted(Some(&waiting()), at(20)).unwrap();
+        assert_eq!(
+            [own.merged(&answered), own.merged(&own)].map(|pause| pause.unclaimed_state),
+            [Answered, Waiting]
+        );
+        assert!(learned.tracking.is_some());
     }
 }

@@ -1,10 +1,12 @@
 //! Enters a response in the ledger.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
+use futures_util::future::join_all;
 use jiff::Timestamp;
+use tokio::{task::JoinHandle, time::timeout};
 
-use super::{Container, Ledger, Pause, PendingWrite, Scope, ThreadState, Turn, key::Key, pause::Tracking};
+use super::{Container, Ledger, Pause, Scope, ThreadState, Turn, key::Key, pause::Tracking};
 use crate::wire::{Name, PendingCalls, ResponseSummary};
 
 /// A response whose stop reason is known.
@@ -21,10 +23,33 @@ pub struct ObservedResponse<'a> {
     pub busy: Duration,
 }
 
+/// Ends when a response's entries have reached the shared store, have failed to, or have taken too long.
+pub type PendingWrite = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+/// The container time that a response adds to the bill.
+#[derive(Default)]
+pub struct ContainerTime {
+    seconds: f64,
+    /// Gives less if the container is new only to this replica, so that its minimum is not charged again.
+    corrected: Option<JoinHandle<Option<f64>>>,
+}
+
+impl ContainerTime {
+    /// Without a shared store, it is ready at once.
+    pub async fn seconds(self) -> f64 {
+        let Some(corrected) = self.corrected else { return self.seconds };
+        corrected.await.ok().flatten().unwrap_or(self.seconds)
+    }
+}
+
 impl Ledger {
-    /// Returns the seconds of container time that the response adds to the bill. With a shared store,
+    /// Returns the container time that the response adds to the bill. With a shared store,
     /// also returns a write to wait for, so that the client's next request finds it on any replica.
-    pub fn add_response(&self, response: ObservedResponse, now: Timestamp) -> (f64, Option<PendingWrite>) {
+    pub fn add_response(
+        &self,
+        response: ObservedResponse,
+        now: Timestamp,
+    ) -> (ContainerTime, Option<PendingWrite>) {
         let ObservedResponse { scope, summary, .. } = response;
         let mut pending_calls = PendingCalls::of(summary);
         if pending_calls.container.is_none()
@@ -38,23 +63,18 @@ impl Ledger {
             .map(|_| expires_at.map_or(timeout_at, |at| at.min(timeout_at)));
 
         let container = pending_calls.container.clone().map(|id| (Key::unscoped(&id), id));
-        let used = container.as_ref().and_then(|(key, id)| {
-            let owner = Key::scoped(scope, id);
-            self.containers.update(*key, deadline, now, |known| {
-                let container = known.copied().unwrap_or(Container::new(owner, now));
-                Some(container.used(owner, response.busy, expires_at, now))
-            })
+        let time = container.as_ref().and_then(|(key, id)| {
+            self.use_container(*key, Key::scoped(scope, id), response.busy, expires_at, deadline, now)
         });
-        let seconds = used.map_or(0.0, |(change, _)| {
-            change.after.billed_seconds() - change.before.map_or(0.0, |before| before.billed_seconds())
-        });
+        let time = time.unwrap_or_default();
 
         let on_thread = summary.id.as_ref().filter(|_| response.thread.is_some());
         let turn_keys: Vec<_> =
             pending_calls.key_id().into_iter().chain(on_thread).map(|id| Key::scoped(scope, id)).collect();
         if turn_keys.is_empty() {
-            return (seconds, None);
+            return (time, None);
         }
+        let mut pause_write = None;
         if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
             let tracking = Tracking { container, turns: turn_keys.clone() };
             let pause = Pause {
@@ -63,24 +83,56 @@ impl Ledger {
                 tracking: Some(Arc::new(tracking)),
                 ..Pause::new(pending_calls.programmatic().cloned().collect(), now, deadline)
             };
-            self.pauses.update(Key::unscoped(key_id), Some(deadline), now, |_| Some(pause));
+            let updated = self.pauses.update(Key::unscoped(key_id), Some(deadline), now, |_| Some(pause));
+            pause_write = updated.and_then(|updated| updated.sharing);
         }
 
         pending_calls.calls.shrink_to_fit();
-        let turn = Arc::new(Turn {
+        let turn = Turn {
             at: now,
             pending_calls,
             deadline,
             thread: response.thread.flatten(),
             conversation: response.conversation,
+            shared_toolbox: None,
+        };
+        let turn = self.toolboxes.share(turn, self.turns.memory());
+        let write = |key| self.turns.update(key, deadline, now, |_| Some(turn.clone()))?.sharing;
+        let turn_writes: Vec<_> = turn_keys.into_iter().filter_map(write).collect();
+        let Some(valkey) =
+            self.valkey.as_ref().filter(|_| !turn_writes.is_empty() && turn.may_be_programmatic())
+        else {
+            return (time, None);
+        };
+        let written =
+            timeout(valkey.timeout(), async { tokio::join!(join_all(turn_writes), join_all(pause_write)) });
+        (time, Some(Box::pin(async { _ = written.await })))
+    }
+
+    fn use_container(
+        &self,
+        key: Key,
+        owner: Key,
+        busy: Duration,
+        expires_at: Option<Timestamp>,
+        pinned_until: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Option<ContainerTime> {
+        let used = move |known: Container| known.used(owner, busy, expires_at, now);
+        let added = move |known: Container| used(known).billed_seconds() - known.billed_seconds();
+        let new = Container::new(owner, now);
+        let updated =
+            self.containers.update(key, pinned_until, now, |known| Some(used(*known.unwrap_or(&new))))?;
+        let first_write = updated.sharing.filter(|_| updated.before.is_none());
+        let corrected = first_write.zip(self.valkey.as_ref()).map(|(write, valkey)| {
+            let containers = self.containers.clone();
+            valkey.spawn(async move {
+                let stored = write.await.ok()?.filter(|stored| stored.first_seen != now)?;
+                containers.update(key, None, now, |own| Some(own?.used_after(stored, busy)));
+                Some(added(stored))
+            })
         });
-        let mut last_write = None;
-        for key in turn_keys {
-            last_write =
-                self.turns.update(key, deadline, now, |_| Some(turn.clone())).and_then(|(_, write)| write);
-        }
-        // Valkey applies writes in order, so waiting for the last one is enough.
-        (seconds, last_write.filter(|_| turn.may_be_programmatic()))
+        Some(ContainerTime { seconds: added(updated.before.unwrap_or(new)), corrected })
     }
 
     /// The API has answered 404 for this container.

@@ -44,7 +44,7 @@ impl Ledger {
         let mut stats = LedgerStats {
             bytes: turns.weight() + pauses.weight() + containers.weight(),
             evicted: turns.evicted() + pauses.evicted() + containers.evicted(),
-            store: self.valkey.as_ref().map(|valkey| (valkey.is_up(), valkey.errors())),
+            store: self.valkey.as_ref().map(|valkey| (valkey.health().is_up(), valkey.health().errors())),
             ..LedgerStats::default()
         };
         let mut paused = HashSet::default();

@@ -1,57 +1,141 @@
 //! The interface through which the ledger reads and changes one kind of entry.
 //!
-//! Reads are always from memory. With Valkey, changes are also written to it and `fetch` copies other
-//! replicas' entries into memory, so a Valkey that is down loses only the sharing.
+//! Reads and transitions work on memory, so a Valkey that is down loses only the sharing. No write to Valkey
+//! is blind: it reads what it replaces, and if another replica had put something new there, it writes the
+//! merge of both. Merging is the same in any order, so all replicas end up with all changes.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use foldhash::HashSet;
 use jiff::Timestamp;
+use tokio::task::JoinHandle;
 
 use super::{
     entry::Entry,
     key::Key,
-    table::{Change, Table},
-    valkey::{PendingWrite, Valkey},
+    table::Table,
+    valkey::{Unavailable, Valkey, Write, encode},
 };
+
+/// Each further round means that yet another write came between.
+const MAX_ROUNDS: usize = 5;
+const MAX_UNSENT: usize = 16_384;
+const RESENT_AT_ONCE: usize = 1000;
 
 pub(super) struct Store<E> {
     memory: Table<E>,
     valkey: Option<Arc<Valkey>>,
+    /// The entries whose latest change Valkey has not taken.
+    unsent: Mutex<HashSet<Key>>,
 }
 
+/// A write that is under way. It gives the entry that it found in Valkey, if any.
+pub(super) type Sharing<E> = JoinHandle<Option<E>>;
+
 impl<E: Entry> Store<E> {
-    pub fn new(capacity: usize, valkey: Option<Arc<Valkey>>) -> Self {
-        Self { memory: Table::new(capacity), valkey }
+    pub fn new(capacity: usize, valkey: Option<Arc<Valkey>>) -> Arc<Self> {
+        Arc::new(Self { memory: Table::new(capacity), valkey, unsent: Mutex::default() })
     }
 
     pub fn get(&self, key: Key, now: Timestamp) -> Option<E> {
         self.memory.get(key, now)
     }
 
-    /// Merges what Valkey holds under these keys into memory.
-    pub async fn fetch(&self, keys: &[Key], now: Timestamp) {
-        let Some(valkey) = &self.valkey else { return };
-        for (key, stored) in valkey.get::<E>(keys).await {
-            self.memory
-                .update(key, None, now, |own| Some(own.map(|own| own.merged(&stored)).unwrap_or(stored)));
-        }
+    /// This replica's own copy.
+    pub fn memory(&self) -> &Table<E> {
+        &self.memory
     }
 
-    /// Applies a transition, as [`Table::update`] does, and sends the result to Valkey.
+    /// Merges what Valkey holds under these keys into memory.
+    pub async fn fetch(&self, keys: &[Key], now: Timestamp) -> Result<(), Unavailable> {
+        let Some(valkey) = &self.valkey else { return Ok(()) };
+        valkey.get(keys).await?.into_iter().for_each(|(key, stored)| self.merge(key, stored, now));
+        Ok(())
+    }
+
+    pub fn merge(&self, key: Key, stored: E, now: Timestamp) {
+        self.memory.update(key, None, now, |own| Some(own.map(|own| own.merged(&stored)).unwrap_or(stored)));
+    }
+
+    /// Applies a transition, as [`Table::update`] does, and shares the result.
     pub fn update(
-        &self,
+        self: &Arc<Self>,
         key: Key,
         pinned_until: Option<Timestamp>,
         now: Timestamp,
         transition: impl FnOnce(Option<&E>) -> Option<E>,
-    ) -> Option<(Change<E>, Option<PendingWrite>)> {
+    ) -> Option<Updated<E>> {
         let change = self.memory.update(key, pinned_until, now, transition)?;
-        let write = self.valkey.as_ref().map(|valkey| valkey.put(key, &change.after, now));
-        Some((change, write))
+        // An entry that is new here may be old in Valkey, if a look-up has missed it.
+        let write = if change.before.is_none() { Write::IfAbsent } else { Write::Always };
+        Some(Updated { sharing: self.share(key, write, now), before: change.before, after: change.after })
     }
 
-    /// This replica's own copy, for what concerns no other replica.
-    pub fn memory(&self) -> &Table<E> {
-        &self.memory
+    /// Shares some of the changes that were made while Valkey was down.
+    pub fn resend(self: &Arc<Self>, now: Timestamp) {
+        if self.valkey.as_ref().is_some_and(|valkey| valkey.health().is_up()) {
+            let keys: Vec<_> = self.unsent().extract_if(|_| true).take(RESENT_AT_ONCE).collect();
+            keys.into_iter().for_each(|key| drop(self.share(key, Write::IfAbsent, now)));
+        }
     }
+
+    fn share(self: &Arc<Self>, key: Key, write: Write, now: Timestamp) -> Option<Sharing<E>> {
+        let valkey = self.valkey.as_ref()?;
+        if !valkey.health().is_up() {
+            self.keep_for_later(key);
+            return None;
+        }
+        let (store, writer) = (self.clone(), valkey.clone());
+        Some(valkey.spawn(async move {
+            store.write(&writer, key, write, now).await.inspect_err(|_| store.keep_for_later(key)).ok()?
+        }))
+    }
+
+    async fn write(
+        &self,
+        valkey: &Valkey,
+        key: Key,
+        mut write: Write,
+        now: Timestamp,
+    ) -> Result<Option<E>, Unavailable> {
+        let (mut found, mut written) = (None, Vec::new());
+        for _ in 0..MAX_ROUNDS {
+            let Some(own) = self.get(key, now) else { return Ok(found) };
+            if E::IS_CONSTANT {
+                return valkey.put(key, &own, Write::Always, now).await.map(|_| None);
+            }
+            let stored = valkey.swap(key, &own, write, now).await?;
+            let Some(stored) = stored.filter(|stored| written.is_empty() || encode(stored) != written) else {
+                return Ok(found);
+            };
+            self.merge(key, stored.clone(), now);
+            let merged = own.merged(&stored);
+            found.get_or_insert(stored);
+            if std::mem::replace(&mut write, Write::Always) == Write::Always {
+                written = encode(&own);
+                if encode(&merged) == written {
+                    return Ok(found);
+                }
+            }
+        }
+        Err(Unavailable)
+    }
+
+    fn keep_for_later(&self, key: Key) {
+        let mut unsent = self.unsent();
+        if unsent.len() < MAX_UNSENT {
+            unsent.insert(key);
+        }
+    }
+
+    fn unsent(&self) -> MutexGuard<'_, HashSet<Key>> {
+        self.unsent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) struct Updated<E> {
+    pub before: Option<E>,
+    pub after: E,
+    /// `None` without Valkey, and while it is down.
+    pub sharing: Option<Sharing<E>>,
 }

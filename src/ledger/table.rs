@@ -1,7 +1,7 @@
 //! A concurrent map of entries, bounded in bytes.
 
 use std::sync::{
-    Mutex,
+    Arc, Mutex,
     atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
@@ -12,7 +12,7 @@ use super::{entry::Entry, key::Key};
 
 pub(super) struct Table<E> {
     slots: DashMap<Key, Slot<E>, foldhash::fast::RandomState>,
-    weight: AtomicUsize,
+    weight: Arc<AtomicUsize>,
     capacity: usize,
     evicting: Mutex<()>,
     evicted: AtomicU64,
@@ -31,11 +31,24 @@ pub(super) struct Change<E> {
     pub after: E,
 }
 
+/// Memory that several entries share. It counts towards their table's weight until this is dropped.
+#[derive(Debug)]
+pub(super) struct Charge {
+    total: Arc<AtomicUsize>,
+    bytes: usize,
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.total.fetch_sub(self.bytes, Relaxed);
+    }
+}
+
 impl<E: Entry> Table<E> {
     pub fn new(capacity: usize) -> Self {
         Self {
             slots: DashMap::default(),
-            weight: AtomicUsize::new(0),
+            weight: Arc::default(),
             capacity,
             evicting: Mutex::new(()),
             evicted: AtomicU64::new(0),
@@ -85,6 +98,11 @@ impl<E: Entry> Table<E> {
             self.evict(now);
         }
         Some(change)
+    }
+
+    pub fn charge(&self, bytes: usize) -> Charge {
+        self.weight.fetch_add(bytes, Relaxed);
+        Charge { total: self.weight.clone(), bytes }
     }
 
     pub fn unpin(&self, key: Key) {

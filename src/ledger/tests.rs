@@ -45,8 +45,13 @@ fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
 
 /// Whether the pause and the container are known.
 async fn knows(ledger: &Arc<Ledger>, id: &str, now: Timestamp) -> [bool; 2] {
-    let query =
-        LookupKeys { scope: scope(), previous: None, call_ids: vec![id.into()], container: Some(id.into()) };
+    let query = LookupKeys {
+        scope: scope(),
+        previous: None,
+        call_ids: vec![id.into()],
+        container: Some(id.into()),
+        decides_repair: false,
+    };
     let lookup = ledger.look_up(&query, now).await;
     [lookup.prior_state(now).pending_calls.is_some(), lookup.prior_state(now).container_age.is_some()]
 }
@@ -82,8 +87,13 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
         see(&ledger, &format!("new{n}"), true, now);
     }
     assert!(evicted > 0 && ledger.stats(now).evicted > evicted);
-    let query =
-        LookupKeys { scope: scope(), previous: Some("msg_1".into()), call_ids: vec![], container: None };
+    let query = LookupKeys {
+        scope: scope(),
+        previous: Some("msg_1".into()),
+        call_ids: vec![],
+        container: None,
+        decides_repair: false,
+    };
     assert!(ledger.look_up(&query, now).await.prior_state(now).pending_calls.is_some());
 }
 

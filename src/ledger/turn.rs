@@ -5,16 +5,19 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, RETENTION_AFTER_DEADLINE, calls_weight};
+use super::{
+    entry::{Entry, RETENTION_AFTER_DEADLINE, Stored, calls_weight},
+    toolboxes::SharedToolbox,
+};
 use crate::{
     accounting::ConversationTotals,
-    wire::{Name, PendingCalls, Tool, Toolbox},
+    wire::{Name, PendingCalls, Toolbox},
 };
 
 /// The API drops a thread after five idle minutes.
 const THREAD_RETENTION: SignedDuration = SignedDuration::from_mins(10);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Turn {
     pub at: Timestamp,
     #[serde(rename = "handoff")]
@@ -24,6 +27,9 @@ pub(super) struct Turn {
     pub thread: Option<ThreadState>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<Name>,
+    /// Accounts for the memory of the thread's toolbox.
+    #[serde(skip)]
+    pub shared_toolbox: Option<Arc<SharedToolbox>>,
 }
 
 /// What the gateway needs of a thread, and the thread's later requests do not repeat.
@@ -42,7 +48,7 @@ impl Turn {
     }
 }
 
-impl Entry for Arc<Turn> {
+impl Stored for Arc<Turn> {
     const KIND: &str = "turn";
 
     fn expires(&self) -> Timestamp {
@@ -51,12 +57,13 @@ impl Entry for Arc<Turn> {
             None => self.at + THREAD_RETENTION,
         }
     }
+}
+
+impl Entry for Arc<Turn> {
+    const IS_CONSTANT: bool = true;
 
     fn weight(&self) -> usize {
-        let thread = self.thread.as_ref().map_or(0, |thread| {
-            let tools = thread.toolbox.tools.iter().map(|tool| size_of::<Tool>() + tool.name.len());
-            tools.sum::<usize>() + thread.totals.weight()
-        });
+        let thread = self.thread.as_ref().map_or(0, |thread| thread.totals.weight());
         let ids = self
             .pending_calls
             .unfinished

@@ -53,14 +53,20 @@ impl Stage for Enforce {
             None if is_inspected_route => return Err(ProxyError::enforce_without_inspect().into()),
             None => return next.run(request).await,
         };
-        let Some(Evaluation { mut verdict, text, has_all_results }) = inspection.evaluation.take() else {
+        let Some(Evaluation { mut verdict, text, needs_store, has_all_results }) =
+            inspection.evaluation.take()
+        else {
             return next.run(request).await;
         };
         let denies = verdict.denies();
-        if denies {
+        if denies || needs_store {
             verdict.forgo_repairs();
             if has_all_results && inspection.route == Route::Messages {
-                self.ledger.results_refused(&inspection.lookup, Timestamp::now());
+                self.ledger.results_refused(
+                    &inspection.lookup,
+                    inspection.pause_id.as_deref(),
+                    Timestamp::now(),
+                );
             }
         }
         let findings: Vec<_> = verdict.by_rule.iter().map(RuleFinding::new).collect();
@@ -85,6 +91,7 @@ impl Stage for Enforce {
         drop(text);
         let answer = match denies {
             true => Err(ProxyError::refused(refusal(&verdict.findings), verdict.findings)),
+            false if needs_store => Err(ProxyError::store_unavailable()),
             false => next.run(request).await.map_err(|error| ProxyError::from_error(&*error)),
         };
         let mut response =

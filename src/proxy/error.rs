@@ -57,6 +57,13 @@ impl ProxyError {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message)
     }
 
+    pub fn store_unavailable() -> Self {
+        let message = "ptc-gateway did not send this request to the API. Code is paused and the request names no \
+            container, and the gateway's shared store did not say in time which one it is. Retry, or send the \
+            container.id of the paused response as container.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message.to_owned())
+    }
+
     pub fn client_body(error: &(dyn Error + 'static)) -> Self {
         let stalled = causes(error).any(|cause| cause.is::<IdleTimeout>());
         let status = if stalled { StatusCode::REQUEST_TIMEOUT } else { StatusCode::BAD_REQUEST };

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use http::{Request, Response};
@@ -47,6 +47,8 @@ struct Draft {
     awaits_api: bool,
     message: Message,
     ending: Ending,
+    /// Set when the response ends. The record may then still wait for the shared store.
+    duration: Option<Duration>,
 }
 
 /// How much of the API's message came.
@@ -89,6 +91,7 @@ impl Exchange {
             awaits_api: false,
             message: Message::Unknown,
             ending: Ending::Dropped,
+            duration: None,
         };
         Self(Arc::new(Shared {
             recorder: recorder.clone(),
@@ -149,14 +152,17 @@ impl Exchange {
     }
 
     /// The API's response has been read, as far as it came.
-    pub(super) fn read(&self, summary: &ResponseSummary, is_fully_read: bool, figures: ResponseFigures) {
+    pub(super) fn read(&self, summary: &ResponseSummary, is_truncated: bool, figures: ResponseFigures) {
         let mut draft = self.draft();
-        draft.message = match (summary.complete, figures.partial && is_fully_read) {
+        draft.message = match (summary.complete, is_truncated) {
             (true, _) => Message::Complete,
             (false, true) => Message::Truncated,
             (false, false) => Message::Unknown,
         };
         draft.record.error_type = summary.error.as_ref().map(|error| sanitize(&error.kind));
+        if summary.is_only_an_error() {
+            draft.record.findings.iter_mut().for_each(|finding| finding.api_disagrees = false);
+        }
         draft.record.response.replace(figures);
     }
 }
@@ -171,7 +177,8 @@ impl WeakExchange {
 /// The outermost layer observes the body that the client gets.
 impl BodyObserver for Exchange {
     fn end(self, ending: Ending) -> Release {
-        self.draft().ending = ending;
+        let mut draft = self.draft();
+        (draft.ending, draft.duration) = (ending, Some(self.0.started.elapsed()));
         Release::Now
     }
 }
@@ -210,7 +217,7 @@ impl Drop for Shared {
         let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
         draft.record.outcome = draft.outcome(self.recorder.open.is_closed());
         draft.record.unmetered = draft.unmetered();
-        draft.record.duration = self.started.elapsed();
+        draft.record.duration = draft.duration.unwrap_or_else(|| self.started.elapsed());
         if draft.record.request_id.is_empty() {
             draft.record.request_id = draft.record.own_request_id();
         }

@@ -66,7 +66,7 @@ impl Gateway {
         #[cfg(feature = "otlp")]
         span_exporter(&settings)?.into_iter().for_each(|exporter| recorder.add(exporter));
 
-        let ledger = Arc::new(open_ledger(&settings).await?);
+        let ledger = Arc::new(open_ledger(&settings, &metrics).await?);
         let inheriting = ledger.clone();
         tokio::spawn(async move { inheriting.inherit_pauses(Timestamp::now()).await });
         tokio::spawn(watch_deadlines(Arc::downgrade(&ledger), Arc::downgrade(&recorder)));
@@ -94,6 +94,8 @@ impl Gateway {
     /// Has each consumer write out what it has queued, such as spans and the history's records. Call it before the process exits,
     /// once your server has finished its requests: an exchange that is still open has no record yet.
     pub async fn flush(&self) {
+        // A record may still wait for the shared store to say what it is the first to count.
+        self.ledger.flush().await;
         let recorder = self.recorder.clone();
         _ = tokio::task::spawn_blocking(move || recorder.for_each(|consumer| consumer.flush())).await;
     }
@@ -171,12 +173,13 @@ fn span_exporter(settings: &Settings) -> Result<Option<Arc<dyn RecordConsumer>>,
     Ok(Some(Arc::new(otlp::SpanExporter::new(settings.upstream.url.clone(), client)?)))
 }
 
-async fn open_ledger(settings: &Settings) -> Result<Ledger, StartError> {
+async fn open_ledger(settings: &Settings, metrics: &Metrics) -> Result<Ledger, StartError> {
     let containers = &settings.containers;
     let mut valkey = None;
     if let Some(url) = containers.store.get() {
         let authorities = read_named_file("containers.store_ca_file", &containers.store_ca_file)?;
-        let opened = Valkey::open(url, authorities.map(String::into_bytes), containers.store_timeout).await;
+        let (authorities, timeout) = (authorities.map(String::into_bytes), containers.store_timeout);
+        let opened = Valkey::open(url, authorities, timeout, metrics.watch_store(timeout)).await;
         valkey = Some(opened.map_err(|error| StartError::new("containers.store", error))?);
     }
     Ok(Ledger::new(containers.memory, containers.call_timeout, valkey))
@@ -188,6 +191,7 @@ async fn watch_deadlines(ledger: Weak<Ledger>, recorder: Weak<Recorder>) {
     for tick in 1_u64.. {
         tokio::time::sleep(TICK).await;
         let (Some(ledger), Some(recorder)) = (ledger.upgrade(), recorder.upgrade()) else { return };
+        ledger.resend(Timestamp::now());
         for missed in ledger.check_deadlines(Timestamp::now()).await {
             recorder.for_each(|consumer| consumer.missed_deadline(&missed));
         }

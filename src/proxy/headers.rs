@@ -17,6 +17,7 @@ pub(super) const CONVERSATION: HeaderName = HeaderName::from_static("ptc-gateway
 pub(super) const FINDINGS: HeaderName = HeaderName::from_static("ptc-gateway-findings");
 pub(super) const CONTAINER_AGE: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
 pub(super) const REQUEST_ID: HeaderName = HeaderName::from_static("request-id");
+pub(super) const SHOULD_RETRY: HeaderName = HeaderName::from_static("x-should-retry");
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 const FOUNDRY_KEY: HeaderName = HeaderName::from_static("api-key");
 const WORKSPACE: HeaderName = HeaderName::from_static("anthropic-workspace-id");

@@ -69,7 +69,7 @@ fn respond(error: ProxyError, request_id: &str) -> http::Result<Response<Body>> 
         .status(error.status)
         .header(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))
         .header(headers::REQUEST_ID, request_id)
-        .header("x-should-retry", if error.should_retry { "true" } else { "false" });
+        .header(headers::SHOULD_RETRY, if error.should_retry { "true" } else { "false" });
     if error.status == StatusCode::SERVICE_UNAVAILABLE {
         // The retry may then reach another replica, and an idle connection takes memory.
         response = response.header(header::RETRY_AFTER, "1").header(header::CONNECTION, "close");

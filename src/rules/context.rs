@@ -17,6 +17,8 @@ pub struct PriorState<'a> {
     pub container_gone: bool,
     /// How far past their deadline the pending calls are.
     pub late_by: Option<Duration>,
+    /// The shared store could not say, so the ledger may have an entry all the same.
+    pub is_inconclusive: bool,
 }
 
 pub struct RuleContext<'a> {

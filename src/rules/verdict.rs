@@ -23,6 +23,12 @@ impl Levels {
         Self { by_rule: RULES.iter().map(level).collect(), only_warns: false }
     }
 
+    /// Whether a lost container id would be restored.
+    pub fn restores_containers(&self) -> bool {
+        let position = RULES.iter().position(|&rule| std::ptr::eq(rule, &super::container_missing::RULE));
+        !self.only_warns && position.is_some_and(|position| self.by_rule[position] == Level::Repair)
+    }
+
     pub fn only_warning(self) -> Self {
         Self { only_warns: true, ..self }
     }

@@ -1,5 +1,7 @@
 //! Parses a copy of a response, chunk by chunk, into a [`ResponseSummary`].
 
+use serde::de::IgnoredAny;
+
 use super::{
     ApiError, ResponseSummary,
     json::{Document, Error, Kind},
@@ -18,6 +20,7 @@ pub struct ResponseParser {
     format: Format,
     accumulator: StreamAccumulator,
     discard: bool,
+    is_truncated: bool,
 }
 
 enum Format {
@@ -35,7 +38,7 @@ impl ResponseParser {
     }
 
     fn new(format: Format) -> Self {
-        Self { format, accumulator: StreamAccumulator::default(), discard: false }
+        Self { format, accumulator: StreamAccumulator::default(), discard: false, is_truncated: false }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
@@ -46,7 +49,7 @@ impl ResponseParser {
         }
     }
 
-    /// The response has ended, and was not cut off.
+    /// The response has ended, and its connection did not fail.
     pub fn finish(&mut self) {
         let Format::Json(text) = &mut self.format else { return };
         let text = std::mem::take(text);
@@ -61,12 +64,22 @@ impl ResponseParser {
                 summary.complete = summary.error.is_none();
             }
             Err(Error::TooManyValues) => self.discard = true,
+            Err(_) if ends_early(&text) => self.is_truncated = true,
             _ => self.accumulator.malformed = true,
         }
     }
 
     pub fn summary(&self) -> &ResponseSummary {
         &self.accumulator.summary
+    }
+
+    pub fn into_summary(self) -> ResponseSummary {
+        self.accumulator.summary
+    }
+
+    /// Whether it was JSON that stops short of its end.
+    pub fn is_truncated(&self) -> bool {
+        self.is_truncated
     }
 
     pub fn unreadable(&self) -> Option<Unreadable> {
@@ -94,4 +107,8 @@ impl ResponseParser {
             Format::Stream(decoder) => decoder.drop_event(),
         }
     }
+}
+
+fn ends_early(text: &[u8]) -> bool {
+    serde_json::from_slice::<IgnoredAny>(text).is_err_and(|error| error.is_eof())
 }

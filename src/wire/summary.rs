@@ -90,6 +90,16 @@ impl ResponseSummary {
         self.superseded.push(earlier);
     }
 
+    /// Whether any part of a message has come.
+    pub fn has_begun(&self) -> bool {
+        self.model.is_some() || self.usage.is_some() || self.stop_reason.is_some() || !self.blocks.is_empty()
+    }
+
+    /// Whether an error came in place of a message. Then the API has not accepted the request, even with a 200.
+    pub fn is_only_an_error(&self) -> bool {
+        self.error.is_some() && !self.messages().any(Self::has_begun)
+    }
+
     /// This message, then those that it superseded.
     pub fn messages(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.superseded)

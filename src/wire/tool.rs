@@ -28,7 +28,7 @@ fn dated(name: &[u8]) -> Option<(&[u8], u32)> {
     Some((family.strip_suffix(b"_")?, date(digits)?))
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolKind {
     Custom,
@@ -65,7 +65,7 @@ impl ToolKind {
 }
 
 /// A tool's effective callers, its default included.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Callers {
     pub direct: bool,
     /// The version of the oldest code caller.
@@ -104,7 +104,7 @@ impl Callers {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tool {
     /// A toolset has no name, and goes by its type.
     pub name: Name,
@@ -143,7 +143,7 @@ impl Tool {
 }
 
 /// A request's tools, small enough to keep for a thread whose later requests carry none.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Toolbox {
     pub tools: Vec<Tool>,
     /// Tools were added or removed in mid-conversation, so this is not the whole set.

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use crate::{
     request_log::{REQUEST_LOG, lines_where, record_of},
     rig::{gateway_to, with_script, with_stand_in},
+    store::DistantStore,
     support::{
         app::{App, direct_tool, with},
         gateway::Gateway,
         messages::*,
         stand_in::StandIn,
-        valkey::Valkey,
     },
 };
 
@@ -66,9 +66,9 @@ async fn a_full_history_keeps_it_across_restarts_with_no_store() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn a_thread_keeps_it_across_replicas_and_restarts_through_the_store() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let url = store.url();
-    let settings = [REQUEST_LOG, &[("containers.store", &url), ("containers.store_timeout", "5s")]].concat();
+    let settings = [REQUEST_LOG, &[("containers.store", &*url)]].concat();
     for (_, app) in in_each_style_and_calling().filter(|(_, app)| app.uses_thread) {
         // Each stays up, because a thread without PTC does not wait for its write to the store.
         let mut replicas = Vec::new();

@@ -9,13 +9,13 @@ use crate::{
     ledger::gauges,
     request_log::{REQUEST_LOG, lines_where, record_of},
     rig::{Script, gateway_to, with_script, with_stand_in},
+    store::DistantStore,
     support::{
         app::App,
         gateway::Gateway,
         messages::*,
         server::{self, full},
         stand_in::StandIn,
-        valkey::Valkey,
     },
 };
 
@@ -84,10 +84,9 @@ async fn an_overdue_call_names_its_app_tool_conversation_and_cause() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn the_cause_is_known_also_where_the_results_went_to_another_replica() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let url = store.url();
-    let settings =
-        [SHORT_DEADLINE, [("containers.store", &url), ("containers.store_timeout", "5s")]].concat();
+    let settings = [&SHORT_DEADLINE[..], &[("containers.store", &url)]].concat();
     let [one, two] = [(); 2].map(|()| gateway_to(&api.url, &settings));
     assert_causes_are_told_apart(&one, &two).await;
 }

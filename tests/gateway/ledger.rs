@@ -1,11 +1,11 @@
 //! Containers, pauses and deadlines, as `/metrics` shows them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     rig::{next_bytes, with_script, with_stand_in},
     support::{
-        app::{App, with},
+        app::{App, code_tool, programmatic_tool, with},
         events,
         gateway::Gateway,
         messages::*,
@@ -171,5 +171,42 @@ async fn stop_reasons_code_errors_and_ignored_callers_are_counted() {
         "ptc_tool_calls_total caller=direct",
     ] {
         assert_eq!(gateway.total(selector).await, 1.0, "{selector}");
+    }
+}
+
+#[tokio::test]
+async fn a_pause_of_2000_calls_is_repaired_wherever_its_least_id_stands() {
+    let (api, gateway) = with_script(&[]);
+    for least_at in [0, 1500, 1999] {
+        let ids: Vec<_> =
+            (0..2000).map(|n| format!("toolu_{least_at}_{:04}", (n + 2000 - least_at) % 2000)).collect();
+        let turn: Value = [script()].into_iter().chain(ids.iter().map(|id| hidden_call(id))).collect();
+        api.then_message(&paused_on(turn.clone()), false);
+        gateway.send(&request(json!({}))).await;
+        let results = answering(turn, ids.iter().map(|id| result(id, "[]")).collect());
+        assert_eq!(gateway.send(&without(results, "container")).await.findings(), "container-missing=repair");
+    }
+}
+
+#[tokio::test]
+async fn threads_with_the_same_500_tools_hold_them_once() {
+    let (api, gateway) = with_script(&[]);
+    let tools: Value =
+        [code_tool()].into_iter().chain((0..500).map(|n| programmatic_tool(&format!("query_{n}")))).collect();
+    let first = request(json!({"tools": tools, "thread": {"type": "create"}})).to_string();
+    for n in 0..400 {
+        let call = with(hidden_call(&format!("toolu_{n}")), json!({"name": "query_0"}));
+        api.then_message(
+            &with(paused_on(json!([script(), call])), json!({"id": format!("msg_{n}_")})),
+            false,
+        );
+        gateway.client.send(gateway.post("/v1/messages"), first.clone()).await;
+    }
+    assert!(gateway.total("ptc_ledger_bytes").await < 2e6);
+    for n in 0..400 {
+        let thread = json!({"type": "continue", "previous_message_id": format!("msg_{n}_")});
+        let results = user(json!([result(&format!("toolu_{n}"), "[]")]));
+        let next = without(request(json!({"thread": thread, "messages": [results]})), "tools");
+        assert_eq!(gateway.send(&next).await.findings(), "container-missing=repair", "{n}");
     }
 }

@@ -13,7 +13,7 @@ use crate::{
         app::App,
         client::Reply,
         events,
-        messages::{pause, request, response, text, usage},
+        messages::{pause, request, response, result, resuming, text, usage},
         server::{self, full},
     },
 };
@@ -240,4 +240,61 @@ async fn an_upstream_that_leads_back_is_caught_but_two_gateways_may_be_chained()
 
     let (_api, shared) = with_stand_in(&[]);
     App::new(&gateway_to(&shared.url, &[]).url, "Go").finish().await;
+}
+
+#[tokio::test]
+async fn a_cut_json_response_with_no_length_is_not_ok() {
+    let (whole, head) =
+        (response(json!({})).to_string(), "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n");
+    for (length, outcome) in
+        [(0, "cut"), (1, "cut"), (12, "cut"), (whole.len() - 1, "cut"), (whole.len(), "ok")]
+    {
+        let body = &whole[..length];
+        let chunks = if body.is_empty() { String::new() } else { format!("{length:x}\r\n{body}\r\n") };
+        // A relay may end cleanly what reached it cut. The client then gets the same.
+        for (framing, is_cut) in [
+            (format!("connection: close\r\n\r\n{body}"), outcome == "cut"),
+            (format!("transfer-encoding: chunked\r\n\r\n{chunks}0\r\n\r\n"), false),
+        ] {
+            let gateway = gateway_to(&raw::upstream(&[&format!("{head}{framing}")]).0, &[]);
+            let reply = gateway.send(&json!({})).await;
+            assert_eq!((reply.text(), reply.is_cut), (body, is_cut));
+            gateway.reaches(&format!("ptc_requests_total outcome={outcome}"), 1.0).await;
+            let unmetered = gateway.total("ptc_unmetered_requests_total reason=response_unread").await;
+            assert_eq!(unmetered, f64::from(outcome == "cut"));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_200_with_only_an_error_is_not_the_api_accepting_the_request() {
+    let error = json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}});
+    let as_stream = events::event(&json!({"type": "ping"})) + &events::event(&error);
+    for (content_type, body) in [("text/event-stream", as_stream), ("application/json", error.to_string())] {
+        let (api, gateway) = with_script(&[("server.mode", "observe")]);
+        api.then_message(&pause(), false);
+        gateway.send(&request(json!({}))).await;
+        // A rule expects the API to refuse this.
+        let chatty = resuming(json!([result("toolu_1", "[1]"), text("Hurry")]));
+        let counts = async || {
+            gateway.reaches("ptc_requests_in_flight", 0.0).await;
+            let metrics = gateway.metrics().await;
+            [
+                "rule_disagreements_total",
+                "hidden_result_bytes_total",
+                "call_wait_seconds_count",
+                "pending_calls",
+            ]
+            .map(|name| metrics.total(&format!("ptc_{name}")))
+        };
+        api.then(typed(content_type, body.clone()));
+        assert_eq!(gateway.send(&chatty).await.text(), body);
+        assert_eq!(counts().await, [0.0, 0.0, 0.0, 1.0], "{content_type}");
+        assert_eq!(
+            gateway.metrics().await.values("ptc_pending_deadline_seconds cause=not_accepted").len(),
+            1
+        );
+        gateway.send(&chatty).await;
+        assert_eq!(counts().await, [1.0, 3.0, 1.0, 0.0]);
+    }
 }

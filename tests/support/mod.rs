@@ -6,6 +6,7 @@
 pub mod app;
 pub mod client;
 pub mod database;
+pub mod delay_line;
 pub mod events;
 pub mod gateway;
 pub mod history;

@@ -49,6 +49,7 @@ impl CalibrationRequest {
     }
 
     /// The request's model may be a deployment's name, so the generation comes from the response, at its end.
+    /// None comes unless the API has accepted the results for the first time.
     pub async fn send(
         self,
         calibrator: Arc<Calibrator>,
@@ -56,13 +57,12 @@ impl CalibrationRequest {
         generation: oneshot::Receiver<Generation>,
     ) {
         let Self { request, size } = self;
+        let Ok(generation) = generation.await else { return };
         let counted = tokio::time::timeout(TIMEOUT, count(request, next)).await.ok().flatten();
         // No tokenizer has tokens shorter than a byte, so such an answer came from something else.
         match counted.filter(|tokens| (1..=size.bytes).contains(tokens)) {
-            Some(tokens) if let Ok(generation) = generation.await => {
-                calibrator.learn(generation, size, tokens)
-            }
-            _ => calibrator.metrics.failed(),
+            Some(tokens) => calibrator.learn(generation, size, tokens),
+            None => calibrator.metrics.failed(),
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::{
     },
     rules::{RuleContext, evaluate},
     wire::{
-        BlockKind, Caller, Name, Request, Route, Thread,
+        Answers, BlockKind, Caller, Name, Request, Route, Thread,
         json::{self, Document, Kind, Node},
         sanitize,
     },
@@ -135,7 +135,12 @@ impl Job {
     }
 
     fn lookup_keys(&self, request: &Request) -> LookupKeys {
-        lookup_keys(request, self.scope)
+        let may_be_repaired = self.route == Route::Messages
+            && request.container_id().is_none()
+            && self.analyzer.policy.load().levels.restores_containers();
+        let keys = lookup_keys(request, self.scope);
+        let decides_repair = may_be_repaired && !keys.call_ids.is_empty() && may_resume_code(request);
+        LookupKeys { decides_repair, ..keys }
     }
 
     fn judge(&self, request: &Request, lookup: Lookup) -> Analysis {
@@ -165,11 +170,11 @@ impl Job {
         );
 
         let mut inspection = Inspection::unread(route, scope);
+        inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
         if route == Route::Messages && !verdict.denies() {
             let results = tool_results(&context, &lookup);
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
             inspection.sample = analyzer.calibrator.choose(programmatic.map(|&(_, block)| block));
-            inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
             let results = results.into_iter().map(|(result, _)| result).collect();
             inspection.summary = summarize(&context, &lookup, &verdict, results);
         } else {
@@ -178,6 +183,7 @@ impl Job {
         inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
             verdict,
             text: text.clone(),
+            needs_store: lookup.is_inconclusive && context.answers.has_pending(),
             has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);
@@ -195,6 +201,12 @@ fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
     }
     let answered = || request.history.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
     lookup.conversation().map(Name::new).or_else(first_call).or_else(answered)
+}
+
+/// A thread's continuation does not show who made the calls that it answers.
+fn may_resume_code(request: &Request) -> bool {
+    let answers = Answers::of(request, None);
+    !answers.doubtful && (answers.resumes_code() || request.history.last_assistant_turn().is_none())
 }
 
 fn lookup_keys(request: &Request, scope: Scope) -> LookupKeys {
@@ -219,5 +231,11 @@ fn lookup_keys(request: &Request, scope: Scope) -> LookupKeys {
         }
         None => Vec::new(),
     };
-    LookupKeys { scope, previous, call_ids, container: request.container_id().and_then(Node::name) }
+    LookupKeys {
+        scope,
+        previous,
+        call_ids,
+        container: request.container_id().and_then(Node::name),
+        decides_repair: false,
+    }
 }

@@ -91,6 +91,8 @@ pub(super) struct Evaluation {
     pub verdict: Verdict,
     /// The JSON to which the verdict's edits apply.
     pub text: Arc<Buffer>,
+    /// The API would refuse it for want of a container id, and the shared store could not say which.
+    pub needs_store: bool,
     /// Every call in the last assistant turn has its result.
     pub has_all_results: bool,
 }

@@ -3,7 +3,7 @@ mod reader;
 
 use std::{sync::Arc, time::Instant};
 
-use http::{HeaderValue, Request, Response, header};
+use http::{HeaderValue, Request, Response, StatusCode, header};
 use jiff::Timestamp;
 
 use self::{
@@ -115,6 +115,10 @@ impl Stage for Observe {
         if !is_accepted && let Some(age) = lookup.prior_state(Timestamp::now()).container_age {
             head.headers.insert(headers::CONTAINER_AGE, age.as_secs().into());
         }
+        if head.status == StatusCode::BAD_REQUEST && lookup.is_inconclusive {
+            // It may lack only the container id that the shared store can give next time.
+            head.headers.insert(headers::SHOULD_RETRY, HeaderValue::from_static("true"));
+        }
         let content_type =
             head.headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().first_chunk::<17>());
         let is_stream = content_type.is_some_and(|start| start.eq_ignore_ascii_case(b"text/event-stream"));
@@ -124,12 +128,10 @@ impl Stage for Observe {
         }
 
         let reader = ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING));
-        let is_close_delimited =
-            head.extensions.remove::<CloseDelimited>().is_some() && is_stream && is_accepted;
+        let is_close_delimited = head.extensions.remove::<CloseDelimited>().is_some() && is_accepted;
         let mut observer =
             ResponseObserver::new(self.0.clone(), exchange, sent, head.status, reader, is_close_delimited);
-        if let Some((request, next)) = calibration.filter(|_| observer.has_new_results()).map(|boxed| *boxed)
-        {
+        if let Some((request, next)) = calibration.filter(|_| is_accepted).map(|boxed| *boxed) {
             tokio::spawn(request.send(self.0.calibrator.clone(), next, observer.generation()));
         }
         Ok(Response::from_parts(head, observe(body, observer)))

@@ -1,6 +1,7 @@
 //! Follows a response's body: enters it in the ledger at its stop reason, and in the record at its end.
 
 use std::{
+    pin::pin,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -13,11 +14,13 @@ use tokio::sync::oneshot;
 use super::{Parts, reader::ResponseReader};
 use crate::{
     accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
-    ledger::{Acceptance, Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope, ThreadState},
+    ledger::{
+        ContainerTime, Delivered, Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope, ThreadState,
+    },
     proxy::{
         exchange::{Exchange, debug_step},
         observed_body::{BodyObserver, Ending, Release},
-        panic::catch_panic,
+        panic::{catch_panic, catch_panic_async},
     },
     wire::{ErrorSubject, ResponseSummary, Unreadable, abbreviate},
 };
@@ -34,9 +37,10 @@ pub(super) struct SentRequest {
 pub(super) struct ResponseObserver {
     /// `None` once the response is in the record.
     reading: Option<(ResponseReader, Progress)>,
-    /// The stream ends when the connection closes, so only `message_stop` tells its end from a cut.
+    /// The body ends when the connection closes, so only its content tells its end from a cut.
     is_close_delimited: bool,
-    has_new_results: bool,
+    /// The message stops short of its end.
+    lacks_ending: bool,
 }
 
 struct Progress {
@@ -44,11 +48,14 @@ struct Progress {
     exchange: Exchange,
     request: SentRequest,
     status: StatusCode,
-    acceptance: Option<Acceptance>,
+    /// Set when the API has accepted the request: how long its container had been paused.
+    paused: Option<Duration>,
     /// The number of superseded messages and of blocks, and whether there was a container, when it was last
     /// entered in the ledger.
     entered: Option<(usize, usize, bool)>,
-    container_seconds: f64,
+    container_times: Vec<ContainerTime>,
+    /// Attached files have started a container that no response names.
+    starts_unnamed_container: bool,
     generation: Option<oneshot::Sender<Generation>>,
 }
 
@@ -64,37 +71,28 @@ impl ResponseObserver {
     ) -> Self {
         // Dropping the delivery puts the pause back to waiting, before the client can retry.
         request.delivery.take_if(|_| !status.is_success());
-        let acceptance = catch_panic(|| request.delivery.as_ref()?.accept()).unwrap_or_else(|| {
-            exchange.passed_unread(Uninspected::Panic);
-            None
-        });
         let progress = Progress {
             parts,
             exchange,
             request,
             status,
-            acceptance,
+            paused: None,
             entered: None,
-            container_seconds: 0.0,
+            container_times: Vec::new(),
+            starts_unnamed_container: false,
             generation: None,
         };
-        let has_new_results = status.is_success() && !progress.repeats_results();
         let reading = match reader {
             Some(reader) => Some((reader, progress)),
             None => {
-                progress.finish(&ResponseSummary::default(), Some(Uninspected::ResponseEncoding));
+                progress.finish(ResponseSummary::default(), Err(Uninspected::ResponseEncoding));
                 None
             }
         };
-        Self { reading, is_close_delimited, has_new_results }
+        Self { reading, is_close_delimited, lacks_ending: false }
     }
 
-    /// Whether the API has accepted the request's results, and not for the second time.
-    pub fn has_new_results(&self) -> bool {
-        self.has_new_results
-    }
-
-    /// The generation of the model that the response names, once it has ended.
+    /// The generation of the model that the response names, once it has ended with new results.
     pub fn generation(&mut self) -> oneshot::Receiver<Generation> {
         let (sender, receiver) = oneshot::channel();
         if let Some((_, progress)) = &mut self.reading {
@@ -115,8 +113,12 @@ impl ResponseObserver {
         let is_over = is_last || release.is_none();
         if let Some((reader, progress)) = self.reading.take_if(|_| is_over) {
             match release {
-                Some(_) => progress.finish(reader.summary(), reader.unreadable().map(reason)),
-                None => progress.finish(&ResponseSummary::default(), Some(Uninspected::Panic)),
+                Some(_) => {
+                    self.lacks_ending = reader.lacks_ending();
+                    let read = reader.unreadable().map(reason).map_or(Ok(reader.is_truncated()), Err);
+                    progress.finish(reader.into_summary(), read);
+                }
+                None => progress.finish(ResponseSummary::default(), Err(Uninspected::Panic)),
             }
         }
         release.unwrap_or_default()
@@ -136,23 +138,23 @@ impl BodyObserver for ResponseObserver {
     }
 
     fn end(mut self, ending: Ending) -> Release {
-        let summary = self.reading.as_ref().map(|(reader, _)| reader.summary());
-        let lacks_ending = summary.is_some_and(|summary| !summary.complete && summary.error.is_none());
         let release = self.read(true, |reader, _| {
             if ending == Ending::Clean {
                 reader.finish();
             }
         });
-        match self.is_close_delimited && lacks_ending {
-            true => Release::Fail("the upstream closed before message_stop".into()),
+        match self.is_close_delimited && self.lacks_ending {
+            true => Release::Fail("the upstream closed before the end of its message".into()),
             false => release,
         }
     }
 }
 
 impl Progress {
-    fn repeats_results(&self) -> bool {
-        self.request.delivery.is_some() && self.acceptance.is_none()
+    fn accept(&mut self) -> Duration {
+        *self
+            .paused
+            .get_or_insert_with(|| self.request.delivery.as_mut().map_or(Duration::ZERO, Delivery::accept))
     }
 
     /// A request that was read and gave no id has no call in its history, so the first may be in this response.
@@ -163,19 +165,23 @@ impl Progress {
     /// A client may act on the stop reason, so the ledger is updated before that frame is released. It is
     /// updated again if a stream adds to the message afterwards.
     fn update_ledger(&mut self, response: &ResponseSummary) -> Release {
+        // Not at the status, since a 200 may bring nothing but an error.
+        if response.has_begun() {
+            self.accept();
+        }
         let extent = Some((response.superseded.len(), response.blocks.len(), response.container.is_some()));
         let has_stopped = response.stop_reason.is_some() || response.complete;
         if !has_stopped || !self.status.is_success() || self.entered == extent {
             return Release::Now;
         }
         let is_first = std::mem::replace(&mut self.entered, extent).is_none();
+        let paused = self.accept();
         let request = &self.request.summary;
         let thread_state = || {
             let mut totals = request.totals.clone()?;
             totals.extend(response.steps(&request.identifiers));
             Some(ThreadState { toolbox: request.toolbox.clone()?, totals })
         };
-        let paused = self.acceptance.as_ref().map_or(Duration::ZERO, |acceptance| acceptance.paused);
         self.name_conversation(response);
         let (app, conversation) =
             self.exchange.record(|record| (record.app.clone(), record.conversation.clone()));
@@ -188,7 +194,7 @@ impl Progress {
             thread: request.on_thread.then(thread_state),
             busy: if is_first { paused + self.request.at.elapsed() } else { Duration::ZERO },
         };
-        let (seconds, write) = self.parts.ledger.add_response(observed, Timestamp::now());
+        let (time, write) = self.parts.ledger.add_response(observed, Timestamp::now());
         debug_step!(
             self.exchange,
             pending_calls = response.calls().filter(|call| call.programmatic).count(),
@@ -197,26 +203,49 @@ impl Progress {
             waits_for_store = write.is_some(),
             "entered the response in the ledger"
         );
-        // Attached files start a container even if no code runs, and then no response names it.
-        let starts_unnamed =
+        // Attached files start a container even if no code runs.
+        self.starts_unnamed_container |=
             is_first && request.attaches_files && request.container.is_none() && response.container.is_none();
-        self.container_seconds += if starts_unnamed { MINIMUM_CONTAINER_SECONDS } else { seconds };
+        self.container_times.push(time);
         write.map_or(Release::Now, Release::After)
     }
 
-    fn finish(mut self, response: &ResponseSummary, unread: Option<Uninspected>) {
-        if let Some((sender, model)) = self.generation.take().zip(response.model.as_ref()) {
-            _ = sender.send(Generation::of(self.parts.policy.load().prices.resolve(model)));
-        }
-        self.name_conversation(response);
-        unread.inspect(|&reason| self.exchange.passed_unread(reason));
-        match catch_panic(|| self.account(response, unread.is_none())) {
-            Some(figures) => self.exchange.read(response, unread.is_none(), figures),
-            None => self.exchange.passed_unread(Uninspected::Panic),
-        }
+    /// `read` is whether it is JSON that stops short, or else why it was not fully read.
+    fn finish(mut self, response: ResponseSummary, read: Result<bool, Uninspected>) {
+        self.name_conversation(&response);
+        _ = read.inspect_err(|&reason| self.exchange.passed_unread(reason));
+        let (ledger, exchange) = (self.parts.ledger.clone(), self.exchange.clone());
+        let recorded = async move {
+            if !response.is_only_an_error() {
+                self.accept();
+            }
+            let is_whole = response.complete && response.usage.is_some();
+            let delivered = match self.request.delivery.take() {
+                Some(delivery) => Some(delivery.conclude(is_whole).await),
+                None => None,
+            };
+            let mut seconds = if self.starts_unnamed_container { MINIMUM_CONTAINER_SECONDS } else { 0.0 };
+            for time in std::mem::take(&mut self.container_times) {
+                seconds += time.seconds().await;
+            }
+            let figures = self.account(&response, read.is_ok(), delivered, seconds);
+            self.exchange.read(&response, read.is_ok_and(|is_short| is_short || figures.partial), figures);
+        };
+        // The record waits for the shared store to say what this exchange is the first to count. The client does not.
+        ledger.run_or_defer(async move {
+            if catch_panic_async(pin!(recorded)).await.is_none() {
+                exchange.passed_unread(Uninspected::Panic);
+            }
+        });
     }
 
-    fn account(&self, response: &ResponseSummary, is_fully_read: bool) -> ResponseFigures {
+    fn account(
+        &mut self,
+        response: &ResponseSummary,
+        is_fully_read: bool,
+        delivered: Option<Delivered>,
+        container_seconds: f64,
+    ) -> ResponseFigures {
         let (parts, request) = (&self.parts, &self.request);
         if self.status == StatusCode::NOT_FOUND
             && response.error.as_ref().is_some_and(|error| error.subject == ErrorSubject::ContainerNotFound)
@@ -224,21 +253,27 @@ impl Progress {
         {
             parts.ledger.mark_gone(request.scope, container, Timestamp::now());
         }
-        let is_whole = response.complete && response.usage.is_some();
+        let resumes_code = delivered.is_some();
+        let Delivered { repeats_results, repeats_estimate, wait } = delivered.unwrap_or_default();
+        let prices = &parts.policy.load().prices;
+        if let Some((sender, model)) =
+            self.generation.take().zip(response.model.as_ref()).filter(|_| !repeats_results)
+        {
+            _ = sender.send(Generation::of(prices.resolve(model)));
+        }
         let observed = Observation {
             request: &request.summary,
             status: self.status.as_u16(),
             response,
             is_fully_read,
-            resumes_code: request.delivery.is_some(),
-            repeats_results: self.repeats_results(),
-            repeats_estimate: is_whole
-                && request.delivery.as_ref().is_some_and(|delivery| !delivery.settle()),
-            wait: self.acceptance.as_ref().and_then(|acceptance| acceptance.wait),
-            container_seconds: self.container_seconds,
+            resumes_code,
+            repeats_results,
+            repeats_estimate,
+            wait,
+            container_seconds,
         };
         let pricing = Pricing {
-            prices: &parts.policy.load().prices,
+            prices,
             calibration: &parts.calibrator.calibration(),
             prompt_tokens: parts.prompt_tokens,
         };

@@ -21,6 +21,7 @@ pub(super) struct ResponseReader {
     parser: ResponseParser,
     /// The gateway asks for `identity`, but a middlebox may compress all the same.
     gunzip: Option<Box<MultiGzDecoder<Vec<u8>>>>,
+    is_stream: bool,
     corrupt: bool,
     lease: Lease,
 }
@@ -32,6 +33,7 @@ impl ResponseReader {
         Some(Self {
             parser: if is_stream { ResponseParser::stream() } else { ResponseParser::json() },
             gunzip: gzipped.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
+            is_stream,
             corrupt: false,
             lease: Lease::default(),
         })
@@ -67,6 +69,19 @@ impl ResponseReader {
 
     pub fn summary(&self) -> &ResponseSummary {
         self.parser.summary()
+    }
+
+    pub fn into_summary(self) -> ResponseSummary {
+        self.parser.into_summary()
+    }
+
+    pub fn is_truncated(&self) -> bool {
+        self.parser.is_truncated()
+    }
+
+    pub fn lacks_ending(&self) -> bool {
+        let summary = self.summary();
+        self.is_truncated() || self.is_stream && !summary.complete && summary.error.is_none()
     }
 
     pub fn unreadable(&self) -> Option<Unreadable> {

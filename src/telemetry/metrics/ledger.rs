@@ -1,6 +1,9 @@
-//! The ledger's gauges, which are set at each scrape.
+//! The ledger's gauges, which are set at each scrape, and the shared store's latency.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
@@ -8,7 +11,9 @@ use super::{
     labels::CappedLabel,
     register::{Register, catch_up},
 };
-use crate::ledger::LedgerStats;
+use crate::ledger::{LatencyObserver, LedgerStats};
+
+const STORE_SECONDS: &[f64] = &[5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
 
 /// The lock keeps two scrapes at once from seeing each other's half-set gauges.
 pub(super) struct LedgerMetrics(Mutex<Gauges>);
@@ -47,7 +52,7 @@ impl LedgerMetrics {
             ),
             store_errors: register.count(
                 "ptc_store_errors_total",
-                "Commands and connections to the shared store that failed or took too long.",
+                "Commands and connections to the shared store that failed or got no answer.",
             ),
         }))
     }
@@ -73,4 +78,12 @@ impl LedgerMetrics {
         catch_up(&gauges.store_errors, stats.store.map_or(0, |(_, errors)| errors));
         gather()
     }
+}
+
+pub(super) fn watch_store(register: Register, timeout: Duration) -> LatencyObserver {
+    register.gauge("ptc_store_timeout_seconds", "containers.store_timeout.").set(timeout.as_secs_f64());
+    let latency = register
+        .histograms("ptc_store_latency_seconds", "Round trips to the shared store.", &[], STORE_SECONDS)
+        .with_label_values::<&str>(&[]);
+    Box::new(move |took| latency.observe(took.as_secs_f64()))
 }

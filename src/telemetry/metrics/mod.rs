@@ -12,7 +12,7 @@ mod responses;
 mod tools;
 mod traffic;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub use calibration::CalibrationMetrics;
 use prometheus::{Registry, TextEncoder};
@@ -21,7 +21,7 @@ use self::labels::CappedLabel;
 use crate::{
     accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Uninspected},
     history::HistoryStats,
-    ledger::LedgerStats,
+    ledger::{LatencyObserver, LedgerStats},
 };
 
 pub struct Metrics {
@@ -67,6 +67,11 @@ impl Metrics {
 
     pub fn set_memory_limit(&self, bytes: Option<usize>) {
         bytes.inspect(|&bytes| self.process.memory_limit.with_label_values::<&str>(&[]).set(bytes as f64));
+    }
+
+    /// Adds the metrics that only a gateway with a shared store has.
+    pub fn watch_store(&self, timeout: Duration) -> LatencyObserver {
+        ledger::watch_store(register::Register(&self.registry), timeout)
     }
 
     pub fn count_shed(&self) {

@@ -1,49 +1,32 @@
-//! Replicas that share their ledger. These need `valkey-server`: `cargo test -- --include-ignored`.
+//! What replicas share, what the store holds, and what its loss costs.
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use super::{DistantStore, forgetful, hand_over, replica, total};
 use crate::{
     certificates::Certificates,
     ledger::gauges,
     privacy::{MARKER, after_marked_traffic},
-    rig::{Settings, assert_close, gateway_to, with_stand_in},
+    rig::{assert_close, with_stand_in},
     support::{
         app::{App, direct_tool},
         eventually,
-        gateway::Gateway,
         server::free_port,
         stand_in::StandIn,
         valkey::Valkey,
     },
 };
 
-/// The long timeout keeps a busy machine from losing a write, and makes any needless wait show.
-fn replica(api: &StandIn, store: &str, more: Settings) -> Gateway {
-    gateway_to(&api.url, &[&[("containers.store", store), ("containers.store_timeout", "5s")], more].concat())
-}
-
-fn forgetful(gateway: &Gateway, prompt: &str) -> App {
-    App { drops_container: true, ..App::new(&gateway.url, prompt) }
-}
-
-/// Begins a run on one gateway, and finishes it on another.
-async fn hand_over(mut app: App, to: &Gateway) {
-    app.step().await;
-    app.url.clone_from(&to.url);
-    let reply = app.step().await;
-    assert_eq!((reply.status, reply.findings()), (200, "container-missing=repair"));
-}
-
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn fifty_pauses_on_one_replica_are_repaired_at_once_on_the_other() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
     for (_, app) in forgetful(&one, "rounds=1").in_each_style().into_iter().cycle().take(50) {
         hand_over(app, &two).await;
     }
-    assert_eq!(two.total("ptc_findings_total action=repair").await, 50.0);
+    assert_eq!(total(&[&two], "ptc_findings_total action=repair").await, 50.0);
     assert_eq!(two.total("ptc_call_wait_seconds_count").await, 50.0);
     assert_eq!(two.total("ptc_hidden_result_bytes_total").await, api.tally("hidden_bytes") as f64);
     one.reaches("ptc_pending_calls", 0.0).await;
@@ -52,7 +35,7 @@ async fn fifty_pauses_on_one_replica_are_repaired_at_once_on_the_other() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn a_conversation_that_alternates_counts_as_on_one_replica() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let replicas = [(); 2].map(|()| replica(&api, &store.url(), &[]));
     App::new(&replicas[0].url, "rounds=4").named("still").finish().await;
     for (style, mut app) in forgetful(&replicas[0], "rounds=4").in_each_style() {
@@ -67,7 +50,7 @@ async fn a_conversation_that_alternates_counts_as_on_one_replica() {
             "ptc_estimated_container_seconds_total",
         ] {
             let selector = format!("{name} app={style}");
-            let both = replicas[0].total(&selector).await + replicas[1].total(&selector).await;
+            let both = total(&replicas.each_ref(), &selector).await;
             assert_close(both, replicas[0].total(&format!("{name} app=still")).await);
         }
     }
@@ -76,7 +59,7 @@ async fn a_conversation_that_alternates_counts_as_on_one_replica() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn a_pause_ended_elsewhere_is_not_overdue_and_one_outlives_a_restart() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[("containers.call_timeout", "4s")]));
     hand_over(forgetful(&one, "rounds=1 calls=5"), &two).await;
     let mut abandoned = forgetful(&one, "rounds=1");
@@ -138,15 +121,18 @@ async fn a_store_that_refuses_writes_counts_as_down_until_it_takes_them() {
 async fn traffic_without_ptc_never_reads_the_store() {
     let (api, store) = (StandIn::start(), Valkey::start().await);
     let gateway = replica(&api, &store.url(), &[]);
+    let has_read = || store.query::<String>(&["INFO", "commandstats"]).contains("cmdstat_mget");
+    // The start reads it.
+    eventually("the scan", async || store.query::<String>(&["INFO", "commandstats"]).contains("scan")).await;
+    store.query::<()>(&["CONFIG", "RESETSTAT"]);
     for (_, mut app) in
         App::new(&gateway.url, "Go").with(json!({"tools": [direct_tool("query")]})).in_each_style()
     {
         app.finish().await;
     }
-    let has_read = || store.query::<String>(&["INFO", "commandstats"]).contains("cmdstat_mget");
     assert!(!has_read());
     App::new(&gateway.url, "Go").finish().await;
-    assert!(has_read());
+    eventually("a read", async || has_read()).await;
 }
 
 #[tokio::test]
@@ -155,7 +141,7 @@ async fn records_expire_carry_a_version_and_hold_nothing_private() {
     let store = Valkey::start().await;
     let _gateway = after_marked_traffic(&[("containers.store", &store.url())]).await;
     let keys: Vec<String> = store.query(&["KEYS", "*"]);
-    for kind in ["turn", "pause", "container"] {
+    for kind in ["turn", "pause", "container", "answered", "settled"] {
         assert!(keys.iter().any(|key| key.starts_with(&format!("ptc-gateway:{kind}:"))), "{keys:?}");
     }
     for key in keys {
@@ -169,33 +155,35 @@ async fn records_expire_carry_a_version_and_hold_nothing_private() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn a_record_that_it_cannot_read_is_passed_over() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
     let mut app = App::new(&one.url, "Go");
     app.step().await;
-    for key in store.query::<Vec<String>>(&["KEYS", "*"]) {
-        store.query::<()>(&["SET", &key, r#"{"v": 2, "record": []}"#]);
+    store.has("turn", 1).await;
+    for key in store.server.query::<Vec<String>>(&["KEYS", "*"]) {
+        store.server.query::<()>(&["SET", &key, r#"{"v": 2, "record": []}"#]);
     }
     app.url.clone_from(&two.url);
     app.finish().await;
-    assert!(two.total("ptc_store_errors_total").await > 0.0);
+    assert!(total(&[&two], "ptc_store_errors_total").await > 0.0);
 }
 
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn a_thread_that_was_stored_without_its_pauses_goes_on() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
     let mut app = App { uses_thread: true, ..App::new(&one.url, "rounds=6") };
     for _ in 0..3 {
         app.step().await;
     }
+    store.has("turn", 6).await;
     let mut removed = 0;
-    for key in store.query::<Vec<String>>(&["KEYS", "ptc-gateway:turn:*"]) {
-        let mut stored: Value = serde_json::from_str(&store.query::<String>(&["GET", &key])).unwrap();
+    for key in store.server.query::<Vec<String>>(&["KEYS", "ptc-gateway:turn:*"]) {
+        let mut stored: Value = serde_json::from_str(&store.server.query::<String>(&["GET", &key])).unwrap();
         let totals = stored["record"]["thread"]["conversation"].as_object_mut().unwrap();
         removed += totals.remove("pauses").into_iter().count();
-        store.query::<()>(&["SET", &key, &stored.to_string()]);
+        store.server.query::<()>(&["SET", &key, &stored.to_string()]);
     }
     assert!(removed > 0);
     app.url.clone_from(&two.url);
@@ -203,6 +191,7 @@ async fn a_thread_that_was_stored_without_its_pauses_goes_on() {
 
     App::new(&one.url, "rounds=6").named("whole").finish().await;
     let [whole, resumed] = [("whole", &one), ("default", &two)].map(async |(app, gateway)| {
+        gateway.reaches("ptc_requests_in_flight", 0.0).await;
         let metrics = gateway.metrics().await;
         ["avoided", "avoided_high"]
             .map(|part| metrics.total(&format!("ptc_estimated_{part}_tokens_total app={app}")))
@@ -245,10 +234,11 @@ async fn tls_and_a_password() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn after_a_restart_the_status_shows_a_waiting_pause_until_it_is_answered() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
     let first = replica(&api, &store.url(), &[]);
     let mut app = App::new(&first.url, "rounds=1").named("shop");
     app.step().await;
+    store.has("pause", 1).await;
     drop(first);
 
     let [restarted, other] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
@@ -264,8 +254,8 @@ async fn after_a_restart_the_status_shows_a_waiting_pause_until_it_is_answered()
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn an_acl_without_scan_costs_only_the_view_of_earlier_pauses() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
-    store.query::<()>(&["ACL", "SETUSER", "default", "-scan"]);
+    let (api, store) = (StandIn::start(), DistantStore::start().await);
+    store.server.query::<()>(&["ACL", "SETUSER", "default", "-scan"]);
     let [one, two] = [(); 2].map(|()| replica(&api, &store.url(), &[]));
     two.logs("will lack the pauses from before").await;
     hand_over(forgetful(&one, "rounds=1"), &two).await;

@@ -1,0 +1,55 @@
+//! Keeps one copy of equal toolboxes. An application's threads mostly have the same, and it may be large.
+
+use std::{
+    hash::BuildHasher,
+    sync::{Arc, Mutex, PoisonError, Weak},
+};
+
+use foldhash::HashMap;
+
+use super::{
+    Turn,
+    table::{Charge, Table},
+};
+use crate::wire::{Tool, Toolbox};
+
+/// By their hash.
+#[derive(Default)]
+pub(super) struct Toolboxes(Mutex<HashMap<u64, Weak<SharedToolbox>>>);
+
+/// It counts once towards the size of the table of turns, for as long as any turn has it.
+#[derive(Debug)]
+pub(super) struct SharedToolbox {
+    toolbox: Arc<Toolbox>,
+    _charge: Charge,
+}
+
+impl Toolboxes {
+    /// Makes a turn ready for `table`.
+    pub fn share(&self, mut turn: Turn, table: &Table<Arc<Turn>>) -> Arc<Turn> {
+        if let Some(thread) = &mut turn.thread {
+            let shared = self.find_or_add(&thread.toolbox, table);
+            thread.toolbox = shared.toolbox.clone();
+            turn.shared_toolbox = Some(shared);
+        }
+        Arc::new(turn)
+    }
+
+    fn find_or_add(&self, toolbox: &Arc<Toolbox>, table: &Table<Arc<Turn>>) -> Arc<SharedToolbox> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let hash = known.hasher().hash_one(toolbox);
+        if let Some(shared) =
+            known.get(&hash).and_then(Weak::upgrade).filter(|shared| shared.toolbox == *toolbox)
+        {
+            return shared;
+        }
+        if known.len() == known.capacity() {
+            known.retain(|_, shared| shared.strong_count() > 0);
+        }
+        let tools: usize = toolbox.tools.iter().map(|tool| size_of::<Tool>() + tool.name.len()).sum();
+        let charge = table.charge(size_of::<(SharedToolbox, Toolbox)>() + tools);
+        let shared = Arc::new(SharedToolbox { toolbox: toolbox.clone(), _charge: charge });
+        known.insert(hash, Arc::downgrade(&shared));
+        shared
+    }
+}

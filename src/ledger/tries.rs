@@ -1,0 +1,64 @@
+//! The tries at delivering one pause's results. They may overlap, and on different replicas.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Past this many, the first and the latest are kept.
+const MAX_TRIES: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum TryOutcome {
+    /// The API has not answered yet, or it has accepted the results.
+    Sent,
+    /// The API answered with an error, or the exchange broke off.
+    Failed,
+    /// The gateway refused the request, which never reached the API.
+    Refused,
+}
+
+/// Each is known by the time at which it began. They are in that order.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tries(Vec<(Timestamp, TryOutcome)>);
+
+impl Tries {
+    pub fn with(&self, at: Timestamp, outcome: TryOutcome) -> Self {
+        self.merged(&Self(vec![(at, outcome)]))
+    }
+
+    /// A try that has ended on either side has ended.
+    pub fn merged(&self, other: &Self) -> Self {
+        let mut tries = [&self.0[..], &other.0].concat();
+        tries.sort_unstable_by_key(|&(at, outcome)| (at, std::cmp::Reverse(outcome)));
+        tries.dedup_by_key(|&mut (at, _)| at);
+        if tries.len() > MAX_TRIES {
+            tries.drain(1..=tries.len() - MAX_TRIES);
+        }
+        Self(tries)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, at: Timestamp) -> bool {
+        self.0.iter().any(|&(began, _)| began == at)
+    }
+
+    pub fn first(&self) -> Option<Timestamp> {
+        self.0.first().map(|&(at, _)| at)
+    }
+
+    pub fn first_under_way(&self) -> Option<Timestamp> {
+        self.0.iter().find(|(_, outcome)| *outcome == TryOutcome::Sent).map(|&(at, _)| at)
+    }
+
+    /// How the latest try that ended without success did.
+    pub fn last_failure(&self) -> Option<TryOutcome> {
+        self.0.iter().map(|&(_, outcome)| outcome).rfind(|&outcome| outcome != TryOutcome::Sent)
+    }
+
+    pub fn weight(&self) -> usize {
+        self.0.capacity() * size_of::<(Timestamp, TryOutcome)>()
+    }
+}
