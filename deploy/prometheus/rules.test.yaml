@@ -229,8 +229,53 @@ tests:
           - exp_labels: { severity: warning, job: g }
             exp_annotations:
               summary: "Replicas that cannot reach the shared store: 2."
-              runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
+              runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but results that need another replica's pause for their repair get a 503. They reconnect by themselves.
       - { alertname: PtcStoreDown, eval_time: 21m, exp_alerts: [] }
+
+  - name: the store is slow for two jobs, and one of them expects that
+    interval: 1m
+    input_series:
+      - series: ptc_store_latency_seconds_bucket{job="g", le="0.05"}
+        values: 0+100x10 1050+50x30
+      - series: ptc_store_latency_seconds_bucket{job="g", le="0.1"}
+        values: 0+100x41
+      - series: ptc_store_latency_seconds_bucket{job="g", le="+Inf"}
+        values: 0+100x41
+      - series: ptc_store_timeout_seconds{job="g"}
+        values: 0.05x41
+      - series: ptc_store_latency_seconds_bucket{job="distant", le="0.05"}
+        values: 0x41
+      - series: ptc_store_latency_seconds_bucket{job="distant", le="0.1"}
+        values: 0+100x41
+      - series: ptc_store_latency_seconds_bucket{job="distant", le="+Inf"}
+        values: 0+100x41
+      - series: ptc_store_timeout_seconds{job="distant"}
+        values: 0.25x41
+    alert_rule_test:
+      - { alertname: PtcStoreSlow, eval_time: 15m, exp_alerts: [] }
+      - alertname: PtcStoreSlow
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: Over a tenth of the round trips to the shared store take longer than containers.store_timeout.
+              runbook: Check the store's load and its distance. Repairs and counts still hold, but PTC traffic waits for the whole of containers.store_timeout. If the distance is meant, raise that.
+
+  - name: a burst of streams fills a replica's memory
+    interval: 1m
+    input_series:
+      - series: ptc_shed_requests_total{job="g", pod="a"}
+        values: 0x9 400x29
+    alert_rule_test:
+      - { alertname: PtcSheddingRequests, eval_time: 9m, exp_alerts: [] }
+      - alertname: PtcSheddingRequests
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: The gateway has turned requests away for lack of memory.
+              runbook: It is close to limits.memory. Open streams go on, and clients retry the 503. Add replicas, or raise the memory limit.
+      - { alertname: PtcSheddingRequests, eval_time: 30m, exp_alerts: [] }
 
   - name: the history's database is away until a queue is full
     interval: 1m

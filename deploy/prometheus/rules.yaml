@@ -158,7 +158,26 @@ groups:
           severity: warning
         annotations:
           summary: "Replicas that cannot reach the shared store: {{ $value }}."
-          runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but no replica can repair another's pause. They reconnect by themselves.
+          runbook: Check Valkey or Redis, its password and the network policy. Traffic flows, but results that need another replica's pause for their repair get a 503. They reconnect by themselves.
+
+      - alert: PtcStoreSlow
+        expr: |
+          histogram_quantile(0.9, sum by (namespace, job, le) (rate(ptc_store_latency_seconds_bucket[5m])))
+          > min by (namespace, job) (ptc_store_timeout_seconds)
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Over a tenth of the round trips to the shared store take longer than containers.store_timeout.
+          runbook: Check the store's load and its distance. Repairs and counts still hold, but PTC traffic waits for the whole of containers.store_timeout. If the distance is meant, raise that.
+
+      - alert: PtcSheddingRequests
+        expr: sum by (namespace, job) (increase(ptc_shed_requests_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The gateway has turned requests away for lack of memory.
+          runbook: It is close to limits.memory. Open streams go on, and clients retry the 503. Add replicas, or raise the memory limit.
 
       - alert: PtcHistoryDown
         expr: count by (namespace, job) (ptc_history_up == 0)

@@ -98,7 +98,7 @@ const headline = [
   }),
   stat({
     title: "Own time, p99",
-    description: "From a request's last byte to its verdict, over the time range.",
+    description: "How long the gateway held a request up before its verdict, over the time range.",
     expr: quantile(0.99, ownTime, RANGE),
     unit: "s",
     steps: ["green", [0.025, "orange"], [0.1, "red"]],
@@ -168,7 +168,7 @@ const traffic = [
   graph({
     title: "The gateway's own time",
     description:
-      "From a request's last byte to its verdict: parsing, the rules, and any look-up in the shared store.",
+      "Any wait for room in the body budget, gunzipping, parsing, the rules, and any look-up in the shared store.",
     series: percentiles(ownTime),
     unit: "s",
     empty: NO_REQUESTS,
@@ -411,12 +411,41 @@ const replicas = [
   graph({
     title: "Store errors and evictions",
     description:
-      "Commands and connections to the store that failed or took too long, and entries that the ledger dropped early to stay within its memory.",
+      "Commands and connections to the store that failed or got no answer, and entries that the ledger dropped early to stay within its memory.",
     series: {
       "store errors": perMinute(ofGateway("ptc_store_errors_total")),
       evictions: perMinute(ofGateway("ptc_ledger_evictions_total")),
     },
     colors: { "store errors": "red", evictions: "yellow" },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Round trips to the store",
+    description: "Traffic waits for most of them only up to the timeout, `containers.store_timeout`.",
+    series: {
+      ...percentiles(ofGateway("ptc_store_latency_seconds_bucket")),
+      timeout: `min(${ofGateway("ptc_store_timeout_seconds")})`,
+    },
+    unit: "s",
+    empty: "No shared store is set",
+    width: 8,
+  }),
+  graph({
+    title: "Requests turned away for memory",
+    description: "Close to `limits.memory`, a new request gets a 503, so that the open ones can finish.",
+    series: { requests: perMinute(ofGateway("ptc_shed_requests_total")) },
+    colors: { requests: "red" },
+    unit: "cpm",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Dropped log lines",
+    description: "Standard error did not take them in time. Metrics and the history lose nothing.",
+    series: { lines: perMinute(ofGateway("ptc_log_dropped_lines_total")) },
+    colors: { lines: "yellow" },
     unit: "cpm",
     empty: NO_GATEWAY,
     width: 8,

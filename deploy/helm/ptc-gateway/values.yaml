@@ -44,7 +44,8 @@ ports:
   proxy: 8787
   admin: 9787
 
-# The memory limit fits the default limits.body_budget and 1,000 open streams. Raise it with either.
+# The gateway reads its memory limit, and turns new requests away close to it. This one fits 3,000 open
+# streams, or 1,000 beside a full limits.body_budget.
 # There is no CPU limit, since throttling would stall every stream.
 resources:
   requests:

@@ -82,7 +82,7 @@ export async function startDemo(): Promise<string> {
   return admin;
 }
 
-/** A gateway with what the demo's has not: a shared store, calibration, and observe mode. */
+/** A gateway with what the demo's has not: a shared store, calibration, a memory limit, and observe mode. */
 export async function startGateway(upstream: string) {
   const store = await freeAddress();
   const [host, port] = store.split(":");
@@ -90,6 +90,7 @@ export async function startGateway(upstream: string) {
   return serve(upstream, {
     "server.mode": "observe",
     "containers.store": `redis://${store}`,
+    "limits.memory": "256MiB",
     "savings.calibration_share": "1.0",
     "savings.calibrations_per_minute": "60",
   });
