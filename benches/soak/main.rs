@@ -1,5 +1,6 @@
 //! Mixed traffic with faults and 2,000 open streams, through one gateway and then, after a SIGTERM
-//! under load, through its successor. It needs Linux and `valkey-server`, and fails on any flaw.
+//! under load, through its successor. They share a slow store and a history.
+//! It needs Linux and `valkey-server`, and fails on any flaw.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -17,6 +18,7 @@ use tokio::{io::AsyncWriteExt, net::TcpStream, task::JoinSet, time::sleep};
 
 use self::{
     support::{
+        delay_line::DelayLine,
         gateway::{self, Gateway, Metrics, memory_kib},
         stand_in::StandIn,
         valkey::Valkey,
@@ -35,6 +37,11 @@ struct Options {
     bench: bool,
 }
 
+#[derive(serde::Deserialize)]
+struct Row {
+    billed_usd: Option<f64>,
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let options = Options::parse();
@@ -43,10 +50,13 @@ async fn main() {
     }
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let (api, store) = (StandIn::start(), Valkey::start().await);
-    // The load starves this machine now and then, which must not pass for a lost record.
+    // Longer than the default `containers.store_timeout`.
+    let line = DelayLine::to(store.port, Duration::from_millis(60));
+    let directory = tempfile::tempdir().unwrap();
+    let history = format!("sqlite://{}/history.db", directory.path().display());
     let settings = [
-        ("containers.store", &*store.url()),
-        ("containers.store_timeout", "2s"),
+        ("containers.store", &*line.redis_url()),
+        ("history.url", &history),
         ("server.shutdown_delay", "3s"),
     ];
     let start = || {
@@ -95,10 +105,19 @@ async fn main() {
         ("ptc_billed_tokens_total class=cache_write_5m", api.tally("cache_creation_input_tokens")),
         ("ptc_hidden_result_bytes_total", api.tally("hidden_bytes")),
         ("ptc_uninspected_total", 0),
+        ("ptc_store_errors_total", 0),
     ] {
         println!("{selector}: {}, expected {expected}", metrics.total(selector));
         assert_eq!(metrics.total(selector), expected as f64);
     }
+
+    let mut report = gateway::command(env!("CARGO_BIN_EXE_ptc-gateway"));
+    let report = report.args(["report", "--history", &history, "--by", "model", "--format", "csv"]).output();
+    let rows =
+        csv::Reader::from_reader(&report.unwrap().stdout[..]).deserialize().collect::<Result<Vec<Row>, _>>();
+    let billed: f64 = rows.unwrap().iter().filter_map(|row| row.billed_usd).sum();
+    println!("the history's bill: ${billed:.4}, expected ${:.4}", api.billed_usd());
+    assert!((billed - api.billed_usd()).abs() < 1e-3);
 }
 
 /// Samples the gateway each second. The first half is its warm-up, and the other two quarters must be alike.
