@@ -202,11 +202,11 @@ async fn threads_with_the_same_500_tools_hold_them_once() {
         );
         gateway.client.send(gateway.post("/v1/messages"), first.clone()).await;
     }
-    assert!(gateway.total("ptc_ledger_bytes").await < 2e6);
     for n in 0..400 {
         let thread = json!({"type": "continue", "previous_message_id": format!("msg_{n}_")});
         let results = user(json!([result(&format!("toolu_{n}"), "[]")]));
         let next = without(request(json!({"thread": thread, "messages": [results]})), "tools");
         assert_eq!(gateway.send(&next).await.findings(), "container-missing=repair", "{n}");
     }
+    assert!(gateway.total("ptc_ledger_bytes").await < 2e6);
 }

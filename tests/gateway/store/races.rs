@@ -46,9 +46,10 @@ async fn paused(gateway: &Gateway, count: usize) -> Vec<App> {
 
 /// Lets every deadline so far pass, and returns the calls that were counted overdue.
 async fn overdue(gateway: &Gateway) -> f64 {
-    App::new(&gateway.url, "rounds=1").named("last").step().await;
-    gateway.reaches("ptc_calls_overdue_total app=last", 1.0).await;
-    gateway.total("ptc_calls_overdue_total").await - 1.0
+    App::new(&gateway.url, "rounds=1 calls=100").step().await;
+    let count = async || gateway.total("ptc_calls_overdue_total").await;
+    eventually("the last deadline", async || count().await >= 100.0).await;
+    count().await - 100.0
 }
 
 fn three_replicas(upstream: &str, store: &DistantStore) -> [Gateway; 3] {
