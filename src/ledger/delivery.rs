@@ -85,13 +85,17 @@ impl Delivery {
     /// The response is over. Without a shared store, the future is ready at once.
     pub async fn conclude(mut self, is_whole: bool) -> Delivered {
         let Some(answered) = self.answered.take() else { return Delivered::default() };
-        let settled = match self.apply(|pause| pause.filter(|_| is_whole)?.settled()) {
-            None if !is_whole || self.pause().is_none() => Attempt::Known(true),
-            updated => self.claim(updated, PauseState::Settled, Settled(self.sent_at)),
+        // Only a whole response is estimated. If the pause has been evicted, nothing shows an earlier one.
+        let settled = (is_whole && self.pause().is_some()).then(|| {
+            self.claim(self.apply(|pause| pause?.settled()), PauseState::Settled, Settled(self.sent_at))
+        });
+        let is_first = answered.came_first().await;
+        let repeats_estimate = match settled {
+            Some(settled) => !settled.came_first().await,
+            None => false,
         };
-        let (is_first, is_first_whole) = (answered.is_first().await, settled.is_first().await);
         let wait = self.pause().filter(|_| is_first).and_then(|pause| pause.wait());
-        Delivered { repeats_results: !is_first, repeats_estimate: !is_first_whole, wait }
+        Delivered { repeats_results: !is_first, repeats_estimate, wait }
     }
 
     fn pause(&self) -> Option<Pause> {
@@ -119,7 +123,7 @@ impl Delivery {
 }
 
 impl Attempt {
-    async fn is_first(self) -> bool {
+    async fn came_first(self) -> bool {
         match self {
             Self::Known(is_first) => is_first,
             Self::Claimed(claim) => claim.await.unwrap_or(true),

@@ -151,18 +151,19 @@ impl Ledger {
             (keys.decides_repair || keys.previous.is_some()) && self.latest_turn(&query, now).is_none();
         let started = Instant::now();
         let deadline = started + if is_needed { valkey.patience() } else { valkey.timeout() };
-        let (mut retry, mut has_answered) = (FIRST_RETRY, false);
-        while let Ok(fetched) =
-            timeout_at(deadline, valkey.spawn(self.clone().fetch(query.clone(), now))).await
-        {
-            has_answered = matches!(fetched, Ok(Ok(())));
+        let mut retry = FIRST_RETRY;
+        let has_answered = loop {
+            let asked = Instant::now();
+            let fetch = valkey.spawn(self.clone().fetch(query.clone(), now));
+            let Ok(Ok(Ok(()))) = timeout_at(deadline, fetch).await else { break false };
             let is_missing = keys.decides_repair && self.latest_turn(&query, now).is_none();
-            if !has_answered || !is_missing || started.elapsed() + retry >= LAST_RETRY {
-                break;
+            // Only with time to spare for its answer, since a timeout would void the one that has come.
+            if !is_missing || started.elapsed() + retry + 2 * asked.elapsed() >= LAST_RETRY {
+                break true;
             }
             sleep(retry).await;
             retry *= 2;
-        }
+        };
         if query.container.is_none()
             && let Some(turn) = self.latest_turn(&query, now)
             && let Some(fetch) = self.fetch_container(valkey, turn.pending_calls.container.as_ref(), now)

@@ -78,10 +78,8 @@ impl Ledger {
     }
 
     /// Shares what changed while the shared store was down. To be called every second.
-    pub fn resend(&self, now: Timestamp) {
-        self.turns.resend(now);
-        self.pauses.resend(now);
-        self.containers.resend(now);
+    pub async fn resend(&self, now: Timestamp) {
+        tokio::join!(self.turns.resend(now), self.pauses.resend(now), self.containers.resend(now));
     }
 
     pub fn drop_expired(&self, now: Timestamp) {

@@ -1,12 +1,13 @@
 //! The interface through which the ledger reads and changes one kind of entry.
 //!
-//! Reads and transitions work on memory, so a Valkey that is down loses only the sharing. No write to Valkey
-//! is blind: it reads what it replaces, and if another replica had put something new there, it writes the
-//! merge of both. Merging is the same in any order, so all replicas end up with all changes.
+//! Reads and transitions work on memory, so a Valkey that is down loses only the sharing. A write of an
+//! entry that can change reads what it replaces. If another replica had put something new there, it writes
+//! the merge of both. Merging is the same in any order, so all replicas end up with all changes.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
+use futures_util::future::join_all;
 use jiff::Timestamp;
 use tokio::task::JoinHandle;
 
@@ -71,11 +72,14 @@ impl<E: Entry> Store<E> {
         Some(Updated { sharing: self.share(key, write, now), before: change.before, after: change.after })
     }
 
-    /// Shares some of the changes that were made while Valkey was down.
-    pub fn resend(self: &Arc<Self>, now: Timestamp) {
-        if self.valkey.as_ref().is_some_and(|valkey| valkey.health().is_up()) {
+    /// Shares the changes that were made while Valkey was down.
+    pub async fn resend(self: &Arc<Self>, now: Timestamp) {
+        for _ in 0..MAX_UNSENT.div_ceil(RESENT_AT_ONCE) {
+            if !self.valkey.as_ref().is_some_and(|valkey| valkey.health().is_up()) {
+                return;
+            }
             let keys: Vec<_> = self.unsent().extract_if(|_| true).take(RESENT_AT_ONCE).collect();
-            keys.into_iter().for_each(|key| drop(self.share(key, Write::IfAbsent, now)));
+            join_all(keys.into_iter().filter_map(|key| self.share(key, Write::IfAbsent, now))).await;
         }
     }
 
@@ -91,31 +95,40 @@ impl<E: Entry> Store<E> {
         }))
     }
 
+    /// Returns the first entry that it finds in Valkey.
     async fn write(
         &self,
         valkey: &Valkey,
         key: Key,
-        mut write: Write,
+        write: Write,
         now: Timestamp,
     ) -> Result<Option<E>, Unavailable> {
-        let (mut found, mut written) = (None, Vec::new());
+        let Some(own) = self.get(key, now) else { return Ok(None) };
+        if E::IS_CONSTANT {
+            return valkey.put(key, &own, Write::Always, now).await.map(|_| None);
+        }
+        if write == Write::Always {
+            return self.overwrite(valkey, key, now).await;
+        }
+        let Some(existing) = valkey.create(key, &own, now).await? else { return Ok(None) };
+        self.merge(key, existing.clone(), now);
+        self.overwrite(valkey, key, now).await?;
+        Ok(Some(existing))
+    }
+
+    /// Writes until a write replaces nothing that it lacks itself.
+    async fn overwrite(&self, valkey: &Valkey, key: Key, now: Timestamp) -> Result<Option<E>, Unavailable> {
+        let (mut found, mut last_written) = (None, None);
         for _ in 0..MAX_ROUNDS {
             let Some(own) = self.get(key, now) else { return Ok(found) };
-            if E::IS_CONSTANT {
-                return valkey.put(key, &own, Write::Always, now).await.map(|_| None);
-            }
-            let stored = valkey.swap(key, &own, write, now).await?;
-            let Some(stored) = stored.filter(|stored| written.is_empty() || encode(stored) != written) else {
+            let replaced = valkey.swap(key, &own, now).await?;
+            let is_foreign = |entry: &E| last_written.as_ref().is_none_or(|own| *own != encode(entry));
+            let Some(replaced) = replaced.filter(is_foreign) else { return Ok(found) };
+            self.merge(key, replaced.clone(), now);
+            let merged = own.merged(&replaced);
+            found.get_or_insert(replaced);
+            if *last_written.insert(encode(&own)) == encode(&merged) {
                 return Ok(found);
-            };
-            self.merge(key, stored.clone(), now);
-            let merged = own.merged(&stored);
-            found.get_or_insert(stored);
-            if std::mem::replace(&mut write, Write::Always) == Write::Always {
-                written = encode(&own);
-                if encode(&merged) == written {
-                    return Ok(found);
-                }
             }
         }
         Err(Unavailable)

@@ -191,7 +191,7 @@ async fn watch_deadlines(ledger: Weak<Ledger>, recorder: Weak<Recorder>) {
     for tick in 1_u64.. {
         tokio::time::sleep(TICK).await;
         let (Some(ledger), Some(recorder)) = (ledger.upgrade(), recorder.upgrade()) else { return };
-        ledger.resend(Timestamp::now());
+        ledger.resend(Timestamp::now()).await;
         for missed in ledger.check_deadlines(Timestamp::now()).await {
             recorder.for_each(|consumer| consumer.missed_deadline(&missed));
         }

@@ -25,7 +25,14 @@ pub(super) struct Address {
 }
 
 #[derive(Clone)]
-pub(super) enum Connection {
+pub(super) struct Connection {
+    servers: Servers,
+    /// `SET` takes the option `GET`, as it does from Redis 6.2 on.
+    pub has_set_get: bool,
+}
+
+#[derive(Clone)]
+enum Servers {
     Single(MultiplexedConnection),
     Cluster(ClusterConnection),
 }
@@ -47,22 +54,29 @@ impl Address {
             .set_response_timeout(Some(self.silence));
         let mut single = self.client.get_multiplexed_async_connection_with_config(&timeouts).await?;
         // A cluster shows itself by refusing this. An ACL need not allow any command that would ask.
-        let mut connection = match redis::cmd("MGET").arg(&PROBES).exec_async(&mut single).await {
-            Ok(()) => Connection::Single(single),
-            Err(error) if is_cluster_error(&error) => Connection::Cluster(self.connect_to_cluster().await?),
+        let servers = match redis::cmd("MGET").arg(&PROBES).exec_async(&mut single).await {
+            Ok(()) => Servers::Single(single),
+            Err(error) if is_cluster_error(&error) => Servers::Cluster(self.connect_to_cluster().await?),
             Err(error) => return Err(error),
         };
         // A store that is full or read-only still answers a ping. `XX` keeps this from making a key.
-        redis::cmd("SET").arg(&[PROBES[0], "", "XX"]).exec_async(&mut connection).await?;
+        let (mut connection, mut write) = (Connection { servers, has_set_get: true }, redis::cmd("SET"));
+        write.arg(&[PROBES[0], "", "XX"]);
+        if write.clone().arg("GET").exec_async(&mut connection).await.is_err() {
+            write.exec_async(&mut connection).await?;
+            connection.has_set_get = false;
+        }
         Ok(connection)
     }
 
     async fn connect_to_cluster(&self) -> RedisResult<ClusterConnection> {
-        let builder = ClusterClient::builder([self.url.as_str()])
+        let mut builder = ClusterClient::builder([self.url.as_str()])
             .connection_timeout(self.silence)
             .response_timeout(self.silence)
             .retries(CLUSTER_RETRIES);
-        let builder = self.certificates.clone().into_iter().fold(builder, |builder, tls| builder.certs(tls));
+        if let Some(certificates) = self.certificates.clone() {
+            builder = builder.certs(certificates);
+        }
         builder.build()?.get_async_connection().await
     }
 }
@@ -77,11 +91,11 @@ pub(super) type Shard = Option<SingleNodeRoutingInfo>;
 
 impl Connection {
     pub fn is_cluster(&self) -> bool {
-        matches!(self, Self::Cluster(_))
+        matches!(self.servers, Servers::Cluster(_))
     }
 
     pub async fn shards(&mut self) -> RedisResult<Vec<Shard>> {
-        let Self::Cluster(cluster) = self else { return Ok(vec![None]) };
+        let Servers::Cluster(cluster) = &mut self.servers else { return Ok(vec![None]) };
         let each_primary = RoutingInfo::MultiNode((MultipleNodeRoutingInfo::AllMasters, None));
         let replies: Vec<(String, Value)> =
             redis::from_redis_value(cluster.route_command(redis::cmd("PING"), each_primary).await?)?;
@@ -93,11 +107,11 @@ impl Connection {
     }
 
     pub async fn send_to(&mut self, shard: &Shard, command: Cmd) -> RedisResult<Value> {
-        match (self, shard) {
-            (Self::Cluster(cluster), Some(node)) => {
+        match (&mut self.servers, shard) {
+            (Servers::Cluster(cluster), Some(node)) => {
                 cluster.route_command(command, RoutingInfo::SingleNode(node.clone())).await?.extract_error()
             }
-            (connection, _) => command.query_async(connection).await,
+            _ => command.query_async(self).await,
         }
     }
 }
@@ -105,9 +119,9 @@ impl Connection {
 /// On a cluster, an `MGET` is split by slot. A pipeline must keep to one slot.
 impl ConnectionLike for Connection {
     fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
-        match self {
-            Self::Single(connection) => connection.req_packed_command(command),
-            Self::Cluster(connection) => connection.req_packed_command(command),
+        match &mut self.servers {
+            Servers::Single(connection) => connection.req_packed_command(command),
+            Servers::Cluster(connection) => connection.req_packed_command(command),
         }
     }
 
@@ -117,16 +131,16 @@ impl ConnectionLike for Connection {
         offset: usize,
         count: usize,
     ) -> RedisFuture<'a, Vec<Value>> {
-        match self {
-            Self::Single(connection) => connection.req_packed_commands(pipeline, offset, count),
-            Self::Cluster(connection) => connection.req_packed_commands(pipeline, offset, count),
+        match &mut self.servers {
+            Servers::Single(connection) => connection.req_packed_commands(pipeline, offset, count),
+            Servers::Cluster(connection) => connection.req_packed_commands(pipeline, offset, count),
         }
     }
 
     fn get_db(&self) -> i64 {
-        match self {
-            Self::Single(connection) => connection.get_db(),
-            Self::Cluster(connection) => connection.get_db(),
+        match &self.servers {
+            Servers::Single(connection) => connection.get_db(),
+            Servers::Cluster(connection) => connection.get_db(),
         }
     }
 }

@@ -26,7 +26,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_COMMANDS_UNDER_WAY: usize = 4096;
 /// After an outage, the other replicas need this long to connect and to send what they have kept.
-const RECOVERY: Duration = Duration::from_secs(3);
+const RECOVERY: Duration = Duration::from_secs(5);
 
 /// Is told how long each command took.
 pub type LatencyObserver = Box<dyn Fn(Duration) + Send + Sync>;

@@ -1,6 +1,6 @@
 //! The shared store: Valkey or Redis, as one server or a cluster.
 //!
-//! It needs only `SET`, `MGET` and `PING`, in forms that every version has, since deployed ACLs allow no more.
+//! It needs only `SET`, `MGET` and `PING`, since deployed ACLs allow no more.
 
 mod connection;
 mod health;
@@ -14,7 +14,10 @@ use tokio::{runtime::Handle, task::JoinHandle};
 use tokio_util::task::TaskTracker;
 
 pub use self::health::LatencyObserver;
-use self::{connection::Address, health::MonitoredStore};
+use self::{
+    connection::{Address, Connection},
+    health::MonitoredStore,
+};
 use super::{entry::Stored, key::Key};
 
 /// An entry of another version is ignored.
@@ -111,19 +114,38 @@ impl Valkey {
         self.store.run(async |mut connection| command.query_async(&mut connection).await).await
     }
 
-    /// As [`put`](Self::put), but gives what the store held just before.
+    /// Writes an entry unless there is one. Then it gives that one instead.
+    pub(super) async fn create<E: Stored>(
+        &self,
+        key: Key,
+        entry: &E,
+        now: Timestamp,
+    ) -> Result<Option<E>, Unavailable> {
+        let mut pipeline = redis::pipe();
+        pipeline.add_command(set(key, entry, Write::IfAbsent, now)).add_command(mget::<E>(&[key]));
+        let (is_written, (stored,)): (bool, (Option<Vec<u8>>,)) =
+            self.store.run(async |mut connection| pipeline.query_async(&mut connection).await).await?;
+        Ok(stored.filter(|_| !is_written).and_then(|json| self.read(&json)))
+    }
+
+    /// Writes an entry, and gives the one that it has replaced.
     pub(super) async fn swap<E: Stored>(
         &self,
         key: Key,
         entry: &E,
-        write: Write,
         now: Timestamp,
     ) -> Result<Option<E>, Unavailable> {
-        let mut pipeline = redis::pipe();
-        pipeline.add_command(mget::<E>(&[key])).add_command(set(key, entry, write, now)).ignore();
-        let ((before,),): ((Option<Vec<u8>>,),) =
-            self.store.run(async |mut connection| pipeline.query_async(&mut connection).await).await?;
-        Ok(before.and_then(|json| self.read(&json)))
+        let mut write = set(key, entry, Write::Always, now);
+        let swap = async |mut connection: Connection| -> RedisResult<Option<Vec<u8>>> {
+            if connection.has_set_get {
+                return write.arg("GET").query_async(&mut connection).await;
+            }
+            // The server runs these two back to back, unless a packet ends between them.
+            let mut pipeline = redis::pipe();
+            pipeline.add_command(mget::<E>(&[key])).add_command(write).ignore();
+            pipeline.query_async(&mut connection).await.map(|((replaced,),)| replaced)
+        };
+        Ok(self.store.run(swap).await?.and_then(|json| self.read(&json)))
     }
 
     /// Visits every entry of a kind. It has a connection of its own, so that it holds up no request, and an

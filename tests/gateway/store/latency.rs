@@ -102,6 +102,24 @@ async fn while_the_store_cannot_say_a_lost_container_is_never_a_final_refusal() 
 
 #[tokio::test]
 #[ignore = "needs valkey-server"]
+async fn a_store_that_stalls_after_a_first_miss_has_not_said_that_there_is_no_entry() {
+    let (api, store) = (StandIn::start(), Valkey::start().await);
+    let line = DelayLine::to(store.port, ROUND_TRIP);
+    let gateway = replica(&api, &line.redis_url(), &[]);
+    let mut unseen = App { drops_container: true, ..App::new(&api.url, "Go") };
+    unseen.step().await;
+    unseen.url.clone_from(&gateway.url);
+    let replies = async || gateway.total("ptc_store_latency_seconds_count").await;
+    let before = replies().await;
+    let stall = async {
+        eventually("the first miss", async || replies().await >= before + 2.0).await;
+        line.hold(true);
+    };
+    assert_eq!(tokio::join!(unseen.step(), stall).0.status, 503);
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
 async fn a_refusal_is_final_where_the_store_has_no_entry_or_another_rule_denies() {
     let (api, store) = (StandIn::start(), DistantStore::start().await);
     let gateway = replica(&api, &store.url(), &[]);

@@ -50,6 +50,16 @@ async fn the_documented_acl_is_enough_also_with_a_database_and_so_is_the_first_r
     }
 }
 
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn a_server_that_refuses_set_with_get_is_shared_all_the_same() {
+    let store = DistantStore::start().await;
+    // Redis 6.0 does not know the option. Here `SET` may not read.
+    add_user(&store.server, &["%W~ptc-gateway:*", "+set", "+ping", "(+mget %R~ptc-gateway:*)"]);
+    assert_repairs_across_replicas(&format!("redis://gateway:pw@127.0.0.1:{}", store.line.port)).await;
+    assert!(store.server.query::<String>(&["INFO", "errorstats"]).contains("NOPERM"));
+}
+
 /// Three primaries. Each announces the port of its delay line to clients.
 struct Cluster {
     nodes: Vec<(Valkey, DelayLine)>,
