@@ -56,8 +56,12 @@ impl Body {
         if let Some(mut rest) = self.rest.filter(|rest| !http_body::Body::is_end_stream(rest))
             && let Ok(runtime) = Handle::try_current()
         {
-            runtime
-                .spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = rest.frame().await {} }));
+            runtime.spawn(timeout(DISCARD_TIME, async move {
+                while let Some(Ok(_)) = rest.frame().await {
+                    // What is in memory is always ready.
+                    tokio::task::yield_now().await;
+                }
+            }));
         }
     }
 }

@@ -95,8 +95,11 @@ impl Inner {
         }
         headers::strip_hop_by_hop(&mut head.headers);
         head.version = Version::HTTP_11;
-        let body = Body::from_peer(body, self.silence_timeout);
-        Ok(Response::from_parts(head, upload.into_iter().fold(body, |body, upload| upload.outlast(body))))
+        let mut body = Body::from_peer(body, self.silence_timeout);
+        if let Some(upload) = upload {
+            body = upload.outlast(body);
+        }
+        Ok(Response::from_parts(head, body))
     }
 
     fn address(&self, request: Request<Body>) -> Result<Request<Body>, UpstreamError> {

@@ -50,6 +50,12 @@ pub(super) enum AnalysisError {
 
 type Analysis = Result<Box<Inspection>, AnalysisError>;
 
+enum Step {
+    Done(Box<Inspection>),
+    /// These must be looked up in the shared store first.
+    Fetch(LookupKeys),
+}
+
 /// One request, in a form that can go to another thread.
 #[derive(Clone)]
 struct Job {
@@ -95,8 +101,10 @@ impl Job {
             let pool = if max_values == ORDINARY_VALUES { &limits.pool } else { &limits.many_values };
             let (job, lookup) = (self.clone(), fetched.take());
             match pool.run(move || job.judge_unless_waiting(max_values, lookup)).await {
-                Ok(Ok(inspection)) => return Ok(inspection),
-                Ok(Err(keys)) => fetched = Some(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await),
+                Ok(Step::Done(inspection)) => return Ok(inspection),
+                Ok(Step::Fetch(keys)) => {
+                    fetched = Some(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await)
+                }
                 Err(AnalysisError::TooManyValues) if max_values == ORDINARY_VALUES => {
                     max_values = json::MAX_VALUES
                 }
@@ -105,12 +113,11 @@ impl Job {
         }
     }
 
-    /// Gives the keys to look up instead, if that needs the shared store and has not been done.
     fn judge_unless_waiting(
         &self,
         max_values: usize,
         fetched: Option<Lookup>,
-    ) -> Result<Result<Box<Inspection>, LookupKeys>, AnalysisError> {
+    ) -> Result<Step, AnalysisError> {
         let index = if max_values > ORDINARY_VALUES { self.text.bytes.len() * INDEX_PER_BYTE } else { 0 };
         let _expected =
             self.analyzer.limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
@@ -121,8 +128,8 @@ impl Job {
         let request = Request::read(document.root());
         let keys = self.lookup_keys(&request);
         match fetched.or_else(|| self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now())) {
-            Some(lookup) => self.judge(&request, lookup).map(Ok),
-            None => Ok(Err(keys)),
+            Some(lookup) => self.judge(&request, lookup).map(Step::Done),
+            None => Ok(Step::Fetch(keys)),
         }
     }
 

@@ -59,6 +59,14 @@ struct Progress {
     generation: Option<oneshot::Sender<Generation>>,
 }
 
+/// How well the gateway could read what came of a response.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Full,
+    TruncatedJson,
+    Failed(Uninspected),
+}
+
 impl ResponseObserver {
     /// `reader` is `None` for an encoding that the gateway cannot read.
     pub fn new(
@@ -85,7 +93,7 @@ impl ResponseObserver {
         let reading = match reader {
             Some(reader) => Some((reader, progress)),
             None => {
-                progress.finish(ResponseSummary::default(), Err(Uninspected::ResponseEncoding));
+                progress.finish(ResponseSummary::default(), Reading::Failed(Uninspected::ResponseEncoding));
                 None
             }
         };
@@ -115,10 +123,14 @@ impl ResponseObserver {
             match release {
                 Some(_) => {
                     self.lacks_ending = reader.lacks_ending();
-                    let read = reader.unreadable().map(reason).map_or(Ok(reader.is_truncated()), Err);
-                    progress.finish(reader.into_summary(), read);
+                    let reading = match reader.unreadable() {
+                        Some(unreadable) => Reading::Failed(reason(unreadable)),
+                        None if reader.is_truncated() => Reading::TruncatedJson,
+                        None => Reading::Full,
+                    };
+                    progress.finish(reader.into_summary(), reading);
                 }
-                None => progress.finish(ResponseSummary::default(), Err(Uninspected::Panic)),
+                None => progress.finish(ResponseSummary::default(), Reading::Failed(Uninspected::Panic)),
             }
         }
         release.unwrap_or_default()
@@ -210,10 +222,11 @@ impl Progress {
         write.map_or(Release::Now, Release::After)
     }
 
-    /// `read` is whether it is JSON that stops short, or else why it was not fully read.
-    fn finish(mut self, response: ResponseSummary, read: Result<bool, Uninspected>) {
+    fn finish(mut self, response: ResponseSummary, reading: Reading) {
         self.name_conversation(&response);
-        _ = read.inspect_err(|&reason| self.exchange.passed_unread(reason));
+        if let Reading::Failed(reason) = reading {
+            self.exchange.passed_unread(reason);
+        }
         let (ledger, exchange) = (self.parts.ledger.clone(), self.exchange.clone());
         let recorded = async move {
             if !response.is_only_an_error() {
@@ -228,8 +241,10 @@ impl Progress {
             for time in std::mem::take(&mut self.container_times) {
                 seconds += time.seconds().await;
             }
-            let figures = self.account(&response, read.is_ok(), delivered, seconds);
-            self.exchange.read(&response, read.is_ok_and(|is_short| is_short || figures.partial), figures);
+            let figures = self.account(&response, !matches!(reading, Reading::Failed(_)), delivered, seconds);
+            let is_truncated =
+                reading == Reading::TruncatedJson || reading == Reading::Full && figures.partial;
+            self.exchange.read(&response, is_truncated, figures);
         };
         // The record waits for the shared store to say what this exchange is the first to count. The client does not.
         ledger.run_or_defer(async move {
