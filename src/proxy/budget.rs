@@ -43,15 +43,10 @@ pub(super) struct Lease {
 
 impl Budget {
     pub fn new(total: usize) -> Arc<Self> {
-        Self::build(total, 0)
+        Self::with_reserve(total, 0)
     }
 
-    /// Keeps a sixteenth for small leases.
-    pub fn with_reserve(total: usize) -> Arc<Self> {
-        Self::build(total, total / 16)
-    }
-
-    fn build(total: usize, reserve: usize) -> Arc<Self> {
+    pub fn with_reserve(total: usize, reserve: usize) -> Arc<Self> {
         let state = Mutex::new(State { free: total, waiters: BTreeMap::new(), arrivals: 0 });
         Arc::new(Self { total, reserve, state })
     }
@@ -189,7 +184,7 @@ mod tests {
 
     #[test]
     fn only_small_leases_may_use_the_reserve() {
-        let budget = Budget::with_reserve(64);
+        let budget = Budget::with_reserve(64, 4);
         assert!(taken(&budget, 61).is_none());
         let _large = taken(&budget, 60).unwrap();
         assert_eq!(

@@ -22,7 +22,7 @@ mod stage;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
-pub(crate) use self::memory::{MemoryLimit, cgroup_limit};
+pub(crate) use self::memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit};
 pub use self::{
     enforce::Enforce, gateway::Gateway, inspect::Inspect, observe::Observe, record::Record, rescue::Rescue,
     stage::Staged,

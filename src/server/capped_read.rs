@@ -8,47 +8,55 @@ use std::{
 };
 
 use bytes::{Buf, BytesMut};
-use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, ReadBuf},
+    sync::{Semaphore, SemaphorePermit},
+};
 use tokio_util::io::poll_read_buf;
 
 /// One byte short of that first size.
 const MAX_READ: usize = 8 * 1024 - 1;
 /// While reads keep filling the buffer, this much is read at once, to save system calls.
 const READ_AHEAD: usize = 64 * 1024;
+/// By so many connections at most. In a burst of thousands of uploads, these buffers would fill the memory.
+static READERS_AHEAD: Semaphore = Semaphore::const_new(64);
 
 pub(super) struct CappedRead<R> {
     source: R,
     /// Holds no memory while it is empty.
     ahead: BytesMut,
+    permit: Option<SemaphorePermit<'static>>,
     is_saturated: bool,
 }
 
 impl<R> CappedRead<R> {
     pub fn new(source: R) -> Self {
-        Self { source, ahead: BytesMut::new(), is_saturated: false }
+        Self { source, ahead: BytesMut::new(), permit: None, is_saturated: false }
     }
 }
 
 impl<R: AsyncRead + Unpin> AsyncRead for CappedRead<R> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, into: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let Self { source, ahead, is_saturated } = &mut *self;
+        let Self { source, ahead, permit, is_saturated } = &mut *self;
         let length = MAX_READ.min(into.remaining());
         if ahead.is_empty() {
-            if !std::mem::take(is_saturated) {
+            let Some(granted) =
+                std::mem::take(is_saturated).then(|| READERS_AHEAD.try_acquire().ok()).flatten()
+            else {
                 let mut source = source.take(length as u64);
                 ready!(Pin::new(&mut source).poll_read(cx, into))?;
                 *is_saturated = source.limit() == 0;
                 return Poll::Ready(Ok(()));
-            }
+            };
             let mut buffer = BytesMut::with_capacity(READ_AHEAD);
             *is_saturated = ready!(poll_read_buf(Pin::new(source), cx, &mut buffer))? == READ_AHEAD;
-            *ahead = buffer;
+            (*ahead, *permit) = (buffer, Some(granted));
         }
         let length = length.min(ahead.len());
         into.put_slice(&ahead[..length]);
         ahead.advance(length);
         if ahead.is_empty() {
-            *ahead = BytesMut::new();
+            (*ahead, *permit) = (BytesMut::new(), None);
         }
         Poll::Ready(Ok(()))
     }

@@ -28,16 +28,13 @@ use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop};
 use crate::{
     body::Body,
     config::{Settings, StartError},
-    proxy::MemoryLimit,
+    proxy::{H2_STREAM_WINDOW, MemoryLimit},
     telemetry::LogLimiter,
 };
 
 const BACKLOG: u32 = 4096;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 const H2_STREAMS: u32 = 1024;
-/// The most that a stream's client can send before the gateway reads it. It lies outside the body budget.
-/// With less than three of loopback's 64 KiB segments, a client that leaves Nagle's algorithm on would crawl.
-const H2_STREAM_WINDOW: u32 = 192 * 1024;
 /// Past this many streams that are cancelled before the gateway has begun them, it takes the connection
 /// for a flood and closes it. A client may well cancel all that it has open, and then their retries.
 const H2_CANCELLED_STREAMS: usize = 2 * H2_STREAMS as usize;

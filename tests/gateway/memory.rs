@@ -4,6 +4,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use http_body_util::BodyExt;
+use hyper_util::{client::legacy, rt::TokioExecutor};
 use serde_json::json;
 use tokio::{io::AsyncReadExt, net::TcpStream, task::JoinSet};
 
@@ -12,16 +14,35 @@ use crate::{
     raw,
     rig::{assert_has, binary, gateway_to, run, with_script},
     support::{
+        client::Client,
         events, eventually,
         gateway::{Gateway, memory_kib, serve},
         messages::{request, response},
-        server::{self, Feed},
+        server::{self, Feed, full},
     },
 };
 
+/// An upstream that begins a stream for each request, and leaves it open. Returns its URL and the streams.
+fn streaming_api() -> (String, Arc<Mutex<Vec<Feed>>>) {
+    assert!(rlimit::increase_nofile_limit(u64::MAX).unwrap() > 16_000, "it needs more descriptors");
+    let feeds = Arc::new(Mutex::new(Vec::new()));
+    let (kept, start) = (feeds.clone(), events::of(&response(json!({}))).remove(0));
+    let url = server::serve(move |request| {
+        let (kept, start) = (kept.clone(), start.clone());
+        async move {
+            request.collect().await.map_err(std::io::Error::other)?;
+            let (mut feed, response) = server::stream();
+            feed.send_data(start.into()).await.unwrap();
+            kept.lock().unwrap().push(feed);
+            Ok(response)
+        }
+    });
+    (url, feeds)
+}
+
 /// Sends requests all at once. Returns each connection with the head of its response.
-async fn burst(gateway: &Gateway, count: usize) -> Vec<(TcpStream, String)> {
-    let body = request(json!({"stream": true})).to_string();
+async fn burst(gateway: &Gateway, count: usize, bytes: usize) -> Vec<(TcpStream, String)> {
+    let body = request(json!({"stream": true, "system": "x".repeat(bytes)})).to_string();
     // Without `connection: close`, so that it is up to the gateway to free a connection.
     let whole =
         raw::post(&format!("content-length: {}", body.len())).replace("connection: close\r\n", "") + &body;
@@ -36,26 +57,14 @@ async fn burst(gateway: &Gateway, count: usize) -> Vec<(TcpStream, String)> {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs 16,000 file descriptors"]
 async fn at_256_mib_3000_streams_fit_the_rest_get_a_503_and_the_memory_comes_back() {
-    assert!(rlimit::increase_nofile_limit(u64::MAX).unwrap() > 16_000, "it needs more descriptors");
-    let feeds = Arc::new(Mutex::new(Vec::<Feed>::new()));
-    let (kept, events) = (feeds.clone(), events::of(&response(json!({}))));
-    let start = events[0].clone();
-    let api = server::serve(move |_| {
-        let (kept, start) = (kept.clone(), start.clone());
-        async move {
-            let (mut feed, response) = server::stream();
-            feed.send_data(start.into()).await.unwrap();
-            kept.lock().unwrap().push(feed);
-            Ok(response)
-        }
-    });
+    let ((api, feeds), events) = (streaming_api(), events::of(&response(json!({}))));
     let gateway = gateway_to(&api, &[("limits.memory", "256MiB")]);
     let memory = |field| memory_kib(gateway.pid(), field) / 1024;
     let idle = memory("VmRSS");
 
     let mut clients = Vec::new();
     for _ in 0..3 {
-        clients.extend(burst(&gateway, 3000).await);
+        clients.extend(burst(&gateway, 3000, 0).await);
         assert!(clients[..3000].iter().all(|(_, head)| head.starts_with("HTTP/1.1 200")));
         clients.retain(|(_, head)| {
             let is_open = head.starts_with("HTTP/1.1 200");
@@ -85,7 +94,20 @@ async fn at_256_mib_3000_streams_fit_the_rest_get_a_503_and_the_memory_comes_bac
     tokio::time::sleep(std::time::Duration::from_secs(10)).await;
     eventually("the memory's return", async || memory("VmRSS") < idle + 64).await;
     println!("idle: {idle} MiB, afterwards: {} MiB", memory("VmRSS"));
-    assert!(burst(&gateway, 100).await.iter().all(|(_, head)| head.starts_with("HTTP/1.1 200")));
+    assert!(burst(&gateway, 100, 0).await.iter().all(|(_, head)| head.starts_with("HTTP/1.1 200")));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs 16,000 file descriptors"]
+async fn a_burst_of_uploads_stays_under_the_limit_also_while_some_are_turned_away() {
+    for bytes in [60_000, 100_000] {
+        let gateway = gateway_to(&streaming_api().0, &[("limits.memory", "128MiB")]);
+        for (_, head) in burst(&gateway, 1800, bytes).await {
+            assert!(head.starts_with("HTTP/1.1 200") || head.contains("x-should-retry: true"), "{head}");
+        }
+        let peak = memory_kib(gateway.pid(), "VmHWM") / 1024;
+        assert!(peak < 128, "{peak} MiB");
+    }
 }
 
 #[tokio::test]
@@ -107,4 +129,29 @@ async fn the_limit_is_a_size_or_none() {
         let ran = run(&mut serve(binary(), "http://127.0.0.1:9", &[("limits.memory", mistake)]), "");
         assert_has(ran.stderr, "a size from 32MiB to 1TiB");
     }
+}
+
+#[tokio::test]
+async fn what_h2c_streams_send_while_they_wait_for_room_counts_towards_the_limit() {
+    let never_reading = server::listen();
+    let settings =
+        [("limits.memory", "128MiB"), ("limits.body_budget", "16MiB"), ("limits.budget_wait", "5m")];
+    let gateway = gateway_to(&format!("http://{}", never_reading.local_addr().unwrap()), &settings);
+    let client = Client(legacy::Client::builder(TokioExecutor::new()).http2_only(true).build_http());
+    let (body, mut sending) = (body_of(15 * MB), JoinSet::new());
+    for _ in 0..1000 {
+        let (client, head, body) = (client.clone(), gateway.post("/v1/messages"), body.clone());
+        sending.spawn(async move { client.open(head, full(body)).await });
+    }
+    let (mut memory, mut steady) = (0, 0);
+    eventually("the memory to settle", async || {
+        let metrics = gateway.metrics().await;
+        let arrived = metrics.total("ptc_shed_requests_total") + metrics.total("ptc_requests_in_flight");
+        let peak = memory_kib(gateway.pid(), "VmHWM") / 1024;
+        steady =
+            if arrived >= 1000.0 && std::mem::replace(&mut memory, peak) == peak { steady + 1 } else { 0 };
+        steady == 50
+    })
+    .await;
+    assert!(memory < 128, "{memory} MiB");
 }

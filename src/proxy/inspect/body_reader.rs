@@ -7,7 +7,7 @@ use std::{
 };
 
 use flate2::bufread::MultiGzDecoder;
-use http::{HeaderMap, header};
+use http::{HeaderMap, Request, Version, header};
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
@@ -20,26 +20,24 @@ use crate::{
     accounting::Uninspected,
     body::{Body, is_gzip},
     config::Mode,
-    proxy::{budget::ALLOWANCE, buffer::Buffer, error::ProxyError},
+    proxy::{budget::ALLOWANCE, buffer::Buffer, error::ProxyError, memory::H2_STREAM_WINDOW},
 };
 
 /// How often the pace of a body that holds room is checked.
 const REVIEW: Duration = Duration::from_secs(1);
 /// How much of a body with a large `content-length` is read before it needs a lease.
-const FIRST_BYTES: usize = 16 * 1024;
+const FIRST_BYTES: usize = 4 * 1024;
 /// So much is gunzipped on the runtime, in about a millisecond.
 const LIGHT_GUNZIP: usize = 256 * 1024;
 
-pub(super) struct Whole {
-    pub original: Arc<Buffer>,
-    /// The JSON: the original, or a gunzipped copy.
-    pub text: Arc<Buffer>,
-}
-
-/// A body that goes on to the API unread.
-pub(super) struct Passing {
-    pub body: Body,
-    pub reason: Uninspected,
+pub(super) enum ReadBody {
+    Whole {
+        original: Arc<Buffer>,
+        /// The JSON: the original, or a gunzipped copy.
+        text: Arc<Buffer>,
+    },
+    /// It goes on to the API as it comes.
+    Unread { body: Body, reason: Uninspected },
 }
 
 pub(super) struct BodyReader<'a> {
@@ -64,6 +62,18 @@ impl From<NoRoom> for Stop {
 
 type Decoder = MultiGzDecoder<Cursor<Buffer>>;
 
+/// How much of a body is read before it needs a lease.
+fn unleased(declared: Option<usize>) -> usize {
+    if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE }
+}
+
+/// The most that a request's body takes outside the budget.
+pub(super) fn outside_budget(request: &Request<Body>) -> usize {
+    let declared = request.body().size_hint().exact().map(|length| length as usize);
+    let window = if request.version() == Version::HTTP_2 { H2_STREAM_WINDOW as usize } else { 0 };
+    (unleased(declared) + window).min(declared.unwrap_or(usize::MAX))
+}
+
 impl<'a> BodyReader<'a> {
     pub fn new(limits: &'a BodyLimits, pool: &'a BlockingPool) -> Self {
         Self { limits, pool, reservation: Reservation::new(limits), own_time: Duration::ZERO }
@@ -75,7 +85,7 @@ impl<'a> BodyReader<'a> {
         mut body: Body,
         headers: &HeaderMap,
         mode: Mode,
-    ) -> Result<(Result<Whole, Passing>, Duration), ProxyError> {
+    ) -> Result<(ReadBody, Duration), ProxyError> {
         let mut received = Buffer::default();
         let taken = self.take(&mut body, headers, &mut received).await;
         received.trim();
@@ -83,7 +93,7 @@ impl<'a> BodyReader<'a> {
         let reason = match taken {
             Ok(unzipped) => {
                 let text = unzipped.map_or_else(|| original.clone(), Arc::new);
-                return Ok((Ok(Whole { original, text }), self.own_time));
+                return Ok((ReadBody::Whole { original, text }, self.own_time));
             }
             Err(Stop::Broken(error)) => return Err(error),
             Err(Stop::TooLarge) if mode == Mode::Enforce => {
@@ -96,7 +106,7 @@ impl<'a> BodyReader<'a> {
             Err(Stop::TooLarge) => Uninspected::RequestTooLarge,
             Err(Stop::Unread(reason)) => reason,
         };
-        Ok((Err(Passing { body: original.followed_by(body), reason }), self.own_time))
+        Ok((ReadBody::Unread { body: original.followed_by(body), reason }, self.own_time))
     }
 
     /// Returns the gunzipped copy, where one is needed.
@@ -127,7 +137,7 @@ impl<'a> BodyReader<'a> {
         let Buffer { bytes: received, lease } = into;
         let declared = body.size_hint().exact().map(|length| length as usize);
         let size = if declared.is_some() && !is_gzipped { Size::Final } else { Size::MayGrow };
-        let mut room = if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE };
+        let mut room = unleased(declared);
         // When the pace is next checked, and how much had come at the last check.
         let mut review = None;
         while !body.is_end_stream() {

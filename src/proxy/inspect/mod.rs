@@ -6,12 +6,12 @@ mod summarize;
 
 use std::{pin::pin, sync::Arc, time::Instant};
 
-use http::{HeaderMap, Request, header};
+use http::{HeaderMap, Request, Version, header};
 
 use self::{
     analyze::{AnalysisError, Analyzer},
     blocking::BlockingPool,
-    body_reader::BodyReader,
+    body_reader::{BodyReader, ReadBody, outside_budget},
     reservation::BodyLimits,
 };
 use super::{
@@ -21,7 +21,7 @@ use super::{
     error::ProxyError,
     exchange::Exchange,
     headers,
-    memory::{Expected, MemoryLimit},
+    memory::{Admission, MemoryLimit},
     panic::catch_panic_async,
     policy::SharedPolicy,
     recorder::Recorder,
@@ -129,9 +129,15 @@ impl Inspect {
         }))
     }
 
-    fn admit(&self, request: &mut Request<Body>) -> Result<Expected, ProxyError> {
+    async fn admit(&self, request: &mut Request<Body>) -> Result<Admission, ProxyError> {
         let memory = &self.0.limits.memory;
-        memory.admit().ok_or_else(|| {
+        let unread = outside_budget(request);
+        let admission = match memory.admit(unread) {
+            // An HTTP/2 stream cannot wait, since its client would fill its window meanwhile.
+            None if request.version() < Version::HTTP_2 => Box::pin(memory.admit_soon(unread)).await,
+            admission => admission,
+        };
+        admission.ok_or_else(|| {
             self.0.recorder.metrics.count_shed();
             // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
             if !request.headers().contains_key(header::EXPECT) {
@@ -178,7 +184,7 @@ impl Stage for Inspect {
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         take_own_headers(&exchange, request.headers_mut());
-        let _admitted = self.admit(&mut request)?;
+        let mut admission = self.admit(&mut request).await?;
         let Some(route) = headers::inspected_route(&request) else {
             return next.run(request).await;
         };
@@ -187,17 +193,18 @@ impl Stage for Inspect {
         let scope = headers::scope(request.headers());
         let reader = BodyReader::new(&self.0.limits.body, &self.0.limits.pool);
         let (read, own_time) = reader.read(body, request.headers(), mode).await?;
+        drop(std::mem::take(&mut admission.unread));
         let (inspection, body) = match read {
-            Ok(whole) => {
+            ReadBody::Whole { original, text } => {
                 let started = Instant::now();
-                let inspection = self.analyze(&exchange, &whole.text, route, scope, mode).await;
+                let inspection = self.analyze(&exchange, &text, route, scope, mode).await;
                 exchange.record(|record| record.inspection = Some(own_time + started.elapsed()));
-                (inspection?, whole.original.followed_by(Body::default()))
+                (inspection?, original.followed_by(Body::default()))
             }
-            Err(passing) => {
+            ReadBody::Unread { body, reason } => {
                 exchange.record(|record| record.inspection = Some(own_time).filter(|time| !time.is_zero()));
-                exchange.passed_unread(passing.reason);
-                (Inspection::unread(route, scope), passing.body)
+                exchange.passed_unread(reason);
+                (Inspection::unread(route, scope), body)
             }
         };
         *request.body_mut() = body;

@@ -28,9 +28,11 @@ pub(in crate::proxy) struct BodyLimits {
 
 impl BodyLimits {
     pub fn new(settings: &Settings, memory: Arc<MemoryLimit>) -> Self {
-        let (max_body, budget) = (settings.limits.body, Budget::with_reserve(settings.limits.body_budget));
+        let (max_body, reserve) = (settings.limits.body, settings.limits.body_budget / 16);
+        let budget = Budget::with_reserve(settings.limits.body_budget, reserve);
         // Half of what the largest body leaves, since that may have a gzipped original too.
-        let growing = Budget::with_reserve(budget.largest_lease().saturating_sub(max_body) / 2);
+        let part = budget.largest_lease().saturating_sub(max_body) / 2;
+        let growing = Budget::with_reserve(part, reserve.min(part));
         let max_wait = settings.limits.budget_wait;
         Self { max_body, max_wait, memory, budget, growing, outgrowing: Budget::new(1) }
     }
@@ -76,12 +78,12 @@ impl<'a> Reservation<'a> {
                 }
             }
             limits.budget.grow(lease, lease.bytes() + leased).await;
+            limits.memory.expect_soon(more).await
         });
-        let found = found.await;
+        let expected = found.await;
         self.waited += started.elapsed();
-        found.map_err(|_| NoRoom)?;
+        self.unfilled = expected.ok().flatten().ok_or(NoRoom)?;
         self.held += leased;
-        self.unfilled = limits.memory.expect(more).ok_or(NoRoom)?;
         Ok(())
     }
 

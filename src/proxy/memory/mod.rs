@@ -2,11 +2,15 @@
 
 mod system;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
+use tokio::time::sleep;
 use tokio_util::task::TaskTracker;
 
 use self::system::ResidentMemory;
@@ -18,8 +22,13 @@ const SOCKETS: usize = 8 << 10;
 const STREAM: usize = 72 << 10;
 /// What an exchange has yet to take when it is admitted: mostly its connection to the upstream.
 const GROWTH: usize = 40 << 10;
+/// The most that an HTTP/2 stream's client can send before the gateway reads it. With less than three of
+/// loopback's 64 KiB segments, a client that leaves Nagle's algorithm on would crawl.
+pub(crate) const H2_STREAM_WINDOW: u32 = 192 << 10;
 /// Turning away fewer than these would save next to nothing.
 const ALWAYS_ADMITTED: usize = 32;
+const RETRIES: u32 = 40;
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(crate) struct MemoryLimit {
     limit: Option<usize>,
@@ -38,6 +47,13 @@ pub(super) struct Expected {
     bytes: usize,
 }
 
+/// What a new exchange is about to use. It is kept until the response begins.
+#[derive(Default)]
+pub(super) struct Admission {
+    _growth: Expected,
+    pub unread: Expected,
+}
+
 impl MemoryLimit {
     /// `open` has a token for each open exchange.
     pub(super) fn new(limit: Option<usize>, open: TaskTracker) -> Self {
@@ -50,10 +66,20 @@ impl MemoryLimit {
     }
 
     /// Whether a new exchange fits. The last eighth is left for what the open ones still need.
-    pub(super) fn admit(&self) -> Option<Expected> {
-        let Some(limit) = self.limit else { return Some(Expected::default()) };
+    /// `unread` is what its body will take outside the body budget.
+    pub(super) fn admit(&self, unread: usize) -> Option<Admission> {
+        let Some(limit) = self.limit else { return Some(Admission::default()) };
         let fits = self.open.len() <= ALWAYS_ADMITTED || self.used() <= limit - limit / 8;
-        fits.then(|| Expected::new(&self.growth, GROWTH))
+        fits.then(|| Admission {
+            _growth: Expected::new(&self.growth, GROWTH),
+            unread: Expected::new(&self.buffers, unread),
+        })
+    }
+
+    /// As [`admit`](Self::admit), after a short wait if the exchanges that are beginning may leave room.
+    pub(super) async fn admit_soon(&self, unread: usize) -> Option<Admission> {
+        let may_ease = || self.growth.load(Relaxed) > 0 && !self.is_exhausted();
+        retry_while(may_ease, || self.admit(unread)).await
     }
 
     /// Whether an open exchange may fill a buffer of this size. It may use half of that eighth.
@@ -62,9 +88,23 @@ impl MemoryLimit {
         (self.used() + bytes <= limit - limit / 16).then(|| Expected::new(&self.buffers, bytes))
     }
 
+    /// As [`expect`](Self::expect), after a short wait if other exchanges are beginning too.
+    pub(super) async fn expect_soon(&self, bytes: usize) -> Option<Expected> {
+        retry_while(|| self.growth.load(Relaxed) > GROWTH, || self.expect(bytes)).await
+    }
+
     /// Whether even a connection that is only turned away takes more than can be spared.
     pub fn is_exhausted(&self) -> bool {
         self.limit.is_some_and(|limit| self.used() > limit - limit / 16)
+    }
+
+    /// Whether memory that has been freed, but not given back, may soon get an exchange turned away.
+    pub fn is_tight(&self) -> bool {
+        self.limit.is_some_and(|limit| self.used() > limit - limit / 4)
+    }
+
+    pub fn open_exchanges(&self) -> usize {
+        self.open.len()
     }
 
     pub fn resident(&self) -> usize {
@@ -78,6 +118,17 @@ impl MemoryLimit {
         let expected = (measured + self.growth.load(Relaxed)).min(open * STREAM);
         measured.max(expected) + self.buffers.load(Relaxed)
     }
+}
+
+/// In a burst, much of the memory comes back as soon as the bodies ahead have been sent.
+async fn retry_while<T>(may_ease: impl Fn() -> bool, attempt: impl Fn() -> Option<T>) -> Option<T> {
+    for _ in 0..RETRIES {
+        match attempt() {
+            None if may_ease() => sleep(RETRY_INTERVAL).await,
+            outcome => return outcome,
+        }
+    }
+    None
 }
 
 impl Expected {
