@@ -18,7 +18,7 @@ pub(crate) use self::system::cgroup_limit;
 
 /// The kernel's memory for an exchange's two sockets. A cgroup counts it, and the resident size does not.
 const SOCKETS: usize = 8 << 10;
-/// The most that an open stream has been measured to take, with those sockets.
+/// About the most that an open stream takes, with those sockets.
 const STREAM: usize = 72 << 10;
 /// What an exchange has yet to take when it is admitted: mostly its connection to the upstream.
 const GROWTH: usize = 40 << 10;
