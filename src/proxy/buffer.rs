@@ -6,6 +6,7 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
+    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
@@ -21,6 +22,8 @@ use crate::{
 /// A smaller buffer is sent without a copy, and gives its room back all at once.
 const LARGE: usize = 2 << 20;
 const FRAME: usize = 128 << 10;
+/// A fast upload ends before small steps would help anyone.
+const SMALL_STEP_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(super) struct Buffer {
@@ -69,6 +72,7 @@ struct BufferedBody {
     buffer: Arc<Buffer>,
     /// How much has been cut off the buffer's start. The pieces' ranges still count it.
     freed: usize,
+    freed_at: Instant,
     pieces: VecDeque<Piece>,
     left: usize,
     rest: Body,
@@ -77,7 +81,7 @@ struct BufferedBody {
 impl BufferedBody {
     fn body(buffer: Arc<Buffer>, pieces: Vec<Piece>, rest: Body) -> Body {
         let left = pieces.iter().map(Piece::length).sum();
-        Body::new(Self { buffer, freed: 0, pieces: pieces.into(), left, rest })
+        Body::new(Self { buffer, freed: 0, freed_at: Instant::now(), pieces: pieces.into(), left, rest })
     }
 
     fn frame_from(&mut self, range: Range<usize>) -> Bytes {
@@ -98,11 +102,12 @@ impl BufferedBody {
     fn free(&mut self, sent: usize) {
         let Some(buffer) = Arc::get_mut(&mut self.buffer) else { return };
         let unsent = buffer.bytes.len() - sent;
-        if sent >= unsent || sent >= unsent / 8 && buffer.lease.is_wanted() {
+        let is_due = sent >= unsent / 8 && self.freed_at.elapsed() >= SMALL_STEP_INTERVAL;
+        if sent >= unsent || is_due && buffer.lease.is_wanted() {
             buffer.bytes.drain(..sent);
             buffer.bytes.shrink_to_fit();
             buffer.trim();
-            self.freed += sent;
+            (self.freed, self.freed_at) = (self.freed + sent, Instant::now());
         }
     }
 }

@@ -140,13 +140,13 @@ async fn ordinary_requests_pass_a_large_one_that_waits_and_it_goes_once_others_h
         }
         // Neither upload ends, and neither alone makes room.
         for [connection, _] in &mut slow {
-            connection.read_exact(&mut vec![0; 15 * MB]).await.unwrap();
+            connection.read_exact(&mut vec![0; 16 * MB]).await.unwrap();
         }
         server::serve_on(api, |request| Script::default().answer(request));
         let reply = timeout(Duration::from_mins(1), waiting).await.expect("no room came").unwrap();
         assert_eq!(reply.findings(), "model-unsupported=warn");
         for upload in slow {
-            assert!(answer(upload, 16 * MB).await.0 == large[15 * MB..]);
+            assert!(answer(upload, 15 * MB).await.0 == large[16 * MB..]);
         }
     }
 }
