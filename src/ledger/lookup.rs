@@ -23,6 +23,7 @@ use crate::{
 const MAX_CALL_IDS: usize = 1024;
 /// Before the shared store is asked again for an entry that another replica may still be writing. It doubles.
 const FIRST_RETRY: Duration = Duration::from_millis(25);
+/// No further try starts unless its answer is due this soon after the first.
 const LAST_RETRY: Duration = Duration::from_millis(900);
 
 /// What a request refers to.

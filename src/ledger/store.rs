@@ -79,6 +79,9 @@ impl<E: Entry> Store<E> {
                 return;
             }
             let keys: Vec<_> = self.unsent().extract_if(|_| true).take(RESENT_AT_ONCE).collect();
+            if keys.is_empty() {
+                return;
+            }
             join_all(keys.into_iter().filter_map(|key| self.share(key, Write::IfAbsent, now))).await;
         }
     }
