@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::{
     Evaluation, Inspection, InspectionLimits,
+    lookup_keys::lookup_keys,
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
     },
     rules::{RuleContext, evaluate},
     wire::{
-        Answers, BlockKind, Caller, Name, Request, Route, Thread,
+        Name, Request, Route,
         json::{self, Document, Kind, Node},
         sanitize,
     },
@@ -126,8 +127,11 @@ impl Job {
             return Err(AnalysisError::TooManyValues);
         }
         let request = Request::read(document.root());
+        if let Some(lookup) = fetched {
+            return self.judge(&request, lookup).map(Step::Done);
+        }
         let keys = self.lookup_keys(&request);
-        match fetched.or_else(|| self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now())) {
+        match self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now()) {
             Some(lookup) => self.judge(&request, lookup).map(Step::Done),
             None => Ok(Step::Fetch(keys)),
         }
@@ -145,9 +149,7 @@ impl Job {
         let may_be_repaired = self.route == Route::Messages
             && request.container_id().is_none()
             && self.analyzer.policy.load().levels.restores_containers();
-        let keys = lookup_keys(request, self.scope);
-        let decides_repair = may_be_repaired && !keys.call_ids.is_empty() && may_resume_code(request);
-        LookupKeys { decides_repair, ..keys }
+        lookup_keys(request, self.scope, may_be_repaired)
     }
 
     fn judge(&self, request: &Request, lookup: Lookup) -> Analysis {
@@ -208,41 +210,4 @@ fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
     }
     let answered = || request.history.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
     lookup.conversation().map(Name::new).or_else(first_call).or_else(answered)
-}
-
-/// A thread's continuation does not show who made the calls that it answers.
-fn may_resume_code(request: &Request) -> bool {
-    let answers = Answers::of(request, None);
-    !answers.doubtful && (answers.resumes_code() || request.history.last_assistant_turn().is_none())
-}
-
-fn lookup_keys(request: &Request, scope: Scope) -> LookupKeys {
-    let history = &request.history;
-    let previous = match &request.thread {
-        Thread::Continue { previous, .. } => Some(previous.clone()),
-        _ => None,
-    };
-    let call_ids = match history.last_assistant_turn() {
-        Some(turn) => {
-            // A call that has lost its caller can only have come from code if code may call something.
-            let may_be_stripped = |caller| caller != Caller::Direct && request.toolbox.has_programmatic();
-            let may_hold_code = turn.iter().filter(|block| match block.kind {
-                BlockKind::Call => block.caller == Caller::Code || may_be_stripped(block.caller),
-                BlockKind::ServerCall => block.caller == Caller::Code && history.partner(block).is_none(),
-                _ => false,
-            });
-            may_hold_code.filter_map(|block| block.node.get("id")?.name()).collect()
-        }
-        None if previous.is_some() => {
-            (history.answer().iter()).filter_map(|block| block.node.get("tool_use_id")?.name()).collect()
-        }
-        None => Vec::new(),
-    };
-    LookupKeys {
-        scope,
-        previous,
-        call_ids,
-        container: request.container_id().and_then(Node::name),
-        decides_repair: false,
-    }
 }

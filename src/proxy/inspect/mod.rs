@@ -1,6 +1,7 @@
 mod analyze;
 mod blocking;
 mod body_reader;
+mod lookup_keys;
 mod reservation;
 mod summarize;
 
