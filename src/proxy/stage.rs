@@ -13,6 +13,7 @@ use tower::{BoxError, Service, ServiceExt};
 use super::{
     exchange::{Exchange, WeakExchange},
     inspect::Inspection,
+    memory::Expected,
     record,
     recorder::Recorder,
 };
@@ -54,6 +55,8 @@ pub(super) struct RequestContext {
     position: Position,
     /// Set by `Inspect` on the routes that it reads.
     pub inspection: Option<Box<Inspection>>,
+    /// Ends with the request's head, which hyper drops once it has a connection to write it to.
+    pub expected_growth: Option<Arc<Expected>>,
 }
 
 impl RequestContext {
@@ -140,8 +143,12 @@ where
         }
         // The outermost layer begins the exchange, so a stack without `Record` is recorded too.
         let exchange = Exchange::begin(self.stage.recorder(), &request);
-        let context =
-            RequestContext { exchange: exchange.downgrade(), position: T::POSITION, inspection: None };
+        let context = RequestContext {
+            exchange: exchange.downgrade(),
+            position: T::POSITION,
+            inspection: None,
+            expected_growth: None,
+        };
         request.extensions_mut().insert(context);
         let response = self.stage.clone().handle(exchange.clone(), request, next);
         Box::pin(async move { record::follow(exchange, response.await) })

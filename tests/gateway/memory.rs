@@ -2,7 +2,10 @@
 
 #![cfg(target_os = "linux")]
 
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use http_body_util::BodyExt;
 use hyper_util::{client::legacy, rt::TokioExecutor};
@@ -106,8 +109,29 @@ async fn a_burst_of_uploads_stays_under_the_limit_also_while_some_are_turned_awa
             assert!(head.starts_with("HTTP/1.1 200") || head.contains("x-should-retry: true"), "{head}");
         }
         let peak = memory_kib(gateway.pid(), "VmHWM") / 1024;
+        println!("{bytes} bytes each, peak memory: {peak} MiB");
         assert!(peak < 128, "{peak} MiB");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs 16,000 file descriptors"]
+async fn at_256_mib_3000_requests_fit_that_still_wait_for_their_response() {
+    assert!(rlimit::increase_nofile_limit(u64::MAX).unwrap() > 16_000, "it needs more descriptors");
+    let arrived = Arc::new(AtomicUsize::new(0));
+    let count = arrived.clone();
+    let api = server::serve(move |_| {
+        count.fetch_add(1, Relaxed);
+        std::future::pending()
+    });
+    let gateway = gateway_to(&api, &[("limits.memory", "256MiB")]);
+    let body = request(json!({})).to_string();
+    let (whole, mut clients) = (raw::post(&format!("content-length: {}", body.len())) + &body, Vec::new());
+    for _ in 0..3000 {
+        clients.push(raw::connect(&gateway.url, whole.clone()).await);
+    }
+    eventually("all of them to reach the API", async || arrived.load(Relaxed) == clients.len()).await;
+    assert_eq!(gateway.total("ptc_shed_requests_total").await, 0.0);
 }
 
 #[tokio::test]

@@ -185,7 +185,8 @@ impl Stage for Inspect {
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         take_own_headers(&exchange, request.headers_mut());
-        let mut admission = self.admit(&mut request).await?;
+        let Admission { growth, unread } = self.admit(&mut request).await?;
+        RequestContext::of(&mut request).expected_growth = growth;
         let Some(route) = headers::inspected_route(&request) else {
             return next.run(request).await;
         };
@@ -194,7 +195,7 @@ impl Stage for Inspect {
         let scope = headers::scope(request.headers());
         let reader = BodyReader::new(&self.0.limits.body, &self.0.limits.pool);
         let (read, own_time) = reader.read(body, request.headers(), mode).await?;
-        drop(std::mem::take(&mut admission.unread));
+        drop(unread);
         let (inspection, body) = match read {
             ReadBody::Whole { original, text } => {
                 let started = Instant::now();

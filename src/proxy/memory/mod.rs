@@ -18,8 +18,6 @@ pub(crate) use self::system::cgroup_limit;
 
 /// The kernel's memory for an exchange's two sockets. A cgroup counts it, and the resident size does not.
 const SOCKETS: usize = 8 << 10;
-/// About the most that an open stream takes, with those sockets.
-const STREAM: usize = 72 << 10;
 /// What an exchange has yet to take when it is admitted: mostly its connection to the upstream.
 const GROWTH: usize = 40 << 10;
 /// The most that an HTTP/2 stream's client can send before the gateway reads it. With less than three of
@@ -34,7 +32,7 @@ pub(crate) struct MemoryLimit {
     limit: Option<usize>,
     resident: ResidentMemory,
     open: TaskTracker,
-    /// For exchanges that have no response yet.
+    /// For exchanges that have no connection to the upstream yet.
     growth: Arc<AtomicUsize>,
     /// For buffers that are about to be filled.
     buffers: Arc<AtomicUsize>,
@@ -47,10 +45,11 @@ pub(super) struct Expected {
     bytes: usize,
 }
 
-/// What a new exchange is about to use. It is kept until the response begins.
+/// What a new exchange is about to use.
 #[derive(Default)]
 pub(super) struct Admission {
-    _growth: Expected,
+    /// To be kept until the request has its connection to the upstream.
+    pub growth: Option<Arc<Expected>>,
     pub unread: Expected,
 }
 
@@ -71,7 +70,7 @@ impl MemoryLimit {
         let Some(limit) = self.limit else { return Some(Admission::default()) };
         let fits = self.open.len() <= ALWAYS_ADMITTED || self.used() <= limit - limit / 8;
         fits.then(|| Admission {
-            _growth: Expected::new(&self.growth, GROWTH),
+            growth: Some(Arc::new(Expected::new(&self.growth, GROWTH))),
             unread: Expected::new(&self.buffers, unread),
         })
     }
@@ -112,11 +111,8 @@ impl MemoryLimit {
     }
 
     fn used(&self) -> usize {
-        let open = self.open.len();
-        let measured = self.resident.bytes() + open * SOCKETS;
-        // A slow answer keeps an exchange's growth expected after it has happened, so the sum is capped.
-        let expected = (measured + self.growth.load(Relaxed)).min(open * STREAM);
-        measured.max(expected) + self.buffers.load(Relaxed)
+        let expected = self.growth.load(Relaxed) + self.buffers.load(Relaxed);
+        self.resident.bytes() + self.open.len() * SOCKETS + expected
     }
 }
 
