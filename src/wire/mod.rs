@@ -1,6 +1,7 @@
 //! Views of a request, a response and a stream. Pure: no runtime, no HTTP and no clock.
 
 mod answers;
+mod block;
 mod history;
 mod identifiers;
 pub mod json;
@@ -20,7 +21,8 @@ mod tool;
 mod usage;
 
 pub use answers::{Answers, OpenCall};
-pub use history::{Block, BlockKind, Caller, History};
+pub use block::{Block, BlockKind, Caller};
+pub use history::History;
 pub use identifiers::{Identifiers, InputBits};
 pub use name::{Name, OTHER, UNKNOWN, abbreviate, conversation_id, printable, sanitize};
 pub use pending_calls::{Call, PendingCalls};
