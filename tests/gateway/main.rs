@@ -4,6 +4,7 @@
 mod support;
 
 mod certificates;
+mod findings;
 mod large_bodies;
 mod public_runs;
 mod raw;

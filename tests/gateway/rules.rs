@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
+    findings::{assert_findings, choosing, followed_by, query_with, tools},
     rig::{assert_has, binary, run, with_script},
     support::{
         app::{code_tool, direct_tool, programmatic_tool, with},
@@ -11,37 +12,6 @@ use crate::{
         stand_in::error,
     },
 };
-
-/// Each case is the findings header, and a request. Only a denial keeps it from the API.
-async fn assert_findings(cases: impl IntoIterator<Item = (&'static str, Value)>) {
-    let (api, gateway) = with_script(&[]);
-    for (expected, request) in cases {
-        let before = api.count();
-        let reply = gateway.send(&request).await;
-        assert_eq!(reply.findings(), expected, "{request:#}");
-        match expected.contains("=deny") {
-            true => assert_eq!((reply.status, api.count()), (400, before)),
-            false => assert_eq!((reply.status, api.last_json()), (200, request)),
-        }
-    }
-}
-
-fn tools(tools: impl IntoIterator<Item = Value>) -> Value {
-    request(json!({"tools": Vec::from_iter([code_tool()].into_iter().chain(tools))}))
-}
-
-fn query_with(more: Value) -> Value {
-    with(programmatic_tool("query"), more)
-}
-
-fn choosing(choice: Value, request: Value) -> Value {
-    with(request, json!({"tool_choice": choice}))
-}
-
-fn followed_by(mut request: Value, messages: impl IntoIterator<Item = Value>) -> Value {
-    request["messages"].as_array_mut().unwrap().extend(messages);
-    request
-}
 
 fn image() -> Value {
     json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}})
