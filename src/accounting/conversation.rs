@@ -168,6 +168,10 @@ impl ConversationTotals {
         !self.tools.is_empty()
     }
 
+    pub(super) fn has_programmatic_calls(&self) -> bool {
+        self.tools.iter().any(|(_, tool)| tool.programmatic_calls.all.blocks > 0)
+    }
+
     /// About the bytes of memory that it takes.
     pub fn weight(&self) -> usize {
         self.tools.capacity() * size_of::<(Name, ToolVolumes)>()

@@ -26,25 +26,28 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
-    for definition in &context.request.definitions {
-        let Some(listed) = definition.get("allowed_callers") else { continue };
-        match listed.kind() {
-            Kind::Array if listed.items().next().is_some() => {
-                listed.items().for_each(|caller| check_caller(caller, report));
+    let request = context.request;
+    let listed = request.listed.iter().map(|&definition| (definition, false));
+    for (definition, is_added) in listed.chain(request.added().map(|definition| (definition, true))) {
+        let Some(callers) = definition.get("allowed_callers") else { continue };
+        match callers.kind() {
+            Kind::Array if callers.items().next().is_some() => {
+                callers.items().for_each(|caller| check_caller(caller, is_added, report));
             }
-            Kind::Array => _ = report.add_unsure_if(true, listed, "allowed_callers is empty"),
-            Kind::Null => _ = report.add_unsure_if(true, listed, "allowed_callers is null"),
-            _ => report.add(listed, "allowed_callers is not a list"),
+            Kind::Array => _ = report.add_unsure_if(true, callers, "allowed_callers is empty"),
+            Kind::Null => _ = report.add_unsure_if(true, callers, "allowed_callers is null"),
+            _ => _ = report.add_unsure_if(is_added, callers, "allowed_callers is not a list"),
         }
     }
 }
 
-fn check_caller<'a>(caller: Node<'a>, report: &mut Report<'a>) {
+fn check_caller<'a>(caller: Node<'a>, is_added: bool, report: &mut Report<'a>) {
     let Some(name) = caller.text() else {
-        return report.add(caller, "A caller is not a string");
+        report.add_unsure_if(is_added, caller, "A caller is not a string");
+        return;
     };
     if name != "direct" && code_version(name.as_bytes()).is_none() {
-        let unsure = Callers::could_be_new(name.as_bytes());
+        let unsure = is_added || Callers::could_be_new(name.as_bytes());
         report.add_unsure_if(unsure, caller, format_args!("{} is not a known caller", Quoted(&name)));
     }
 }

@@ -30,8 +30,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     if context.uses_containers()
         && let Some(named) = context.request.container_id()
         && let Some(toolbox) = context.toolbox()
-        && !toolbox.has_programmatic()
-        && toolbox.code_versions().next().is_none()
+        && !toolbox.runs_code()
     {
         let unsure = context.tools_changed() || toolbox.tools.iter().any(|tool| tool.callers.doubtful);
         report.add_unsure_if(unsure, named, "The request names a container, and no tool runs code");

@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use crate::wire::{Answers, PendingCalls, Request, Route, Thread, Tool, Toolbox, json::Node};
+use crate::wire::{Answers, Definition, PendingCalls, Request, Route, Tool, Toolbox, json::Node};
 
 /// What the ledger knows about a request, under the request's own credential. Empty offline.
 #[derive(Default, Clone, Copy)]
 pub struct PriorState<'a> {
     /// What the response that this request answers left open.
     pub pending_calls: Option<&'a PendingCalls>,
-    /// The tools of the thread that it continues.
-    pub toolbox: Option<&'a Toolbox>,
     /// How long ago the container that it names was first seen.
     pub container_age: Option<Duration>,
     /// The API has answered 404 for that container.
@@ -33,13 +31,13 @@ pub struct RuleContext<'a> {
 pub(super) struct Declared<'a> {
     pub tool: &'a Tool,
     /// Its definition; on a thread, the `thread` member that refers to it.
-    pub node: Node<'a>,
+    pub definition: Definition<'a>,
 }
 
 impl<'a> Declared<'a> {
     /// One member of the definition, where the request has it.
     pub fn at(self, key: &str) -> Node<'a> {
-        self.node.get(key).unwrap_or(self.node)
+        self.definition.get(key).unwrap_or(self.definition.node)
     }
 }
 
@@ -50,31 +48,21 @@ impl<'a> RuleContext<'a> {
 
     /// The conversation's tools. Unknown on a thread that the ledger does not know.
     pub(super) fn toolbox(&self) -> Option<&'a Toolbox> {
-        match self.request.thread {
-            Thread::Continue { .. } => self.prior.toolbox,
-            _ => Some(&self.request.toolbox),
-        }
+        self.request.knows_all_tools.then_some(&self.request.toolbox)
     }
 
+    /// On such a thread, only those that this request adds.
     pub(super) fn tools(&self) -> impl Iterator<Item = Declared<'a>> {
-        let request = self.request;
-        let tools = self.toolbox().map_or(&[][..], |toolbox| &toolbox.tools);
-        tools.iter().enumerate().map(move |(position, tool)| Declared {
-            tool,
-            node: match request.thread {
-                Thread::Continue { at, .. } => at,
-                _ => request.definitions[position],
-            },
-        })
+        self.request.tools().map(|(tool, definition)| Declared { tool, definition })
     }
 
     pub(super) fn programmatic_tools(&self) -> impl Iterator<Item = Declared<'a>> {
         self.tools().filter(|declared| declared.tool.is_programmatic())
     }
 
-    /// Tools were added or removed in mid-conversation, so `tools` may not be what the API sees.
+    /// Tools were added or removed in mid-conversation, where the API may judge them otherwise.
     pub(super) fn tools_changed(&self) -> bool {
-        self.request.history.changes_tools || self.toolbox().is_some_and(|toolbox| toolbox.changed)
+        self.request.toolbox.changed
     }
 
     /// Whether the API may see this tool otherwise than the gateway does.

@@ -38,7 +38,7 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     let Some(choice) = context.request.tool_choice else { return };
     let [Some(kind), Some(name)] = choice.fields(["type", "name"]) else { return };
-    let forced = name.text().and_then(|name| context.toolbox()?.named(&name));
+    let forced = name.text().and_then(|name| context.request.toolbox.named(&name));
     if kind.is("tool")
         && let Some(tool) = forced.filter(|tool| !tool.callers.direct)
         && let Some(version) = tool.callers.code

@@ -41,7 +41,7 @@ const REFERENCES_NAMED: usize = 8;
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     for declared in context.programmatic_tools().filter(|declared| declared.tool.recursive) {
-        let Some(cycle) = declared.node.get("input_schema").and_then(find_cycle) else { continue };
+        let Some(cycle) = declared.definition.get("input_schema").and_then(find_cycle) else { continue };
         let Some(&closing) = cycle.references.last() else { continue };
         let mut route: Vec<_> = (iter::once(&closing).chain(&cycle.references).take(REFERENCES_NAMED))
             .map(|reference| Quoted(reference.text().unwrap_or_default()).to_string())

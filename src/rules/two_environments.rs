@@ -27,10 +27,9 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     if let Some(bash) = context.tools().find(|declared| declared.tool.kind == ToolKind::Bash)
-        && let Some(toolbox) = context.toolbox()
-        && (toolbox.has_programmatic() || toolbox.code_versions().next().is_some())
+        && context.request.toolbox.runs_code()
     {
         let problem = "The model has both your bash tool and the container's";
-        report.add_unsure_if(context.tools_changed(), bash.node, problem);
+        report.add_unsure_if(context.tools_changed(), bash.definition.node, problem);
     }
 }

@@ -19,7 +19,8 @@ pub struct History<'a> {
     pub is_answered: bool,
     /// A `system` message follows the last assistant turn.
     pub answer_has_system: bool,
-    pub changes_tools: bool,
+    /// Each `tool_addition` and `tool_removal`, also those that a compaction carries, in order.
+    pub tool_changes: Vec<Node<'a>>,
     /// The `tool_id` of each caller that names no block before it.
     pub orphans: Vec<Node<'a>>,
     /// The first message after the last assistant turn.
@@ -84,9 +85,7 @@ impl<'a> Reader<'a> {
             // An unknown role is treated like `system`: findings that depend on it become unsure.
             _ => {
                 self.history.answer_has_system = true;
-                self.history.changes_tools |= blocks
-                    .map(|block| BlockKind::of(block.get("type")))
-                    .any(|kind| kind == BlockKind::ToolChange);
+                self.history.tool_changes.extend(blocks.filter(is_tool_change));
                 return;
             }
         };
@@ -154,12 +153,16 @@ impl<'a> Reader<'a> {
                     history.compacted = index as usize;
                     history.orphans.clear();
                 }
-                let changes = node.get("tool_changes");
-                history.changes_tools |= changes.is_some_and(|list| list.items().next().is_some());
+                let changes = node.get("tool_changes").into_iter().flat_map(Node::items);
+                history.tool_changes.extend(changes.filter(is_tool_change));
             }
-            BlockKind::ToolChange => history.changes_tools = true,
+            BlockKind::ToolChange => history.tool_changes.push(node),
             _ => {}
         }
         history.blocks.push(block);
     }
+}
+
+fn is_tool_change(block: &Node) -> bool {
+    BlockKind::of(block.get("type")) == BlockKind::ToolChange
 }

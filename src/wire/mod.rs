@@ -2,6 +2,7 @@
 
 mod answers;
 mod block;
+mod definition;
 mod history;
 mod identifiers;
 pub mod json;
@@ -18,10 +19,12 @@ mod streamed_output;
 mod summary;
 mod tokens;
 mod tool;
+mod tool_changes;
 mod usage;
 
 pub use answers::{Answers, OpenCall};
 pub use block::{Block, BlockKind, Caller};
+pub use definition::Definition;
 pub use history::History;
 pub use identifiers::{Identifiers, InputBits};
 pub use name::{Name, OTHER, UNKNOWN, abbreviate, conversation_id, printable, sanitize};

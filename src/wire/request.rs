@@ -1,10 +1,10 @@
 //! The small view of a Messages request that the rules, the ledger and the estimate share.
 
-use std::{borrow::Cow, cell::LazyCell, sync::Arc};
+use std::{borrow::Cow, cell::LazyCell, iter, sync::Arc};
 
 use foldhash::HashSet;
 
-use super::{BlockKind, Caller, History, Name, Tool, Toolbox, json::Node, schema};
+use super::{BlockKind, Caller, Definition, History, Name, Tool, Toolbox, json::Node, schema, tool_changes};
 
 /// The two routes whose bodies the gateway reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,48 +30,82 @@ pub struct Request<'a> {
     pub container: Option<Node<'a>>,
     pub tool_choice: Option<Node<'a>>,
     pub thread: Thread<'a>,
-    /// The tools that this request itself declares, with their definitions in the same order.
+    /// The conversation's tools, as far as they are known.
     pub toolbox: Arc<Toolbox>,
-    pub definitions: Vec<Node<'a>>,
+    /// False for a thread's continuation, until it has inherited the thread's tools.
+    pub knows_all_tools: bool,
+    /// The entries of `tools`.
+    pub listed: Vec<Definition<'a>>,
+    /// Those of the toolbox, in its order, where additions or removals set it apart from `listed`.
+    folded: Option<Vec<Definition<'a>>>,
     pub history: History<'a>,
 }
 
 impl<'a> Request<'a> {
     pub fn read(root: Node<'a>) -> Self {
-        let [model, container, tool_choice, thread, tools, messages] =
-            root.fields(["model", "container", "tool_choice", "thread", "tools", "messages"]);
-        Self {
+        let tools = root.get("tools").into_iter().flat_map(Node::items);
+        Self::with_tools(
+            root,
+            tools.filter(|tool| tool.members().next().is_some()).map(Definition::new).collect(),
+        )
+    }
+
+    /// Reads all but the tools from `root`.
+    pub fn with_tools(root: Node<'a>, listed: Vec<Definition<'a>>) -> Self {
+        let [model, container, tool_choice, thread, messages] =
+            root.fields(["model", "container", "tool_choice", "thread", "messages"]);
+        let thread = read_thread(thread);
+        let knows_all_tools = !matches!(thread, Thread::Continue { .. });
+        let tools = listed.iter().copied().filter(|_| knows_all_tools).map(Tool::read).collect();
+        let mut request = Self {
+            root,
             model,
             container,
             tool_choice,
-            thread: read_thread(thread),
-            ..Self::with(root, tools, History::read(messages))
-        }
-    }
-
-    /// A request that is only a `tools` array.
-    pub fn of_tools(tools: Node<'a>) -> Self {
-        Self::with(tools, Some(tools), History::default())
-    }
-
-    fn with(root: Node<'a>, tools: Option<Node<'a>>, history: History<'a>) -> Self {
-        let definitions: Vec<_> = (tools.into_iter().flat_map(Node::items))
-            .filter(|definition| definition.members().next().is_some())
-            .collect();
-        let toolbox = Toolbox {
-            tools: definitions.iter().copied().map(Tool::read).collect(),
-            changed: history.changes_tools,
+            thread,
+            toolbox: Arc::new(Toolbox { tools, ..Toolbox::default() }),
+            knows_all_tools,
+            listed,
+            folded: None,
+            history: History::read(messages),
         };
-        Self {
-            root,
-            model: None,
-            container: None,
-            tool_choice: None,
-            thread: Thread::None,
-            toolbox: Arc::new(toolbox),
-            definitions,
-            history,
+        request.fold_tool_changes();
+        request
+    }
+
+    /// Gives a thread's continuation the tools that the thread had before it.
+    pub fn inherit_tools(&mut self, toolbox: &Arc<Toolbox>) {
+        if self.continues_thread() {
+            (self.toolbox, self.folded, self.knows_all_tools) = (toolbox.clone(), None, true);
+            self.fold_tool_changes();
         }
+    }
+
+    fn fold_tool_changes(&mut self) {
+        if !self.history.tool_changes.is_empty() {
+            let (toolbox, folded) =
+                tool_changes::fold(&self.toolbox, self.definitions(), &self.history.tool_changes);
+            (self.toolbox, self.folded) = (Arc::new(toolbox), Some(folded));
+        }
+    }
+
+    /// The toolbox's tools with their definitions. For an inherited tool, that is the `thread` member.
+    pub fn tools(&self) -> impl Iterator<Item = (&Tool, Definition<'a>)> {
+        self.toolbox.tools.iter().zip(self.definitions())
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = Definition<'a>> {
+        let (own, inherited) = match (&self.folded, &self.thread) {
+            (Some(folded), _) => (&folded[..], None),
+            (None, &Thread::Continue { at, .. }) => (&[][..], Some(Definition::new(at))),
+            (None, _) => (&self.listed[..], None),
+        };
+        own.iter().copied().chain(inherited.into_iter().flat_map(iter::repeat))
+    }
+
+    /// The definitions in `tool_addition` blocks, also those that a later block replaces or removes.
+    pub fn added(&self) -> impl Iterator<Item = Definition<'a>> {
+        self.history.tool_changes.iter().copied().filter_map(tool_changes::added_definition)
     }
 
     /// Where the request names its container. An object with only `skills` names none.
@@ -109,12 +143,11 @@ impl<'a> Request<'a> {
             .any(|block| !code_only.is_empty() && code_only.contains(&*block.tool()))
     }
 
-    /// The first programmatic tool's schema that is too deep to judge.
-    pub fn too_deep_schema(&self) -> Option<Node<'a>> {
-        (self.toolbox.tools.iter().zip(&self.definitions))
-            .filter(|(tool, _)| tool.is_programmatic())
+    /// The schemas of programmatic tools that are too deep to judge.
+    pub fn too_deep_schemas(&self) -> impl Iterator<Item = Node<'a>> {
+        (self.tools().filter(|(tool, _)| tool.is_programmatic()))
             .filter_map(|(_, definition)| definition.get("input_schema"))
-            .find(|input_schema| input_schema.levels() > schema::MAX_LEVELS)
+            .filter(|input_schema| input_schema.levels() > schema::MAX_LEVELS)
     }
 }
 

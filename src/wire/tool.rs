@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Name,
+    Definition, Name,
     json::{Kind, Node},
     schema,
 };
@@ -116,7 +116,7 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub(super) fn read(definition: Node) -> Self {
+    pub(super) fn read(definition: Definition) -> Self {
         let [name, kind, callers, strict, input_schema] =
             definition.fields(["name", "type", "allowed_callers", "strict", "input_schema"]);
         let name = name.or(kind).and_then(Node::name).unwrap_or_default();
@@ -137,6 +137,10 @@ impl Tool {
         self.callers.code.is_some()
     }
 
+    pub fn is_own_programmatic(&self) -> bool {
+        self.is_programmatic() && self.kind.runs_on_client()
+    }
+
     pub fn is_code_only(&self) -> bool {
         self.is_programmatic() && !self.callers.direct
     }
@@ -145,9 +149,13 @@ impl Tool {
 /// A request's tools, small enough to keep for a thread whose later requests carry none.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Toolbox {
+    /// Those that the model is offered, after all additions and removals.
     pub tools: Vec<Tool>,
-    /// Tools were added or removed in mid-conversation, so this is not the whole set.
+    /// Tools were added or removed in mid-conversation. How the API judges those is not documented.
     pub changed: bool,
+    /// A later addition may refer to one of these by its name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<Tool>,
 }
 
 impl Toolbox {
@@ -157,7 +165,12 @@ impl Toolbox {
 
     /// Whether code may call one of the client's own tools.
     pub fn has_own_programmatic(&self) -> bool {
-        (self.tools.iter()).any(|tool| tool.is_programmatic() && tool.kind.runs_on_client())
+        self.tools.iter().any(Tool::is_own_programmatic)
+    }
+
+    /// Whether code execution is declared, or added by the API for a programmatic tool.
+    pub fn runs_code(&self) -> bool {
+        self.has_programmatic() || self.code_versions().next().is_some()
     }
 
     pub fn has(&self, kind: ToolKind) -> bool {

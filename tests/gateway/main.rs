@@ -42,6 +42,7 @@ mod settings;
 mod shutdown;
 mod store;
 mod threads;
+mod tool_changes;
 mod transparency;
 mod unmetered;
 mod uploads;

@@ -122,7 +122,7 @@ async fn a_cycle_under_a_key_that_a_later_one_overrides_is_none() {
 async fn results_only() {
     let (answer, more) = (result("toolu_1", "[]"), text("And then?"));
     let finished = assistant(json!([script_output("3"), text("Three.")]));
-    let system = json!({"role": "system", "content": "Be brief."});
+    let system = system(json!("Be brief."));
     let fallback = json!([script(), hidden_call("toolu_1"), {"type": "fallback"}]);
     let searching = json!([script(), unfinished_search(), direct_call("toolu_1")]);
     assert_findings([

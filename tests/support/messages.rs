@@ -12,6 +12,10 @@ pub fn assistant(content: Value) -> Value {
     json!({"role": "assistant", "content": content})
 }
 
+pub fn system(content: Value) -> Value {
+    json!({"role": "system", "content": content})
+}
+
 pub fn text(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
@@ -66,6 +70,12 @@ pub fn answering(turn: Value, answer: Value) -> Value {
 /// The answer to [`pause`].
 pub fn resuming(answer: Value) -> Value {
     answering(json!([script(), hidden_call("toolu_1")]), answer)
+}
+
+/// A thread's next request after the response `previous`.
+pub fn continuing(previous: &str, messages: impl IntoIterator<Item = Value>) -> Value {
+    let thread = json!({"type": "continue", "previous_message_id": previous});
+    json!({"model": MODEL, "max_tokens": 64, "thread": thread, "messages": Value::from_iter(messages)})
 }
 
 pub fn without(mut object: Value, key: &str) -> Value {

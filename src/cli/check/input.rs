@@ -2,7 +2,7 @@
 
 use super::{Diagnostic, DiagnosticKind};
 use crate::wire::{
-    Request,
+    Definition, Request,
     json::{Document, Error, Kind, Node},
 };
 
@@ -55,7 +55,7 @@ fn unpack(root: Node, offset: usize, visit: &mut dyn FnMut(Found)) {
     let list = root.get("requests").unwrap_or(root);
 
     if root.kind() == Kind::Array && root.items().all(|item| is_tool(item) && request_in(item).is_none()) {
-        return visit(Ok((&Request::of_tools(root), offset)));
+        return visit(Ok((&Request::with_tools(root, root.items().map(Definition::new).collect()), offset)));
     }
     let single = (list.kind() != Kind::Array).then_some(root);
     for item in list.items().chain(single) {

@@ -87,7 +87,7 @@ fn read(file: &Path) -> io::Result<Vec<u8>> {
 fn check(request: &Request, offset: usize, levels: &Levels, counts: &mut Counts) -> Vec<Diagnostic> {
     let placed = |span: Range<usize>| Some(offset + span.start..offset + span.end);
     counts.requests += 1;
-    if let Some(schema) = request.too_deep_schema() {
+    if let Some(schema) = request.too_deep_schemas().next() {
         counts.deny += 1;
         let problem = format!("this programmatic tool's schema nests deeper than {MAX_LEVELS} levels");
         return vec![Diagnostic {

@@ -85,7 +85,7 @@ impl Analyzer {
                     let document = parsed?;
                     let request = Request::read(document.root());
                     let lookup = self.ledger.look_up(&job.lookup_keys(&request), Timestamp::now()).await;
-                    return job.judge(&request, lookup);
+                    return job.judge(request, lookup);
                 }
             }
         }
@@ -127,12 +127,15 @@ impl Job {
             return Err(AnalysisError::TooManyValues);
         }
         let request = Request::read(document.root());
+        if request.history.tool_changes.len() > MAX_TOOLS {
+            return Err(AnalysisError::TooManyValues);
+        }
         if let Some(lookup) = fetched {
-            return self.judge(&request, lookup).map(Step::Done);
+            return self.judge(request, lookup).map(Step::Done);
         }
         let keys = self.lookup_keys(&request);
         match self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now()) {
-            Some(lookup) => self.judge(&request, lookup).map(Step::Done),
+            Some(lookup) => self.judge(request, lookup).map(Step::Done),
             None => Ok(Step::Fetch(keys)),
         }
     }
@@ -152,12 +155,16 @@ impl Job {
         lookup_keys(request, self.scope, may_be_repaired)
     }
 
-    fn judge(&self, request: &Request, lookup: Lookup) -> Analysis {
+    fn judge(&self, mut request: Request, lookup: Lookup) -> Analysis {
+        if let Some(thread) = lookup.thread() {
+            request.inherit_tools(&thread.toolbox);
+        }
+        let request = &request;
         let Self { ref analyzer, ref exchange, ref text, route, scope } = *self;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
         exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
         exchange.name_conversation(|| conversation(request, &lookup));
-        if let Some(schema) = request.too_deep_schema() {
+        if let Some(schema) = request.too_deep_schemas().next() {
             return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
         }
 

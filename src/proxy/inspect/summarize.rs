@@ -55,14 +55,11 @@ fn before_request(context: &RuleContext, lookup: &Lookup) -> Option<(Arc<Toolbox
     if !request.continues_thread() {
         return Some((request.toolbox.clone(), ConversationTotals::default()));
     }
-    let mut thread = lookup.thread()?.clone();
-    if request.history.changes_tools {
-        Arc::make_mut(&mut thread.toolbox).changed = true;
-    }
+    let mut totals = lookup.thread()?.totals.clone();
     if request.history.last_assistant_turn().is_none() {
-        thread.totals.extend(context.answers.steps());
+        totals.extend(context.answers.steps());
     }
-    Some((thread.toolbox, thread.totals))
+    Some((request.toolbox.clone(), totals))
 }
 
 /// The results in the last turn whose calls are known, each with its block.
