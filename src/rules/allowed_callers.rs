@@ -26,9 +26,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
-    let request = context.request;
-    let listed = request.listed.iter().map(|&definition| (definition, false));
-    for (definition, is_added) in listed.chain(request.added().map(|definition| (definition, true))) {
+    for (definition, is_added) in context.request.written_tools() {
         let Some(callers) = definition.get("allowed_callers") else { continue };
         match callers.kind() {
             Kind::Array if callers.items().next().is_some() => {

@@ -36,7 +36,7 @@ The examples show only the parts of a request that matter.
 
 /// One line a rule, for a terminal.
 pub fn list() -> String {
-    let line = |rule: &&Rule| format!("{:<22}{:<8}{}\n", rule.name, rule.default.as_str(), rule.finds);
+    let line = |rule: &&Rule| format!("{:<25}{:<8}{}\n", rule.name, rule.default.as_str(), rule.finds);
     RULES.iter().map(line).collect()
 }
 

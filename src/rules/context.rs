@@ -60,6 +60,13 @@ impl<'a> RuleContext<'a> {
         self.tools().filter(|declared| declared.tool.is_programmatic())
     }
 
+    /// The tool that `tool_choice` forces, and where it names it.
+    pub(super) fn forced_tool(&self) -> Option<(&'a Tool, Node<'a>)> {
+        let [kind, name] = self.request.tool_choice?.fields(["type", "name"]);
+        let name = name.filter(|_| kind.is_some_and(|kind| kind.is("tool")))?;
+        Some((self.request.toolbox.named(&name.text()?)?, name))
+    }
+
     /// Tools were added or removed in mid-conversation, where the API may judge them otherwise.
     pub(super) fn tools_changed(&self) -> bool {
         self.request.toolbox.changed

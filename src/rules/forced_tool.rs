@@ -8,10 +8,11 @@ pub static RULE: Rule = Rule {
     name: "forced-tool",
     default: Level::Deny,
     finds: "`tool_choice` names a tool that only code may call",
-    remedy: "Add \"direct\" to the tool's allowed_callers, or set tool_choice to auto and ask \
-        for the tool in the prompt.",
+    remedy: "Set tool_choice to auto, and ask for the tool in the prompt. On a model that can be forced, \
+        you may add \"direct\" to the tool's allowed_callers instead.",
     explanation: "A forced call is a direct call, so the tool must allow `direct`. Web search \
-        and fetch from `20260209` on do not, unless their `allowed_callers` say so.",
+        and fetch from `20260209` on do not, unless their `allowed_callers` say so. Current models cannot \
+        be forced at all: see `tool-choice-unsupported`.",
     evidence: Evidence::Documented("The API answers 400, naming the tool and its callers."),
     api: Api::MayRefuse,
     failing: Example::new(
@@ -27,20 +28,17 @@ pub static RULE: Rule = Rule {
         r#"{
   "tools": [
     {"type": "code_execution_20260120", "name": "code_execution"},
-    {"name": "query", "allowed_callers": ["direct", "code_execution_20260120"]}
+    {"name": "query", "allowed_callers": ["code_execution_20260120"]}
   ],
-  "tool_choice": {"type": "tool", "name": "query"}
+  "tool_choice": {"type": "auto"}
 }"#,
     ),
     check,
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
-    let Some(choice) = context.request.tool_choice else { return };
-    let [Some(kind), Some(name)] = choice.fields(["type", "name"]) else { return };
-    let forced = name.text().and_then(|name| context.request.toolbox.named(&name));
-    if kind.is("tool")
-        && let Some(tool) = forced.filter(|tool| !tool.callers.direct)
+    if let Some((tool, name)) = context.forced_tool()
+        && !tool.callers.direct
         && let Some(version) = tool.callers.code
     {
         let tool_name = Quoted(&tool.name);

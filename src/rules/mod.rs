@@ -49,6 +49,12 @@ rules! {
     container_expired,
     result_late,
     two_environments,
+    duplicate_tool_name,
+    deferred_cache_control,
+    tool_choice_unsupported,
+    skills_without_code,
+    thread_fields,
+    result_running,
 }
 
 pub fn named(name: &str) -> Option<&'static Rule> {

@@ -103,9 +103,11 @@ impl<'a> Request<'a> {
         own.iter().copied().chain(inherited.into_iter().flat_map(iter::repeat))
     }
 
-    /// The definitions in `tool_addition` blocks, also those that a later block replaces or removes.
-    pub fn added(&self) -> impl Iterator<Item = Definition<'a>> {
-        self.history.tool_changes.iter().copied().filter_map(tool_changes::added_definition)
+    /// Every definition in the request, also one that is later replaced or removed, and whether it stands in
+    /// a `tool_addition`.
+    pub fn written_tools(&self) -> impl Iterator<Item = (Definition<'a>, bool)> {
+        let added = self.history.tool_changes.iter().copied().filter_map(tool_changes::added_definition);
+        (self.listed.iter().map(|&listed| (listed, false))).chain(added.map(|added| (added, true)))
     }
 
     /// Where the request names its container. An object with only `skills` names none.

@@ -37,8 +37,10 @@ async fn allowed_callers() {
 
 #[tokio::test]
 async fn forced_tool() {
-    let force =
-        |name, tool| choosing(json!({"type": "tool", "name": name}), tools([tool, direct_tool("plain")]));
+    let on_opus_5 = |request| with(request, json!({"model": "claude-opus-5"}));
+    let force = |name, tool| {
+        on_opus_5(choosing(json!({"type": "tool", "name": name}), tools([tool, direct_tool("plain")])))
+    };
     let addition =
         json!({"role": "system", "content": [{"type": "tool_addition", "tool": {"name": "query"}}]});
     assert_findings([
@@ -50,7 +52,64 @@ async fn forced_tool() {
         ("", force("unknown", programmatic_tool("query"))),
         ("", force("web_search", with(web_tool(), json!({"allowed_callers": ["direct"]})))),
         ("", force("web_search", with(web_tool(), json!({"type": "web_search_20250305"})))),
-        ("", choosing(json!({"type": "any"}), request(json!({})))),
+        ("", on_opus_5(choosing(json!({"type": "any"}), request(json!({}))))),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn tool_choice_unsupported() {
+    let on = |model, choice| request(json!({"model": model, "tool_choice": {"type": choice}}));
+    let found = "tool-choice-unsupported=warn";
+    assert_findings([
+        (found, on("claude-opus-5-5", "any")),
+        (found, on("claude-sonnet-5-6", "tool")),
+        (found, on("claude-fable-5-1", "any")),
+        (found, on("claude-opus-6", "any")),
+        ("forced-tool=deny", choosing(json!({"type": "tool", "name": "query"}), request(json!({})))),
+        ("", on("claude-opus-5-5", "auto")),
+        ("", on("claude-fable-5", "any")),
+        ("", on("claude-opus-5-20260724", "any")),
+        ("", on("claude-opus-4-8", "any")),
+        ("", on("claude-haiku-5-5", "any")),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn tool_definitions() {
+    let deferred = |more| with(query_with(json!({"defer_loading": true, "cache_control": {}})), more);
+    let toolset = |server| json!({"type": "mcp_toolset", "mcp_server_name": server});
+    let only = |tools| request(json!({"tools": tools}));
+    assert_findings([
+        ("duplicate-tool-name=warn", tools([web_tool(), direct_tool("plain"), direct_tool("web_search")])),
+        ("duplicate-tool-name=warn", only(json!([web_tool(), direct_tool("code_execution")]))),
+        ("", only(json!([direct_tool("code_execution")]))),
+        ("", tools([toolset("one"), toolset("two")])),
+        ("deferred-cache-control=warn", tools([deferred(json!({}))])),
+        ("", tools([deferred(json!({"cache_control": null}))])),
+        ("", tools([deferred(json!({"defer_loading": false}))])),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn skills_threads_and_running_results() {
+    let skills = |skills, tools| request(json!({"container": {"skills": skills}, "tools": tools}));
+    let xlsx = json!([{"type": "anthropic", "skill_id": "xlsx"}]);
+    let next = |more| with(continuing("msg_9", [user(json!("Go on"))]), more);
+    let status = |status| json!([with(result("toolu_1", ""), json!({"status": status}))]);
+    assert_findings([
+        ("skills-without-code=warn", skills(&xlsx, json!([direct_tool("plain")]))),
+        ("", skills(&xlsx, json!([code_tool()]))),
+        ("", skills(&json!([]), json!([]))),
+        ("", next(json!({"container": {"skills": xlsx}}))),
+        ("thread-fields=warn", next(json!({"tools": [direct_tool("plain")]}))),
+        ("thread-fields=warn", next(json!({"system": "Be brief."}))),
+        ("", next(json!({"system": null}))),
+        ("result-running=warn", resuming(status("running"))),
+        ("", resuming(status("completed"))),
+        ("", answering(json!([direct_call("toolu_1")]), status("running"))),
     ])
     .await;
 }
