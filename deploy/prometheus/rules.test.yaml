@@ -136,7 +136,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, job: g, app: sales }
             exp_annotations:
-              summary: The API refused a request from sales over PTC, and no rule foresaw it.
+              summary: The API refused a request from sales over tools, and no rule foresaw it.
               runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
       - { alertname: PtcUnforeseenRefusals, eval_time: 75m, exp_alerts: [] }
 
@@ -152,7 +152,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, job: g, app: sales }
             exp_annotations:
-              summary: The API refused a request from sales over PTC, and no rule foresaw it.
+              summary: The API refused a request from sales over tools, and no rule foresaw it.
               runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
       - { alertname: PtcUnforeseenRefusals, eval_time: 75m, exp_alerts: [] }
 

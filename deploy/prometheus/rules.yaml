@@ -117,7 +117,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: The API refused a request from {{ $labels.app }} over PTC, and no rule foresaw it.
+          summary: The API refused a request from {{ $labels.app }} over tools, and no rule foresaw it.
           runbook: Take the request id from the log line "no rule foresaw it", and read the API's message in the client's log. A rule may be missing.
 
       # The gauge is gone as soon as the pause is, so look back, or the alert would end unseen.

@@ -65,7 +65,7 @@ pub struct ResponseFigures {
     pub spliced: bool,
     /// Code resumed and paused again without the model, so nothing was billed.
     pub unsampled: bool,
-    /// The API answered 400 about PTC, and no rule had found a reason.
+    /// The API answered 400 about tools, and no rule had found a reason.
     pub unforeseen_refusal: bool,
     /// The model refused before any output, in a category that is not billed.
     pub free_refusal: bool,
@@ -102,9 +102,9 @@ impl ResponseFigures {
     pub fn new(observed: &Observation, pricing: &Pricing) -> Self {
         let Observation { request, response, .. } = *observed;
         if !(200..300).contains(&observed.status) || response.is_only_an_error() {
-            let is_about_ptc =
-                response.error.as_ref().is_some_and(|error| error.subject == ErrorSubject::Ptc);
-            let unforeseen_refusal = observed.status == 400 && is_about_ptc && request.looks_valid;
+            let is_about_tools =
+                response.error.as_ref().is_some_and(|error| error.subject == ErrorSubject::Tools);
+            let unforeseen_refusal = observed.status == 400 && is_about_tools && request.looks_valid;
             return Self { unforeseen_refusal, ..Self::default() };
         }
 
@@ -396,7 +396,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_400_about_ptc_is_unforeseen_and_an_error_counts_no_result() {
+    fn only_a_400_about_tools_is_unforeseen_and_an_error_counts_no_result() {
         for (status, message, expected) in
             [(400, "bad caller", true), (400, "too long", false), (500, "bad caller", false)]
         {

@@ -67,7 +67,7 @@ pub fn problem(record: &Detail) -> Option<Problem> {
         ),
         (Some(Outcome::ApiError), 400) if record.unforeseen => (
             "unforeseen-refusal",
-            "The API answered 400 about programmatic tool calling, and no rule had found a cause.",
+            "The API answered 400 about tools, and no rule had found a cause.",
             "Read the API's message in the client's error, and report it: the gateway may lack a rule.",
         ),
         (Some(Outcome::ApiError), 400) => (

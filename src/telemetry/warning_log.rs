@@ -65,7 +65,7 @@ impl RecordConsumer for WarningLog {
             );
         }
         if record.response.unforeseen_refusal {
-            let message = "the API refused a request over PTC, and no rule foresaw it";
+            let message = "the API refused a request over tools, and no rule foresaw it";
             warn_of!(self, record, (FAILURE_LINES, "unforeseen", ""), "{message}");
         }
     }

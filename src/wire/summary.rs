@@ -53,7 +53,8 @@ pub struct ApiError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorSubject {
     ContainerNotFound,
-    Ptc,
+    /// Tools, their calls and results, or the container.
+    Tools,
     Other,
 }
 
@@ -213,22 +214,23 @@ impl Container {
 
 impl ApiError {
     pub(super) fn read(error: Node) -> Self {
-        const PTC_WORDS: [&str; 8] = [
+        const TOOL_WORDS: [&str; 9] = [
+            "tool",
             "programmatic",
             "caller",
             "code execution",
             "code_execution",
             "container",
-            "circular $ref",
-            "source tool",
-            "srvtoolu_",
+            "$ref",
+            "input_schema",
+            "defer_loading",
         ];
         let [kind, message] = error.fields(["type", "message"]);
         let message = message.and_then(Node::text).unwrap_or_default().to_ascii_lowercase();
         let subject = if message.contains("container not found") {
             ErrorSubject::ContainerNotFound
-        } else if PTC_WORDS.iter().any(|word| message.contains(word)) {
-            ErrorSubject::Ptc
+        } else if TOOL_WORDS.iter().any(|word| message.contains(word)) {
+            ErrorSubject::Tools
         } else {
             ErrorSubject::Other
         };

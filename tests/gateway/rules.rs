@@ -8,7 +8,6 @@ use crate::{
     support::{
         app::{code_tool, direct_tool, programmatic_tool, with},
         messages::*,
-        server,
         stand_in::error,
     },
 };
@@ -390,13 +389,19 @@ async fn observe_mode_changes_nothing_and_counts_where_the_api_disagrees() {
 }
 
 #[tokio::test]
-async fn a_refusal_over_ptc_that_no_rule_foresaw_is_counted() {
+async fn a_refusal_over_tools_that_no_rule_foresaw_is_counted() {
     let (api, gateway) = with_script(&[]);
-    api.then(error(400, "invalid_request_error", "max_tokens: too large"));
-    api.then(server::json(400, &json!({"error": {"message": "A new limit on programmatic tool calling"}})));
-    for expected in [0.0, 1.0] {
-        gateway.send(&request(json!({}))).await;
-        assert_eq!(gateway.total("ptc_unforeseen_refusals_total").await, expected);
+    let duplicates = tools([direct_tool("plain"), direct_tool("plain")]);
+    for (request, message, total) in [
+        (request(json!({})), "max_tokens: too large", 0.0),
+        (duplicates, "tools: Tool names must be unique.", 0.0),
+        (request(json!({})), "A new limit on programmatic calling", 1.0),
+        (request(json!({})), "tools.1.custom.name: String should match pattern", 2.0),
+        (request(json!({})), "messages.1.content.0.tool_use.input: Input should be an object", 3.0),
+    ] {
+        api.then(error(400, "invalid_request_error", message));
+        gateway.send(&request).await;
+        assert_eq!(gateway.total("ptc_unforeseen_refusals_total").await, total, "{message}");
     }
 }
 

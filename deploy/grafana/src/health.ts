@@ -233,7 +233,7 @@ const rules = [
   graph({
     title: "Where the rules and the API differ",
     description:
-      "The API accepted what a rule expects it to refuse, or refused over PTC where no rule saw a cause. A rule can be contradicted only while it is set to warn, or in observe mode.",
+      "The API accepted what a rule expects it to refuse, or refused over tools where no rule saw a cause. A rule can be contradicted only while it is set to warn, or in observe mode.",
     series: {
       "accepted despite {{rule}}": eventsPerMinute(ofApp("ptc_rule_disagreements_total"), "rule"),
       "refused, unforeseen": perMinute(ofApp("ptc_unforeseen_refusals_total")),

@@ -64,7 +64,7 @@ impl Traffic {
             ),
             unforeseen: register.counts(
                 "ptc_unforeseen_refusals_total",
-                "The API's 400s about PTC for requests in which no rule found a cause.",
+                "The API's 400s about tools for requests in which no rule found a cause.",
                 &["app"],
             ),
             unmetered: register.counts(
