@@ -64,12 +64,9 @@ impl Entry for Arc<Turn> {
 
     fn weight(&self) -> usize {
         let thread = self.thread.as_ref().map_or(0, |thread| thread.totals.weight());
-        let ids = self
-            .pending_calls
-            .unfinished
-            .iter()
-            .chain(&self.pending_calls.container)
-            .chain(&self.conversation);
+        let PendingCalls { container, unfinished, scripts, server_calls, .. } = &self.pending_calls;
+        let ids =
+            unfinished.iter().chain(scripts).chain(server_calls).chain(container).chain(&self.conversation);
         let ids: usize = ids.map(|id| size_of::<Name>() + id.len()).sum();
         size_of::<Turn>() + calls_weight(&self.pending_calls.calls) + ids + thread
     }

@@ -1,10 +1,13 @@
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 
 use super::{
     Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, CallId, Evidence, Report},
 };
+use crate::wire::{Block, Caller, History, InScript};
 
 pub static RULE: Rule = Rule {
     name: "caller-stripped",
@@ -12,8 +15,9 @@ pub static RULE: Rule = Rule {
     finds: "A call that code made is replayed without its `caller`",
     remedy: "Replay the assistant's blocks as they came, caller included.",
     explanation: "Some frameworks keep only the fields that they know. The API may then take \
-        the call for a direct one, and blame something else. The gateway looks at the last \
-        assistant turn.",
+        the call for a direct one, and blame something else. The gateway knows the calls on \
+        which it saw code pause. It tells others by their place, and is then unsure: a call to a \
+        programmatic tool after a script has resumed, or a search that begins and ends within a script.",
     evidence: Evidence::Reported(
         "Users have traced misleading 400s to it. The field is optional, so the gateway does \
         not refuse.",
@@ -33,13 +37,28 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
-    let Some(pending_calls) = context.prior.pending_calls else { return };
-    let mut seemingly_direct = context.answers.calls.iter().filter(|call| !call.programmatic).peekable();
-    if seemingly_direct.peek().is_none() {
-        return;
+    let history = &context.request.history;
+    let from_code: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
+        let seen = context.prior.pending_calls.into_iter();
+        let ids = seen.flat_map(|seen| seen.programmatic().map(|call| &call.id).chain(&seen.unfinished));
+        ids.map(|id| id.as_str()).collect()
+    });
+    let last_turn = history.last_assistant_turn().and_then(<[_]>::first).map(|block| block.turn);
+    for call in
+        history.since_compaction().iter().filter(|block| block.kind.is_call() && block.caller != Caller::Code)
+    {
+        let was_seen = Some(call.turn) == last_turn
+            && !from_code.is_empty()
+            && call.call_id().is_some_and(|id| from_code.contains(&*id));
+        if was_seen || stands_where_only_code_calls(history, call) {
+            let problem = format_args!("Code made the call {}, and its caller is gone", CallId(call));
+            report.add_unsure_if(!was_seen, call.node, problem);
+        }
     }
-    let programmatic: HashSet<&str> = pending_calls.programmatic().map(|call| call.id.as_str()).collect();
-    for call in seemingly_direct.filter(|call| programmatic.contains(&*call.id)) {
-        report.add(call.at, format_args!("Code made the call {}, and its caller is gone", Quoted(&call.id)));
-    }
+}
+
+/// In a script's first turn, the model may have made a call beside it. But then the script ends first.
+fn stands_where_only_code_calls(history: &History, call: &Block) -> bool {
+    let ends_in_script = || history.partner(call).is_some_and(|result| result.in_script != InScript::No);
+    call.may_have_lost_caller() && (call.in_script == InScript::LaterTurn || ends_in_script())
 }

@@ -20,12 +20,15 @@ A finding that is *unsure* never goes past `warn`, and in `observe` mode none do
 | code caller | `code_execution_` and eight digits |
 | programmatic tool | One whose `allowed_callers`, or their default, hold a code caller. Web search and fetch from `20260209` on default to a code caller alone, all other tools to `direct` |
 | turn | Consecutive messages of one role. `system` messages are skipped |
+| server tool | One that the API runs itself: code execution, web search and fetch, tool search, the advisor, and the MCP connector's tools |
+| tools | The entries of `tools`, after each `tool_addition` and `tool_removal` in the history. On a thread, the gateway keeps them from request to request |
 | pending call | A `tool_use` with a code caller in the last assistant turn, when only the user's turn follows. On a thread's `continue`, what the gateway saw in `previous_message_id` |
 
 These make unsure the findings that depend on them: a `fallback` block in the last turn, a `system`
 message after it, tools added or removed in mid-conversation, and `allowed_callers` that are `null`
 or `[]`. On a thread that the gateway has not seen, rules that need its tools or calls stay quiet.
-`count_tokens` gets no rule about containers.
+`count_tokens` gets no rule about containers. Calls and results before a compaction are not checked
+for their pairing, since the API ignores them.
 
 A repair changes only the bytes that it must, and the same ones on every turn, so the prompt cache
 holds. A repaired request that came gzipped goes on unzipped. A request that another rule denies is

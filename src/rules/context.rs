@@ -77,6 +77,14 @@ impl<'a> RuleContext<'a> {
         tool.callers.doubtful || self.tools_changed()
     }
 
+    /// What the previous response left open, for a thread's continuation that does not show it.
+    pub(super) fn previous_on_thread(&self) -> Option<&'a PendingCalls> {
+        let request = self.request;
+        self.prior
+            .pending_calls
+            .filter(|_| request.continues_thread() && request.history.last_assistant_turn().is_none())
+    }
+
     /// The ledger's entry for the calls that this request answers, if it is for exactly these calls.
     pub fn matching_pause(&self) -> Option<&'a PendingCalls> {
         self.prior.pending_calls.filter(|pending_calls| self.answers.belong_to(pending_calls))

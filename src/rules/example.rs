@@ -16,6 +16,21 @@ pub(super) const CONTINUATION: &str = r#"{
   ]
 }"#;
 
+/// A call to one of the client's tools, and its result.
+pub(super) const CLIENT_PAIR: &str = r#"{"messages": [
+  {"role": "assistant", "content": [{"type": "tool_use", "id": "toolu_1", "name": "notify"}]},
+  {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "toolu_1"}]}
+]}"#;
+
+/// A call to a server tool, and its result.
+pub(super) const SERVER_PAIR: &str = r#"{"messages": [
+  {"role": "assistant", "content": [
+    {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search"},
+    {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1"}
+  ]},
+  {"role": "user", "content": "Go on."}
+]}"#;
+
 pub(super) struct Example {
     /// The parts of a request that matter to the rule.
     pub request: &'static str,

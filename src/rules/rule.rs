@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{context::RuleContext, example::Example, repair::Edit};
-use crate::wire::json::Node;
+use crate::wire::{Block, json::Node};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -150,6 +150,15 @@ impl FindingHandle<'_, '_> {
         if let Some(found) = self.0 {
             found.api_says = Some(words.to_string());
         }
+    }
+}
+
+/// The id of a call, or of the call that a result answers, as [`Quoted`] shows it. It is read only if shown.
+pub(super) struct CallId<'b, 'a>(pub &'b Block<'a>);
+
+impl fmt::Display for CallId<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        Quoted(self.0.call_id().unwrap_or_default()).fmt(f)
     }
 }
 

@@ -3,7 +3,6 @@ use super::{
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
-use crate::wire::{Block, BlockKind};
 
 pub static RULE: Rule = Rule {
     name: "server-block-lost",
@@ -11,9 +10,9 @@ pub static RULE: Rule = Rule {
     finds: "A server tool's call or result is missing from the history",
     remedy: "Replay every block of the assistant's messages, also those of types that your code \
         does not know.",
-    explanation: "Finds a `server_tool_use` without its result in a turn that is closed, and a \
-        `caller.tool_id` that names no block. A call and its result may stand in different \
-        messages. Nothing before a compaction counts.",
+    explanation: "Finds a `server_tool_use` or `mcp_tool_use` without its result in a turn that is closed, \
+        and a `caller.tool_id` that names no block. A turn is closed once the model has written again, or the \
+        user has spoken with no call to answer. A call and its result may stand in different messages.",
     evidence: Evidence::Reported(
         "The API answers 400, for a lost script with `source tool ... not found for tool use \
         block`.",
@@ -51,33 +50,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
         }
     }
 
-    let blocks = history.since_compaction();
-    let is_unpaired =
-        |block: &&Block| block.kind == BlockKind::ServerCall && history.partner(block).is_none();
-    let mut unpaired = blocks.iter().filter(is_unpaired).peekable();
-    if unpaired.peek().is_none() {
-        return;
+    for call in history.lost_results() {
+        report.add(call.node, format_args!("The server's call to {} has no result", Quoted(call.tool())));
     }
-    let open_from = first_open_turn(blocks);
-    for block in unpaired.take_while(|block| block.turn < open_from) {
-        report.add(block.node, format_args!("The server's call to {} has no result", Quoted(block.tool())));
-    }
-}
-
-/// A server tool may stay unfinished only while the client answers calls. Once the model writes
-/// again, or the user speaks with no call to answer, all turns before are closed.
-fn first_open_turn(blocks: &[Block]) -> u32 {
-    let (mut open_from, mut awaits_client) = (0, false);
-    for turn in blocks.chunk_by(|a, b| a.turn == b.turn) {
-        let closes = if turn[0].by_assistant {
-            awaits_client = turn.iter().any(|block| block.kind == BlockKind::Call);
-            turn.iter().any(Block::is_written)
-        } else {
-            !awaits_client
-        };
-        if closes {
-            open_from = turn[0].turn;
-        }
-    }
-    open_from
 }

@@ -104,6 +104,7 @@ impl WarningLog {
             rule = finding.rule,
             action = finding.action.as_str(),
             pointer = finding.pointer.as_str(),
+            remedy = finding.remedy,
             api_disagrees = finding.api_disagrees.then_some(true),
             "{prefix}{}",
             finding.finds

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Block, BlockKind, Caller, PendingCalls, Request, Thread, json::Node};
+use super::{Block, BlockKind, CallState, Caller, Name, PendingCalls, Request, Thread, json::Node};
 
 pub struct OpenCall<'a> {
     pub id: Cow<'a, str>,
@@ -21,8 +21,12 @@ pub struct Answers<'a> {
     pub calls: Vec<OpenCall<'a>>,
     /// Server tools that code called and that have no result yet.
     pub unfinished: Vec<Cow<'a, str>>,
+    /// The model's calls to code execution that have no result yet.
+    pub scripts: Vec<Cow<'a, str>>,
     /// The API may disagree about which calls are pending.
     pub doubtful: bool,
+    /// Code has ended after making its calls, and none is left running.
+    pub code_has_ended: bool,
 }
 
 impl<'a> Answers<'a> {
@@ -36,7 +40,7 @@ impl<'a> Answers<'a> {
             }
             _ => Self::default(),
         };
-        answers.doubtful |= history.answer_has_system;
+        answers.doubtful |= history.answer_system.is_some();
         answers
     }
 
@@ -44,32 +48,36 @@ impl<'a> Answers<'a> {
         let history = &request.history;
         let mut answers = Self::default();
         let mut calling_scripts = HashSet::default();
-        for block in turn {
-            let result = history.partner(block).map(|result| result.node);
+        for block in turn.iter().filter(|block| block.state != CallState::Invalid) {
+            let partner = history.partner(block);
             let programmatic = block.caller == Caller::Code;
             match block.kind {
                 BlockKind::Call if history.is_answered => {
                     let Some(id) = block.call_id() else { continue };
                     calling_scripts.extend(block.node.get("caller").and_then(|c| c.get("tool_id")?.text()));
+                    answers.code_has_ended = false;
                     answers.calls.push(OpenCall {
                         id,
                         tool: block.tool(),
                         programmatic,
                         at: block.node,
-                        result,
+                        result: partner.map(|result| result.node),
                     });
                 }
-                BlockKind::ServerCall if programmatic && result.is_none() => {
+                BlockKind::ServerCall if programmatic && partner.is_none() => {
                     answers.unfinished.extend(block.call_id());
                 }
                 // A script that has ended no longer waits, even if its calls were never answered.
                 BlockKind::ServerResult => {
                     answers.doubtful |= block.call_id().is_some_and(|id| calling_scripts.contains(&id));
+                    answers.code_has_ended |= partner.is_some_and(|call| call.runs_code);
                 }
                 BlockKind::Fallback => answers.doubtful = true,
                 _ => {}
             }
         }
+        answers.scripts = history.unfinished_scripts().filter_map(Block::call_id).collect();
+        answers.code_has_ended &= answers.scripts.is_empty() && answers.unfinished.is_empty();
         answers
     }
 
@@ -85,10 +93,14 @@ impl<'a> Answers<'a> {
             at,
             result: results.get(call.id.as_str()).copied(),
         });
+        let PendingCalls { ref unfinished, ref scripts, doubtful, .. } = *pending_calls;
+        let borrowed = |ids: &'a [Name]| ids.iter().map(|id| Cow::Borrowed(id.as_str())).collect();
         Self {
             calls: calls.collect(),
-            unfinished: pending_calls.unfinished.iter().map(|id| Cow::Borrowed(id.as_str())).collect(),
-            doubtful: pending_calls.doubtful,
+            unfinished: borrowed(unfinished),
+            scripts: borrowed(scripts),
+            doubtful,
+            code_has_ended: doubtful && unfinished.is_empty() && scripts.is_empty(),
         }
     }
 

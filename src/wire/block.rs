@@ -14,6 +14,9 @@ pub enum BlockKind {
     ServerCall,
     /// Any other type that ends in `_tool_result`, but for MCP's.
     ServerResult,
+    /// `mcp_tool_use`: a call through the MCP connector, which the API runs as it does a server tool.
+    McpCall,
+    McpResult,
     Compaction,
     Fallback,
     /// `container_upload`.
@@ -34,10 +37,24 @@ impl BlockKind {
             b"fallback" => Self::Fallback,
             b"container_upload" => Self::Upload,
             b"tool_addition" | b"tool_removal" => Self::ToolChange,
-            b"mcp_tool_result" => Self::Other,
+            b"mcp_tool_use" => Self::McpCall,
+            b"mcp_tool_result" => Self::McpResult,
             other if other.ends_with(b"_tool_result") => Self::ServerResult,
             _ => Self::Other,
         }
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Call | Self::ServerCall | Self::McpCall)
+    }
+
+    pub fn is_result(self) -> bool {
+        matches!(self, Self::Result | Self::ServerResult | Self::McpResult)
+    }
+
+    /// Whether it is a call or a result of a tool that the API runs.
+    pub fn is_servers(self) -> bool {
+        matches!(self, Self::ServerCall | Self::ServerResult | Self::McpCall | Self::McpResult)
     }
 }
 
@@ -60,6 +77,31 @@ impl Caller {
             _ => Self::Direct,
         }
     }
+
+    pub fn is_given(self) -> bool {
+        matches!(self, Self::Direct | Self::Code)
+    }
+}
+
+/// Whether a block stands where a running script would have put it: after the script, and before its result
+/// or anything else that the model wrote.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum InScript {
+    No,
+    /// In the script's own turn, where the model may also have made a call beside it.
+    FirstTurn,
+    /// In a later turn, so the script has resumed.
+    LaterTurn,
+}
+
+/// Whether a call needs a result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CallState {
+    Live,
+    /// Another model took over after it.
+    Skipped,
+    /// It should not be there at all, and has a fault that says so.
+    Invalid,
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +111,10 @@ pub struct Block<'a> {
     pub caller: Caller,
     pub by_assistant: bool,
     pub has_cache_control: bool,
+    /// It is a call to a code execution tool: Python, bash or the text editor.
+    pub runs_code: bool,
+    pub in_script: InScript,
+    pub state: CallState,
     /// Consecutive messages of one role share a turn.
     pub turn: u32,
     /// Counted from 1, which keeps a block small.
@@ -78,22 +124,60 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     /// A call's own id, or the id of the call that a result answers.
     pub fn call_id(&self) -> Option<Cow<'a, str>> {
-        match self.kind {
-            BlockKind::Call | BlockKind::ServerCall => self.node.get("id")?.text(),
-            _ => self.node.get("tool_use_id")?.text(),
-        }
+        self.node.get(if self.kind.is_call() { "id" } else { "tool_use_id" })?.text()
     }
 
     pub fn tool(&self) -> Cow<'a, str> {
         self.node.get("name").and_then(Node::text).unwrap_or_default()
     }
 
+    /// Its `type`, as it is written.
+    pub fn type_name(&self) -> Cow<'a, str> {
+        self.node.get("type").and_then(Node::text).unwrap_or_default()
+    }
+
     pub fn is_programmatic_call(&self) -> bool {
         self.kind == BlockKind::Call && self.caller == Caller::Code
     }
 
-    /// Whether the model had to be sampled to produce it.
+    /// Whether it is a call that has no caller, and stands where one from code would.
+    pub fn may_have_lost_caller(&self) -> bool {
+        matches!(self.kind, BlockKind::Call | BlockKind::ServerCall)
+            && !self.caller.is_given()
+            && self.in_script != InScript::No
+    }
+
+    pub fn may_be_from_code(&self) -> bool {
+        self.caller == Caller::Code || self.may_have_lost_caller()
+    }
+
+    /// Whether it is a call that should have a result, and has none.
+    pub fn lacks_result(&self) -> bool {
+        self.kind.is_call() && self.partner.is_none() && self.state == CallState::Live
+    }
+
+    /// Whether the model had to be sampled to produce it, going by its caller as given.
     pub fn is_written(&self) -> bool {
         self.by_assistant && self.caller != Caller::Code && self.kind != BlockKind::ServerResult
     }
+
+    /// Whether it shows beyond doubt that the model ran, which it does only once earlier turns' calls are done.
+    pub(super) fn shows_model_ran(&self) -> bool {
+        self.is_written()
+            && !self.may_have_lost_caller()
+            && !matches!(
+                self.kind,
+                BlockKind::Result | BlockKind::McpResult | BlockKind::Fallback | BlockKind::Compaction
+            )
+    }
+}
+
+/// Whether a server tool of this name runs in the container.
+pub(super) fn runs_code(name: Option<Node>) -> bool {
+    name.and_then(Node::bytes).is_some_and(|name| name.ends_with(b"code_execution"))
+}
+
+/// Whether the API gives ids like this one only to calls that it runs itself.
+pub(super) fn is_server_id(id: &[u8]) -> bool {
+    id.starts_with(b"srvtoolu_") || id.starts_with(b"mcptoolu_")
 }

@@ -1,12 +1,14 @@
 //! A request's messages as one list of blocks, with each call tied to its result.
 
-use std::{borrow::Cow, num::NonZeroU32, ops::Range};
+use std::{cell::LazyCell, ops::Range};
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use super::{
-    Block, BlockKind, Caller,
+    Block, BlockKind, CallState, Caller, Fault, InScript, Interruption, Toolbox,
+    block::runs_code,
     json::{Kind, Node},
+    pairing::{Findings, Ids, Pairing},
 };
 
 #[derive(Default)]
@@ -15,10 +17,13 @@ pub struct History<'a> {
     pub blocks: Vec<Block<'a>>,
     last_assistant: Option<Range<usize>>,
     compacted: usize,
+    findings: Findings<'a>,
+    /// A server's call from this block on may still get its result.
+    open_from: usize,
     /// A user message follows the last assistant turn.
     pub is_answered: bool,
-    /// A `system` message follows the last assistant turn.
-    pub answer_has_system: bool,
+    /// The first `system` message after the last assistant turn.
+    pub answer_system: Option<Node<'a>>,
     /// Each `tool_addition` and `tool_removal`, also those that a compaction carries, in order.
     pub tool_changes: Vec<Node<'a>>,
     /// The `tool_id` of each caller that names no block before it.
@@ -31,15 +36,57 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     pub(super) fn read(messages: Option<Node<'a>>) -> Self {
-        let mut reader = Reader::default();
         // A guess that saves most of the growing: a block is some six values, and one in three a call.
         let blocks = messages.map_or(0, |messages| (messages.values() / 6).min(4096));
+        let mut reader = Reader { pairing: Pairing::with_capacity(blocks / 3), ..Reader::default() };
         reader.history.blocks.reserve(blocks);
-        reader.calls.reserve(blocks / 3);
         for message in messages.into_iter().flat_map(Node::items) {
             reader.message(message);
         }
-        reader.history
+        Self { findings: reader.pairing.findings, ..reader.history }
+    }
+
+    /// Settles what depends on the tools: a call with no caller can be from code only if code may call its tool.
+    pub(super) fn resolve_callers(&mut self, toolbox: &Toolbox) {
+        let programmatic: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
+            let tools = toolbox.tools.iter().chain(&toolbox.removed);
+            tools.filter(|tool| tool.is_programmatic()).map(|tool| &*tool.name).collect()
+        });
+        for call in self.blocks.iter_mut().filter(|block| block.may_have_lost_caller()) {
+            if !programmatic.contains(&*call.tool()) {
+                call.in_script = InScript::No;
+            }
+        }
+        self.open_from = self.compacted + first_open_block(self.since_compaction());
+    }
+
+    /// The faults since the last compaction, each with its block.
+    pub fn faults(&self) -> impl Iterator<Item = (&Block<'a>, Fault<'a>)> {
+        self.findings.faults.iter().map(|&(index, fault)| (&self.blocks[index as usize], fault))
+    }
+
+    /// The server's calls that have no result, in turns that are closed.
+    pub fn lost_results(&self) -> impl Iterator<Item = &Block<'a>> {
+        let closed = &self.blocks[self.compacted..self.open_from];
+        closed.iter().filter(|block| block.kind.is_servers() && block.lacks_result())
+    }
+
+    /// The blocks of the turns that are not closed. A server's call among them may still get its result.
+    pub fn open_turns(&self) -> &[Block<'a>] {
+        &self.blocks[self.open_from..]
+    }
+
+    /// The calls to code execution among them that have no result, also those before a fallback.
+    pub fn unfinished_scripts(&self) -> impl Iterator<Item = &Block<'a>> {
+        (self.open_turns().iter())
+            .filter(|block| block.runs_code && block.partner.is_none() && block.state != CallState::Invalid)
+    }
+
+    /// The server's calls that wait for the next response, each with what has interrupted it.
+    pub fn waiting_calls(&self) -> impl Iterator<Item = (&Block<'a>, Option<Interruption<'a>>)> {
+        (self.open_turns().iter().zip(self.open_from as u32..))
+            .filter(|(block, _)| block.kind.is_servers() && block.lacks_result())
+            .map(|(call, index)| (call, self.findings.interruptions.get(&index).copied()))
     }
 
     /// A call's first result, or that result's call.
@@ -67,10 +114,30 @@ impl<'a> History<'a> {
     }
 }
 
+/// A server tool may stay unfinished only while the client answers calls. Once the model writes
+/// again, or the user speaks with no call to answer, all turns before are closed.
+fn first_open_block(blocks: &[Block]) -> usize {
+    let mut start = blocks.len();
+    let mut turns = blocks.chunk_by(|a, b| a.turn == b.turn).rev().peekable();
+    while let Some(turn) = turns.next() {
+        start -= turn.len();
+        let closes = match turn[0].by_assistant {
+            true => turn.iter().any(Block::shows_model_ran),
+            false => {
+                !turns.peek().is_some_and(|before| before.iter().any(|block| block.kind == BlockKind::Call))
+            }
+        };
+        if closes {
+            break;
+        }
+    }
+    start
+}
+
 #[derive(Default)]
 struct Reader<'a> {
     history: History<'a>,
-    calls: HashMap<Cow<'a, [u8]>, u32>,
+    pairing: Pairing<'a>,
     turn: u32,
     by_assistant: bool,
 }
@@ -84,7 +151,8 @@ impl<'a> Reader<'a> {
             Some(b"user") => false,
             // An unknown role is treated like `system`: findings that depend on it become unsure.
             _ => {
-                self.history.answer_has_system = true;
+                self.history.answer_system.get_or_insert(message);
+                self.pairing.system_message(&self.history.blocks, message);
                 self.history.tool_changes.extend(blocks.filter(is_tool_change));
                 return;
             }
@@ -109,7 +177,7 @@ impl<'a> Reader<'a> {
             let earlier = history.last_assistant.take().filter(|_| continues);
             let start = earlier.map_or(start, |turn| turn.start);
             history.last_assistant = Some(start..history.blocks.len());
-            history.answer_has_system = false;
+            history.answer_system = None;
             history.answer_message = None;
         } else {
             history.answer_message.get_or_insert(message);
@@ -117,41 +185,34 @@ impl<'a> Reader<'a> {
     }
 
     fn block(&mut self, node: Node<'a>) {
-        let [kind, id, answers, caller, cache_control] =
-            node.fields(["type", "id", "tool_use_id", "caller", "cache_control"]);
-        let history = &mut self.history;
-        let index = history.blocks.len() as u32;
-        let mut block = Block {
+        let [kind, id, answers, status, caller, cache_control] =
+            node.fields(["type", "id", "tool_use_id", "status", "caller", "cache_control"]);
+        let (history, kind) = (&mut self.history, BlockKind::of(kind));
+        let block = Block {
             node,
-            kind: BlockKind::of(kind),
+            kind,
             caller: Caller::of(caller),
             by_assistant: self.by_assistant,
             has_cache_control: cache_control.is_some_and(|control| !control.is_null()),
+            runs_code: kind == BlockKind::ServerCall && runs_code(node.get("name")),
+            in_script: InScript::No,
+            state: CallState::Live,
             turn: self.turn,
             partner: None,
         };
 
         if block.caller == Caller::Code
             && let Some(script) = caller.and_then(|caller| caller.get("tool_id"))
-            && script.bytes().is_some_and(|id| !self.calls.contains_key(&id))
+            && script.bytes().is_some_and(|id| !self.pairing.has_call(&id))
         {
             history.orphans.push(script);
         }
-        match block.kind {
-            BlockKind::Call | BlockKind::ServerCall => {
-                self.calls.extend(id.and_then(Node::bytes).map(|id| (id, index)));
-            }
-            BlockKind::Result | BlockKind::ServerResult => {
-                let call = answers.and_then(|id| self.calls.get(&id.bytes()?).copied());
-                if let Some(call) = call.filter(|&call| history.blocks[call as usize].partner.is_none()) {
-                    block.partner = NonZeroU32::new(call + 1);
-                    history.blocks[call as usize].partner = NonZeroU32::new(index + 1);
-                }
-            }
+        match kind {
             BlockKind::Compaction => {
                 if node.given("content").is_some() {
-                    history.compacted = index as usize;
+                    history.compacted = history.blocks.len();
                     history.orphans.clear();
+                    self.pairing.compact(history.compacted as u32);
                 }
                 let changes = node.get("tool_changes").into_iter().flat_map(Node::items);
                 history.tool_changes.extend(changes.filter(is_tool_change));
@@ -159,7 +220,7 @@ impl<'a> Reader<'a> {
             BlockKind::ToolChange => history.tool_changes.push(node),
             _ => {}
         }
-        history.blocks.push(block);
+        self.pairing.push(&mut history.blocks, block, Ids { id, answers, status });
     }
 }
 

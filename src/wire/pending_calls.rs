@@ -22,6 +22,12 @@ pub struct PendingCalls {
     pub unfinished: Vec<Name>,
     /// Another model took over, or the calling script has ended, so the API may not wait for these calls.
     pub doubtful: bool,
+    /// The ids of the model's calls to code execution that have no result yet, also from earlier responses.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scripts: Vec<Name>,
+    /// The same for its calls to other server tools, in this response.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub server_calls: Vec<Name>,
 }
 
 impl PendingCalls {
@@ -35,6 +41,12 @@ impl PendingCalls {
             match part {
                 ResponseBlock::Call { call, .. } => pending_calls.calls.push(call.clone()),
                 ResponseBlock::CodeServerCall { id } => pending_calls.unfinished.push(id.clone()),
+                ResponseBlock::Script { id, .. } | ResponseBlock::ServerCall { id, runs_code: true } => {
+                    pending_calls.scripts.push(id.clone());
+                }
+                ResponseBlock::ServerCall { id, .. } | ResponseBlock::McpCall { id } => {
+                    pending_calls.server_calls.push(id.clone());
+                }
                 ResponseBlock::ServerResult { id, .. } => _ = finished.insert(id),
                 ResponseBlock::Fallback { .. } => {
                     pending_calls.calls.clear();
@@ -46,7 +58,12 @@ impl PendingCalls {
         }
         let has_ended = |part: &ResponseBlock| matches!(part, ResponseBlock::Call { script, .. } if finished.contains(script));
         pending_calls.doubtful |= summary.blocks.iter().any(has_ended);
-        pending_calls.unfinished.retain(|id| !finished.contains(id));
+        for ids in
+            [&mut pending_calls.unfinished, &mut pending_calls.scripts, &mut pending_calls.server_calls]
+        {
+            ids.retain(|id| !finished.contains(id));
+            ids.shrink_to_fit();
+        }
         pending_calls
     }
 

@@ -70,6 +70,7 @@ impl<'a> Request<'a> {
             history: History::read(messages),
         };
         request.fold_tool_changes();
+        request.history.resolve_callers(&request.toolbox);
         request
     }
 

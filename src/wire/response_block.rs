@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     BlockKind, Call, Caller, Identifiers, Name,
+    block::runs_code,
     json::Node,
     step::{ScriptEnding, for_each_timeout, input_bytes, is_script, output_bytes},
 };
@@ -24,8 +25,14 @@ pub enum ResponseBlock {
         id: Name,
         bytes: u64,
     },
-    /// The model called another server tool than code execution.
+    /// The model called another server tool than Python.
     ServerCall {
+        id: Name,
+        /// It is bash or the text editor.
+        runs_code: bool,
+    },
+    /// The model called a tool of the MCP connector.
+    McpCall {
         id: Name,
     },
     /// Code called a server tool.
@@ -88,7 +95,8 @@ impl ResponseBlock {
             BlockKind::ServerCall if is_script(name) => {
                 Self::Script { id: id?.name()?, bytes: input_bytes(input) }
             }
-            BlockKind::ServerCall => Self::ServerCall { id: id?.name()? },
+            BlockKind::ServerCall => Self::ServerCall { id: id?.name()?, runs_code: runs_code(name) },
+            BlockKind::McpCall => Self::McpCall { id: id?.name()? },
             BlockKind::ServerResult => Self::ServerResult {
                 id: answers?.name()?,
                 bytes: content.map_or(0, output_bytes),
@@ -102,9 +110,7 @@ impl ResponseBlock {
                 to: block.get("to").and_then(|to| to.get("model")?.name()),
             },
             // The model runs again after it, as after any server tool.
-            _ if kind?.is("mcp_tool_result") => {
-                Self::ServerResult { id: answers?.name()?, bytes: 0, run: None }
-            }
+            BlockKind::McpResult => Self::ServerResult { id: answers?.name()?, bytes: 0, run: None },
             _ => return None,
         })
     }

@@ -234,6 +234,7 @@ impl ResponseSummary {
                 ResponseBlock::Compaction { has_summary: true } => Step::Compaction,
                 ResponseBlock::Call { .. }
                 | ResponseBlock::ServerCall { .. }
+                | ResponseBlock::McpCall { .. }
                 | ResponseBlock::Written
                 | ResponseBlock::Fallback { .. }
                 | ResponseBlock::Compaction { .. } => Step::Written,

@@ -189,7 +189,7 @@ impl ResponseSummary {
         let server_call = || {
             self.blocks.iter().find_map(|block| match block {
                 ResponseBlock::Script { id, .. }
-                | ResponseBlock::ServerCall { id }
+                | ResponseBlock::ServerCall { id, .. }
                 | ResponseBlock::CodeServerCall { id } => Some(id),
                 _ => None,
             })

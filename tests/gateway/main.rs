@@ -31,6 +31,7 @@ mod library;
 mod limits;
 mod logs;
 mod memory;
+mod pairing;
 mod privacy;
 mod reconstructed_turns;
 mod records;

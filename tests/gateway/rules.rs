@@ -12,6 +12,11 @@ use crate::{
     },
 };
 
+fn with_web_tool(mut request: Value) -> Value {
+    request["tools"].as_array_mut().unwrap().push(web_tool());
+    request
+}
+
 fn image() -> Value {
     json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}})
 }
@@ -189,7 +194,7 @@ async fn results_only() {
         ("results-only=deny, result-missing=deny", resuming(json!("Go on"))),
         ("results-only=warn", followed_by(resuming(json!([answer, more])), [system.clone()])),
         ("results-only=warn", answering(fallback, json!([answer, more]))),
-        ("results-only=warn", answering(searching, json!([answer, more]))),
+        ("results-only=warn", with_web_tool(answering(searching, json!([answer, more])))),
         ("", resuming(json!([answer]))),
         ("", followed_by(resuming(json!([answer])), [system])),
         ("", answering(json!([direct_call("toolu_1")]), json!([answer, more]))),
@@ -236,7 +241,10 @@ async fn container_missing_where_the_gateway_saw_no_pause() {
         ("container-missing=deny", lacking(json!([script(), hidden_call("toolu_1")]))),
         ("container-missing=deny", naming(json!(null))),
         ("container-missing=deny", naming(json!({"skills": []}))),
-        ("container-missing=warn", lacking(json!([script(), unfinished_search(), direct_call("toolu_1")]))),
+        (
+            "container-missing=warn",
+            with_web_tool(lacking(json!([script(), unfinished_search(), direct_call("toolu_1")]))),
+        ),
         ("", naming(json!({"id": "container_1"}))),
         ("", lacking(json!([direct_call("toolu_1")]))),
     ])

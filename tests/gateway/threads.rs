@@ -88,7 +88,10 @@ async fn a_call_whose_script_has_ended_only_warns_as_in_a_full_history() {
         app.step().await;
         app.last_blocks().push(text("Hurry"));
         let reply = app.send(&app.next_request()).await;
-        assert_eq!((reply.status, reply.findings()), (200, "results-only=warn"), "{style}");
+        // A full history looks the same as two responses that a framework has merged.
+        let expected =
+            if app.uses_thread { "results-only=warn" } else { "results-only=warn, call-order=warn" };
+        assert_eq!((reply.status, reply.findings()), (200, expected), "{style}");
     }
 }
 

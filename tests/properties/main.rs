@@ -4,7 +4,9 @@
 mod support;
 
 mod generate;
+mod histories;
 mod oracle;
+mod pairing;
 mod spelling;
 
 use proptest::{

@@ -41,9 +41,17 @@ pub fn hidden_call(id: &str) -> Value {
     with(direct_call(id), json!({"caller": from_code()}))
 }
 
+pub fn search() -> Value {
+    json!({"type": "server_tool_use", "id": "srvtoolu_2", "name": "web_search", "input": {}})
+}
+
+pub fn search_result() -> Value {
+    json!({"type": "web_search_tool_result", "tool_use_id": "srvtoolu_2", "content": []})
+}
+
 /// A search that code began, and that has no result yet.
 pub fn unfinished_search() -> Value {
-    json!({"type": "server_tool_use", "id": "srvtoolu_2", "name": "web_search", "input": {}, "caller": from_code()})
+    with(search(), json!({"caller": from_code()}))
 }
 
 pub fn result(id: &str, content: impl Into<Value>) -> Value {

@@ -1,0 +1,286 @@
+//! Ties each call to its result in one pass over a history, and notes what is wrong with a pair.
+
+use std::{borrow::Cow, collections::hash_map::Entry, num::NonZeroU32};
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Block, BlockKind, CallState, block::is_server_id, json::Node, script_tracker::ScriptTracker};
+
+/// What is wrong with one block. A call that never gets its result has none of these.
+#[derive(Clone, Copy)]
+pub enum Fault<'a> {
+    /// A result, with no call before it.
+    NoCall,
+    /// A second call of one id, or a result after a call's final one.
+    Repeated,
+    WrongRole,
+    /// A `tool_use` with the id of a server's call.
+    ServerId,
+    /// A `tool_result` for a server's call.
+    ClientResult,
+    /// A server's result of another tool than its call.
+    WrongType,
+    /// A result that is apart from its call. Without an interruption, the model has run in between.
+    Split(Option<Interruption<'a>>),
+    /// A `tool_use` that this server's result follows in its turn.
+    BeforeServerResult(u32),
+}
+
+/// What came between a call and its result.
+#[derive(Clone, Copy)]
+pub struct Interruption<'a> {
+    pub at: Node<'a>,
+    pub kind: InterruptionKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum InterruptionKind {
+    /// A user's block that is no result.
+    User,
+    System,
+    /// A system message after the client's results, which is where one usually goes.
+    SystemAfterResults,
+}
+
+/// What the pass leaves for the rules. Blocks go by their index.
+#[derive(Default)]
+pub(super) struct Findings<'a> {
+    pub faults: Vec<(u32, Fault<'a>)>,
+    /// By call: the first that came while it had no result.
+    pub interruptions: HashMap<u32, Interruption<'a>>,
+}
+
+#[derive(Default)]
+pub(super) struct Pairing<'a> {
+    pub findings: Findings<'a>,
+    calls: HashMap<Cow<'a, [u8]>, u32>,
+    /// The ids of final results that had no call. On a thread, that is all of them.
+    without_call: HashSet<Cow<'a, [u8]>>,
+    /// The ids of async calls whose latest result said `running`.
+    running: HashSet<Cow<'a, [u8]>>,
+    /// The calls since the last interruption: those that wait in the container, and the others.
+    recent_code: Vec<u32>,
+    recent_others: Vec<u32>,
+    /// The client's calls in this turn that no server's result has followed.
+    client_calls: Vec<u32>,
+    /// Where this turn began, or its last fallback.
+    attempt_start: usize,
+    compacted: u32,
+    model_last_ran: u32,
+    scripts: ScriptTracker,
+}
+
+/// The members of a block that pairing needs.
+pub(super) struct Ids<'a> {
+    pub id: Option<Node<'a>>,
+    pub answers: Option<Node<'a>>,
+    pub status: Option<Node<'a>>,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn with_capacity(calls: usize) -> Self {
+        Self { calls: HashMap::with_capacity_and_hasher(calls, Default::default()), ..Self::default() }
+    }
+
+    pub fn has_call(&self, id: &[u8]) -> bool {
+        self.calls.contains_key(id)
+    }
+
+    /// Appends `block` to `blocks`.
+    pub fn push(&mut self, blocks: &mut Vec<Block<'a>>, mut block: Block<'a>, ids: Ids<'a>) {
+        let index = blocks.len() as u32;
+        if blocks.last().is_none_or(|last| last.turn != block.turn) {
+            self.begin_attempt(blocks);
+        }
+        self.scripts.place(&mut block, index);
+        if block.shows_model_ran() {
+            self.model_last_ran = block.turn;
+        }
+        blocks.push(block);
+
+        let fault = if block.kind.is_call() {
+            ids.id.and_then(Node::bytes).and_then(|id| self.call(blocks, index, id))
+        } else if block.kind.is_result() {
+            let is_running = ids.status.is_some_and(|status| status.is("running"));
+            self.result(blocks, index, ids.answers.and_then(Node::bytes).unwrap_or_default(), is_running)
+        } else {
+            if !block.by_assistant {
+                self.interrupt(blocks, Interruption { at: block.node, kind: InterruptionKind::User });
+            } else if block.kind == BlockKind::Fallback {
+                let skipped = blocks[self.attempt_start..].iter_mut().filter(|block| block.lacks_result());
+                skipped.for_each(|call| call.state = CallState::Skipped);
+                self.begin_attempt(blocks);
+            }
+            None
+        };
+        self.findings.faults.extend(fault.map(|fault| (index, fault)));
+    }
+
+    fn begin_attempt(&mut self, blocks: &[Block]) {
+        self.attempt_start = blocks.len();
+        self.client_calls.clear();
+    }
+
+    /// The API ignores all that came before this block.
+    pub fn compact(&mut self, index: u32) {
+        self.compacted = index;
+        self.findings.faults.clear();
+    }
+
+    pub fn system_message(&mut self, blocks: &[Block], at: Node<'a>) {
+        let kind = match blocks.last() {
+            Some(last) if last.kind == BlockKind::Result => InterruptionKind::SystemAfterResults,
+            _ => InterruptionKind::System,
+        };
+        self.interrupt(blocks, Interruption { at, kind });
+    }
+
+    fn interrupt(&mut self, blocks: &[Block], interruption: Interruption<'a>) {
+        // Nothing says that the API refuses a system message while code is paused.
+        let code = if interruption.kind == InterruptionKind::SystemAfterResults {
+            0
+        } else {
+            self.recent_code.len()
+        };
+        let recent = self.recent_others.drain(..).chain(self.recent_code.drain(..code));
+        let waiting = recent.filter(|&call| blocks[call as usize].partner.is_none());
+        self.findings.interruptions.extend(waiting.map(|call| (call, interruption)));
+    }
+
+    fn call(&mut self, blocks: &mut [Block], index: u32, id: Cow<'a, [u8]>) -> Option<Fault<'a>> {
+        let call = blocks[index as usize];
+        let mut fault = match call.kind {
+            _ if !call.by_assistant => Some(Fault::WrongRole),
+            BlockKind::Call if is_server_id(&id) => Some(Fault::ServerId),
+            _ => None,
+        };
+        let mut is_valid = fault.is_none();
+        match self.calls.entry(id) {
+            Entry::Vacant(entry) => _ = entry.insert(index),
+            Entry::Occupied(mut entry) => {
+                let earlier = blocks[*entry.get() as usize];
+                if *entry.get() >= self.compacted {
+                    fault = fault.or(Some(Fault::Repeated));
+                    // A result that may still come for the earlier call is that call's.
+                    let may_wait = earlier.kind.is_servers() || earlier.turn == call.turn;
+                    is_valid &= !(earlier.lacks_result() && may_wait);
+                }
+                if is_valid {
+                    entry.insert(index);
+                }
+            }
+        }
+
+        if !is_valid {
+            blocks[index as usize].state = CallState::Invalid;
+        } else if call.kind == BlockKind::Call {
+            self.recent_others.push(index);
+            self.client_calls.push(index);
+        } else if call.runs_code || call.may_be_from_code() {
+            self.recent_code.push(index);
+        } else {
+            self.recent_others.push(index);
+        }
+        fault
+    }
+
+    fn result(
+        &mut self,
+        blocks: &mut [Block],
+        index: u32,
+        id: Cow<'a, [u8]>,
+        is_running: bool,
+    ) -> Option<Fault<'a>> {
+        let result = blocks[index as usize];
+        let was_running = !self.running.is_empty() && self.running.remove(&id);
+        if is_running {
+            self.running.insert(id.clone());
+        }
+        let Some(&call_index) = self.calls.get(&id) else {
+            return Some(match result.kind {
+                BlockKind::Result if is_server_id(&id) => Fault::ClientResult,
+                _ if !is_running && !self.without_call.insert(id) => Fault::Repeated,
+                _ => Fault::NoCall,
+            });
+        };
+
+        let call = blocks[call_index as usize];
+        let fits = |result: &Block| result.kind.is_servers() == call.kind.is_servers();
+        let earlier = call.partner.map(|earlier| blocks[earlier.get() as usize - 1]);
+        if earlier.is_none_or(|earlier| fits(&result) && !fits(&earlier)) {
+            blocks[index as usize].partner = NonZeroU32::new(call_index + 1);
+            blocks[call_index as usize].partner = NonZeroU32::new(index + 1);
+        }
+        if earlier.is_none() {
+            self.scripts.end(&call, call_index);
+        }
+
+        if call.state == CallState::Invalid {
+            None
+        } else if result.kind == BlockKind::Result && call.kind.is_servers() {
+            Some(Fault::ClientResult)
+        } else if !has_fitting_type(&call, &result) {
+            Some(Fault::WrongType)
+        } else if earlier.is_some_and(|earlier| fits(&earlier)) && !was_running {
+            Some(Fault::Repeated)
+        } else if result.by_assistant != result.kind.is_servers() {
+            Some(Fault::WrongRole)
+        } else if was_running {
+            None
+        } else {
+            if call.kind.is_servers() && !call.may_be_from_code() {
+                let overtaken = self.client_calls.drain(..);
+                self.findings.faults.extend(overtaken.map(|call| (call, Fault::BeforeServerResult(index))));
+            }
+            self.split(&call, call_index, &result)
+        }
+    }
+
+    fn split(&self, call: &Block, call_index: u32, result: &Block) -> Option<Fault<'a>> {
+        let interruption = self.findings.interruptions.get(&call_index).copied();
+        if call.kind.is_servers() {
+            (interruption.is_some() || self.model_last_ran > call.turn).then_some(Fault::Split(interruption))
+        } else if result.turn > call.turn + 1 {
+            Some(Fault::Split(None))
+        } else {
+            interruption.map(|interruption| Fault::Split(Some(interruption)))
+        }
+    }
+}
+
+/// The server tools that the gateway knows, with the type of their results.
+const RESULT_TYPES: [(&str, &str); 8] = [
+    ("web_search", "web_search_tool_result"),
+    ("web_fetch", "web_fetch_tool_result"),
+    ("code_execution", "code_execution_tool_result"),
+    ("bash_code_execution", "bash_code_execution_tool_result"),
+    ("text_editor_code_execution", "text_editor_code_execution_tool_result"),
+    ("tool_search_tool_regex", "tool_search_tool_result"),
+    ("tool_search_tool_bm25", "tool_search_tool_result"),
+    ("advisor", "advisor_tool_result"),
+];
+
+/// The `type` of a call's result. `None` for a server tool that the gateway does not know.
+pub fn result_type(call: &Block) -> Option<&'static str> {
+    match call.kind {
+        BlockKind::Call => Some("tool_result"),
+        BlockKind::McpCall => Some("mcp_tool_result"),
+        _ => {
+            let name = call.node.get("name")?;
+            RESULT_TYPES.iter().find(|(tool, _)| name.is(tool)).map(|&(_, result)| result)
+        }
+    }
+}
+
+/// A tool or a type that the gateway does not know may go with any other.
+fn has_fitting_type(call: &Block, result: &Block) -> bool {
+    match (call.kind, result.kind) {
+        (BlockKind::Call, BlockKind::Result) | (BlockKind::McpCall, BlockKind::McpResult) => true,
+        (BlockKind::ServerCall, BlockKind::ServerResult) => {
+            let found = result.type_name();
+            result_type(call).is_none_or(|expected| expected == found)
+                || !RESULT_TYPES.iter().any(|&(_, known)| known == found)
+        }
+        _ => false,
+    }
+}
