@@ -22,6 +22,8 @@ pub struct RequestSummary {
     pub identifiers: Identifiers,
     /// The container that it names, by itself or through a repair.
     pub container: Option<Name>,
+    /// The ids of the scripts that it shows unfinished.
+    pub scripts: Vec<Name>,
     pub attaches_files: bool,
     /// The results in its last turn.
     pub results: Vec<ToolResult>,

@@ -17,6 +17,8 @@ pub struct ObservedResponse<'a> {
     pub summary: &'a ResponseSummary,
     /// The container that the request named. A response that ends a run may leave it out.
     pub requested_container: Option<&'a Name>,
+    /// The scripts that were unfinished before it.
+    pub scripts: &'a [Name],
     /// `Some` on a thread, with the thread's state if that is known.
     pub thread: Option<Option<ThreadState>>,
     /// How long the container has worked or waited since its previous response.
@@ -51,7 +53,7 @@ impl Ledger {
         now: Timestamp,
     ) -> (ContainerTime, Option<PendingWrite>) {
         let ObservedResponse { scope, summary, .. } = response;
-        let mut pending_calls = PendingCalls::of(summary);
+        let mut pending_calls = PendingCalls::of(summary, response.scripts);
         if pending_calls.container.is_none()
             && (pending_calls.key_id().is_some() || summary.runs().next().is_some())
         {

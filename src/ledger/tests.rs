@@ -24,6 +24,7 @@ fn observed(summary: &ResponseSummary) -> ObservedResponse<'_> {
         conversation: None,
         summary,
         requested_container: None,
+        scripts: &[],
         thread: None,
         busy: Duration::ZERO,
     }

@@ -38,7 +38,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
         let at = block.node.get("caller").unwrap_or(block.node);
         match block.kind {
             BlockKind::Call | BlockKind::ServerCall | BlockKind::ServerResult => {
-                report.add_with_repair(at, PROBLEM, Edit::remove(block.node, "caller"))
+                report.add_with_repair(false, at, PROBLEM, Edit::remove(block.node, "caller"))
             }
             _ => report.add_unsure_if(true, at, PROBLEM),
         };

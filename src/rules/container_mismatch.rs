@@ -38,10 +38,10 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     if context.uses_containers()
         && let Some(named) = context.request.container_id()
-        && let Some(paused) = context.matching_pause().and_then(|pause| pause.container.as_deref())
+        && let Some(paused) = context.waiting_container()
         && !named.is(paused)
     {
         let problem = format_args!("These calls paused in the container {}", Quoted(paused));
-        report.add_unsure_if(context.answers.doubtful, named, problem);
+        report.add_unsure_if(context.answers.doubtful || !context.answers.resumes_code(), named, problem);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::wire::{Answers, Definition, PendingCalls, Request, Route, Tool, Toolbox, json::Node};
+use crate::wire::{Answers, Definition, Name, PendingCalls, Request, Route, Tool, Toolbox, json::Node};
 
 /// What the ledger knows about a request, under the request's own credential. Empty offline.
 #[derive(Default, Clone, Copy)]
@@ -85,9 +85,17 @@ impl<'a> RuleContext<'a> {
             .filter(|_| request.continues_thread() && request.history.last_assistant_turn().is_none())
     }
 
-    /// The ledger's entry for the calls that this request answers, if it is for exactly these calls.
-    pub fn matching_pause(&self) -> Option<&'a PendingCalls> {
-        self.prior.pending_calls.filter(|pending_calls| self.answers.belong_to(pending_calls))
+    /// The ledger's entry for the unfinished code that this request goes on with.
+    pub(super) fn matching_pause(&self) -> Option<&'a PendingCalls> {
+        let answers = &self.answers;
+        self.prior
+            .pending_calls
+            .filter(|pending_calls| !answers.code_has_ended && answers.belong_to(pending_calls))
+    }
+
+    /// The container in which the gateway saw that code.
+    pub fn waiting_container(&self) -> Option<&'a Name> {
+        self.matching_pause()?.container.as_ref()
     }
 
     /// `count_tokens` has no container, so no rule about one applies to it.

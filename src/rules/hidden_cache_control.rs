@@ -60,7 +60,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
         .filter(|_| history.last_assistant_turn().is_none());
     for block in replayed.chain(on_thread) {
         let Some(marker) = block.given("cache_control") else { continue };
-        let finding = report.add_with_repair(marker, PROBLEM, Edit::remove(block, "cache_control"));
+        let finding = report.add_with_repair(false, marker, PROBLEM, Edit::remove(block, "cache_control"));
         if let Some(id) = block.get("tool_use_id").and_then(Node::name) {
             finding.api_says(format_args!(
                 "Tool use result for {} called by code execution cannot have cache_control.",

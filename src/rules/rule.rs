@@ -79,6 +79,7 @@ impl Rule {
 pub(super) struct Found<'a> {
     pub at: Node<'a>,
     pub problem: String,
+    pub has_repair: bool,
     /// The API's own words for this finding, if they depend on names in the request.
     pub api_says: Option<String>,
 }
@@ -110,7 +111,7 @@ impl<'a> Report<'a> {
         self.add_unsure_if(false, at, problem);
     }
 
-    /// An unsure finding never goes past a warning.
+    /// An unsure finding is never denied.
     pub fn add_unsure_if(
         &mut self,
         unsure: bool,
@@ -118,26 +119,34 @@ impl<'a> Report<'a> {
         problem: impl fmt::Display,
     ) -> FindingHandle<'_, 'a> {
         self.beyond_repair |= !unsure;
-        self.note(unsure, at, problem)
+        self.note(unsure, false, at, problem)
     }
 
+    /// An unsure finding is repaired too, so its repair must be harmless if the API did not need it.
     pub fn add_with_repair(
         &mut self,
+        unsure: bool,
         at: Node<'a>,
         problem: impl fmt::Display,
         edits: impl IntoIterator<Item = Edit>,
     ) -> FindingHandle<'_, 'a> {
         self.edits.extend(edits);
-        self.note(false, at, problem)
+        self.note(unsure, true, at, problem)
     }
 
-    fn note(&mut self, unsure: bool, at: Node<'a>, problem: impl fmt::Display) -> FindingHandle<'_, 'a> {
+    fn note(
+        &mut self,
+        unsure: bool,
+        has_repair: bool,
+        at: Node<'a>,
+        problem: impl fmt::Display,
+    ) -> FindingHandle<'_, 'a> {
         self.count += 1;
         let list = if unsure { &mut self.unsure } else { &mut self.sure };
         if list.len() == self.limit {
             return FindingHandle(None);
         }
-        list.push(Found { at, problem: problem.to_string(), api_says: None });
+        list.push(Found { at, problem: problem.to_string(), has_repair, api_says: None });
         FindingHandle(list.last_mut())
     }
 }

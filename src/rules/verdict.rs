@@ -134,7 +134,7 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
         let report = std::mem::replace(&mut report, Report::new(limit));
         let sure = !report.sure.is_empty();
         let enforced = match level {
-            Level::Repair if sure && !report.beyond_repair => Action::Repair,
+            Level::Repair if !report.edits.is_empty() && !report.beyond_repair => Action::Repair,
             Level::Repair | Level::Deny if sure => Action::Deny,
             _ => Action::Warn,
         };
@@ -147,7 +147,10 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
         let pointer = first.map(|found| found.at.pointer()).unwrap_or_default();
         verdict.by_rule.push(RuleResult { rule, action, would, sure, count: report.count, pointer });
         let sure = report.sure.into_iter().map(|one| (action, false, one));
-        let unsure = report.unsure.into_iter().map(|one| (Action::Warn, true, one));
+        let unsure = report
+            .unsure
+            .into_iter()
+            .map(|one| (if one.has_repair { action } else { Action::Warn }, true, one));
         let ranked = sure.chain(unsure).enumerate();
         found.extend(ranked.map(|(rank, (action, unsure, one))| (action, rank, unsure, rule, one)));
     }

@@ -118,13 +118,21 @@ impl<'a> Answers<'a> {
         self.has_pending() || !self.unfinished.is_empty()
     }
 
-    /// Whether the code that waits here is the code that waited in `pending_calls`.
+    /// Whether the request shows code that has yet to end. That may also be a script that has not begun.
+    pub fn has_unfinished_code(&self) -> bool {
+        !self.code_has_ended && (self.resumes_code() || !self.scripts.is_empty())
+    }
+
+    /// Whether the request goes on with code that `pending_calls` left unfinished. The ledger's word on who
+    /// made a call counts, since the history's `caller` may be gone.
     pub fn belong_to(&self, pending_calls: &PendingCalls) -> bool {
-        if !self.has_pending() {
-            let recorded: HashSet<&str> = pending_calls.unfinished.iter().map(|id| id.as_str()).collect();
-            return self.unfinished.iter().any(|id| recorded.contains(&**id));
-        }
-        let recorded: HashSet<&str> = pending_calls.programmatic().map(|call| call.id.as_str()).collect();
-        self.pending().all(|call| recorded.contains(&*call.id))
+        let recorded = pending_calls.programmatic().map(|call| &call.id);
+        let recorded: HashSet<&str> = recorded
+            .chain(&pending_calls.unfinished)
+            .chain(&pending_calls.scripts)
+            .map(Name::as_str)
+            .collect();
+        let mut ids = self.calls.iter().map(|call| &call.id).chain(&self.unfinished).chain(&self.scripts);
+        ids.any(|id| recorded.contains(&**id))
     }
 }

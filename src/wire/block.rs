@@ -123,8 +123,12 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     /// A call's own id, or the id of the call that a result answers.
+    pub fn id(&self) -> Option<Node<'a>> {
+        self.node.get(if self.kind.is_call() { "id" } else { "tool_use_id" })
+    }
+
     pub fn call_id(&self) -> Option<Cow<'a, str>> {
-        self.node.get(if self.kind.is_call() { "id" } else { "tool_use_id" })?.text()
+        self.id()?.text()
     }
 
     pub fn tool(&self) -> Cow<'a, str> {

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Name, ResponseBlock, ResponseSummary};
 
+/// After these, the API runs no call that the response has left without a result.
+const FINAL_STOP_REASONS: [&str; 4] = ["end_turn", "stop_sequence", "max_tokens", "refusal"];
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub id: Name,
@@ -31,15 +34,22 @@ pub struct PendingCalls {
 }
 
 impl PendingCalls {
-    pub fn of(summary: &ResponseSummary) -> Self {
+    /// `scripts` are those that were unfinished before the response.
+    pub fn of(summary: &ResponseSummary, scripts: &[Name]) -> Self {
         let mut pending_calls = Self {
             container: summary.container.as_ref().map(|container| container.id.clone()),
+            scripts: scripts.to_vec(),
             ..Self::default()
         };
         let mut finished = HashSet::default();
         for part in &summary.blocks {
             match part {
-                ResponseBlock::Call { call, .. } => pending_calls.calls.push(call.clone()),
+                ResponseBlock::Call { call, script, .. } => {
+                    pending_calls.calls.push(call.clone());
+                    if !script.is_empty() && pending_calls.scripts.last() != Some(script) {
+                        pending_calls.scripts.push(script.clone());
+                    }
+                }
                 ResponseBlock::CodeServerCall { id } => pending_calls.unfinished.push(id.clone()),
                 ResponseBlock::Script { id, .. } | ResponseBlock::ServerCall { id, runs_code: true } => {
                     pending_calls.scripts.push(id.clone());
@@ -58,6 +68,10 @@ impl PendingCalls {
         }
         let has_ended = |part: &ResponseBlock| matches!(part, ResponseBlock::Call { script, .. } if finished.contains(script));
         pending_calls.doubtful |= summary.blocks.iter().any(has_ended);
+        if summary.stop_reason.as_deref().is_some_and(|reason| FINAL_STOP_REASONS.contains(&reason)) {
+            pending_calls.scripts.clear();
+            pending_calls.server_calls.clear();
+        }
         for ids in
             [&mut pending_calls.unfinished, &mut pending_calls.scripts, &mut pending_calls.server_calls]
         {
@@ -76,6 +90,11 @@ impl PendingCalls {
     /// There is none when no code waits.
     pub fn key_id(&self) -> Option<&Name> {
         let pending = self.programmatic().map(|call| &call.id).min();
-        pending.or_else(|| self.unfinished.iter().min())
+        // A script may stay open over several responses, and a direct call tells them apart.
+        let beside_script = || {
+            let script = self.scripts.iter().min()?;
+            Some(self.calls.iter().map(|call| &call.id).min().unwrap_or(script))
+        };
+        pending.or_else(|| self.unfinished.iter().min()).or_else(beside_script)
     }
 }

@@ -45,6 +45,7 @@ mod store;
 mod threads;
 mod tool_changes;
 mod transparency;
+mod unfinished_code;
 mod unmetered;
 mod uploads;
 mod upstream_faults;

@@ -199,7 +199,7 @@ impl Job {
         inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
             verdict,
             text: text.clone(),
-            needs_store: lookup.is_inconclusive && context.answers.has_pending(),
+            needs_store: lookup.is_inconclusive && context.answers.has_pending() && !context.answers.doubtful,
             has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);

@@ -2,7 +2,7 @@
 
 use crate::{
     ledger::{LookupKeys, Scope},
-    wire::{Answers, BlockKind, Caller, Request, Thread, json::Node},
+    wire::{Answers, Block, BlockKind, Caller, Name, Request, Thread, json::Node},
 };
 
 pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool) -> LookupKeys {
@@ -11,23 +11,17 @@ pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool
         Thread::Continue { previous, .. } => Some(previous.clone()),
         _ => None,
     };
-    let call_ids: Vec<_> = match history.last_assistant_turn() {
-        Some(turn) => {
-            // A call that has lost its caller can only have come from code if code may call something.
-            let may_be_stripped = |caller| caller != Caller::Direct && request.toolbox.has_programmatic();
-            let may_hold_code = turn.iter().filter(|block| match block.kind {
-                BlockKind::Call => block.caller == Caller::Code || may_be_stripped(block.caller),
-                BlockKind::ServerCall => block.caller == Caller::Code && history.partner(block).is_none(),
-                _ => false,
-            });
-            may_hold_code.filter_map(|block| block.node.get("id")?.name()).collect()
-        }
+    let call_ids = match history.last_assistant_turn() {
+        Some(turn) => ids_of_unfinished_code(request, turn),
         None if previous.is_some() => {
             (history.answer().iter()).filter_map(|block| block.node.get("tool_use_id")?.name()).collect()
         }
         None => Vec::new(),
     };
-    let decides_repair = may_be_repaired && !call_ids.is_empty() && may_resume_code(request);
+    // A thread's continuation does not show who made the calls that it answers.
+    let may_resume_code =
+        || history.last_assistant_turn().is_none() || Answers::of(request, None).has_unfinished_code();
+    let decides_repair = may_be_repaired && !call_ids.is_empty() && may_resume_code();
     LookupKeys {
         scope,
         previous,
@@ -37,8 +31,18 @@ pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool
     }
 }
 
-/// A thread's continuation does not show who made the calls that it answers.
-fn may_resume_code(request: &Request) -> bool {
-    let answers = Answers::of(request, None);
-    !answers.doubtful && (answers.resumes_code() || request.history.last_assistant_turn().is_none())
+/// All that [`PendingCalls::key_id`](crate::wire::PendingCalls::key_id) may have chosen for this turn.
+fn ids_of_unfinished_code(request: &Request, turn: &[Block]) -> Vec<Name> {
+    let scripts = || request.history.unfinished_scripts();
+    let has_script = scripts().next().is_some();
+    // A call that has lost its caller can only have come from code if code may call something.
+    let may_be_stripped = |caller| caller != Caller::Direct && request.toolbox.has_programmatic();
+    let calls = turn.iter().filter(|block| match block.kind {
+        BlockKind::Call => has_script || block.caller == Caller::Code || may_be_stripped(block.caller),
+        BlockKind::ServerCall => block.may_be_from_code() && request.history.partner(block).is_none(),
+        _ => false,
+    });
+    let mut last_attempt = turn.iter().rev().take_while(|block| block.kind != BlockKind::Fallback);
+    let calls_client = last_attempt.any(|block| block.kind == BlockKind::Call);
+    calls.chain(scripts().filter(|_| !calls_client)).filter_map(|block| block.id()?.name()).collect()
 }

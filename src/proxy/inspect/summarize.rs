@@ -8,8 +8,15 @@ use crate::{
     accounting::{ConversationTotals, RequestSummary, ToolResult},
     ledger::Lookup,
     rules::{Action, RuleContext, Verdict},
-    wire::{BlockKind, Identifiers, OpenCall, TextSize, Thread, Toolbox, json::Node, sanitize},
+    wire::{
+        BlockKind, Identifiers, Name, OpenCall, TextSize, Thread, Toolbox,
+        json::{MAX_NAME_BYTES, Node},
+        sanitize,
+    },
 };
+
+/// A model seldom starts more than one script at a time.
+const MAX_OPEN_SCRIPTS: usize = 8;
 
 /// Whether no rule has warned of something that the API may refuse.
 pub(super) fn looks_valid(verdict: &Verdict) -> bool {
@@ -29,7 +36,8 @@ pub(super) fn summarize(
         totals.extend(request.history.steps());
         totals
     });
-    let repaired = || context.matching_pause()?.container.clone().filter(|_| !verdict.edits.is_empty());
+    let repaired = || context.waiting_container().cloned().filter(|_| !verdict.edits.is_empty());
+    let scripts = context.answers.scripts.iter().filter(|id| id.len() <= MAX_NAME_BYTES);
     let on_thread = !matches!(request.thread, Thread::None);
     RequestSummary {
         looks_valid: looks_valid(verdict),
@@ -43,6 +51,7 @@ pub(super) fn summarize(
             false => Identifiers::default(),
         },
         container: request.container_id().and_then(Node::name).or_else(repaired),
+        scripts: scripts.take(MAX_OPEN_SCRIPTS).map(Name::new).collect(),
         attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
         results,
     }

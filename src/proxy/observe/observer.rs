@@ -203,6 +203,7 @@ impl Progress {
             conversation,
             summary: response,
             requested_container: request.container.as_ref(),
+            scripts: &request.scripts,
             thread: request.on_thread.then(thread_state),
             busy: if is_first { paused + self.request.at.elapsed() } else { Duration::ZERO },
         };

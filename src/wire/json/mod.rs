@@ -12,7 +12,7 @@ mod index;
 mod node;
 mod strings;
 
-pub use node::Node;
+pub use node::{MAX_NAME_BYTES, Node};
 
 /// The index costs 24 bytes a value, so this bounds its memory. Real bodies of 32 MiB stay far below.
 pub const MAX_VALUES: usize = 700_000;

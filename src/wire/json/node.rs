@@ -8,7 +8,7 @@ use super::{Document, Entry, Kind, index::skip_space, strings};
 use crate::wire::Name;
 
 /// No real name or id is longer, and what the gateway keeps must be bounded.
-const MAX_NAME_BYTES: usize = 256;
+pub const MAX_NAME_BYTES: usize = 256;
 
 /// One value of a document. Asking for what it is not gives nothing, never an error.
 #[derive(Clone, Copy)]

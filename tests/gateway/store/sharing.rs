@@ -8,7 +8,7 @@ use crate::{
     certificates::Certificates,
     ledger::gauges,
     privacy::{MARKER, after_marked_traffic},
-    rig::{assert_close, with_stand_in},
+    rig::{Script, assert_close, gateway_to, with_stand_in},
     support::{
         app::{App, direct_tool},
         eventually,
@@ -16,6 +16,7 @@ use crate::{
         stand_in::StandIn,
         valkey::Valkey,
     },
+    unfinished_code::{doubtful_runs, runs_without_callers},
 };
 
 #[tokio::test]
@@ -260,4 +261,15 @@ async fn an_acl_without_scan_costs_only_the_view_of_earlier_pauses() {
     two.logs("will lack the pauses from before").await;
     hand_over(forgetful(&one, "rounds=1"), &two).await;
     assert_eq!(two.total("ptc_store_errors_total").await, 0.0);
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn code_that_is_unfinished_in_any_way_gets_its_container_on_the_other_replica() {
+    for run in doubtful_runs().into_iter().chain(runs_without_callers()) {
+        let (api, store) = (Script::start(), DistantStore::start().await);
+        let [one, two] = [(); 2].map(|()| gateway_to(&api.url, &[("containers.store", &store.url())]));
+        two.send(&run.begin(&api, &one, false).await).await;
+        assert_eq!(api.last_json()["container"], "container_1", "{}", run.name);
+    }
 }
