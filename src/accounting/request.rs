@@ -24,6 +24,8 @@ pub struct RequestSummary {
     pub container: Option<Name>,
     /// The ids of the scripts that it shows unfinished.
     pub scripts: Vec<Name>,
+    /// The number of the turn that its response will be in the next history.
+    pub response_turn: u32,
     pub attaches_files: bool,
     /// The results in its last turn.
     pub results: Vec<ToolResult>,

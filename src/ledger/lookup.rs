@@ -56,6 +56,7 @@ impl Lookup {
         let taken = (self.pause.as_ref()).is_some_and(|(_, pause)| pause.state >= PauseState::Answered);
         PriorState {
             pending_calls: turn.map(|turn| &turn.pending_calls),
+            server_blocks: None,
             container_age: self.container.and_then(|container| since(container.first_seen)),
             container_gone: self.container.is_some_and(|container| container.gone),
             is_inconclusive: self.is_inconclusive,

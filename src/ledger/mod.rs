@@ -12,6 +12,7 @@ mod key;
 mod lookup;
 mod pause;
 mod response;
+mod server_blocks;
 mod stats;
 mod store;
 mod table;
@@ -27,7 +28,10 @@ use std::{sync::Arc, time::Duration};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 
-use self::{container::Container, pause::Pause, store::Store, toolboxes::Toolboxes, turn::Turn};
+use self::{
+    container::Container, pause::Pause, server_blocks::SeenBlocks, store::Store, table::Table,
+    toolboxes::Toolboxes, turn::Turn,
+};
 pub use self::{
     container::MINIMUM_CONTAINER_SECONDS,
     delivery::{Delivered, Delivery},
@@ -43,6 +47,7 @@ pub struct Ledger {
     turns: Arc<Store<Arc<Turn>>>,
     pauses: Arc<Store<Pause>>,
     containers: Arc<Store<Container>>,
+    server_blocks: Table<SeenBlocks>,
     toolboxes: Toolboxes,
     valkey: Option<Arc<Valkey>>,
     call_timeout: Duration,
@@ -55,7 +60,8 @@ impl Ledger {
         Self {
             turns: Store::new(memory / 2, valkey.clone()),
             pauses: Store::new(memory / 4, valkey.clone()),
-            containers: Store::new(memory / 4, valkey.clone()),
+            containers: Store::new(memory / 16 * 3, valkey.clone()),
+            server_blocks: Table::new(memory / 16),
             toolboxes: Toolboxes::default(),
             valkey,
             call_timeout,
@@ -86,5 +92,6 @@ impl Ledger {
         self.turns.memory().drop_expired(now);
         self.pauses.memory().drop_expired(now);
         self.containers.memory().drop_expired(now);
+        self.server_blocks.drop_expired(now);
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tokio::{task::JoinHandle, time::timeout};
 
 use super::{Container, Ledger, Pause, Scope, ThreadState, Turn, key::Key, pause::Tracking};
-use crate::wire::{Name, PendingCalls, ResponseSummary};
+use crate::wire::{Name, PendingCalls, ResponseSummary, ServerBlocks};
 
 /// A response whose stop reason is known.
 pub struct ObservedResponse<'a> {
@@ -19,6 +19,8 @@ pub struct ObservedResponse<'a> {
     pub requested_container: Option<&'a Name>,
     /// The scripts that were unfinished before it.
     pub scripts: &'a [Name],
+    /// The number of the turn that it will be in the next history.
+    pub turn: u32,
     /// `Some` on a thread, with the thread's state if that is known.
     pub thread: Option<Option<ThreadState>>,
     /// How long the container has worked or waited since its previous response.
@@ -69,6 +71,14 @@ impl Ledger {
             self.use_container(*key, Key::scoped(scope, id), response.busy, expires_at, deadline, now)
         });
         let time = time.unwrap_or_default();
+
+        // A thread's history is with the API, and cannot lose blocks.
+        if response.thread.is_none()
+            && let Some((blocks, keys)) =
+                ServerBlocks::of(summary, pending_calls.container.as_ref(), response.turn)
+        {
+            self.add_server_blocks(scope, blocks, &keys, now);
+        }
 
         let on_thread = summary.id.as_ref().filter(|_| response.thread.is_some());
         let turn_keys: Vec<_> =

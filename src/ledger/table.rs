@@ -10,6 +10,23 @@ use jiff::Timestamp;
 
 use super::{entry::Entry, key::Key};
 
+/// What a table needs of its entries, whether or not they are also shared.
+pub(super) trait TableEntry: Clone {
+    fn kept_until(&self) -> Timestamp;
+
+    fn heap_bytes(&self) -> usize;
+}
+
+impl<E: Entry> TableEntry for E {
+    fn kept_until(&self) -> Timestamp {
+        self.expires()
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.weight()
+    }
+}
+
 pub(super) struct Table<E> {
     slots: DashMap<Key, Slot<E>, foldhash::fast::RandomState>,
     weight: Arc<AtomicUsize>,
@@ -44,7 +61,7 @@ impl Drop for Charge {
     }
 }
 
-impl<E: Entry> Table<E> {
+impl<E: TableEntry> Table<E> {
     pub fn new(capacity: usize) -> Self {
         Self {
             slots: DashMap::default(),
@@ -57,7 +74,7 @@ impl<E: Entry> Table<E> {
 
     pub fn get(&self, key: Key, now: Timestamp) -> Option<E> {
         let slot = self.slots.get(&key)?;
-        (slot.entry.expires() > now).then(|| slot.entry.clone())
+        (slot.entry.kept_until() > now).then(|| slot.entry.clone())
     }
 
     /// Replaces the entry under `key` with what `transition` returns, unless that is `None`. The
@@ -79,7 +96,7 @@ impl<E: Entry> Table<E> {
             let slot = Slot {
                 entry: after.clone(),
                 // A hash table is between half empty and full.
-                weight: 2 * size_of::<(Key, Slot<E>)>() + after.weight(),
+                weight: 2 * size_of::<(Key, Slot<E>)>() + after.heap_bytes(),
                 written: now,
                 pinned_until: pinned_until.or(old.map(|slot| slot.pinned_until)).unwrap_or(Timestamp::MIN),
             };
@@ -118,7 +135,7 @@ impl<E: Entry> Table<E> {
 
     pub fn drop_expired(&self, now: Timestamp) {
         self.slots.retain(|_, slot| {
-            let keep = slot.entry.expires() > now;
+            let keep = slot.entry.kept_until() > now;
             if !keep {
                 self.weight.fetch_sub(slot.weight, Relaxed);
             }

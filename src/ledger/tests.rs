@@ -25,6 +25,7 @@ fn observed(summary: &ResponseSummary) -> ObservedResponse<'_> {
         summary,
         requested_container: None,
         scripts: &[],
+        turn: 1,
         thread: None,
         busy: Duration::ZERO,
     }

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
-use crate::wire::{Answers, Definition, Name, PendingCalls, Request, Route, Tool, Toolbox, json::Node};
+use crate::wire::{
+    Answers, Definition, Name, PendingCalls, Request, Route, ServerBlocks, Tool, Toolbox, json::Node,
+};
 
 /// What the ledger knows about a request, under the request's own credential. Empty offline.
 #[derive(Default, Clone, Copy)]
 pub struct PriorState<'a> {
     /// What the response that this request answers left open.
     pub pending_calls: Option<&'a PendingCalls>,
+    /// The server blocks of the response that its last assistant turn replays.
+    pub server_blocks: Option<&'a ServerBlocks>,
     /// How long ago the container that it names was first seen.
     pub container_age: Option<Duration>,
     /// The API has answered 404 for that container.

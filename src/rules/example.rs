@@ -47,6 +47,8 @@ pub(super) enum Given {
     OverduePause(Duration),
     /// The request's container, this long ago.
     Container(Duration),
+    /// A response with the server's call `srvtoolu_1` and its result.
+    ServerPair,
 }
 
 impl Example {
@@ -66,7 +68,7 @@ mod tests {
     use super::*;
     use crate::{
         rules::{Levels, PriorState, RULES, RuleContext, Verdict, evaluate, splice},
-        wire::{Call, PendingCalls, Request, Route, json::Document},
+        wire::{Call, PendingCalls, Request, Route, ServerBlocks, json::Document},
     };
 
     fn verdict(request: &[u8], given: Given) -> Verdict {
@@ -75,12 +77,14 @@ mod tests {
             calls: vec![Call { id: "toolu_1".into(), tool: "query".into(), programmatic: true }],
             ..PendingCalls::default()
         };
+        let pair = ServerBlocks { finished: vec!["srvtoolu_1".into()], waiting: Vec::new() };
         let mut prior = PriorState::default();
         match given {
             Given::Nothing => {}
             Given::Pause => prior.pending_calls = Some(&pause),
             Given::OverduePause(by) => (prior.pending_calls, prior.late_by) = (Some(&pause), Some(by)),
             Given::Container(age) => prior.container_age = Some(age),
+            Given::ServerPair => prior.server_blocks = Some(&pair),
         }
         let document = Document::parse(request).unwrap();
         let request = Request::read(document.root());

@@ -44,6 +44,7 @@ rules! {
     caller_mixed,
     caller_stripped,
     server_block_lost,
+    server_block_omitted,
     result_without_call,
     call_unanswered,
     pair_split,

@@ -28,6 +28,10 @@ pub struct History<'a> {
     pub tool_changes: Vec<Node<'a>>,
     /// The `tool_id` of each caller that names no block before it.
     pub orphans: Vec<Node<'a>>,
+    /// The last message of the last assistant turn.
+    pub last_assistant_message: Option<Node<'a>>,
+    /// The number of the turn that the response begins or continues.
+    pub response_turn: u32,
     /// The first message after the last assistant turn.
     pub answer_message: Option<Node<'a>>,
     /// The id of the first call, chosen as [`ResponseSummary::first_call`](super::ResponseSummary::first_call) does.
@@ -43,7 +47,8 @@ impl<'a> History<'a> {
         for message in messages.into_iter().flat_map(Node::items) {
             reader.message(message);
         }
-        Self { findings: reader.pairing.findings, ..reader.history }
+        let response_turn = reader.turn + u32::from(!reader.by_assistant);
+        Self { findings: reader.pairing.findings, response_turn, ..reader.history }
     }
 
     /// Settles what depends on the tools: a call with no caller can be from code only if code may call its tool.
@@ -177,6 +182,7 @@ impl<'a> Reader<'a> {
             let earlier = history.last_assistant.take().filter(|_| continues);
             let start = earlier.map_or(start, |turn| turn.start);
             history.last_assistant = Some(start..history.blocks.len());
+            history.last_assistant_message = Some(message);
             history.answer_system = None;
             history.answer_message = None;
         } else {

@@ -14,6 +14,7 @@ mod response_block;
 mod response_parser;
 pub mod schema;
 mod script_tracker;
+mod server_blocks;
 mod sse;
 mod step;
 mod stream;
@@ -35,6 +36,7 @@ pub use pending_calls::{Call, PendingCalls};
 pub use request::{Request, Route, Thread};
 pub use response_block::ResponseBlock;
 pub use response_parser::{ResponseParser, Unreadable};
+pub use server_blocks::ServerBlocks;
 pub use step::{ScriptEnding, Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;

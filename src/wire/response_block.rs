@@ -75,6 +75,18 @@ impl ResponseBlock {
         }
     }
 
+    /// The id of the server's call that it is, or whose result it is.
+    pub(super) fn server_id(&self) -> Option<&Name> {
+        match self {
+            Self::Script { id, .. }
+            | Self::ServerCall { id, .. }
+            | Self::McpCall { id }
+            | Self::CodeServerCall { id }
+            | Self::ServerResult { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+
     pub(super) fn read(block: Node) -> Self {
         Self::read_known(block).unwrap_or(Self::Written)
     }

@@ -184,6 +184,50 @@ async fn a_threads_continuation_is_paired_with_the_response_before() {
 }
 
 #[tokio::test]
+async fn server_blocks_that_the_gateway_saw_are_missed_in_the_next_history() {
+    let (call, done, printed) = (notify("toolu_1"), text("Done"), script_output("3"));
+    let (search, found, fallback) = (search(), search_result(), json!({"type": "fallback"}));
+    let omitted = "server-block-omitted=warn";
+    for (expected, seen, replayed) in [
+        (omitted, json!([search, found, call]), json!([call])),
+        (omitted, json!([search, found, call]), json!([search, call])),
+        (omitted, json!([search, call]), json!([call])),
+        (omitted, json!([mcp("mcp_tool_use"), mcp("mcp_tool_result"), call]), json!([call])),
+        (omitted, json!([script(), printed, search, found, done]), json!([search, found, done])),
+        (omitted, json!([script(), printed, done]), json!([done])),
+        ("server-block-lost=warn", json!([search, found, done]), json!([search, done])),
+        (
+            "server-block-lost=warn",
+            json!([script(), hidden_call("toolu_1")]),
+            json!([hidden_call("toolu_1")]),
+        ),
+        ("", json!([search, found, call]), json!([search, found, call])),
+        ("", json!([search, fallback, call]), json!([fallback, call])),
+    ] {
+        let (api, gateway) = with_script(&[]);
+        api.then_message(&paused_on(seen.clone()), true);
+        gateway.send(&history([])).await;
+        let next = if seen.to_string().contains("\"tool_use\"") { answer("toolu_1") } else { go_on() };
+        let request = history([assistant(replayed), next]);
+        assert_eq!(gateway.send(&request).await.findings(), expected, "{request:#}");
+
+        let stranger = gateway.post("/v1/messages").header("authorization", "Bearer another");
+        assert_ne!(gateway.client.send(stranger, request.to_string()).await.findings(), omitted);
+    }
+}
+
+#[tokio::test]
+async fn a_container_that_another_conversation_reuses_is_no_sign_of_omitted_blocks() {
+    let (api, gateway) = with_script(&[]);
+    api.then_message(&paused_on(json!([script(), script_output("3"), text("Three")])), false);
+    gateway.send(&history([])).await;
+    let small_talk = [assistant(json!("Hi")), go_on()];
+    for request in [history([]), followed_by(history(small_talk.clone()), small_talk)] {
+        assert_eq!(gateway.send(&request).await.findings(), "");
+    }
+}
+
+#[tokio::test]
 async fn the_log_and_explain_give_the_true_place_and_the_remedy() {
     let (api, gateway) = with_script(&[]);
     api.then(error(400, "invalid_request_error", "messages.3.content.0: unexpected `tool_use_id`"));

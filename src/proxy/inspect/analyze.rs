@@ -17,9 +17,9 @@ use crate::{
         exchange::{Exchange, debug_step},
         policy::SharedPolicy,
     },
-    rules::{RuleContext, evaluate},
+    rules::{PriorState, RuleContext, evaluate},
     wire::{
-        Name, Request, Route,
+        Name, Request, Route, ServerBlocks,
         json::{self, Document, Kind, Node},
         sanitize,
     },
@@ -168,7 +168,9 @@ impl Job {
             return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
         }
 
-        let context = RuleContext::new(request, route, lookup.prior_state(now));
+        let server_blocks = analyzer.ledger.server_blocks(scope, &ServerBlocks::keys(request), now);
+        let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
+        let context = RuleContext::new(request, route, prior);
         let verdict = evaluate(&context, &analyzer.policy.load().levels, MAX_FINDINGS);
         debug_step!(
             exchange,

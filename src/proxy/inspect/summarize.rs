@@ -52,6 +52,7 @@ pub(super) fn summarize(
         },
         container: request.container_id().and_then(Node::name).or_else(repaired),
         scripts: scripts.take(MAX_OPEN_SCRIPTS).map(Name::new).collect(),
+        response_turn: request.history.response_turn,
         attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
         results,
     }

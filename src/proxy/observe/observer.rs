@@ -204,6 +204,7 @@ impl Progress {
             summary: response,
             requested_container: request.container.as_ref(),
             scripts: &request.scripts,
+            turn: request.response_turn,
             thread: request.on_thread.then(thread_state),
             busy: if is_first { paused + self.request.at.elapsed() } else { Duration::ZERO },
         };
