@@ -1,20 +1,11 @@
 //! Prints what `check` found: as a compiler would, or as JSON.
 
-use std::{
-    env,
-    io::{self, IsTerminal},
-    ops::Range,
-};
+mod text;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde_json::{Value, json};
 
+use self::text::render;
 use super::{Counts, Diagnostic, DiagnosticKind, Format};
-use crate::rules::Action;
-
-/// A minified request is one long line, of which only this much is shown around a finding.
-const CONTEXT_BYTES: usize = 40;
-const MARKED_BYTES: usize = 70;
 
 pub(super) struct Output {
     format: Format,
@@ -102,61 +93,4 @@ impl Output {
         let plural = if counts.requests == 1 { "" } else { "s" };
         format!("{}Checked {} request{plural}: {found}.\n", self.text, counts.requests)
     }
-}
-
-fn render(file: &str, cursor: &Cursor, span: Option<Range<usize>>, kind: &DiagnosticKind) -> String {
-    let is_warning = matches!(kind, DiagnosticKind::Finding(finding) if finding.action == Action::Warn);
-    let level = if is_warning { Level::WARNING } else { Level::ERROR };
-    let (title, label, help) = match kind {
-        DiagnosticKind::Finding(finding) => {
-            let note = match finding.action {
-                Action::Repair => " (the gateway would repair this)",
-                _ if finding.unsure => " (unsure: the API may accept this)",
-                _ => "",
-            };
-            let title =
-                level.clone().primary_title(format!("{}{note}", finding.problem)).id(finding.rule.name);
-            (title, finding.pointer.as_str(), Some(Level::HELP.message(finding.rule.remedy)))
-        }
-        DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => {
-            (Level::ERROR.primary_title(problem), "", None)
-        }
-    };
-    let is_coloured = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none();
-    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() }.term_width(200);
-    let Some(span) = span else {
-        return renderer.render(&[title.element(Origin::path(file)).elements(help)]);
-    };
-    // Rendered apart, since a snippet that names its file would count the column within the excerpt.
-    let origin = Origin::path(file).line(cursor.line).char_column(cursor.column);
-    let (excerpt, marked) = excerpt(cursor.text, span);
-    let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(label));
-    let snippet = Snippet::source(excerpt).line_start(cursor.line).annotation(mark);
-    let untitled = Group::with_level(level);
-    let [title, origin, snippet] = [
-        Group::with_title(title),
-        untitled.clone().element(origin),
-        untitled.element(snippet).elements(help),
-    ]
-    .map(|group| renderer.render(&[group]));
-    let gutter = " ".repeat(cursor.line.ilog10() as usize + 1);
-    format!("{title}\n{gutter}{origin}\n{snippet}")
-}
-
-/// The part of the span's first line that is worth showing, and the span within it.
-fn excerpt(text: &str, span: Range<usize>) -> (String, Range<usize>) {
-    let breaks = ['\n', '\r'];
-    let from = text.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES));
-    let to = text.floor_char_boundary(span.end.min(span.start + MARKED_BYTES) + CONTEXT_BYTES);
-    let (before, after) = (&text[from..span.start], &text[span.start..to]);
-    let before = match before.rsplit_once(breaks) {
-        Some((_, start_of_line)) => start_of_line.to_owned(),
-        None => format!("{}{before}", if from > 0 { "..." } else { "" }),
-    };
-    let (after, ellipsis) = match after.split_once(breaks) {
-        Some((rest_of_line, _)) => (rest_of_line, ""),
-        None => (after, if to < text.len() { "..." } else { "" }),
-    };
-    let marked = before.len()..before.len() + span.len().min(after.len());
-    (format!("{before}{after}{ellipsis}"), marked)
 }
