@@ -64,8 +64,8 @@ enum Command {
         /// A request, a tools array, a Message Batches body, or JSON Lines of these; - for standard input
         #[arg(value_name = "FILE", default_value = "-")]
         files: Vec<PathBuf>,
-        #[arg(long, default_value = "text")]
-        format: Format,
+        #[command(flatten)]
+        options: check::Options,
         #[command(flatten)]
         settings: SettingsFile,
     },
@@ -156,8 +156,8 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             let settings = sources.load()?;
             return Ok(server::serve(sources, settings, trim)?);
         }
-        Command::Check { files, format, settings } => {
-            check::run(&files, format, &settings.sources(&[]).load()?.levels())
+        Command::Check { files, options, settings } => {
+            check::run(&files, &options, &settings.sources(&[]).load()?.levels())
         }
         Command::Rules { name: Some(name), .. } => {
             let unknown = || BadInput(format!("no rule is named {name:?}; `ptc-gateway rules` lists them"));

@@ -121,3 +121,29 @@ fn it_takes_several_files_and_the_levels_from_the_settings() {
     assert_eq!(ran.code, 0);
     assert_has(ran.stdout, "Checked 2 requests: 2 to warn of.");
 }
+
+#[test]
+fn deny_warnings_fails_on_a_warning_and_passes_what_is_clean() {
+    for (request, code) in [(request(json!({"model": "claude-haiku-4-5"})), 1), (request(json!({})), 0)] {
+        assert_eq!(run(binary().args(["check", "--deny-warnings"]), request.to_string()).code, code);
+    }
+}
+
+#[test]
+fn github_annotations_name_the_place_and_a_files_text_cannot_begin_a_command() {
+    let directory = TempDir::new().unwrap();
+    let schema = json!({"properties": {"a\n::error::50%": {"$ref": "#"}}});
+    let tools = json!([with(programmatic_tool("query"), json!({"input_schema": schema}))]);
+    fs::write(directory.path().join("a,b:c.json"), format!("{tools:#}")).unwrap();
+    let flags = ["check", "--format", "github", "./a,b:c.json", "absent.json"];
+    let ran = run(binary().current_dir(&directory).args(flags), "");
+    insta::assert_snapshot!(ran.stdout);
+}
+
+#[test]
+fn an_error_that_repeats_is_shown_once() {
+    let ran = run(binary().arg("check"), "7\n".repeat(117));
+    assert_eq!((ran.code, ran.stdout.matches("error").count()), (2, 1));
+    assert_has(&ran.stdout, "(and 116 more in this file)");
+    assert_has(&ran.stdout, "117 unreadable");
+}

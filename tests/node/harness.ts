@@ -7,7 +7,7 @@ import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const ROOT = resolve(import.meta.dirname, "../..");
-const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
+export const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
 
 // A developer's own key, proxy, collector or history must reach neither the clients nor the gateway.
 for (const name of Object.keys(process.env)) {

@@ -2,6 +2,7 @@
 
 mod input;
 mod output;
+mod report;
 
 use std::{
     fs,
@@ -10,10 +11,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use self::output::Output;
-use super::{BAD_INPUT, Format};
+use clap::Args;
+
+use self::{
+    output::{Format, Output, STDIN},
+    report::{Counts, Diagnostic, DiagnosticKind},
+};
+use super::BAD_INPUT;
 use crate::{
-    rules::{Action, Finding, Levels, PriorState, RuleContext, evaluate},
+    rules::{Action, Levels, PriorState, RuleContext, evaluate},
     wire::{Request, Route, schema::MAX_LEVELS},
 };
 
@@ -21,35 +27,20 @@ use crate::{
 const MAX_INPUT_BYTES: u64 = 256 << 20;
 const FINDINGS_PER_REQUEST: usize = 100;
 
-/// One message about a place in a file.
-struct Diagnostic {
-    /// Absent when it is about the file as a whole.
-    span: Option<Range<usize>>,
-    kind: DiagnosticKind,
-}
-
-enum DiagnosticKind {
-    Finding(Finding),
-    PastLimit(String),
-    Unreadable(String),
-}
-
-/// `deny`, `repair` and `warn` count the findings that are shown, most severe first.
-#[derive(Default, serde::Serialize)]
-struct Counts {
-    requests: usize,
-    deny: usize,
-    repair: usize,
-    warn: usize,
-    unreadable: usize,
-    not_shown: usize,
+#[derive(Args)]
+pub(super) struct Options {
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Exit 1 on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 /// Returns what to print and the exit code.
-pub(super) fn run(files: &[PathBuf], format: Format, levels: &Levels) -> (String, u8) {
-    let (mut output, mut counts) = (Output::new(format), Counts::default());
+pub(super) fn run(files: &[PathBuf], options: &Options, levels: &Levels) -> (String, u8) {
+    let (mut output, mut counts) = (Output::new(options.format), Counts::default());
     for file in files {
-        let name = if file == "-" { "<stdin>".to_owned() } else { file.display().to_string() };
+        let name = if file == "-" { STDIN.to_owned() } else { file.display().to_string() };
         let mut diagnostics = Vec::new();
         let bytes = read(file).unwrap_or_else(|error| {
             diagnostics.push(Diagnostic { span: None, kind: DiagnosticKind::Unreadable(error.to_string()) });
@@ -68,7 +59,8 @@ pub(super) fn run(files: &[PathBuf], format: Format, levels: &Levels) -> (String
             .count();
         output.add(&name, &text, diagnostics);
     }
-    let code = if counts.unreadable > 0 { BAD_INPUT } else { u8::from(counts.deny + counts.repair > 0) };
+    let fails = counts.deny + counts.repair > 0 || options.deny_warnings && counts.warn > 0;
+    let code = if counts.unreadable > 0 { BAD_INPUT } else { u8::from(fails) };
     (output.finish(&counts), code)
 }
 
@@ -109,7 +101,7 @@ fn check(request: &Request, offset: usize, levels: &Levels, counts: &mut Counts)
             Action::Repair => &mut counts.repair,
             Action::Warn => &mut counts.warn,
         } += 1;
-        Diagnostic { span: placed(finding.span.clone()), kind: DiagnosticKind::Finding(finding) }
+        Diagnostic { span: placed(finding.span.clone()), kind: DiagnosticKind::Finding { finding } }
     });
     diagnostics.collect()
 }

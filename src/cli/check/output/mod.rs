@@ -1,96 +1,103 @@
-//! Prints what `check` found: as a compiler would, or as JSON.
+//! Prints what `check` found: as a compiler would, as JSON, or for a code host.
 
+mod github;
+mod json;
+mod sarif;
 mod text;
 
-use serde_json::{Value, json};
+use clap::ValueEnum;
 
-use self::text::render;
-use super::{Counts, Diagnostic, DiagnosticKind, Format};
+use super::report::{Counts, Diagnostic, DiagnosticKind};
+use crate::rules::Action;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    /// Annotations in GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+/// How standard input is named.
+pub(super) const STDIN: &str = "<stdin>";
 
 pub(super) struct Output {
     format: Format,
-    text: String,
-    findings: Vec<Value>,
-    errors: Vec<Value>,
+    /// The text format is rendered file by file, while the file's text is at hand.
+    rendered: String,
+    entries: Vec<Entry>,
 }
 
-/// Counts lines and columns while moving forward through a text.
-struct Cursor<'a> {
-    text: &'a str,
-    offset: usize,
+/// A diagnostic with its place.
+struct Entry {
+    file: String,
+    start: Option<Position>,
+    kind: DiagnosticKind,
+}
+
+/// Both count from 1, and the column counts characters.
+#[derive(Clone, Copy)]
+struct Position {
     line: usize,
     column: usize,
 }
 
-impl Cursor<'_> {
-    fn advance_to(&mut self, offset: usize) {
-        for character in self.text[self.offset..offset].chars() {
-            (self.line, self.column) =
-                if character == '\n' { (self.line + 1, 1) } else { (self.line, self.column + 1) };
-        }
-        self.offset = offset;
+impl Position {
+    fn after(self, text: &str) -> Self {
+        text.chars().fold(self, |Self { line, column }, character| match character {
+            '\n' => Self { line: line + 1, column: 1 },
+            _ => Self { line, column: column + 1 },
+        })
     }
 }
 
 impl Output {
     pub fn new(format: Format) -> Self {
-        Self { format, text: String::new(), findings: Vec::new(), errors: Vec::new() }
+        Self { format, rendered: String::new(), entries: Vec::new() }
     }
 
     pub fn add(&mut self, file: &str, text: &str, mut diagnostics: Vec<Diagnostic>) {
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.as_ref().map(|span| span.start));
-        let mut cursor = Cursor { text, offset: 0, line: 1, column: 1 };
+        if self.format == Format::Text {
+            text::merge_repeated_errors(&mut diagnostics);
+        }
+        let (mut offset, mut position) = (0, Position { line: 1, column: 1 });
         for Diagnostic { span, kind } in diagnostics {
             let span =
                 span.map(|span| text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end));
-            cursor.advance_to(span.as_ref().map_or(0, |span| span.start));
+            if let Some(span) = &span {
+                (offset, position) = (span.start, position.after(&text[offset..span.start]));
+            }
             match self.format {
-                Format::Text => self.text += &(render(file, &cursor, span, &kind) + "\n\n"),
-                Format::Json => self.add_json(file, span.map(|_| &cursor), &kind),
-            }
-        }
-    }
-
-    fn add_json(&mut self, file: &str, place: Option<&Cursor>, kind: &DiagnosticKind) {
-        let mut entry =
-            json!({"file": file, "line": place.map(|at| at.line), "column": place.map(|at| at.column)});
-        match kind {
-            DiagnosticKind::Finding(finding) => {
-                entry["rule"] = finding.rule.name.into();
-                entry["level"] = finding.action.as_str().into();
-                entry["unsure"] = finding.unsure.into();
-                entry["pointer"] = finding.pointer.as_str().into();
-                entry["message"] = finding.message().into();
-                self.findings.push(entry);
-            }
-            DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => {
-                entry["message"] = problem.as_str().into();
-                self.errors.push(entry);
+                Format::Text => self.rendered += &(text::render(file, text, span, position, &kind) + "\n\n"),
+                _ => self.entries.push(Entry { file: file.to_owned(), start: span.map(|_| position), kind }),
             }
         }
     }
 
     pub fn finish(self, counts: &Counts) -> String {
-        if let Format::Json = self.format {
-            return format!(
-                "{:#}\n",
-                json!({"findings": self.findings, "errors": self.errors, "summary": counts})
-            );
+        match self.format {
+            Format::Text => self.rendered + &text::summary(counts),
+            Format::Json => format!("{:#}\n", json::document(&self.entries, counts)),
+            Format::Github => {
+                self.entries.iter().map(github::command).chain([text::summary(counts)]).collect()
+            }
+            Format::Sarif => format!("{:#}\n", sarif::log(&self.entries)),
         }
-        let totals = [
-            (counts.deny, "to deny"),
-            (counts.repair, "to repair"),
-            (counts.warn, "to warn of"),
-            (counts.not_shown, "more not shown"),
-            (counts.unreadable, "unreadable"),
-        ];
-        let found: Vec<_> = totals
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{count} {what}"))
-            .collect();
-        let found = if found.is_empty() { "nothing found".to_owned() } else { found.join(", ") };
-        let plural = if counts.requests == 1 { "" } else { "s" };
-        format!("{}Checked {} request{plural}: {found}.\n", self.text, counts.requests)
+    }
+}
+
+fn is_warning(kind: &DiagnosticKind) -> bool {
+    matches!(kind, DiagnosticKind::Finding { finding, .. } if finding.action == Action::Warn)
+}
+
+/// The problem, and for a finding also its pointer and its remedy.
+fn full_message(kind: &DiagnosticKind) -> String {
+    match kind {
+        DiagnosticKind::Finding { finding, .. } if finding.pointer.is_empty() => finding.message(),
+        DiagnosticKind::Finding { finding, .. } => format!("At {}: {}", finding.pointer, finding.message()),
+        DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => problem.clone(),
     }
 }

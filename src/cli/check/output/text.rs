@@ -1,4 +1,4 @@
-//! Prints a diagnostic as a compiler would.
+//! `--format text`: diagnostics as a compiler would print them.
 
 use std::{
     env,
@@ -7,24 +7,59 @@ use std::{
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use foldhash::HashMap;
 
-use super::{Cursor, DiagnosticKind};
+use super::{Counts, Diagnostic, DiagnosticKind, Position, is_warning};
 use crate::rules::Action;
 
 /// A minified request is one long line, of which only this much is shown around a finding.
 const CONTEXT_BYTES: usize = 40;
 const MARKED_BYTES: usize = 70;
 
+/// Keeps the first of each error that a file has several times, and says how many more there are.
+pub(super) fn merge_repeated_errors(diagnostics: &mut Vec<Diagnostic>) {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    diagnostics.retain(|diagnostic| {
+        let DiagnosticKind::Unreadable(problem) = &diagnostic.kind else { return true };
+        *counts.entry(problem.clone()).and_modify(|repeats| *repeats += 1).or_default() == 0
+    });
+    for diagnostic in diagnostics {
+        if let DiagnosticKind::Unreadable(problem) = &mut diagnostic.kind
+            && let repeats @ 1.. = counts[problem]
+        {
+            *problem += &format!(" (and {repeats} more in this file)");
+        }
+    }
+}
+
+pub(super) fn summary(counts: &Counts) -> String {
+    let totals = [
+        (counts.deny, "to deny"),
+        (counts.repair, "to repair"),
+        (counts.warn, "to warn of"),
+        (counts.not_shown, "more not shown"),
+        (counts.unreadable, "unreadable"),
+    ];
+    let found: Vec<_> = totals
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
+    let found = if found.is_empty() { "nothing found".to_owned() } else { found.join(", ") };
+    let plural = if counts.requests == 1 { "" } else { "s" };
+    format!("Checked {} request{plural}: {found}.\n", counts.requests)
+}
+
 pub(super) fn render(
     file: &str,
-    cursor: &Cursor,
+    text: &str,
     span: Option<Range<usize>>,
+    start: Position,
     kind: &DiagnosticKind,
 ) -> String {
-    let is_warning = matches!(kind, DiagnosticKind::Finding(finding) if finding.action == Action::Warn);
-    let level = if is_warning { Level::WARNING } else { Level::ERROR };
+    let level = if is_warning(kind) { Level::WARNING } else { Level::ERROR };
     let (title, label, help) = match kind {
-        DiagnosticKind::Finding(finding) => {
+        DiagnosticKind::Finding { finding, .. } => {
             let note = match finding.action {
                 Action::Repair => " (the gateway would repair this)",
                 _ if finding.unsure => " (unsure: the API may accept this)",
@@ -44,10 +79,10 @@ pub(super) fn render(
         return renderer.render(&[title.element(Origin::path(file)).elements(help)]);
     };
     // Rendered apart, since a snippet that names its file would count the column within the excerpt.
-    let origin = Origin::path(file).line(cursor.line).char_column(cursor.column);
-    let (excerpt, marked) = excerpt(cursor.text, span);
+    let origin = Origin::path(file).line(start.line).char_column(start.column);
+    let (excerpt, marked) = excerpt(text, span);
     let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(label));
-    let snippet = Snippet::source(excerpt).line_start(cursor.line).annotation(mark);
+    let snippet = Snippet::source(excerpt).line_start(start.line).annotation(mark);
     let untitled = Group::with_level(level);
     let [title, origin, snippet] = [
         Group::with_title(title),
@@ -55,7 +90,7 @@ pub(super) fn render(
         untitled.element(snippet).elements(help),
     ]
     .map(|group| renderer.render(&[group]));
-    let gutter = " ".repeat(cursor.line.ilog10() as usize + 1);
+    let gutter = " ".repeat(start.line.ilog10() as usize + 1);
     format!("{title}\n{gutter}{origin}\n{snippet}")
 }
 
