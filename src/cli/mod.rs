@@ -56,12 +56,12 @@ enum Command {
         #[command(flatten)]
         settings: SettingsFile,
     },
-    /// Judge saved requests by the same rules, offline
+    /// Judge saved requests and tools by the same rules, offline
     #[command(
         after_help = "Exits 0 when clean or only warned, 1 where a rule would deny or repair, 2 on unreadable input."
     )]
     Check {
-        /// A request, a tools array, a Message Batches body, or JSON Lines of these; - for standard input
+        /// Requests, a batch, tools (also MCP's and OpenAI's), a HAR file, or a directory; - for standard input
         #[arg(value_name = "FILE", default_value = "-")]
         files: Vec<PathBuf>,
         #[command(flatten)]
@@ -157,7 +157,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             return Ok(server::serve(sources, settings, trim)?);
         }
         Command::Check { files, options, settings } => {
-            check::run(&files, &options, &settings.sources(&[]).load()?.levels())
+            check::run(&files, &options, settings.sources(&[]).load()?.levels())
         }
         Command::Rules { name: Some(name), .. } => {
             let unknown = || BadInput(format!("no rule is named {name:?}; `ptc-gateway rules` lists them"));

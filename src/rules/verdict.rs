@@ -29,6 +29,13 @@ impl Levels {
         !self.only_warns && position.is_some_and(|position| self.by_rule[position] == Level::Repair)
     }
 
+    /// With the rule of this name turned off.
+    pub fn without(mut self, name: &str) -> Self {
+        let levels = RULES.iter().zip(&mut self.by_rule);
+        levels.filter(|(rule, _)| rule.name == name).for_each(|(_, level)| *level = Level::Off);
+        self
+    }
+
     pub fn only_warning(self) -> Self {
         Self { only_warns: true, ..self }
     }

@@ -4,7 +4,10 @@ use std::{borrow::Cow, cell::LazyCell, iter, sync::Arc};
 
 use foldhash::HashSet;
 
-use super::{BlockKind, Caller, Definition, History, Name, Tool, Toolbox, json::Node, schema, tool_changes};
+use super::{
+    BlockKind, CURRENT_CODE_VERSION, Caller, Callers, Definition, History, Name, Tool, ToolKind, Toolbox,
+    json::Node, schema, tool_changes,
+};
 
 /// The two routes whose bodies the gateway reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,8 +55,16 @@ impl<'a> Request<'a> {
 
     /// Reads all but the tools from `root`.
     pub fn with_tools(root: Node<'a>, listed: Vec<Definition<'a>>) -> Self {
-        let [model, container, tool_choice, thread, messages] =
-            root.fields(["model", "container", "tool_choice", "thread", "messages"]);
+        Self::new(root, listed, root.fields(["model", "container", "tool_choice", "thread", "messages"]))
+    }
+
+    /// A request that is only its tools.
+    pub fn of_tools(root: Node<'a>, listed: Vec<Definition<'a>>) -> Self {
+        Self::new(root, listed, [None; 5])
+    }
+
+    fn new(root: Node<'a>, listed: Vec<Definition<'a>>, members: [Option<Node<'a>>; 5]) -> Self {
+        let [model, container, tool_choice, thread, messages] = members;
         let thread = read_thread(thread);
         let knows_all_tools = !matches!(thread, Thread::Continue { .. });
         let tools = listed.iter().copied().filter(|_| knows_all_tools).map(Tool::read).collect();
@@ -80,6 +91,17 @@ impl<'a> Request<'a> {
             (self.toolbox, self.folded, self.knows_all_tools) = (toolbox.clone(), None, true);
             self.fold_tool_changes();
         }
+    }
+
+    /// Lets only code call each custom tool that names no callers. Returns how many there are.
+    pub fn assume_programmatic(&mut self) -> usize {
+        let is_undecided = |(tool, definition): (&Tool, Definition)| {
+            tool.kind == ToolKind::Custom && definition.get("allowed_callers").is_none()
+        };
+        let undecided: Vec<_> = self.tools().map(is_undecided).collect();
+        let tools = Arc::make_mut(&mut self.toolbox).tools.iter_mut().zip(undecided);
+        let callers = Callers { code: Some(CURRENT_CODE_VERSION), ..Callers::default() };
+        tools.filter(|(_, is_undecided)| *is_undecided).map(|(tool, _)| tool.callers = callers).count()
     }
 
     fn fold_tool_changes(&mut self) {

@@ -11,7 +11,7 @@ import Ajv from "ajv";
 import { TARGET } from "./harness.ts";
 
 const require = createRequire(import.meta.url);
-const validate = new Ajv({ allErrors: true, format: "full", schemaId: "id" })
+const validate = new Ajv({ allErrors: true, format: "full", schemaId: "auto" })
   .addMetaSchema(require("ajv/lib/refs/json-schema-draft-04.json"))
   .compile(require("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"));
 

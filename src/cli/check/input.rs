@@ -1,24 +1,61 @@
-//! Finds the requests in a file.
+//! Splits a text into its JSON documents.
 
-use super::{Diagnostic, DiagnosticKind};
-use crate::wire::{
-    Definition, Request,
-    json::{Document, Error, Kind, Node},
-};
+use super::{har, judge::Judge, report::Report, shapes};
+use crate::wire::{Route, json::Document};
 
-/// A request, with the offset at which its document starts, or why there is none.
-pub(super) type Found<'r, 'a> = Result<(&'r Request<'a>, usize), Diagnostic>;
+/// A text is any number of JSON values, each on one line or on many.
+pub(super) fn check_text(text: &str, judge: &Judge) -> Report {
+    let mut lines = text.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+    let Some(first) = lines.clone().next() else { return Report::of_file("the input is empty") };
+    let mut report = Report::default();
+    if is_event_stream(first, lines.clone()) {
+        check_events(text, judge, &mut report);
+    } else if lines.find(|line| !line.starts_with('#')).is_some_and(|first| is_yaml(first, text)) {
+        return Report::of_file(
+            "this is YAML, and check reads JSON; convert it first, for example with `yq -o=json`",
+        );
+    } else {
+        check_values(text, judge, &mut report);
+    }
+    if report.requests == 0 && report.diagnostics.is_empty() {
+        report.add_unreadable(None, "the input holds no Messages request and no tools");
+    }
+    report
+}
 
-/// A file is any number of JSON values, each on one line or on many.
-pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
+/// As an MCP server answers over HTTP.
+fn is_event_stream<'a>(first: &str, mut lines: impl Iterator<Item = &'a str>) -> bool {
+    let is_event =
+        |line: &str| line.strip_prefix("data:").is_some_and(|data| data.trim_ascii_start().starts_with('{'));
+    ["event:", "data:", "id:", ":"].iter().any(|field| first.starts_with(field)) && lines.any(is_event)
+}
+
+fn is_yaml(first_line: &str, text: &str) -> bool {
+    let is_key = |key: &str| {
+        key.trim_matches(['"', '\'']).chars().all(|c| c.is_alphanumeric() || "_-.$/ ".contains(c))
+    };
+    let is_mapping = |(key, rest): (&str, &str)| is_key(key) && (rest.is_empty() || rest.starts_with(' '));
+    first_line == "-"
+        || ["---", "%YAML", "- "].iter().any(|start| first_line.starts_with(start))
+        // JSON Lines may have a stray line at the top.
+        || first_line.split_once(':').is_some_and(is_mapping) && !text.lines().any(|line| line.starts_with('{'))
+}
+
+fn check_events(text: &str, judge: &Judge, report: &mut Report) {
+    let mut end = 0;
+    for line in text.split_inclusive('\n') {
+        end += line.len();
+        if let Some(data) = line.strip_prefix("data:").filter(|data| !data.trim_ascii().is_empty()) {
+            report.append(shapes::check_document(data.as_bytes(), judge, Route::Messages), end - data.len());
+        }
+    }
+}
+
+fn check_values(text: &str, judge: &Judge, report: &mut Report) {
     let start_from = |offset: usize| {
         Some(text.len() - text[offset..].trim_ascii_start().len()).filter(|&at| at < text.len())
     };
     let line_end = |offset: usize| text[offset..].find('\n').map_or(text.len(), |length| offset + length);
-    let mut next = start_from(0);
-    if next.is_none() {
-        return visit(Err(unreadable(None, "the input is empty")));
-    }
     // In JSON Lines, unlike in indented JSON, a broken line need not end the reading.
     let is_whole = |line: &str| line.starts_with(['{', '[']) && Document::parse(line.as_bytes()).is_ok();
     let mut lines = text.lines().filter(|line| !line.trim_ascii().is_empty());
@@ -27,63 +64,26 @@ pub(super) fn each_request(text: &str, visit: &mut dyn FnMut(Found)) {
         is_whole(first) || (lines.next().is_some_and(is_whole) && is_broken())
     });
 
+    let (mut next, mut end) = (start_from(0), if is_lines { 0 } else { text.len() });
     while let Some(start) = next {
-        let end = if is_lines { line_end(start) } else { text.len() };
+        if start >= end {
+            end = line_end(start);
+        }
+        let mut inner = Report::default();
         let resume = match Document::parse_first(&text.as_bytes()[start..end]) {
             Ok(document) => {
-                unpack(document.root(), start, visit);
+                match har::entries(document.root()) {
+                    Some(entries) => har::check(entries, judge, &mut inner),
+                    None => shapes::check(document.root(), judge, Route::Messages, &mut inner),
+                }
                 start + document.root().span().end
             }
             Err(error) => {
-                let (at, problem) = match error {
-                    Error::Syntax { offset, .. } => (start + offset, format!("broken JSON: {error}")),
-                    Error::TooManyValues => {
-                        (start, format!("{error} in one document; save a large batch as JSON Lines"))
-                    }
-                };
-                visit(Err(unreadable(Some(at), &problem)));
+                inner.add_json_error(error);
                 end
             }
         };
+        report.append(inner, start);
         next = start_from(resume);
     }
-}
-
-fn unpack(root: Node, offset: usize, visit: &mut dyn FnMut(Found)) {
-    let is_request = |node: Node| node.fields(["messages", "tools", "thread"]).iter().any(Option::is_some);
-    let request_in = |node| Some(Node::get(node, "params").unwrap_or(node)).filter(|&node| is_request(node));
-    let list = root.get("requests").unwrap_or(root);
-
-    if root.kind() == Kind::Array && root.items().all(|item| is_tool(item) && request_in(item).is_none()) {
-        return visit(Ok((&Request::with_tools(root, root.items().map(Definition::new).collect()), offset)));
-    }
-    let single = (list.kind() != Kind::Array).then_some(root);
-    for item in list.items().chain(single) {
-        let unfit = |node: Node, problem: &str| unreadable(Some(offset + node.span().start), problem);
-        let Some(request) = request_in(item) else {
-            visit(Err(unfit(
-                item,
-                "expected a request, with messages or tools, or a tools array, or a batch with requests",
-            )));
-            continue;
-        };
-        // The rules pass over what they cannot read, which here would look like a clean result.
-        let mut lists = ["messages", "tools"].into_iter().filter_map(|key| Some((key, request.given(key)?)));
-        match lists.find(|(_, list)| list.kind() != Kind::Array) {
-            Some((key, list)) => visit(Err(unfit(list, &format!("expected {key} to be a list")))),
-            None => visit(Ok((&Request::read(request), offset))),
-        }
-    }
-}
-
-/// A name alone may be a test case's, and `function` is the type of OpenAI's tools.
-fn is_tool(node: Node) -> bool {
-    match node.fields(["type", "input_schema", "allowed_callers"]) {
-        [Some(kind), ..] => !kind.is("function"),
-        [None, schema, callers] => schema.or(callers).is_some(),
-    }
-}
-
-fn unreadable(at: Option<usize>, problem: &str) -> Diagnostic {
-    Diagnostic { span: at.map(|at| at..at + 1), kind: DiagnosticKind::Unreadable(problem.to_owned()) }
 }

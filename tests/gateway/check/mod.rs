@@ -1,5 +1,7 @@
 //! `ptc-gateway check`.
 
+mod inputs;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -23,7 +25,11 @@ fn broken() -> Value {
 
 /// The exit code, then each finding and error as `line rule pointer`.
 fn check(input: impl AsRef<[u8]>) -> (i32, Vec<String>) {
-    let ran = run(binary().args(["check", "--format", "json"]), input);
+    check_with(&[], input)
+}
+
+fn check_with(flags: &[&str], input: impl AsRef<[u8]>) -> (i32, Vec<String>) {
+    let ran = run(binary().args(["check", "--format", "json"]).args(flags), input);
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();
     let remarks = ["findings", "errors"].into_iter().flat_map(|list| report[list].as_array().unwrap());
     let line = |remark: &Value| match remark["rule"].as_str() {
@@ -74,7 +80,20 @@ fn what_no_rule_can_judge_never_passes_as_clean() {
     for (input, code) in [
         (json!([with(broken(), json!({"name": "case 1", "type": "test"}))]), 1),
         (json!([{"name": "case 1", "request": broken()}]), 2),
-        (json!([{"type": "function", "function": strict_tools()[1]}]), 2),
+        (json!([{"type": "text", "text": "Hi"}]), 2),
+        (json!({"type": "object", "properties": {}}), 2),
+        (json!({"tools": [{"name": "query", "schema": {"$ref": "#"}}]}), 2),
+        (json!({"tools": [{"name": "query", "args_schema": "{}"}]}), 2),
+        (json!({"tools": [{"name": "query", "inputSchema": "{}"}]}), 2),
+        (json!({"tools": [{"toolSpec": {"name": "query"}}]}), 2),
+        (json!({"tools": [{"type": "namespace", "name": "crm", "tools": strict_tools()}]}), 2),
+        (json!({"tools": ["query"]}), 2),
+        (json!({"messages": [{"type": "human", "content": "Hi"}]}), 2),
+        (json!({"messages": [{"role": "tool", "tool_call_id": "call_1", "content": "[]"}]}), 2),
+        (json!({"tools": [], "parallel_tool_calls": false}), 2),
+        (json!({"jsonrpc": "2.0", "id": 1, "error": {"code": -32601}}), 2),
+        (json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}), 2),
+        (json!({"log": {"entries": []}}), 2),
         (json!({"tools": {"query": strict_tools()[1]}}), 2),
         (json!({"tools": strict_tools().to_string()}), 2),
         (json!({"messages": "Hi"}), 2),

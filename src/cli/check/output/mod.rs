@@ -93,11 +93,24 @@ fn is_warning(kind: &DiagnosticKind) -> bool {
     matches!(kind, DiagnosticKind::Finding { finding, .. } if finding.action == Action::Warn)
 }
 
-/// The problem, and for a finding also its pointer and its remedy.
+/// A finding's pointer, with the HAR entry that it leads into.
+fn place(kind: &DiagnosticKind) -> String {
+    match kind {
+        DiagnosticKind::Finding { finding, har_entry: Some(number) } => {
+            format!("{} in entry {number}", finding.pointer).trim_start().to_owned()
+        }
+        DiagnosticKind::Finding { finding, .. } => finding.pointer.clone(),
+        _ => String::new(),
+    }
+}
+
+/// The problem, and for a finding also its remedy and its place.
 fn full_message(kind: &DiagnosticKind) -> String {
     match kind {
-        DiagnosticKind::Finding { finding, .. } if finding.pointer.is_empty() => finding.message(),
-        DiagnosticKind::Finding { finding, .. } => format!("At {}: {}", finding.pointer, finding.message()),
+        DiagnosticKind::Finding { finding, .. } => match place(kind) {
+            place if place.is_empty() => finding.message(),
+            place => format!("{} ({place})", finding.message()),
+        },
         DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => problem.clone(),
     }
 }

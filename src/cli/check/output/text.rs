@@ -9,8 +9,8 @@ use std::{
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use foldhash::HashMap;
 
-use super::{Counts, Diagnostic, DiagnosticKind, Position, is_warning};
-use crate::rules::Action;
+use super::{Counts, Diagnostic, DiagnosticKind, Position, is_warning, place};
+use crate::{cli::figures::counted, rules::Action};
 
 /// A minified request is one long line, of which only this much is shown around a finding.
 const CONTEXT_BYTES: usize = 40;
@@ -46,8 +46,18 @@ pub(super) fn summary(counts: &Counts) -> String {
         .map(|(count, what)| format!("{count} {what}"))
         .collect();
     let found = if found.is_empty() { "nothing found".to_owned() } else { found.join(", ") };
-    let plural = if counts.requests == 1 { "" } else { "s" };
-    format!("Checked {} request{plural}: {found}.\n", counts.requests)
+    let mut lines = Vec::new();
+    if let Some(assumed) = counts.assumed_programmatic {
+        lines.push(format!(
+            "Assumed a code caller for {assumed} of {}.",
+            counted(counts.tools as u64, "tool")
+        ));
+    }
+    if counts.skipped_files > 0 {
+        lines.push(format!("Skipped {} of another type.", counted(counts.skipped_files as u64, "file")));
+    }
+    lines.push(format!("Checked {}: {found}.\n", counted(counts.requests as u64, "request")));
+    lines.join("\n")
 }
 
 pub(super) fn render(
@@ -58,7 +68,8 @@ pub(super) fn render(
     kind: &DiagnosticKind,
 ) -> String {
     let level = if is_warning(kind) { Level::WARNING } else { Level::ERROR };
-    let (title, label, help) = match kind {
+    let label = place(kind);
+    let (title, help) = match kind {
         DiagnosticKind::Finding { finding, .. } => {
             let note = match finding.action {
                 Action::Repair => " (the gateway would repair this)",
@@ -67,10 +78,10 @@ pub(super) fn render(
             };
             let title =
                 level.clone().primary_title(format!("{}{note}", finding.problem)).id(finding.rule.name);
-            (title, finding.pointer.as_str(), Some(Level::HELP.message(finding.rule.remedy)))
+            (title, Some(Level::HELP.message(finding.rule.remedy)))
         }
         DiagnosticKind::PastLimit(problem) | DiagnosticKind::Unreadable(problem) => {
-            (Level::ERROR.primary_title(problem), "", None)
+            (Level::ERROR.primary_title(problem), None)
         }
     };
     let is_coloured = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none();
@@ -81,7 +92,7 @@ pub(super) fn render(
     // Rendered apart, since a snippet that names its file would count the column within the excerpt.
     let origin = Origin::path(file).line(start.line).char_column(start.column);
     let (excerpt, marked) = excerpt(text, span);
-    let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(label));
+    let mark = AnnotationKind::Primary.span(marked).label((!label.is_empty()).then_some(&label));
     let snippet = Snippet::source(excerpt).line_start(start.line).annotation(mark);
     let untitled = Group::with_level(level);
     let [title, origin, snippet] = [

@@ -1,0 +1,60 @@
+//! Reads a tool in the form of the Messages API, of MCP, or of OpenAI's functions.
+
+use super::report::Report;
+use crate::wire::{
+    Definition,
+    json::{Kind, Node},
+};
+
+const SCHEMA_KEYS: [&str; 3] = ["input_schema", "inputSchema", "parameters"];
+/// The objects in a tool that are known not to be its input's schema.
+const OTHER_OBJECTS: [&str; 5] = ["cache_control", "annotations", "outputSchema", "execution", "_meta"];
+
+/// Whether a value that stands alone is a tool. A name proves nothing: a test case or a package has one too.
+pub(super) fn is_tool(node: Node) -> bool {
+    let [name, kind, callers, function] = node.fields(["name", "type", "allowed_callers", "function"]);
+    callers.is_some()
+        || function.is_some_and(|function| function.get("name").is_some())
+        || name.is_some() && node.fields(SCHEMA_KEYS).iter().any(Option::is_some)
+        || kind.and_then(Node::text).is_some_and(|kind| is_tool_type(&kind))
+}
+
+fn is_tool_type(kind: &str) -> bool {
+    let is_date = |digits: &str| digits.len() == 8 && digits.bytes().all(|digit| digit.is_ascii_digit());
+    matches!(kind, "custom" | "function" | "mcp_toolset")
+        || kind.starts_with("tool_search_tool_")
+        || kind.rsplit_once('_').is_some_and(|(_, last)| is_date(last))
+}
+
+/// Reports what it cannot read, and still returns the rest of the tool for the rules.
+pub(super) fn read<'a>(node: Node<'a>, report: &mut Report) -> Option<Definition<'a>> {
+    if node.kind() != Kind::Object {
+        report.cannot_read(node, "expected a tool, which is an object");
+        return None;
+    }
+    let [kind, function] = ["type", "function"].map(|key| node.given(key));
+    let members = function.unwrap_or(node);
+    let [own_schema, mcp_schema, parameters] = SCHEMA_KEYS.map(|key| members.given(key));
+    let schema = own_schema.or(mcp_schema).or(parameters);
+    let is_function = function.is_some() || kind.is_some_and(|kind| kind.is("function"));
+    let is_foreign = is_function || own_schema.is_none() && schema.is_some();
+    if !is_foreign && kind.and_then(Node::text).is_some_and(|kind| kind != "custom" && is_tool_type(&kind)) {
+        // Anthropic defines its schema.
+        return Some(Definition::new(node));
+    }
+
+    let could_be_schema = |member: Node| {
+        let key = String::from_utf8_lossy(&member.key()).into_owned();
+        let is_named_so =
+            ["schema", "param", "tools"].iter().any(|word| key.to_ascii_lowercase().contains(word));
+        !OTHER_OBJECTS.contains(&&*key) && !member.is_null() && (is_named_so || member.kind() == Kind::Object)
+    };
+    if let Some(schema) = schema.filter(|schema| schema.kind() != Kind::Object) {
+        report.cannot_read(schema, "expected the tool's schema to be an object");
+    } else if schema.is_none() && members.members().any(could_be_schema) {
+        report.cannot_read(node, "expected the tool's schema under input_schema, inputSchema or parameters");
+    } else if members.get("name").is_none() && (kind.is_none() || is_foreign) {
+        report.cannot_read(node, "expected a tool with a name");
+    }
+    Some(if is_foreign { Definition::of_function(node, members, schema) } else { Definition::new(node) })
+}
