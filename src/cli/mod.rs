@@ -157,7 +157,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             return Ok(server::serve(sources, settings, trim)?);
         }
         Command::Check { files, options, settings } => {
-            check::run(&files, &options, settings.sources(&[]).load()?.levels())
+            check::run(&files, &options, settings.sources(&[]).load()?.levels())?
         }
         Command::Rules { name: Some(name), .. } => {
             let unknown = || BadInput(format!("no rule is named {name:?}; `ptc-gateway rules` lists them"));

@@ -13,6 +13,11 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// The bytes that it removes, if it adds none.
+    pub fn removal(&self) -> Option<Range<usize>> {
+        self.text.is_empty().then(|| self.range.clone())
+    }
+
     /// Gives an object's member this JSON value, and adds the member if it is not there.
     pub(super) fn set(object: Node, key: &str, value: &str) -> Self {
         if let Some(old) = object.get(key) {

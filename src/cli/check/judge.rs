@@ -38,6 +38,8 @@ impl Judge {
         let verdict = evaluate(&context, &self.levels, FINDINGS_PER_REQUEST);
         let found: usize = verdict.by_rule.iter().map(|result| result.count).sum();
         report.not_shown += found - verdict.findings.len();
+        // Without a ledger there is no container id to add.
+        report.removals.extend(verdict.edits.iter().filter_map(|edit| edit.removal()));
         report.diagnostics.extend(verdict.findings.into_iter().map(|finding| Diagnostic {
             span: Some(finding.span.clone()),
             kind: DiagnosticKind::Finding { finding, har_entry: None },

@@ -40,12 +40,16 @@ pub(super) struct Counts {
     pub assumed_programmatic: Option<usize>,
     /// The files in a directory that were passed over for their extension.
     pub skipped_files: usize,
+    /// The keys that `--fix` has removed.
+    pub fixed: usize,
 }
 
 /// All spans are in one text: a file, or a document within it.
 #[derive(Default)]
 pub(super) struct Report {
     pub diagnostics: Vec<Diagnostic>,
+    /// What the repairs would remove.
+    pub removals: Vec<Range<usize>>,
     pub requests: usize,
     pub tools: usize,
     pub assumed_programmatic: usize,
@@ -85,6 +89,7 @@ impl Report {
     pub fn append(&mut self, mut inner: Self, offset: usize) {
         inner.offsets().for_each(|inner| *inner += offset);
         self.diagnostics.append(&mut inner.diagnostics);
+        self.removals.append(&mut inner.removals);
         self.requests += inner.requests;
         self.tools += inner.tools;
         self.assumed_programmatic += inner.assumed_programmatic;
@@ -98,7 +103,7 @@ impl Report {
 
     fn offsets(&mut self) -> impl Iterator<Item = &mut usize> {
         let spans = self.diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.span.as_mut());
-        spans.flat_map(|span| [&mut span.start, &mut span.end])
+        spans.chain(&mut self.removals).flat_map(|span| [&mut span.start, &mut span.end])
     }
 }
 

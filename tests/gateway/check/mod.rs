@@ -1,5 +1,6 @@
 //! `ptc-gateway check`.
 
+mod fix;
 mod inputs;
 
 use std::fs;

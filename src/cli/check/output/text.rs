@@ -56,6 +56,9 @@ pub(super) fn summary(counts: &Counts) -> String {
     if counts.skipped_files > 0 {
         lines.push(format!("Skipped {} of another type.", counted(counts.skipped_files as u64, "file")));
     }
+    if counts.fixed > 0 {
+        lines.push(format!("Made {}.", counted(counts.fixed as u64, "repair")));
+    }
     lines.push(format!("Checked {}: {found}.\n", counted(counts.requests as u64, "request")));
     lines.join("\n")
 }
@@ -72,7 +75,7 @@ pub(super) fn render(
     let (title, help) = match kind {
         DiagnosticKind::Finding { finding, .. } => {
             let note = match finding.action {
-                Action::Repair => " (the gateway would repair this)",
+                Action::Repair => " (the gateway would repair this, and --fix does)",
                 _ if finding.unsure => " (unsure: the API may accept this)",
                 _ => "",
             };
