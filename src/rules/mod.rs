@@ -40,6 +40,12 @@ rules! {
     model_unsupported,
     code_tool_missing,
     code_tool_outdated,
+    duplicate_tool_name,
+    deferred_cache_control,
+    tool_choice_unsupported,
+    skills_without_code,
+    thread_fields,
+    result_running,
     pending_tool_dropped,
     caller_mixed,
     caller_stripped,
@@ -59,12 +65,6 @@ rules! {
     container_expired,
     result_late,
     two_environments,
-    duplicate_tool_name,
-    deferred_cache_control,
-    tool_choice_unsupported,
-    skills_without_code,
-    thread_fields,
-    result_running,
 }
 
 pub fn named(name: &str) -> Option<&'static Rule> {
