@@ -29,7 +29,7 @@ These make unsure the findings that depend on them: a `fallback` block in the la
 message after it, tools added or removed in mid-conversation, and `allowed_callers` that are `null`
 or `[]`. On a thread that the gateway has not seen, rules that need its tools or calls stay quiet.
 `count_tokens` gets no rule about containers. Calls and results before a compaction are not checked
-for their pairing, since the API ignores them.
+for their pairing, since the API ignores them. Past 10,000 misplaced blocks in one request, no more are counted.
 
 A repair changes only the bytes that it must, and the same ones on every turn, so the prompt cache
 holds. A repaired request that came gzipped goes on unzipped. A request that another rule denies is

@@ -1,10 +1,13 @@
 //! Ties each call to its result in one pass over a history, and notes what is wrong with a pair.
 
-use std::{borrow::Cow, collections::hash_map::Entry, num::NonZeroU32};
+use std::{borrow::Cow, collections::hash_map::Entry, iter, num::NonZeroU32};
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Block, BlockKind, CallState, block::is_server_id, json::Node, script_tracker::ScriptTracker};
+
+/// Further faults and interruptions are not kept, so that damage costs little more memory than a valid history.
+const MAX_NOTED: usize = 10_000;
 
 /// What is wrong with one block. A call that never gets its result has none of these.
 #[derive(Clone, Copy)]
@@ -48,6 +51,12 @@ pub(super) struct Findings<'a> {
     pub faults: Vec<(u32, Fault<'a>)>,
     /// By call: the first that came while it had no result.
     pub interruptions: HashMap<u32, Interruption<'a>>,
+}
+
+impl<'a> Findings<'a> {
+    fn add_faults(&mut self, faults: impl Iterator<Item = (u32, Fault<'a>)>) {
+        self.faults.extend(faults.take(MAX_NOTED - self.faults.len()));
+    }
 }
 
 #[derive(Default)]
@@ -113,7 +122,9 @@ impl<'a> Pairing<'a> {
             }
             None
         };
-        self.findings.faults.extend(fault.map(|fault| (index, fault)));
+        if let Some(fault) = fault {
+            self.findings.add_faults(iter::once((index, fault)));
+        }
     }
 
     fn begin_attempt(&mut self, blocks: &[Block]) {
@@ -144,7 +155,8 @@ impl<'a> Pairing<'a> {
         };
         let recent = self.recent_others.drain(..).chain(self.recent_code.drain(..code));
         let waiting = recent.filter(|&call| blocks[call as usize].partner.is_none());
-        self.findings.interruptions.extend(waiting.map(|call| (call, interruption)));
+        let interruptions = &mut self.findings.interruptions;
+        interruptions.extend(waiting.take(MAX_NOTED - interruptions.len()).map(|call| (call, interruption)));
     }
 
     fn call(&mut self, blocks: &mut [Block], index: u32, id: Cow<'a, [u8]>) -> Option<Fault<'a>> {
@@ -199,7 +211,9 @@ impl<'a> Pairing<'a> {
         let Some(&call_index) = self.calls.get(&id) else {
             return Some(match result.kind {
                 BlockKind::Result if is_server_id(&id) => Fault::ClientResult,
-                _ if !is_running && !self.without_call.insert(id) => Fault::Repeated,
+                _ if !is_running && self.without_call.len() < MAX_NOTED && !self.without_call.insert(id) => {
+                    Fault::Repeated
+                }
                 _ => Fault::NoCall,
             });
         };
@@ -230,7 +244,7 @@ impl<'a> Pairing<'a> {
         } else {
             if call.kind.is_servers() && !call.may_be_from_code() {
                 let overtaken = self.client_calls.drain(..);
-                self.findings.faults.extend(overtaken.map(|call| (call, Fault::BeforeServerResult(index))));
+                self.findings.add_faults(overtaken.map(|call| (call, Fault::BeforeServerResult(index))));
             }
             self.split(&call, call_index, &result)
         }
