@@ -12,8 +12,7 @@ use super::{
     tools::ToolActivities,
 };
 use crate::wire::{
-    ErrorSubject, Name, ResponseSummary, TextKind, Tokens, Tool, ToolKind, UNKNOWN, Usage, abbreviate,
-    sanitize,
+    ErrorSubject, Name, ResponseSummary, TextKind, Tokens, ToolKind, UNKNOWN, Usage, abbreviate, sanitize,
 };
 
 /// A request, the API's response to it, and what the ledger knows of both.
@@ -198,10 +197,10 @@ impl Observation<'_> {
             return None;
         }
         let (totals, toolbox) = (self.request.totals.as_ref()?, self.request.toolbox.as_ref()?);
-        // A removal leaves the cached prefix as it is, so PTC's prompt may stay. Where earlier results are still
-        // counted as saved, so is that cost.
-        let pays_prompt = toolbox.has_own_programmatic()
-            || totals.has_programmatic_calls() && toolbox.removed.iter().any(Tool::is_own_programmatic);
+        // Removing or replacing a tool leaves the cached prefix as it is, so PTC's prompt may stay. Where earlier
+        // results are still counted as saved, so is that cost.
+        let pays_prompt =
+            toolbox.has_own_programmatic() || toolbox.changed && totals.has_programmatic_calls();
         if !pays_prompt && !totals.has_tool_traffic() && !self.has_programmatic_calls() {
             return None;
         }

@@ -137,10 +137,6 @@ impl Tool {
         self.callers.code.is_some()
     }
 
-    pub fn is_own_programmatic(&self) -> bool {
-        self.is_programmatic() && self.kind.runs_on_client()
-    }
-
     pub fn is_code_only(&self) -> bool {
         self.is_programmatic() && !self.callers.direct
     }
@@ -165,7 +161,7 @@ impl Toolbox {
 
     /// Whether code may call one of the client's own tools.
     pub fn has_own_programmatic(&self) -> bool {
-        self.tools.iter().any(Tool::is_own_programmatic)
+        (self.tools.iter()).any(|tool| tool.is_programmatic() && tool.kind.runs_on_client())
     }
 
     /// Whether code execution is declared, or added by the API for a programmatic tool.

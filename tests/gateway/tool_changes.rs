@@ -97,14 +97,15 @@ async fn an_added_tool_counts_as_a_listed_one_on_a_thread_too() {
 }
 
 #[tokio::test]
-async fn removing_a_tool_whose_results_still_count_as_saved_does_not_raise_the_saving() {
+async fn removing_or_replacing_a_tool_whose_results_still_count_as_saved_does_not_raise_the_saving() {
     let (api, gateway) = with_script(&[]);
     let finished = [assistant(json!([script_output("3"), text("Three.")])), user(json!("Go on"))];
     let kept = followed_by(resuming(json!([result("toolu_1", json_of(20_000))])), finished);
     let mut overheads = Vec::new();
-    for request in [kept.clone(), changed(kept, [referring("tool_removal", "query")])] {
+    let changes = [referring("tool_removal", "query"), defining(direct_tool("query"))];
+    for request in [kept.clone()].into_iter().chain(changes.map(|change| changed(kept.clone(), [change]))) {
         api.then_message(&response(json!({"usage": usage(5000, 5)})), false);
         overheads.push(counted(&gateway, &request).await.1);
     }
-    assert!(overheads[0] > 2000.0 && overheads[1] == overheads[0], "{overheads:?}");
+    assert!(overheads[0] > 2000.0 && overheads == [overheads[0]; 3], "{overheads:?}");
 }
