@@ -33,6 +33,8 @@ pub struct LookupKeys {
     pub previous: Option<Name>,
     /// The calls that it answers or leaves unfinished, where PTC may be involved.
     pub call_ids: Vec<Name>,
+    /// Calls that its unfinished code made in earlier turns. They serve only to find that code's container.
+    pub earlier_call_ids: Vec<Name>,
     pub container: Option<Name>,
     /// It names no container, and the API will refuse it unless the ledger restores one.
     pub decides_repair: bool,
@@ -41,6 +43,8 @@ pub struct LookupKeys {
 #[derive(Clone, Default)]
 pub struct Lookup {
     pub(super) turn: Option<Arc<Turn>>,
+    /// Where there is no such turn: an earlier one of the same code.
+    earlier_turn: Option<Arc<Turn>>,
     pub(super) pause: Option<(Key, Pause)>,
     /// The container that the request names, else the one in which its calls paused.
     container: Option<Container>,
@@ -56,6 +60,7 @@ impl Lookup {
         let taken = (self.pause.as_ref()).is_some_and(|(_, pause)| pause.state >= PauseState::Answered);
         PriorState {
             pending_calls: turn.map(|turn| &turn.pending_calls),
+            earlier_calls: self.earlier_turn.as_ref().map(|turn| &turn.pending_calls),
             server_blocks: None,
             container_age: self.container.and_then(|container| since(container.first_seen)),
             container_gone: self.container.is_some_and(|container| container.gone),
@@ -86,6 +91,7 @@ impl Lookup {
 struct Query {
     scope: Scope,
     turns: Vec<Key>,
+    earlier_turns: Vec<Key>,
     pauses: Vec<Key>,
     container: Option<Name>,
 }
@@ -103,7 +109,8 @@ impl Query {
             None => ids.iter().copied().map(scoped).collect(),
         };
         let pauses = ids.into_iter().map(|id| Key::unscoped(id)).collect();
-        Self { scope: keys.scope, turns, pauses, container: keys.container.clone() }
+        let earlier_turns = keys.earlier_call_ids.iter().map(scoped).collect();
+        Self { scope: keys.scope, turns, earlier_turns, pauses, container: keys.container.clone() }
     }
 
     fn container_id<'a>(&'a self, turn: Option<&'a Turn>) -> Option<&'a Name> {
@@ -180,8 +187,9 @@ impl Ledger {
     async fn fetch(self: Arc<Self>, query: Arc<Query>, now: Timestamp) -> Result<(), Unavailable> {
         let valkey = self.valkey.as_ref().ok_or(Unavailable)?;
         let container = query.container.as_deref().map(Key::unscoped);
+        let turn_keys = [&query.turns[..], &query.earlier_turns].concat();
         let (turns, ..) = tokio::join!(
-            valkey.get::<Arc<Turn>>(&query.turns),
+            valkey.get::<Arc<Turn>>(&turn_keys),
             self.pauses.fetch(&query.pauses, now),
             self.containers.fetch(container.as_slice(), now),
         );
@@ -211,6 +219,8 @@ impl Ledger {
                 let container = self.containers.get(Key::unscoped(id), now)?;
                 (container.owner == Key::scoped(query.scope, id)).then_some(container)
             }),
+            earlier_turn: (query.earlier_turns.iter().filter(|_| turn.is_none()))
+                .find_map(|&key| self.turns.get(key, now)),
             turn,
             is_inconclusive: false,
         }

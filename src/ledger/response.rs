@@ -74,8 +74,11 @@ impl Ledger {
 
         // A thread's history is with the API, and cannot lose blocks.
         if response.thread.is_none()
-            && let Some((blocks, keys)) =
-                ServerBlocks::of(summary, pending_calls.container.as_ref(), response.turn)
+            && let Some((blocks, keys)) = ServerBlocks::of(
+                summary,
+                pending_calls.container.as_ref().or(response.requested_container),
+                response.turn,
+            )
         {
             self.add_server_blocks(scope, blocks, &keys, now);
         }

@@ -51,6 +51,7 @@ async fn knows(ledger: &Arc<Ledger>, id: &str, now: Timestamp) -> [bool; 2] {
         scope: scope(),
         previous: None,
         call_ids: vec![id.into()],
+        earlier_call_ids: vec![],
         container: Some(id.into()),
         decides_repair: false,
     };
@@ -93,6 +94,7 @@ async fn a_full_ledger_drops_old_pauses_before_a_live_thread() {
         scope: scope(),
         previous: Some("msg_1".into()),
         call_ids: vec![],
+        earlier_call_ids: vec![],
         container: None,
         decides_repair: false,
     };

@@ -11,6 +11,8 @@ use crate::wire::{
 pub struct PriorState<'a> {
     /// What the response that this request answers left open.
     pub pending_calls: Option<&'a PendingCalls>,
+    /// Failing that, what an earlier response of the same code left open.
+    pub earlier_calls: Option<&'a PendingCalls>,
     /// The server blocks of the response that its last assistant turn replays.
     pub server_blocks: Option<&'a ServerBlocks>,
     /// How long ago the container that it names was first seen.
@@ -99,7 +101,8 @@ impl<'a> RuleContext<'a> {
 
     /// The container in which the gateway saw that code.
     pub fn waiting_container(&self) -> Option<&'a Name> {
-        self.matching_pause()?.container.as_ref()
+        let earlier = || self.prior.earlier_calls.filter(|earlier| self.answers.belong_to(earlier));
+        self.matching_pause().or_else(earlier)?.container.as_ref()
     }
 
     /// `count_tokens` has no container, so no rule about one applies to it.

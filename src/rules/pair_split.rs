@@ -16,11 +16,11 @@ pub static RULE: Rule = Rule {
     remedy: "Until a call has its result, send only tool_result blocks. Put the user's text and system \
         messages after it.",
     explanation: "A client's result belongs at the start of the next user turn. A server's result belongs in \
-        its call's turn, or opens a later one if only the client's results came between. So text \
-        after those results also splits a server tool that is still waiting. The API blames the \
-        result; the gateway points first at what interrupted the pair, then at the result. A system \
-        message after the results that paused code waits for is let pass. Unsure: such a message \
-        while another server tool waits, and a server's result that is merely late.",
+        its call's turn, or opens a later one if only the client's results came between. So text after those \
+        results also splits a server tool that is still waiting. The API blames the result; the gateway points \
+        first at what interrupted the pair, then at the result. While code is unfinished, a system message right \
+        after a result passes. Unsure: such a message while another server tool waits, and a server's result \
+        that is merely late.",
     evidence: Evidence::Reported("The API answers 400, and says that the call or the result is missing."),
     api: Api::MayRefuse,
     failing: Example::new(

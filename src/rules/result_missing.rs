@@ -44,7 +44,7 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     let history = &context.request.history;
-    for call in context.answers.pending().filter(|call| call.result.is_none()) {
+    for call in context.answers.pending().filter(|call| call.result.is_none() && !call.is_skipped) {
         report.add_unsure_if(
             context.answers.doubtful || !history.is_answered,
             history.answer_message.unwrap_or(call.at),

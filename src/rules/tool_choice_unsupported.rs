@@ -31,7 +31,8 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
 }
 
 fn refuses_forcing(model: &str) -> Option<bool> {
-    let mut parts = model.strip_prefix("claude-")?.split('-');
+    let mut parts =
+        model.strip_prefix("claude-")?.split(|character: char| !character.is_ascii_alphanumeric());
     let first = match parts.next()? {
         "opus" | "sonnet" => (5, 5),
         "fable" => (5, 1),

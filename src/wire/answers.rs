@@ -10,6 +10,8 @@ pub struct OpenCall<'a> {
     pub id: Cow<'a, str>,
     pub tool: Cow<'a, str>,
     pub programmatic: bool,
+    /// Another model took over after it, so it needs no result.
+    pub is_skipped: bool,
     /// The call's block; on a thread, the `thread` member that refers to it.
     pub at: Node<'a>,
     pub result: Option<Node<'a>>,
@@ -47,19 +49,25 @@ impl<'a> Answers<'a> {
     fn of_history(request: &Request<'a>, turn: &[Block<'a>]) -> Self {
         let history = &request.history;
         let mut answers = Self::default();
-        let mut calling_scripts = HashSet::default();
+        // The ids of the scripts whose calls these are, until they end. It is empty where `caller` is gone.
+        let (mut calling_scripts, mut has_code_calls) = (HashSet::default(), false);
         for block in turn.iter().filter(|block| block.state != CallState::Invalid) {
             let partner = history.partner(block);
             let programmatic = block.caller == Caller::Code;
             match block.kind {
                 BlockKind::Call if history.is_answered => {
                     let Some(id) = block.call_id() else { continue };
-                    calling_scripts.extend(block.node.get("caller").and_then(|c| c.get("tool_id")?.text()));
-                    answers.code_has_ended = false;
+                    if block.may_be_from_code() {
+                        let script =
+                            block.node.get("caller").and_then(|caller| caller.get("tool_id")?.text());
+                        calling_scripts.insert(script.unwrap_or_default());
+                        has_code_calls = true;
+                    }
                     answers.calls.push(OpenCall {
                         id,
                         tool: block.tool(),
                         programmatic,
+                        is_skipped: block.state == CallState::Skipped,
                         at: block.node,
                         result: partner.map(|result| result.node),
                     });
@@ -69,20 +77,26 @@ impl<'a> Answers<'a> {
                 }
                 // A script that has ended no longer waits, even if its calls were never answered.
                 BlockKind::ServerResult => {
-                    answers.doubtful |= block.call_id().is_some_and(|id| calling_scripts.contains(&id));
-                    answers.code_has_ended |= partner.is_some_and(|call| call.runs_code);
+                    answers.doubtful |= block.call_id().is_some_and(|id| calling_scripts.remove(&id));
+                    if partner.is_some_and(|call| call.runs_code) {
+                        calling_scripts.remove("");
+                    }
                 }
                 BlockKind::Fallback => answers.doubtful = true,
                 _ => {}
             }
         }
         answers.scripts = history.unfinished_scripts().filter_map(Block::call_id).collect();
-        answers.code_has_ended &= answers.scripts.is_empty() && answers.unfinished.is_empty();
+        answers.code_has_ended = has_code_calls
+            && calling_scripts.is_empty()
+            && answers.scripts.is_empty()
+            && answers.unfinished.is_empty();
         answers
     }
 
     fn of_thread(request: &Request<'a>, pending_calls: &'a PendingCalls, at: Node<'a>) -> Self {
-        let results: HashMap<_, _> = (request.history.answer().iter())
+        // Backwards, so that an async call keeps its first result.
+        let results: HashMap<_, _> = (request.history.answer().iter().rev())
             .filter(|block| block.kind == BlockKind::Result)
             .filter_map(|block| Some((block.call_id()?, block.node)))
             .collect();
@@ -90,6 +104,7 @@ impl<'a> Answers<'a> {
             id: Cow::Borrowed(&call.id),
             tool: Cow::Borrowed(&call.tool),
             programmatic: call.programmatic,
+            is_skipped: false,
             at,
             result: results.get(call.id.as_str()).copied(),
         });

@@ -77,10 +77,6 @@ impl Caller {
             _ => Self::Direct,
         }
     }
-
-    pub fn is_given(self) -> bool {
-        matches!(self, Self::Direct | Self::Code)
-    }
 }
 
 /// Whether a block stands where a running script would have put it: after the script, and before its result
@@ -144,11 +140,15 @@ impl<'a> Block<'a> {
         self.kind == BlockKind::Call && self.caller == Caller::Code
     }
 
-    /// Whether it is a call that has no caller, and stands where one from code would.
+    /// Whether it is a call that stands where one from code would, and has no caller. Once a script has resumed,
+    /// only code can call, so there `direct` is suspect too.
     pub fn may_have_lost_caller(&self) -> bool {
         matches!(self.kind, BlockKind::Call | BlockKind::ServerCall)
-            && !self.caller.is_given()
-            && self.in_script != InScript::No
+            && match self.caller {
+                Caller::Absent | Caller::Null => self.in_script != InScript::No,
+                Caller::Direct => self.in_script == InScript::LaterTurn,
+                Caller::Code => false,
+            }
     }
 
     pub fn may_be_from_code(&self) -> bool {

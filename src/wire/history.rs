@@ -2,7 +2,7 @@
 
 use std::{cell::LazyCell, ops::Range};
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::{
     Block, BlockKind, CallState, Caller, Fault, InScript, Interruption, Toolbox,
@@ -53,12 +53,12 @@ impl<'a> History<'a> {
 
     /// Settles what depends on the tools: a call with no caller can be from code only if code may call its tool.
     pub(super) fn resolve_callers(&mut self, toolbox: &Toolbox) {
-        let programmatic: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
-            let tools = toolbox.tools.iter().chain(&toolbox.removed);
-            tools.filter(|tool| tool.is_programmatic()).map(|tool| &*tool.name).collect()
+        let callers: LazyCell<HashMap<_, _>, _> = LazyCell::new(|| {
+            toolbox.tools.iter().chain(&toolbox.removed).map(|tool| (&*tool.name, tool.callers)).collect()
         });
         for call in self.blocks.iter_mut().filter(|block| block.may_have_lost_caller()) {
-            if !programmatic.contains(&*call.tool()) {
+            let callers = callers.get(&*call.tool()).copied().unwrap_or_default();
+            if callers.code.is_none() || callers.direct && call.caller == Caller::Direct {
                 call.in_script = InScript::No;
             }
         }

@@ -41,7 +41,7 @@ pub enum InterruptionKind {
     /// A user's block that is no result.
     User,
     System,
-    /// A system message after the client's results, which is where one usually goes.
+    /// A system message right after a result, which is where one may go.
     SystemAfterResults,
 }
 
@@ -110,21 +110,32 @@ impl<'a> Pairing<'a> {
         let fault = if block.kind.is_call() {
             ids.id.and_then(Node::bytes).and_then(|id| self.call(blocks, index, id))
         } else if block.kind.is_result() {
-            let is_running = ids.status.is_some_and(|status| status.is("running"));
+            let is_running =
+                block.kind == BlockKind::Result && ids.status.is_some_and(|status| status.is("running"));
             self.result(blocks, index, ids.answers.and_then(Node::bytes).unwrap_or_default(), is_running)
         } else {
             if !block.by_assistant {
                 self.interrupt(blocks, Interruption { at: block.node, kind: InterruptionKind::User });
             } else if block.kind == BlockKind::Fallback {
-                let skipped = blocks[self.attempt_start..].iter_mut().filter(|block| block.lacks_result());
-                skipped.for_each(|call| call.state = CallState::Skipped);
-                self.begin_attempt(blocks);
+                self.fall_back(blocks);
             }
             None
         };
         if let Some(fault) = fault {
             self.findings.add_faults(iter::once((index, fault)));
         }
+    }
+
+    /// Another model takes over, and skips this turn's calls and the code that was running.
+    fn fall_back(&mut self, blocks: &mut [Block]) {
+        for index in
+            self.recent_code.drain(..).map(|index| index as usize).chain(self.attempt_start..blocks.len())
+        {
+            if blocks[index].lacks_result() {
+                blocks[index].state = CallState::Skipped;
+            }
+        }
+        self.begin_attempt(blocks);
     }
 
     fn begin_attempt(&mut self, blocks: &[Block]) {
@@ -140,7 +151,7 @@ impl<'a> Pairing<'a> {
 
     pub fn system_message(&mut self, blocks: &[Block], at: Node<'a>) {
         let kind = match blocks.last() {
-            Some(last) if last.kind == BlockKind::Result => InterruptionKind::SystemAfterResults,
+            Some(last) if last.kind.is_result() => InterruptionKind::SystemAfterResults,
             _ => InterruptionKind::System,
         };
         self.interrupt(blocks, Interruption { at, kind });
@@ -233,10 +244,10 @@ impl<'a> Pairing<'a> {
             None
         } else if result.kind == BlockKind::Result && call.kind.is_servers() {
             Some(Fault::ClientResult)
-        } else if !has_fitting_type(&call, &result) {
-            Some(Fault::WrongType)
         } else if earlier.is_some_and(|earlier| fits(&earlier)) && !was_running {
             Some(Fault::Repeated)
+        } else if !has_fitting_type(&call, &result) {
+            Some(Fault::WrongType)
         } else if result.by_assistant != result.kind.is_servers() {
             Some(Fault::WrongRole)
         } else if was_running {

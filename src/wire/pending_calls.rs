@@ -1,12 +1,21 @@
 //! What a response leaves open for the next request.
 
+use std::iter;
+
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Name, ResponseBlock, ResponseSummary};
 
 /// After these, the API runs no call that the response has left without a result.
-const FINAL_STOP_REASONS: [&str; 4] = ["end_turn", "stop_sequence", "max_tokens", "refusal"];
+const FINAL_STOP_REASONS: [&str; 6] = [
+    "end_turn",
+    "stop_sequence",
+    "max_tokens",
+    "refusal",
+    "model_context_window_exceeded",
+    "schema_enforcement_failed",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
@@ -36,9 +45,17 @@ pub struct PendingCalls {
 impl PendingCalls {
     /// `scripts` are those that were unfinished before the response.
     pub fn of(summary: &ResponseSummary, scripts: &[Name]) -> Self {
+        // The model runs only once the scripts of earlier responses have ended, or been given up.
+        let model_ran = summary.blocks.iter().any(|block| {
+            block.is_written()
+                && !matches!(block, ResponseBlock::Fallback { .. } | ResponseBlock::Compaction { .. })
+        });
+        // A message that a relay has spliced on without a script of its own goes on with the one before it.
+        let has_script = summary.blocks.iter().any(|block| matches!(block, ResponseBlock::Script { .. }));
+        let mut messages = iter::once(summary).chain(summary.superseded.iter().rev().filter(|_| !has_script));
         let mut pending_calls = Self {
-            container: summary.container.as_ref().map(|container| container.id.clone()),
-            scripts: scripts.to_vec(),
+            container: messages.find_map(|message| Some(message.container.as_ref()?.id.clone())),
+            scripts: if model_ran { Vec::new() } else { scripts.to_vec() },
             ..Self::default()
         };
         let mut finished = HashSet::default();

@@ -25,7 +25,10 @@ impl ServerBlocks {
         };
         let blocks = summary.blocks.rsplit(is_boundary).next()?;
         let mut ids = blocks.iter().filter_map(ResponseBlock::server_id);
-        let (first, last) = (ids.clone().next()?, ids.next_back()?);
+        let Some((first, last)) = ids.clone().next().zip(ids.next_back()) else {
+            // It takes the place of another conversation's response, or of one that is being generated again.
+            return Some((Self::default(), vec![place(container?, turn)]));
+        };
 
         let results = blocks.iter().filter(|block| matches!(block, ResponseBlock::ServerResult { .. }));
         let results = results.filter_map(ResponseBlock::server_id);

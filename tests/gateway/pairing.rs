@@ -38,7 +38,8 @@ fn mcp(kind: &str) -> Value {
 #[tokio::test]
 async fn a_half_of_a_pair_is_missing() {
     let compaction = json!({"type": "compaction", "content": "So far"});
-    let skipped = json!([notify("toolu_1"), search(), {"type": "fallback"}, text("Done")]);
+    let fallback = json!({"type": "fallback"});
+    let skipped = json!([notify("toolu_1"), search(), fallback, text("Done")]);
     let unanswered = [assistant(json!([notify("toolu_1")])), go_on()];
     let cut_off = || history([assistant(json!([notify("toolu_1")]))]);
     assert_findings([
@@ -50,6 +51,20 @@ async fn a_half_of_a_pair_is_missing() {
         ("call-unanswered=warn", cut_off()),
         ("", with(cut_off(), json!({"resumption": {"type": "enabled"}}))),
         ("", history([assistant(skipped), go_on()])),
+        (
+            "",
+            history([
+                assistant(json!([script(), hidden_call("toolu_1"), fallback, notify("toolu_2")])),
+                answer("toolu_2"),
+            ]),
+        ),
+        (
+            "",
+            followed_by(
+                resuming(json!([result("toolu_1", "")])),
+                [assistant(json!([fallback, text("No")])), go_on()],
+            ),
+        ),
         ("", followed_by(history(unanswered), [answer("toolu_9"), assistant(json!([compaction])), go_on()])),
         ("", history([assistant(json!([mcp("mcp_tool_use"), notify("toolu_1")])), answer("toolu_1")])),
     ])
@@ -75,6 +90,7 @@ async fn a_pair_is_split() {
         ("", history([call, found.clone(), brief.clone()])),
         ("", history([beside, answer("toolu_1"), found, go_on()])),
         ("", history([direct, answer("toolu_1"), go_on(), brief.clone()])),
+        ("", history([assistant(json!([script(), unfinished_search(), search_result()])), brief.clone()])),
         ("", history([paused, answer("toolu_1"), brief, printed])),
     ])
     .await;
@@ -166,9 +182,11 @@ async fn a_threads_continuation_is_paired_with_the_response_before() {
         api.then_message(&response(json!({"id": id, "content": content, "stop_reason": "tool_use"})), true);
         gateway.send(&with(history([]), json!({"thread": {"type": "create"}}))).await;
     }
+    let running = user(json!([with(result("toolu_1", ""), json!({"status": "running"}))]));
     let (done, brief) = (answer("toolu_1"), system(json!("Be brief")));
     for (expected, previous, messages) in [
         ("", "msg_a", vec![done.clone(), go_on(), brief.clone()]),
+        ("", "msg_a", vec![running, go_on(), done.clone()]),
         ("call-unanswered=warn", "msg_a", vec![go_on()]),
         ("result-without-call=warn", "msg_a", vec![done.clone(), answer("toolu_9")]),
         ("block-repeated=warn", "msg_a", vec![done.clone(), done.clone()]),
@@ -222,7 +240,9 @@ async fn a_container_that_another_conversation_reuses_is_no_sign_of_omitted_bloc
     api.then_message(&paused_on(json!([script(), script_output("3"), text("Three")])), false);
     gateway.send(&history([])).await;
     let small_talk = [assistant(json!("Hi")), go_on()];
-    for request in [history([]), followed_by(history(small_talk.clone()), small_talk)] {
+    for request in
+        [followed_by(history(small_talk.clone()), small_talk.clone()), history([]), history(small_talk)]
+    {
         assert_eq!(gateway.send(&request).await.findings(), "");
     }
 }

@@ -70,6 +70,7 @@ async fn tool_choice_unsupported() {
         (found, on("claude-sonnet-5-6", "tool")),
         (found, on("claude-fable-5-1", "any")),
         (found, on("claude-opus-6", "any")),
+        (found, on("claude-opus-5-5[1m]", "any")),
         ("forced-tool=deny", choosing(json!({"type": "tool", "name": "query"}), request(json!({})))),
         ("", on("claude-opus-5-5", "auto")),
         ("", on("claude-fable-5", "any")),

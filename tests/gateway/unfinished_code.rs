@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use crate::{
     findings::followed_by,
-    rig::{Script, Settings, with_script},
+    rig::{Script, Settings, typed, with_script},
     support::{
         app::{code_tool, direct_tool, programmatic_tool, with},
         client::Reply,
+        events,
         gateway::Gateway,
         messages::*,
     },
@@ -165,6 +166,7 @@ async fn another_credential_gets_no_container_and_no_refusal() {
 #[tokio::test]
 async fn once_the_code_has_finished_a_request_without_an_id_is_left_alone() {
     let (call, printed, more) = (hidden_call("toolu_1"), script_output("3"), user(json!("More")));
+    let both = user(json!([result("toolu_1", ""), result("toolu_9", "")]));
     let paused = |name| Run::new(name, json!([script(), call]), [answer("toolu_1")]);
     let runs = [
         Run::new("in one response", json!([script(), printed, notify()]), [answer("toolu_9")]),
@@ -172,6 +174,13 @@ async fn once_the_code_has_finished_a_request_without_an_id_is_left_alone() {
         Run::new("without its caller", json!([script(), call, printed]), [answer("toolu_1")])
             .dropping_callers(),
         Run::new("given up", json!([script(), {"type": "fallback"}, text("No")]), [more.clone()]),
+        Run::new("before a direct call, in one response", json!([script(), call, printed, notify()]), [both]),
+        Run::new(
+            "given up for a direct call",
+            json!([script(), {"type": "fallback"}, direct_call("toolu_8")]),
+            [answer("toolu_8")],
+        )
+        .then(json!([notify()]), [answer("toolu_9")]),
         Run::new("after pause_turn", json!([script()]), []).then(json!([printed]), []),
         paused("at the turn's end").then(json!([printed, text("Three")]), [more]),
         paused("before a direct call").then(json!([printed, notify()]), [answer("toolu_9")]),
@@ -180,4 +189,45 @@ async fn once_the_code_has_finished_a_request_without_an_id_is_left_alone() {
         let (reply, container, _) = run.play(&[], on_thread).await;
         assert!(!reply.findings().contains("container") && container.is_null(), "{} {on_thread}", run.name);
     }
+}
+
+#[tokio::test]
+async fn the_container_is_found_however_the_pause_is_replayed() {
+    let (one, two) = (hidden_call("toolu_1"), hidden_call("toolu_2"));
+    let turns =
+        |first, second| vec![assistant(first), answer("toolu_1"), assistant(second), answer("toolu_2")];
+    let other = |block| with(block, json!({"id": "srvtoolu_0", "tool_use_id": "srvtoolu_0"}));
+    let made_direct = with(two.clone(), json!({"caller": {"type": "direct"}}));
+    for (seen, replayed, more) in [
+        // One turn for each call, and a second pause that passed the gateway by.
+        (json!([script(), one, two]), turns(json!([script(), one]), json!([two])), ""),
+        (json!([script(), one]), turns(json!([script(), one]), json!([two])), ""),
+        (json!([two]), turns(json!([script(), one]), json!([made_direct])), ", caller-stripped=warn"),
+        (
+            json!([other(script()), script(), other(script_output("")), one]),
+            vec![assistant(json!([other(script()), one, other(script_output(""))])), answer("toolu_1")],
+            ", server-block-lost=warn, call-order=warn",
+        ),
+    ] {
+        let (api, gateway) = with_script(&[]);
+        api.then_message(&paused_on(seen), false);
+        gateway.send(&request(json!({}))).await;
+        let reply = gateway.send(&followed_by(request(json!({})), replayed)).await;
+        assert_eq!(reply.findings(), format!("container-missing=repair{more}"));
+        assert_eq!(api.last_json()["container"], "container_1");
+    }
+}
+
+#[tokio::test]
+async fn a_spliced_message_without_a_script_keeps_the_container_of_the_one_before() {
+    let (api, gateway) = with_script(&[]);
+    let second =
+        with(without(paused_on(json!([hidden_call("toolu_2")])), "container"), json!({"id": "msg_2"}));
+    api.then(typed("text/event-stream", [events::of(&pause()), events::of(&second)].concat().concat()));
+    gateway.send(&request(json!({"thread": {"type": "create"}}))).await;
+    let reply = gateway.send(&continuing("msg_2", [answer("toolu_2")])).await;
+    assert_eq!(
+        (reply.findings(), &api.last_json()["container"]),
+        ("container-missing=repair", &json!("container_1"))
+    );
 }

@@ -81,7 +81,7 @@ fn is_well_paired(messages: &[Value], id: &str) -> bool {
     }
     let runs_code = call.is_nested() || call.block["name"].as_str().unwrap().ends_with("code_execution");
     let is_split = between.any(|pair| match pair[1].role {
-        "system" => !(runs_code && pair[0].is("tool_result") && pair[0].role == "user"),
+        "system" => !(runs_code && pair[0].is("tool_result")),
         _ => user_speaks(&pair[1]),
     });
     let mut earlier_in_turn = items[..result_at].iter().filter(|item| item.turn == result.turn);

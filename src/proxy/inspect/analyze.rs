@@ -201,7 +201,10 @@ impl Job {
         inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
             verdict,
             text: text.clone(),
-            needs_store: lookup.is_inconclusive && context.answers.has_pending() && !context.answers.doubtful,
+            needs_store: lookup.is_inconclusive
+                && context.answers.has_pending()
+                && !context.answers.doubtful
+                && context.waiting_container().is_none(),
             has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);

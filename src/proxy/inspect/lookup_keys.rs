@@ -5,6 +5,8 @@ use crate::{
     wire::{Answers, Block, BlockKind, Caller, Name, Request, Thread, json::Node},
 };
 
+const MAX_EARLIER_CALLS: usize = 32;
+
 pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool) -> LookupKeys {
     let history = &request.history;
     let previous = match &request.thread {
@@ -26,6 +28,7 @@ pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool
         scope,
         previous,
         call_ids,
+        earlier_call_ids: if decides_repair { earlier_calls(request) } else { Vec::new() },
         container: request.container_id().and_then(Node::name),
         decides_repair,
     }
@@ -45,4 +48,16 @@ fn ids_of_unfinished_code(request: &Request, turn: &[Block]) -> Vec<Name> {
     let mut last_attempt = turn.iter().rev().take_while(|block| block.kind != BlockKind::Fallback);
     let calls_client = last_attempt.any(|block| block.kind == BlockKind::Call);
     calls.chain(scripts().filter(|_| !calls_client)).filter_map(|block| block.id()?.name()).collect()
+}
+
+/// The latest first. The last pause may have passed the gateway by, or be replayed as one turn for each call.
+fn earlier_calls(request: &Request) -> Vec<Name> {
+    let history = &request.history;
+    let last_turn = history.last_assistant_turn().and_then(<[_]>::first).map_or(0, |block| block.turn);
+    let earlier = history
+        .open_turns()
+        .iter()
+        .rev()
+        .filter(|block| block.kind == BlockKind::Call && block.turn < last_turn);
+    earlier.filter_map(|call| call.id()?.name()).take(MAX_EARLIER_CALLS).collect()
 }
