@@ -19,7 +19,7 @@ impl<'a> Definition<'a> {
         Self { node, function: None }
     }
 
-    /// A custom tool in another API's form, which only `check` reads. `members` is `node`, or the object
+    /// A custom tool that may be in another API's form, which only `check` reads. `members` is `node`, or the object
     /// within it that has the name.
     pub fn of_function(node: Node<'a>, members: Node<'a>, schema: Option<Node<'a>>) -> Self {
         Self { node, function: Some(Function { members, schema }) }

@@ -36,9 +36,21 @@ pub(super) fn list(paths: &[PathBuf]) -> Listing {
                     listing.files.push((entry.into_path(), None));
                 }
                 Ok(_) => listing.skipped += 1,
-                Err(error) => listing
-                    .files
-                    .push((error.path().unwrap_or(path).to_owned(), Some(io::Error::other(error)))),
+                // A link to nothing, which would have been skipped.
+                Err(error)
+                    if error.path().is_some_and(|path| {
+                        path.is_symlink() && !path.exists() && !has_known_extension(path)
+                    }) =>
+                {
+                    listing.skipped += 1;
+                }
+                Err(error) => {
+                    let file = error.path().unwrap_or(path).to_owned();
+                    let cause = error
+                        .into_io_error()
+                        .unwrap_or_else(|| io::Error::other("this link leads in a circle"));
+                    listing.files.push((file, Some(cause)));
+                }
             }
         }
         if listing.files.len() == before {

@@ -57,7 +57,7 @@ pub(super) fn check(entries: Node, judge: &Judge, report: &mut Report) {
 
 fn route(url: &str) -> Option<Route> {
     let path = url.split(['?', '#']).next()?;
-    match path.rsplit_once("/v1/messages")?.1 {
+    match path.rsplit_once("/v1/messages")?.1.trim_end_matches('/') {
         "" | "/batches" => Some(Route::Messages),
         "/count_tokens" => Some(Route::CountTokens),
         _ => None,

@@ -12,7 +12,7 @@ pub(super) fn check_text(text: &str, judge: &Judge) -> Report {
         check_events(text, judge, &mut report);
     } else if lines.find(|line| !line.starts_with('#')).is_some_and(|first| is_yaml(first, text)) {
         return Report::of_file(
-            "this is YAML, and check reads JSON; convert it first, for example with `yq -o=json`",
+            "this looks like YAML, and check reads JSON; convert it first, for example with `yq -o=json`",
         );
     } else {
         check_values(text, judge, &mut report);
@@ -25,9 +25,16 @@ pub(super) fn check_text(text: &str, judge: &Judge) -> Report {
 
 /// As an MCP server answers over HTTP.
 fn is_event_stream<'a>(first: &str, mut lines: impl Iterator<Item = &'a str>) -> bool {
-    let is_event =
-        |line: &str| line.strip_prefix("data:").is_some_and(|data| data.trim_ascii_start().starts_with('{'));
-    ["event:", "data:", "id:", ":"].iter().any(|field| first.starts_with(field)) && lines.any(is_event)
+    is_event_field(first) && lines.any(|line| event_json(line).is_some())
+}
+
+fn is_event_field(line: &str) -> bool {
+    ["event:", "data:", "id:", "retry:", ":"].iter().any(|field| line.starts_with(field))
+}
+
+/// Other data, such as the path in an `endpoint` event, holds no tools.
+fn event_json(line: &str) -> Option<&str> {
+    line.strip_prefix("data:").filter(|data| data.trim_ascii_start().starts_with(['{', '[']))
 }
 
 fn is_yaml(first_line: &str, text: &str) -> bool {
@@ -36,7 +43,7 @@ fn is_yaml(first_line: &str, text: &str) -> bool {
     };
     let is_mapping = |(key, rest): (&str, &str)| is_key(key) && (rest.is_empty() || rest.starts_with(' '));
     first_line == "-"
-        || ["---", "%YAML", "- "].iter().any(|start| first_line.starts_with(start))
+        || ["---", "%YAML", "- ", "!"].iter().any(|start| first_line.starts_with(start))
         // JSON Lines may have a stray line at the top.
         || first_line.split_once(':').is_some_and(is_mapping) && !text.lines().any(|line| line.starts_with('{'))
 }
@@ -45,8 +52,10 @@ fn check_events(text: &str, judge: &Judge, report: &mut Report) {
     let mut end = 0;
     for line in text.split_inclusive('\n') {
         end += line.len();
-        if let Some(data) = line.strip_prefix("data:").filter(|data| !data.trim_ascii().is_empty()) {
+        if let Some(data) = event_json(line) {
             report.append(shapes::check_document(data.as_bytes(), judge, Route::Messages), end - data.len());
+        } else if !is_event_field(line) && !line.trim_ascii().is_empty() {
+            report.add_unreadable(Some(end - line.len()), "expected a line of an event stream");
         }
     }
 }
@@ -55,13 +64,17 @@ fn check_values(text: &str, judge: &Judge, report: &mut Report) {
     let start_from = |offset: usize| {
         Some(text.len() - text[offset..].trim_ascii_start().len()).filter(|&at| at < text.len())
     };
-    let line_end = |offset: usize| text[offset..].find('\n').map_or(text.len(), |length| offset + length);
-    // In JSON Lines, unlike in indented JSON, a broken line need not end the reading.
+    // An indented line, or one that closes a value, goes on with the line before it.
+    let line_end = |offset: usize| {
+        let mut ends = text[offset..].match_indices('\n').map(|(length, _)| offset + length);
+        ends.find(|&end| !text[end + 1..].starts_with([' ', '\t', '}', ']'])).unwrap_or(text.len())
+    };
+    // In JSON Lines, unlike in one document, a broken line need not end the reading.
     let is_whole = |line: &str| line.starts_with(['{', '[']) && Document::parse(line.as_bytes()).is_ok();
     let mut lines = text.lines().filter(|line| !line.trim_ascii().is_empty());
     let is_lines = lines.next().is_some_and(|first| {
         let is_broken = || !first.starts_with('[') && Document::parse_first(text.as_bytes()).is_err();
-        is_whole(first) || (lines.next().is_some_and(is_whole) && is_broken())
+        is_whole(first) || (lines.any(is_whole) && is_broken())
     });
 
     let (mut next, mut end) = (start_from(0), if is_lines { 0 } else { text.len() });

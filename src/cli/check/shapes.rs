@@ -17,7 +17,7 @@ pub(super) fn check_document(text: &[u8], judge: &Judge, route: Route) -> Report
 }
 
 pub(super) fn check(root: Node, judge: &Judge, route: Route, report: &mut Report) {
-    let list = root.get("requests").unwrap_or(root);
+    let list = root.get("requests").filter(|_| request_in(root).is_none()).unwrap_or(root);
     let is_tool = |item: Node| request_in(item).is_none() && tools::is_tool(item);
     let single = (list.kind() != Kind::Array).then_some(root);
     let items = || list.items().chain(single);
@@ -26,9 +26,11 @@ pub(super) fn check(root: Node, judge: &Judge, route: Route, report: &mut Report
     let mut definitions = Vec::new();
     for item in items() {
         if item.get("jsonrpc").is_some() && request_in(item).is_none() {
-            // Such as `initialize`, in the log of a session.
+            // Other messages, such as `initialize` in the log of a session, hold nothing to judge.
             if let Some(error) = item.given("error") {
                 report.cannot_read(error, "the MCP server answered with an error, and not with its tools");
+            } else if let Some(list) = item.get("result").filter(|result| result.kind() == Kind::Array) {
+                report.cannot_read(list, "expected the result's tools under the key tools");
             }
         } else if let Some(request) = request_in(item) {
             check_request(request, judge, route, report);
@@ -45,10 +47,11 @@ pub(super) fn check(root: Node, judge: &Judge, route: Route, report: &mut Report
 
 /// An item of a batch has its request under `params`. A JSON-RPC response has its tools under `result`.
 fn request_in(item: Node<'_>) -> Option<Node<'_>> {
-    let is_request =
-        |node: &Node| node.fields(["messages", "tools", "functions", "thread"]).iter().any(Option::is_some);
+    let is_request = |node: &Node| {
+        ["messages", "tools", "functions", "thread"].iter().any(|key| node.given(key).is_some())
+    };
     let [params, result, rpc] = item.fields(["params", "result", "jsonrpc"]);
-    let listed = result.filter(|result| result.get("tools").is_some());
+    let listed = result.filter(|result| result.given("tools").is_some());
     if rpc.is_some() { listed } else { [params, Some(item), listed].into_iter().flatten().find(is_request) }
 }
 
@@ -69,11 +72,20 @@ fn check_request(root: Node, judge: &Judge, route: Route, report: &mut Report) {
     let definitions = listed.filter_map(|tool| tools::read(tool, report)).collect();
     judge.judge(Request::with_tools(root, definitions), route, report);
 
-    let forced =
-        root.get("tool_choice").filter(|choice| choice.get("type").is_some_and(|kind| kind.is("function")));
-    let serial = root.get("parallel_tool_calls").filter(|flag| flag.kind() == Kind::False);
-    for option in forced.into_iter().chain(serial) {
-        report.cannot_read(option, "this option is in OpenAI's form, in which only tools are judged");
+    for member in root.members().filter(|&member| is_foreign_option(member)) {
+        report.cannot_read(member, "this is in the form of another API, and is not judged");
+    }
+}
+
+/// Whether it is another API's way of saying something that a rule is about.
+fn is_foreign_option(member: Node) -> bool {
+    let has_type = |node: Node, kind| node.get("type").is_some_and(|found| found.is(kind));
+    match &*member.key() {
+        b"tool_choice" => member.is("required") || has_type(member, "function"),
+        b"function_call" | b"toolConfig" => member.kind() == Kind::Object,
+        b"parallel_tool_calls" => member.kind() == Kind::False,
+        b"input" => member.items().any(|item| has_type(item, "function_call")),
+        _ => false,
     }
 }
 

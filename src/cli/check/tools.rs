@@ -26,23 +26,27 @@ fn is_tool_type(kind: &str) -> bool {
         || kind.rsplit_once('_').is_some_and(|(_, last)| is_date(last))
 }
 
+/// The AI SDK and Bedrock each put the schema in an object of their own.
+fn unwrap_schema(schema: Node<'_>) -> Node<'_> {
+    let [kind, properties, ai_sdk, bedrock] = schema.fields(["type", "properties", "jsonSchema", "json"]);
+    ai_sdk.or(bedrock).filter(|_| kind.or(properties).is_none()).unwrap_or(schema)
+}
+
 /// Reports what it cannot read, and still returns the rest of the tool for the rules.
 pub(super) fn read<'a>(node: Node<'a>, report: &mut Report) -> Option<Definition<'a>> {
     if node.kind() != Kind::Object {
         report.cannot_read(node, "expected a tool, which is an object");
         return None;
     }
-    let [kind, function] = ["type", "function"].map(|key| node.given(key));
-    let members = function.unwrap_or(node);
-    let [own_schema, mcp_schema, parameters] = SCHEMA_KEYS.map(|key| members.given(key));
-    let schema = own_schema.or(mcp_schema).or(parameters);
-    let is_function = function.is_some() || kind.is_some_and(|kind| kind.is("function"));
-    let is_foreign = is_function || own_schema.is_none() && schema.is_some();
-    if !is_foreign && kind.and_then(Node::text).is_some_and(|kind| kind != "custom" && is_tool_type(&kind)) {
+    let (kind, function) = (node.get("type").and_then(Node::text), node.given("function"));
+    let is_custom = function.is_some() || matches!(kind.as_deref(), None | Some("custom" | "function"));
+    if !is_custom && kind.is_some_and(|kind| is_tool_type(&kind)) {
         // Anthropic defines its schema.
         return Some(Definition::new(node));
     }
 
+    let members = function.unwrap_or(node);
+    let schema = SCHEMA_KEYS.iter().find_map(|key| members.given(key)).map(unwrap_schema);
     let could_be_schema = |member: Node| {
         let key = String::from_utf8_lossy(&member.key()).into_owned();
         let is_named_so =
@@ -53,8 +57,12 @@ pub(super) fn read<'a>(node: Node<'a>, report: &mut Report) -> Option<Definition
         report.cannot_read(schema, "expected the tool's schema to be an object");
     } else if schema.is_none() && members.members().any(could_be_schema) {
         report.cannot_read(node, "expected the tool's schema under input_schema, inputSchema or parameters");
-    } else if members.get("name").is_none() && (kind.is_none() || is_foreign) {
+    } else if members.get("name").is_none() && is_custom {
         report.cannot_read(node, "expected a tool with a name");
     }
-    Some(if is_foreign { Definition::of_function(node, members, schema) } else { Definition::new(node) })
+    Some(if is_custom || schema.is_some() {
+        Definition::of_function(node, members, schema)
+    } else {
+        Definition::new(node)
+    })
 }

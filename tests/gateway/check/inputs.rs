@@ -1,6 +1,6 @@
 //! The files that people have: MCP's and OpenAI's tools, HAR files, directories and YAML.
 
-use std::fs;
+use std::{fs, os::unix::fs::symlink};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -33,6 +33,9 @@ fn a_tool_is_judged_in_every_form_and_wrapping() {
         (json!({"type": "function", "function": function}), "/function/parameters"),
         (with(function.clone(), json!({"type": "function"})), "/parameters"),
         (function, "/parameters"),
+        (mcp_tool("tree", json!({"jsonSchema": recursive()})), "/inputSchema/jsonSchema"),
+        (json!({"name": "tree", "input_schema": {"json": recursive()}}), "/input_schema/json"),
+        (json!({"type": "tool", "name": "tree", "input_schema": recursive()}), "/input_schema"),
     ];
     for (tool, schema) in forms {
         let wrappings = |tool: &Value| {
@@ -48,7 +51,11 @@ fn a_tool_is_judged_in_every_form_and_wrapping() {
                 (json!({"result": {"tools": list}}).to_string(), 1, "/result/tools/1"),
                 (rpc.to_string(), 1, "/result/tools/1"),
                 (session.to_string(), 1, "/1/result/tools/1"),
-                (format!("event: message\r\ndata: {rpc}\r\n\r\n"), 2, "/result/tools/1"),
+                (
+                    format!("event: endpoint\ndata: /messages\n\nevent: message\r\ndata: {rpc}\r\n\r\n"),
+                    5,
+                    "/result/tools/1",
+                ),
             ]
         };
         let with_caller = with(tool.clone(), json!({"allowed_callers": ["code_execution_20260120"]}));
@@ -84,6 +91,14 @@ fn assume_programmatic_finds_what_would_break_and_respects_a_tool_that_is_kept_d
         run(binary().arg("check").args(ASSUME), request).stdout,
         "Assumed a code caller for 2 of 3 tools.",
     );
+}
+
+#[test]
+fn values_on_one_line_and_on_many_can_share_a_file_with_broken_lines() {
+    let (code, remarks) = check(format!("{}\n{:#}\n", request(json!({})), strict_tools()));
+    assert_eq!((code, remarks), (1, vec!["21 strict-tool /1/strict".to_owned()]));
+    let (code, remarks) = check(format!("{{\"a\nb\n{}\n", broken()));
+    assert_eq!((code, remarks[0].as_str()), (2, "3 strict-tool /tools/1/strict"));
 }
 
 #[test]
@@ -172,12 +187,13 @@ fn a_directory_is_walked_in_order_and_says_what_it_skipped() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
+    symlink("nowhere", directory.path().join("link.txt")).unwrap();
     let check = |path| run(binary().current_dir(&directory).args(["check", path]), "");
     let ran = check(".");
     let files: Vec<_> =
         ran.stdout.lines().filter_map(|line| line.split_once("--> ")?.1.split(':').next()).collect();
     assert_eq!((ran.code, files), (2, vec!["./a.jsonl", "./b/tools.JSON", "./c.yml"]));
-    assert_has(ran.stdout, "Skipped 2 files of another type.\nChecked 2 requests: 2 to deny, 1 unreadable.");
+    assert_has(ran.stdout, "Skipped 3 files of another type.\nChecked 2 requests: 2 to deny, 1 unreadable.");
     assert_eq!(check("empty").code, 2);
 }
 
@@ -191,7 +207,7 @@ fn yaml_is_called_yaml_once() {
     ] {
         let (code, remarks) = check(text);
         assert_eq!((code, remarks.len()), (2, 1), "{text}");
-        assert_has(&remarks[0], "this is YAML");
+        assert_has(&remarks[0], "looks like YAML");
     }
     assert_has(&check("{name: query}").1[0], "broken JSON");
 }
