@@ -57,7 +57,7 @@ def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, cl
         f"{len(ROWS.encode()) / 1000:.3g} kB"
     )
     expect(page.locator("#advice .item")).to_have_text(re.compile("status in chatLoses moneyOver 20 results"))
-    expect(page.locator("#findings .item")).to_have_text(re.compile('^forced-tool.*1 refusedAdd "direct"'))
+    expect(page.locator("#findings .item")).to_have_text(re.compile("^forced-tool.*1 refusedSet tool_choice"))
     expect(page.locator("#requests div")).to_have_text(["Answered11", "Refused by a rule1"])
 
 
