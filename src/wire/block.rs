@@ -180,8 +180,3 @@ impl<'a> Block<'a> {
 pub(super) fn runs_code(name: Option<Node>) -> bool {
     name.and_then(Node::bytes).is_some_and(|name| name.ends_with(b"code_execution"))
 }
-
-/// Whether the API gives ids like this one only to calls that it runs itself.
-pub(super) fn is_server_id(id: &[u8]) -> bool {
-    id.starts_with(b"srvtoolu_") || id.starts_with(b"mcptoolu_")
-}

@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
 
         if block.caller == Caller::Code
             && let Some(script) = caller.and_then(|caller| caller.get("tool_id"))
-            && script.bytes().is_some_and(|id| !self.pairing.has_call(&id))
+            && self.pairing.lacks_call(script)
         {
             history.orphans.push(script);
         }

@@ -1,10 +1,15 @@
 //! Ties each call to its result in one pass over a history, and notes what is wrong with a pair.
 
-use std::{borrow::Cow, collections::hash_map::Entry, iter, num::NonZeroU32};
+use std::{
+    collections::hash_map::Entry,
+    hash::{Hash, Hasher},
+    iter,
+    num::NonZeroU32,
+};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Block, BlockKind, CallState, block::is_server_id, json::Node, script_tracker::ScriptTracker};
+use super::{Block, BlockKind, CallState, json::Node, script_tracker::ScriptTracker};
 
 /// Further faults and interruptions are not kept, so that damage costs little more memory than a valid history.
 const MAX_NOTED: usize = 10_000;
@@ -62,11 +67,11 @@ impl<'a> Findings<'a> {
 #[derive(Default)]
 pub(super) struct Pairing<'a> {
     pub findings: Findings<'a>,
-    calls: HashMap<Cow<'a, [u8]>, u32>,
+    calls: HashMap<Id<'a>, u32>,
     /// The ids of final results that had no call. On a thread, that is all of them.
-    without_call: HashSet<Cow<'a, [u8]>>,
+    without_call: HashSet<Id<'a>>,
     /// The ids of async calls whose latest result said `running`.
-    running: HashSet<Cow<'a, [u8]>>,
+    running: HashSet<Id<'a>>,
     /// The calls since the last interruption: those that wait in the container, and the others.
     recent_code: Vec<u32>,
     recent_others: Vec<u32>,
@@ -77,6 +82,35 @@ pub(super) struct Pairing<'a> {
     compacted: u32,
     model_last_ran: u32,
     scripts: ScriptTracker,
+}
+
+/// A string that compares by its content, in half the memory of a `Cow`.
+#[derive(Clone, Copy)]
+struct Id<'a>(Node<'a>);
+
+impl<'a> Id<'a> {
+    fn of(node: Option<Node<'a>>) -> Option<Self> {
+        node.filter(|node| node.text_len().is_some()).map(Self)
+    }
+
+    /// Whether the API gives ids like this one only to calls that it runs itself.
+    fn is_servers(self) -> bool {
+        self.0.bytes().is_some_and(|id| id.starts_with(b"srvtoolu_") || id.starts_with(b"mcptoolu_"))
+    }
+}
+
+impl PartialEq for Id<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.text_len() == other.0.text_len() && self.0.bytes() == other.0.bytes()
+    }
+}
+
+impl Eq for Id<'_> {}
+
+impl Hash for Id<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.bytes().hash(state);
+    }
 }
 
 /// The members of a block that pairing needs.
@@ -91,8 +125,9 @@ impl<'a> Pairing<'a> {
         Self { calls: HashMap::with_capacity_and_hasher(calls, Default::default()), ..Self::default() }
     }
 
-    pub fn has_call(&self, id: &[u8]) -> bool {
-        self.calls.contains_key(id)
+    /// Whether this is an id, and no call so far has it.
+    pub fn lacks_call(&self, id: Node<'a>) -> bool {
+        Id::of(Some(id)).is_some_and(|id| !self.calls.contains_key(&id))
     }
 
     /// Appends `block` to `blocks`.
@@ -108,11 +143,11 @@ impl<'a> Pairing<'a> {
         blocks.push(block);
 
         let fault = if block.kind.is_call() {
-            ids.id.and_then(Node::bytes).and_then(|id| self.call(blocks, index, id))
+            Id::of(ids.id).and_then(|id| self.call(blocks, index, id))
         } else if block.kind.is_result() {
             let is_running =
                 block.kind == BlockKind::Result && ids.status.is_some_and(|status| status.is("running"));
-            self.result(blocks, index, ids.answers.and_then(Node::bytes).unwrap_or_default(), is_running)
+            Id::of(ids.answers).map_or(Some(Fault::NoCall), |id| self.result(blocks, index, id, is_running))
         } else {
             if !block.by_assistant {
                 self.interrupt(blocks, Interruption { at: block.node, kind: InterruptionKind::User });
@@ -170,11 +205,11 @@ impl<'a> Pairing<'a> {
         interruptions.extend(waiting.take(MAX_NOTED - interruptions.len()).map(|call| (call, interruption)));
     }
 
-    fn call(&mut self, blocks: &mut [Block], index: u32, id: Cow<'a, [u8]>) -> Option<Fault<'a>> {
+    fn call(&mut self, blocks: &mut [Block], index: u32, id: Id<'a>) -> Option<Fault<'a>> {
         let call = blocks[index as usize];
         let mut fault = match call.kind {
             _ if !call.by_assistant => Some(Fault::WrongRole),
-            BlockKind::Call if is_server_id(&id) => Some(Fault::ServerId),
+            BlockKind::Call if id.is_servers() => Some(Fault::ServerId),
             _ => None,
         };
         let mut is_valid = fault.is_none();
@@ -211,17 +246,17 @@ impl<'a> Pairing<'a> {
         &mut self,
         blocks: &mut [Block],
         index: u32,
-        id: Cow<'a, [u8]>,
+        id: Id<'a>,
         is_running: bool,
     ) -> Option<Fault<'a>> {
         let result = blocks[index as usize];
         let was_running = !self.running.is_empty() && self.running.remove(&id);
         if is_running {
-            self.running.insert(id.clone());
+            self.running.insert(id);
         }
         let Some(&call_index) = self.calls.get(&id) else {
             return Some(match result.kind {
-                BlockKind::Result if is_server_id(&id) => Fault::ClientResult,
+                BlockKind::Result if id.is_servers() => Fault::ClientResult,
                 _ if !is_running && self.without_call.len() < MAX_NOTED && !self.without_call.insert(id) => {
                     Fault::Repeated
                 }

@@ -281,6 +281,22 @@ async fn bodies_of_nothing_but_tiny_values_stay_within_it_too() {
 }
 
 #[tokio::test]
+async fn a_history_of_nothing_but_damage_stays_within_it_too() {
+    for (block, count, findings) in [
+        (r#""type":"tool_use","id""#, 109_999, "call-unanswered=warn"),
+        (r#""type":"tool_result","tool_use_id""#, 109_999, "result-without-call=warn"),
+        (r#""type":"tool_use","id""#, 110_000, ""),
+    ] {
+        let blocks =
+            Vec::from_iter((0..count).map(|n| format!(r#"{{{block}:"t{n}","a":0,"b":0,"c":0}}"#))).join(",");
+        let messages =
+            format!(r#"[{{"role":"assistant","content":[{blocks}]}},{{"role":"user","content":"Hi"}}]"#);
+        let body = format!(r#"{{"pad":"{}","messages":{messages}}}"#, "x".repeat(30 * MB - messages.len()));
+        at_once(body.into(), 4, |reply| assert_eq!(reply.findings(), findings)).await;
+    }
+}
+
+#[tokio::test]
 async fn slow_senders_cannot_hold_the_budget() {
     capped(&[], async |gateway| {
         let mut slow = Vec::new();

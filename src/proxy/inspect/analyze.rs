@@ -31,6 +31,9 @@ const ORDINARY_BYTES: usize = 2 << 20;
 const ORDINARY_VALUES: usize = 50_000;
 /// Far more than the API takes. A request's tools stay in memory until its response ends.
 const MAX_TOOLS: usize = 50_000;
+/// About as many programmatic calls and results as the limit on JSON values allows. More would fit only
+/// as junk, and each costs memory.
+const MAX_BLOCKS: usize = 110_000;
 /// The most that the analysis takes for each byte of a request, and in all.
 const INDEX_PER_BYTE: usize = 32;
 const LARGEST_INDEX: usize = 48 << 20;
@@ -123,7 +126,7 @@ impl Job {
         let _expected =
             self.analyzer.limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
         let document = self.parse(max_values)?;
-        if document.root().get("tools").is_some_and(|tools| tools.items().nth(MAX_TOOLS).is_some()) {
+        if is_too_complex(document.root()) {
             return Err(AnalysisError::TooManyValues);
         }
         let request = Request::read(document.root());
@@ -210,6 +213,14 @@ impl Job {
         (inspection.is_read, inspection.lookup) = (true, lookup);
         Ok(inspection)
     }
+}
+
+fn is_too_complex(root: Node) -> bool {
+    let [mut tools, messages] =
+        root.fields(["tools", "messages"]).map(|list| list.into_iter().flat_map(Node::items));
+    let blocks =
+        messages.filter_map(|message| message.get("content")).map(|content| content.items().count().max(1));
+    tools.nth(MAX_TOOLS).is_some() || blocks.sum::<usize>() > MAX_BLOCKS
 }
 
 /// The id of the conversation's first call. A full history always holds it, so that needs no state. A
