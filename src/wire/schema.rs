@@ -95,7 +95,7 @@ struct Visit<'a> {
 #[derive(Clone, Copy)]
 enum Mark {
     Unseen,
-    OnPath(u32),
+    OnPath,
     Done,
 }
 
@@ -148,9 +148,12 @@ impl<'a> Graph<'a> {
             let Some(schema) = next else { continue };
             match marks[slot(schema)] {
                 Mark::Done => {}
-                Mark::OnPath(start) => return Some(self.describe(&path, start as usize)),
+                Mark::OnPath => {
+                    let start = path.iter().rposition(|visit| visit.schema.id() == schema.id())?;
+                    return Some(self.describe(&path, start));
+                }
                 Mark::Unseen => {
-                    marks[slot(schema)] = Mark::OnPath(path.len() as u32);
+                    marks[slot(schema)] = Mark::OnPath;
                     let waiting_from = waiting.len();
                     for member in schema.distinct_members() {
                         push_applied(member, &mut waiting);
