@@ -36,7 +36,7 @@ pub struct LookupKeys {
     /// Calls that its unfinished code made in earlier turns. They serve only to find that code's container.
     pub earlier_call_ids: Vec<Name>,
     pub container: Option<Name>,
-    /// It names no container, and the API will refuse it unless the ledger restores one.
+    /// It names no container, and the API may refuse it unless the ledger restores one.
     pub decides_repair: bool,
 }
 

@@ -46,8 +46,7 @@ impl Toolboxes {
         if known.len() == known.capacity() {
             known.retain(|_, shared| shared.strong_count() > 0);
         }
-        let tools = toolbox.tools.iter().chain(&toolbox.removed);
-        let tools: usize = tools.map(|tool| size_of::<Tool>() + tool.name.len()).sum();
+        let tools: usize = toolbox.known().map(|tool| size_of::<Tool>() + tool.name.len()).sum();
         let charge = table.charge(size_of::<(SharedToolbox, Toolbox)>() + tools);
         let shared = Arc::new(SharedToolbox { toolbox: toolbox.clone(), _charge: charge });
         known.insert(hash, Arc::downgrade(&shared));

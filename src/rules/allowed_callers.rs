@@ -4,7 +4,7 @@ use super::{
     rule::{Api, Evidence, Quoted, Report},
 };
 use crate::wire::{
-    Callers, code_version,
+    code_version, is_dated,
     json::{Kind, Node},
 };
 
@@ -45,7 +45,7 @@ fn check_caller<'a>(caller: Node<'a>, is_added: bool, report: &mut Report<'a>) {
         return;
     };
     if name != "direct" && code_version(name.as_bytes()).is_none() {
-        let unsure = is_added || Callers::could_be_new(name.as_bytes());
+        let unsure = is_added || is_dated(name.as_bytes());
         report.add_unsure_if(unsure, caller, format_args!("{} is not a known caller", Quoted(&name)));
     }
 }

@@ -30,7 +30,7 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     let RuleContext { request, answers, .. } = context;
     let history = &request.history;
-    let Some(last_turn) = history.last_assistant_turn() else {
+    if history.last_assistant_turn().is_none() {
         // A thread's continuation, whose calls only the ledger knows.
         for call in answers.calls.iter().filter(|call| !call.programmatic && call.result.is_none()) {
             let problem =
@@ -39,9 +39,9 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
             report.add_unsure_if(unsure, history.answer_message.unwrap_or(call.at), problem);
         }
         return;
-    };
+    }
 
-    let last_turn = last_turn.first().map(|block| block.turn);
+    let last_turn = history.last_assistant_turn_number();
     for call in history
         .since_compaction()
         .iter()

@@ -43,7 +43,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
         let ids = seen.flat_map(|seen| seen.programmatic().map(|call| &call.id).chain(&seen.unfinished));
         ids.map(|id| id.as_str()).collect()
     });
-    let last_turn = history.last_assistant_turn().and_then(<[_]>::first).map(|block| block.turn);
+    let last_turn = history.last_assistant_turn_number();
     for call in
         history.since_compaction().iter().filter(|block| block.kind.is_call() && block.caller != Caller::Code)
     {

@@ -53,9 +53,8 @@ impl<'a> History<'a> {
 
     /// Settles what depends on the tools: a call with no caller can be from code only if code may call its tool.
     pub(super) fn resolve_callers(&mut self, toolbox: &Toolbox) {
-        let callers: LazyCell<HashMap<_, _>, _> = LazyCell::new(|| {
-            toolbox.tools.iter().chain(&toolbox.removed).map(|tool| (&*tool.name, tool.callers)).collect()
-        });
+        let callers: LazyCell<HashMap<_, _>, _> =
+            LazyCell::new(|| toolbox.known().map(|tool| (&*tool.name, tool.callers)).collect());
         for call in self.blocks.iter_mut().filter(|block| block.may_have_lost_caller()) {
             let callers = callers.get(&*call.tool()).copied().unwrap_or_default();
             if callers.code.is_none() || callers.direct && call.caller == Caller::Direct {
@@ -111,6 +110,11 @@ impl<'a> History<'a> {
     pub fn last_assistant_turn(&self) -> Option<&[Block<'a>]> {
         let turn = self.last_assistant.as_ref()?;
         Some(&self.blocks[turn.start.max(self.compacted).min(turn.end)..turn.end])
+    }
+
+    /// The `turn` of those blocks.
+    pub fn last_assistant_turn_number(&self) -> Option<u32> {
+        Some(self.last_assistant_turn()?.first()?.turn)
     }
 
     /// The user's blocks after the last assistant turn.

@@ -42,5 +42,5 @@ pub use step::{ScriptEnding, Step, TextKind, TextSize};
 pub use summary::Container;
 pub use summary::{ApiError, ErrorSubject, ResponseSummary};
 pub use tokens::{ByClass, CLASS_NAMES, Tokens};
-pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version};
+pub use tool::{CURRENT_CODE_VERSION, Callers, Tool, ToolKind, Toolbox, code_version, is_dated};
 pub use usage::{IterationKind, Terms, Usage};

@@ -22,6 +22,11 @@ fn date(digits: &[u8]) -> Option<u32> {
     digits.iter().try_fold(0, |date, &digit| Some(date * 10 + char::from(digit).to_digit(10)?))
 }
 
+/// Whether it ends in `_` and eight digits, as the API's tool types and code callers do.
+pub fn is_dated(name: &[u8]) -> bool {
+    dated(name).is_some()
+}
+
 /// Splits `web_search_20260209` into its family and its date.
 fn dated(name: &[u8]) -> Option<(&[u8], u32)> {
     let (family, digits) = name.split_at(name.len().checked_sub(8)?);
@@ -97,11 +102,6 @@ impl Callers {
             doubtful: listed.is_some(),
         }
     }
-
-    /// Whether an unknown caller has the form of one that the API might add.
-    pub fn could_be_new(value: &[u8]) -> bool {
-        dated(value).is_some()
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -155,6 +155,11 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
+    /// The tools that are offered, then those that were removed.
+    pub fn known(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().chain(&self.removed)
+    }
+
     pub fn has_programmatic(&self) -> bool {
         self.tools.iter().any(Tool::is_programmatic)
     }

@@ -33,7 +33,7 @@ pub(super) fn fold<'a>(
     definitions: impl Iterator<Item = Definition<'a>>,
     changes: &[Node<'a>],
 ) -> (Toolbox, Vec<Definition<'a>>) {
-    let tools = before.tools.iter().chain(&before.removed).cloned().zip(definitions).enumerate();
+    let tools = before.known().cloned().zip(definitions).enumerate();
     let mut entries: Vec<_> = tools
         .map(|(position, (tool, definition))| Entry {
             tool,

@@ -23,10 +23,6 @@ fn notify(id: &str) -> Value {
     with(direct_call(id), json!({"name": "notify"}))
 }
 
-fn answer(id: &str) -> Value {
-    user(json!([result(id, "")]))
-}
-
 fn go_on() -> Value {
     user(json!("Go on"))
 }

@@ -76,10 +76,6 @@ fn notify() -> Value {
     with(direct_call("toolu_9"), json!({"name": "notify", "caller": {"type": "direct"}}))
 }
 
-fn answer(id: &str) -> Value {
-    user(json!([result(id, "[]")]))
-}
-
 /// Runs in which it is not certain that the API needs the id.
 pub fn doubtful_runs() -> Vec<Run> {
     let (fallback, call) = (json!({"type": "fallback"}), hidden_call("toolu_1"));

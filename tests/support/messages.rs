@@ -58,6 +58,11 @@ pub fn result(id: &str, content: impl Into<Value>) -> Value {
     json!({"type": "tool_result", "tool_use_id": id, "content": content.into()})
 }
 
+/// The user's message with one call's result.
+pub fn answer(id: &str) -> Value {
+    user(json!([result(id, "[]")]))
+}
+
 pub fn web_tool() -> Value {
     json!({"type": "web_search_20260209", "name": "web_search"})
 }

@@ -25,15 +25,15 @@ pub(super) fn check(root: Node, judge: &Judge, route: Route, report: &mut Report
 
     let mut definitions = Vec::new();
     for item in items() {
-        if item.get("jsonrpc").is_some() && request_in(item).is_none() {
+        if let Some(request) = request_in(item) {
+            check_request(request, judge, route, report);
+        } else if item.get("jsonrpc").is_some() {
             // Other messages, such as `initialize` in the log of a session, hold nothing to judge.
             if let Some(error) = item.given("error") {
                 report.cannot_read(error, "the MCP server answered with an error, and not with its tools");
             } else if let Some(list) = item.get("result").filter(|result| result.kind() == Kind::Array) {
                 report.cannot_read(list, "expected the result's tools under the key tools");
             }
-        } else if let Some(request) = request_in(item) {
-            check_request(request, judge, route, report);
         } else if has_tools {
             definitions.extend(tools::read(item, report));
         } else {

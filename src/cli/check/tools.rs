@@ -2,7 +2,7 @@
 
 use super::report::Report;
 use crate::wire::{
-    Definition,
+    Definition, is_dated,
     json::{Kind, Node},
 };
 
@@ -20,10 +20,9 @@ pub(super) fn is_tool(node: Node) -> bool {
 }
 
 fn is_tool_type(kind: &str) -> bool {
-    let is_date = |digits: &str| digits.len() == 8 && digits.bytes().all(|digit| digit.is_ascii_digit());
     matches!(kind, "custom" | "function" | "mcp_toolset")
         || kind.starts_with("tool_search_tool_")
-        || kind.rsplit_once('_').is_some_and(|(_, last)| is_date(last))
+        || is_dated(kind.as_bytes())
 }
 
 /// The AI SDK and Bedrock each put the schema in an object of their own.

@@ -53,7 +53,7 @@ fn ids_of_unfinished_code(request: &Request, turn: &[Block]) -> Vec<Name> {
 /// The latest first. The last pause may have passed the gateway by, or be replayed as one turn for each call.
 fn earlier_calls(request: &Request) -> Vec<Name> {
     let history = &request.history;
-    let last_turn = history.last_assistant_turn().and_then(<[_]>::first).map_or(0, |block| block.turn);
+    let last_turn = history.last_assistant_turn_number().unwrap_or(0);
     let earlier = history
         .open_turns()
         .iter()
