@@ -161,7 +161,7 @@ impl<'a> Request<'a> {
     /// Whether a call to a tool that only code should call is replayed with no caller.
     pub fn may_have_lost_callers(&self) -> bool {
         let code_only: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
-            self.toolbox.tools.iter().filter(|tool| tool.is_code_only()).map(|tool| &*tool.name).collect()
+            self.toolbox.known().filter(|tool| tool.is_code_only()).map(|tool| &*tool.name).collect()
         });
         (self.history.since_compaction().iter())
             .filter(|block| block.kind == BlockKind::Call && block.caller == Caller::Absent)

@@ -109,3 +109,16 @@ async fn removing_or_replacing_a_tool_whose_results_still_count_as_saved_does_no
     }
     assert!(overheads[0] > 2000.0 && overheads == [overheads[0]; 3], "{overheads:?}");
 }
+
+#[tokio::test]
+async fn removing_a_tool_does_not_hide_that_its_calls_have_lost_their_caller() {
+    let (api, gateway) = with_script(&[]);
+    let turn = json!([script(), hidden_call("toolu_1"), direct_call("toolu_2")]);
+    let stripped =
+        answering(turn, json!([result("toolu_1", json_of(20_000)), result("toolu_2", json_of(20_000))]));
+    let finished = [assistant(json!([script_output("3"), text("Three.")])), user(json!("Go on"))];
+    api.then_message(&response(json!({"usage": usage(5000, 5)})), false);
+    gateway.send(&changed(followed_by(stripped, finished), [referring("tool_removal", "query")])).await;
+    assert_eq!(gateway.total("ptc_billed_responses_total").await, 1.0);
+    assert_eq!(gateway.total("ptc_estimated_responses_total").await, 0.0);
+}
