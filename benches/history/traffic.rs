@@ -50,6 +50,7 @@ impl Traffic {
 
         let stored = database.rows("SELECT conversation, detail FROM ptc_records ORDER BY time_us").await;
         let record = |row: &Vec<String>| Record {
+            is_app_configured: true,
             detail: serde_json::from_str(&row[1]).unwrap(),
             ..Record::default()
         };

@@ -31,6 +31,7 @@ impl Wait {
 pub struct MissedDeadline {
     pub(crate) deadline: Timestamp,
     pub(crate) app: Name,
+    pub(crate) team: Option<Name>,
     pub(crate) conversation: Option<Name>,
     pub(crate) tool: Name,
     pub(crate) calls: u64,

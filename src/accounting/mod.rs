@@ -35,7 +35,7 @@ pub use estimate::SavingFactors;
 pub use kinds::{Calling, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
 pub use price_hint::price_hint;
 pub use prices::{ModelPrices, Prices, Rates, Tariff};
-pub use record::{ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
+pub use record::{Attribution, ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
 pub use request::{RequestSummary, ToolResult};
 pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};
 pub use saving::{Amount, AmountRange, Saving};

@@ -38,8 +38,16 @@ pub struct ExchangeRecord {
     pub(crate) outcome: Outcome,
     pub(crate) request_id: Name,
     pub(crate) app: Name,
+    pub(crate) team: Option<Name>,
+    /// An app that the request named without the key or certificate that it needs.
+    pub(crate) ignored_claim: Option<Name>,
+    /// The settings name the app, so no limit on names turns it into `other`.
+    #[serde(skip)]
+    pub(crate) is_app_configured: bool,
     /// The credential's fingerprint.
     pub(crate) key: Option<Name>,
+    /// The first name in the client's certificate.
+    pub(crate) certificate: Option<Name>,
     pub(crate) conversation: Option<Name>,
     #[serde(rename = "trace_id")]
     pub(crate) trace: Option<TraceContext>,
@@ -57,8 +65,19 @@ pub struct ExchangeRecord {
     pub(crate) response: ResponseFigures,
 }
 
+/// Whose an exchange is. The fields are those of [`ExchangeRecord`].
+pub struct Attribution {
+    pub app: Name,
+    pub team: Option<Name>,
+    pub ignored_claim: Option<Name>,
+    pub is_configured: bool,
+    pub key: Option<Name>,
+    pub certificate: Option<Name>,
+}
+
 impl ExchangeRecord {
-    /// The `ptc-gateway-app` header, or else the `server.app` setting.
+    /// The app that lists the request's key or certificate, else the `ptc-gateway-app` header, the client
+    /// certificate's common name, or the `server.app` setting.
     pub fn app(&self) -> &str {
         &self.app
     }
@@ -90,13 +109,7 @@ impl ExchangeRecord {
     }
 
     /// The record of an exchange that has just begun. If nothing more happens, the client has left.
-    pub(crate) fn new(
-        id: ExchangeId,
-        started_at: Timestamp,
-        method: Name,
-        route: RouteKind,
-        app: Name,
-    ) -> Self {
+    pub(crate) fn new(id: ExchangeId, started_at: Timestamp, method: Name, route: RouteKind) -> Self {
         Self {
             id,
             started_at,
@@ -108,8 +121,12 @@ impl ExchangeRecord {
             status: None,
             outcome: Outcome::Cancelled,
             request_id: Name::default(),
-            app,
+            app: Name::default(),
+            team: None,
+            ignored_claim: None,
+            is_app_configured: false,
             key: None,
+            certificate: None,
             conversation: None,
             trace: None,
             requested_model: None,
@@ -120,6 +137,11 @@ impl ExchangeRecord {
             error: None,
             response: ResponseFigures::default(),
         }
+    }
+
+    pub(crate) fn attribute(&mut self, to: Attribution) {
+        (self.app, self.team, self.is_app_configured) = (to.app, to.team, to.is_configured);
+        (self.ignored_claim, self.key, self.certificate) = (to.ignored_claim, to.key, to.certificate);
     }
 
     /// Whether the API answered with a success status.

@@ -30,6 +30,8 @@ pub struct Totals {
     pub refusals: BTreeMap<Name, u64>,
     pub all: AppTotals,
     pub apps: BTreeMap<Name, AppTotals>,
+    /// Under an empty name, the apps without a team. Only the settings name teams.
+    pub teams: BTreeMap<Name, AppTotals>,
     /// By app, then by tool.
     pub tools: BTreeMap<(Name, Name), ToolTotals>,
     /// By rule, then by app.
@@ -168,11 +170,11 @@ impl Totals {
         self.messages_requests += u64::from(record.route == RouteKind::Messages);
         for finding in &record.findings {
             let by_app = self.findings.entry(finding.rule).or_default();
-            let counts = by_app.entry(self.limits.admit(by_app, &record.app)).or_default();
+            let counts = by_app.entry(self.limits.admit(by_app, record)).or_default();
             *counts = *counts + ActionCounts::of(finding.action, finding.would, 1);
         }
         if record.outcome.is_refusal() {
-            *self.refusals.entry(self.limits.admit(&self.refusals, &record.app)).or_default() += 1;
+            *self.refusals.entry(self.limits.admit(&self.refusals, record)).or_default() += 1;
         }
 
         let response = &record.response;
@@ -185,8 +187,9 @@ impl Totals {
         {
             return;
         }
-        let app = self.limits.admit(&self.apps, &record.app);
+        let app = self.limits.admit(&self.apps, record);
         self.all.add(record);
+        self.teams.entry(record.team.clone().unwrap_or_default()).or_default().add(record);
         self.apps.entry(app.clone()).or_default().add(record);
         for activity in &response.tools {
             let mut key = (app.clone(), activity.tool.clone());
@@ -213,10 +216,11 @@ impl Totals {
 }
 
 impl Limits {
-    /// `app` if the map has it or has room for it, else `other`.
-    fn admit<V>(&self, apps: &BTreeMap<Name, V>, app: &Name) -> Name {
+    /// The record's app if the settings name it, or the map has it or has room for it. Else `other`.
+    fn admit<V>(&self, apps: &BTreeMap<Name, V>, record: &ExchangeRecord) -> Name {
+        let app = &record.app;
         let is_full = || apps.len() >= self.max_names + usize::from(apps.contains_key(&self.default_app));
-        match apps.contains_key(app) || *app == self.default_app || !is_full() {
+        match record.is_app_configured || apps.contains_key(app) || *app == self.default_app || !is_full() {
             true => app.clone(),
             false => Name::const_new(OTHER),
         }

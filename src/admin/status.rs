@@ -15,7 +15,7 @@ use crate::{
     accounting::{
         self, ActionCounts, Advice, AmountRange, AppTotals, Outcome, ToolTotals, advise, price_hint,
     },
-    config::HistoryLocation,
+    config::{HistoryLocation, Mode},
     history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
     proxy::Gateway,
@@ -30,6 +30,9 @@ const TOOLS_PER_PAUSE: usize = 8;
 pub struct Status {
     pub version: String,
     pub mode: String,
+    /// The apps that are in another mode.
+    #[serde(default)]
+    pub app_modes: BTreeMap<Name, Mode>,
     /// What an application on this host sets `ANTHROPIC_BASE_URL` to.
     pub base_url: String,
     pub prices_as_of: String,
@@ -45,6 +48,9 @@ pub struct Status {
     /// Estimated over counted tokens, less one, where calibration has samples.
     pub calibration_error: Option<f64>,
     pub apps: Vec<App>,
+    /// Empty if no app with usage has a team.
+    #[serde(default)]
+    pub teams: Vec<Team>,
     pub tools: Vec<Tool>,
     pub containers: Containers,
     pub findings: Vec<RuleFindings>,
@@ -117,6 +123,14 @@ pub struct App {
     /// By a rule, or for being past a limit.
     #[serde(default)]
     pub refused_requests: u64,
+    #[serde(flatten)]
+    pub total: Totals,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Team {
+    /// Empty for the apps that have none.
+    pub team: Name,
     #[serde(flatten)]
     pub total: Totals,
 }
@@ -231,7 +245,8 @@ impl Status {
         let policy = gateway.policy();
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            mode: policy.mode.as_str().to_owned(),
+            mode: policy.mode().as_str().to_owned(),
+            app_modes: policy.app_modes().map(|(app, mode)| (app.clone(), mode)).collect(),
             base_url: format!("http://{proxy}"),
             prices_as_of: policy.prices.as_of.clone(),
             unpriced_models: totals.unpriced_models.clone(),
@@ -243,6 +258,7 @@ impl Status {
             total: Totals::new(&totals.all),
             calibration_error: gateway.calibration_error(),
             apps,
+            teams: teams(totals),
             tools,
             containers: Containers::new(&gateway.ledger_stats(), totals),
             findings: findings(totals),
@@ -362,6 +378,12 @@ impl Deadline {
             cause: run.cause.as_str().into(),
         }
     }
+}
+
+fn teams(totals: &accounting::Totals) -> Vec<Team> {
+    let has_teams = totals.teams.keys().any(|team| !team.is_empty());
+    let teams = totals.teams.iter().filter(|_| has_teams);
+    teams.map(|(team, total)| Team { team: team.clone(), total: Totals::new(total) }).collect()
 }
 
 fn findings(totals: &accounting::Totals) -> Vec<RuleFindings> {

@@ -5,6 +5,7 @@ mod check;
 mod csv;
 mod explain;
 mod figures;
+mod fingerprint;
 mod report;
 mod source;
 mod status;
@@ -22,9 +23,10 @@ use tower::BoxError;
 
 use self::source::{Source, SourceFlags};
 use crate::{
-    config::{SettingsError, Sources},
+    config::{Settings, SettingsError, Sources},
     history::{Dimension, Period, parse_time},
-    rules, server,
+    rules::{self, Levels},
+    server,
 };
 
 /// Settings or input that cannot be used. clap exits with the same.
@@ -64,6 +66,9 @@ enum Command {
         /// Requests, a batch, tools (also MCP's and OpenAI's), a HAR file, or a directory; - for standard input
         #[arg(value_name = "FILE", default_value = "-")]
         files: Vec<PathBuf>,
+        /// Use the mode and the rules' levels of this app in the settings
+        #[arg(long, value_name = "NAME")]
+        app: Option<String>,
         #[command(flatten)]
         options: check::Options,
         #[command(flatten)]
@@ -104,6 +109,8 @@ enum Command {
         #[command(flatten)]
         source: SourceFlags,
     },
+    /// Print the fingerprint of each API key on standard input, for an app's `keys`
+    Fingerprint,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -144,6 +151,15 @@ pub fn run(trim: server::TrimHeap) -> ExitCode {
 #[error("{0}")]
 struct BadInput(String);
 
+fn levels_of(settings: &Settings, app: Option<&str>) -> Result<Levels, BadInput> {
+    let Some(name) = app else { return Ok(settings.levels()) };
+    let unknown = || {
+        let known: Vec<_> = settings.apps.keys().collect();
+        BadInput(format!("--app: the settings have no app {name:?}; their apps are {known:?}"))
+    };
+    Ok(settings.enforcement(settings.apps.get(name).ok_or_else(unknown)?).1)
+}
+
 fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxError> {
     let (output, code) = match command {
         Command::Serve { listen, admin_listen, upstream, mode, settings } => {
@@ -156,8 +172,8 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             let settings = sources.load()?;
             return Ok(server::serve(sources, settings, trim)?);
         }
-        Command::Check { files, options, settings } => {
-            check::run(&files, &options, settings.sources(&[]).load()?.levels())?
+        Command::Check { files, app, options, settings } => {
+            check::run(&files, &options, levels_of(&settings.sources(&[]).load()?, app.as_deref())?)?
         }
         Command::Rules { name: Some(name), .. } => {
             let unknown = || BadInput(format!("no rule is named {name:?}; `ptc-gateway rules` lists them"));
@@ -175,6 +191,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             (output?, 0)
         }
         Command::Explain { id, format, source } => (explain::run(&source.resolve()?, &id, format)?, 0),
+        Command::Fingerprint => (fingerprint::run()?, 0),
     };
     match io::stdout().write_all(output.as_bytes()) {
         // A reader such as `head` has seen enough.

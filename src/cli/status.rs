@@ -36,7 +36,12 @@ fn text(status: &Status) -> String {
         return format!("No traffic yet. {help}\n{earlier}");
     }
     let since = status.timeline.first().map(|start| format!(" since {:.0}", start.at)).unwrap_or_default();
-    let mut sections = vec![format!("{requests} requests{since}, in {} mode", status.mode)];
+    let own_modes = status.app_modes.iter().map(|(app, mode)| format!("{app}: {}", mode.as_str()));
+    let own_modes = match own_modes.collect::<Vec<_>>().join(", ") {
+        list if list.is_empty() => list,
+        list => format!(" ({list})"),
+    };
+    let mut sections = vec![format!("{requests} requests{since}, in {} mode{own_modes}", status.mode)];
     sections
         .extend((status.messages_requests == Some(0)).then(|| format!("No Messages request yet. {help}")));
 

@@ -1,5 +1,6 @@
 //! The settings: their keys and defaults. `config/ptc-gateway.toml` says what each one does.
 
+mod apps;
 mod history_url;
 mod sources;
 mod start_error;
@@ -7,6 +8,7 @@ mod values;
 
 use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
 
+pub(crate) use apps::App;
 use bytesize::ByteSize;
 pub use history_url::{HistoryLocation, HistoryUrl, PostgresUrl, Verification};
 use serde::{Deserialize, Serialize};
@@ -95,14 +97,6 @@ pub(crate) struct History {
     pub queue: usize,
     #[serde(with = "period")]
     pub flush_timeout: Duration,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct App {
-    /// Empty for none.
-    #[serde(default)]
-    pub team: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -204,6 +198,24 @@ impl Settings {
     /// The rules' levels as set, whatever the mode.
     pub(crate) fn levels(&self) -> Levels {
         Levels::new(&self.rules)
+    }
+
+    /// The mode of an app, and the levels that apply to it in that mode.
+    pub(crate) fn enforcement(&self, app: &App) -> (Mode, Levels) {
+        let mut rules = self.rules.clone();
+        rules.extend(app.rules.clone());
+        match app.mode.unwrap_or(self.server.mode) {
+            Mode::Enforce => (Mode::Enforce, Levels::new(&rules)),
+            Mode::Observe => (Mode::Observe, Levels::new(&rules).only_warning()),
+        }
+    }
+
+    /// Mistakes that lie between several values, each with the key to blame.
+    fn conflicts(&self) -> Vec<(Vec<&str>, String)> {
+        let prices = self.prices.invalid_rows();
+        let prices = prices.map(|(model, expected)| (vec!["prices", "models", model], expected.to_string()));
+        let apps = apps::listed_twice(&self.apps).into_iter().map(|(key, mistake)| (key.to_vec(), mistake));
+        prices.chain(apps).collect()
     }
 
     /// Whether these differ from `running` in a way that only a restart applies.

@@ -52,10 +52,9 @@ impl Sources {
             let Some(key) = name.strip_prefix(ENV_PREFIX) else { continue };
             let mut path: Vec<_> = key.to_lowercase().split("__").map(str::to_owned).collect();
             // A shell cannot put a hyphen in a variable's name.
-            if let [section, name] | [_, section, name, ..] = &mut path[..]
-                && (section == "rules" || section == "models")
-            {
-                *name = name.replace('_', "-");
+            if let ["rules", _] | ["prices", "models", _, ..] | ["apps", _, "rules", _] = words(&path)[..] {
+                let name = if path[0] == "prices" { 2 } else { path.len() - 1 };
+                path[name] = path[name].replace('_', "-");
             }
             self.environment.push(Assignment::of_text(path, &value.to_string_lossy(), &name));
         }
@@ -90,14 +89,17 @@ impl Sources {
                 Err(expected) => mistakes.push(format!("{assignment}: {expected}")),
             }
         }
-        for (model, expected) in settings.prices.invalid_rows() {
-            let culprit =
-                assignments().rfind(|assignment| assignment.path.get(2).is_some_and(|name| name == model));
+        for (key, expected) in settings.conflicts() {
+            let culprit = assignments().rfind(|assignment| words(&assignment.path).starts_with(&key));
             let origin = culprit.map_or("the defaults", |assignment| &assignment.origin);
-            mistakes.push(format!("prices.models.{} (from {origin}): {expected}", model.escape_debug()));
+            mistakes.push(format!("{} (from {origin}): {expected}", key.join(".").escape_debug()));
         }
         if mistakes.is_empty() { Ok(settings) } else { Err(SettingsError(mistakes)) }
     }
+}
+
+fn words(path: &[String]) -> Vec<&str> {
+    path.iter().map(String::as_str).collect()
 }
 
 fn read_file(path: &Path) -> Result<Vec<Assignment>, String> {
@@ -159,11 +161,14 @@ impl Assignment {
     }
 
     fn check_rule(&self, settings: &Settings) -> Result<(), String> {
-        let [section, name] = &self.path[..] else { return Ok(()) };
+        let (name, level) = match words(&self.path)[..] {
+            ["rules", name] => (name, settings.rules[name]),
+            ["apps", app, "rules", name] => (name, settings.apps[app].rules[name]),
+            _ => return Ok(()),
+        };
         match rules::named(name) {
-            _ if section != "rules" => Ok(()),
             None => Err("unknown rule; `ptc-gateway rules` lists them".to_owned()),
-            Some(rule) if settings.rules[name] == Level::Repair && !rule.can_repair() => {
+            Some(rule) if level == Level::Repair && !rule.can_repair() => {
                 Err("this rule has no repair; expected off, warn or deny".to_owned())
             }
             Some(_) => Ok(()),

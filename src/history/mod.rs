@@ -12,7 +12,7 @@ mod time;
 mod unpriced;
 mod write;
 
-use std::{collections::BTreeMap, sync::Arc, thread, time::Duration};
+use std::{sync::Arc, thread, time::Duration};
 
 use arc_swap::ArcSwap;
 
@@ -30,7 +30,6 @@ pub use self::{
 use crate::{
     accounting::{ExchangeRecord, MissedDeadline, Prices, RecordConsumer},
     config::{HistoryLocation, Settings, StartError},
-    wire::{Name, sanitize},
 };
 
 /// How long a read waits for this gateway's own latest records to be written.
@@ -40,8 +39,6 @@ const READ_FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct History {
     database: Arc<Database>,
     queue: Arc<Queue>,
-    /// By app.
-    teams: ArcSwap<BTreeMap<Name, Name>>,
     prices: Arc<ArcSwap<Prices>>,
     flush_timeout: Duration,
 }
@@ -56,7 +53,6 @@ impl History {
         let this = Self {
             database: Arc::new(Database::new(location, Access::Write)),
             queue: Arc::new(Queue::new(settings.history.queue)),
-            teams: ArcSwap::from_pointee(teams(settings)),
             prices: Arc::new(ArcSwap::from_pointee(settings.prices.clone())),
             flush_timeout: settings.history.flush_timeout,
         };
@@ -79,9 +75,8 @@ impl History {
         &self.database.location
     }
 
-    /// Applies the teams and the prices of these settings.
+    /// Applies the prices of these settings.
     pub(crate) fn reload(&self, settings: &Settings) {
-        self.teams.store(Arc::new(teams(settings)));
         self.prices.store(Arc::new(settings.prices.clone()));
         self.queue.hurry();
     }
@@ -103,24 +98,15 @@ impl History {
         }
         records
     }
-
-    fn team_of(&self, app: &Name) -> Name {
-        self.teams.load().get(app).cloned().unwrap_or_default()
-    }
-}
-
-fn teams(settings: &Settings) -> BTreeMap<Name, Name> {
-    let with_team = settings.apps.iter().filter(|(_, app)| !app.team.is_empty());
-    with_team.map(|(name, app)| (sanitize(name), sanitize(&app.team))).collect()
 }
 
 impl RecordConsumer for History {
     fn exchange(&self, record: &ExchangeRecord) {
-        self.add(Record::of_exchange(record, self.team_of(&record.app)));
+        self.add(Record::of_exchange(record));
     }
 
     fn missed_deadline(&self, record: &MissedDeadline) {
-        self.add(Record::of_missed_deadline(record, self.team_of(&record.app)));
+        self.add(Record::of_missed_deadline(record));
     }
 
     fn flush(&self) {

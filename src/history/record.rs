@@ -41,6 +41,8 @@ pub struct Record {
     pub request_id: Name,
     pub conversation: Name,
     pub detail: Detail,
+    /// As in [`ExchangeRecord`]. Only the writer needs it, so it is not stored.
+    pub is_app_configured: bool,
 }
 
 sparse! {
@@ -129,7 +131,7 @@ sparse! {
 }
 
 impl Record {
-    pub(super) fn of_exchange(record: &ExchangeRecord, team: Name) -> Self {
+    pub(super) fn of_exchange(record: &ExchangeRecord) -> Self {
         let response = &record.response;
         let model = response.model.as_ref().or(record.requested_model.as_ref()).cloned().unwrap_or_default();
         let charges = response.bill.iter().flat_map(|bill| &bill.charges);
@@ -143,7 +145,7 @@ impl Record {
         };
         let detail = Detail {
             app: record.app.clone(),
-            team,
+            team: record.team.clone().unwrap_or_default(),
             key: record.key.clone().unwrap_or_default(),
             route: Name::const_new(record.route.as_str()),
             outcome: Name::const_new(record.outcome.as_str()),
@@ -183,13 +185,14 @@ impl Record {
             request_id: record.request_id.clone(),
             conversation: record.conversation.clone().unwrap_or_default(),
             detail,
+            is_app_configured: record.is_app_configured,
         }
     }
 
-    pub(super) fn of_missed_deadline(record: &MissedDeadline, team: Name) -> Self {
+    pub(super) fn of_missed_deadline(record: &MissedDeadline) -> Self {
         let detail = Detail {
             app: record.app.clone(),
-            team,
+            team: record.team.clone().unwrap_or_default(),
             outcome: Name::const_new(MISSED_DEADLINE),
             tools: vec![Tool { name: record.tool.clone(), overdue: record.calls, ..Tool::default() }],
             cause: Name::const_new(record.cause.as_str()),

@@ -82,6 +82,7 @@ fn records_of(pause: &Pause) -> Vec<MissedDeadline> {
     let record = |(tool, calls)| MissedDeadline {
         deadline: pause.deadline,
         app: pause.app.clone().unwrap_or_default(),
+        team: None,
         conversation: pause.conversation.as_deref().map(Name::new),
         tool,
         calls,

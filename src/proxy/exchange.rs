@@ -10,13 +10,16 @@ use jiff::Timestamp;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::{
+    attribution::ClientCertificate,
     error::ProxyError,
     headers,
     observed_body::{BodyObserver, Ending, Release},
     recorder::Recorder,
 };
 use crate::{
-    accounting::{ExchangeId, ExchangeRecord, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered},
+    accounting::{
+        Attribution, ExchangeId, ExchangeRecord, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered,
+    },
     wire::{Name, ResponseSummary, conversation_id, sanitize},
 };
 
@@ -40,6 +43,8 @@ struct Shared {
 
 struct Draft {
     record: ExchangeRecord,
+    /// As it was when the exchange began.
+    app_header: Option<Name>,
     /// Set if the gateway failed or refused the request itself.
     own_outcome: Option<Outcome>,
     unmetered_route: Option<Unmetered>,
@@ -74,18 +79,18 @@ pub(super) use debug_step;
 impl Exchange {
     pub(super) fn begin<B>(recorder: &Arc<Recorder>, request: &Request<B>) -> Self {
         let id = ExchangeId(fastrand::u64(..));
-        let app =
-            headers::name(request.headers(), headers::APP).unwrap_or_else(|| recorder.default_app.clone());
         let (method, route) = (sanitize(request.method().as_str()), headers::route_kind(request));
-        tracing::debug!(exchange = %id, app = app.as_str(), route = route.as_str(), "a request began");
-        let record = ExchangeRecord {
-            key: headers::fingerprint(request.headers()),
+        let mut record = ExchangeRecord {
             conversation: headers::conversation(request.headers()),
             trace: headers::trace(request.headers()),
-            ..ExchangeRecord::new(id, Timestamp::now(), method, route, app)
+            ..ExchangeRecord::new(id, Timestamp::now(), method, route)
         };
+        let app_header = headers::name(request.headers(), headers::APP);
+        record.attribute(attribute(recorder, request, app_header.clone()));
+        tracing::debug!(exchange = %id, app = record.app.as_str(), route = route.as_str(), "a request began");
         let draft = Draft {
             record,
+            app_header,
             own_outcome: None,
             unmetered_route: headers::unmetered_route(request),
             awaits_api: false,
@@ -112,6 +117,17 @@ impl Exchange {
     /// Reads or fills in the record. `access` runs under a lock, so it must not call the exchange.
     pub(super) fn record<T>(&self, access: impl FnOnce(&mut ExchangeRecord) -> T) -> T {
         access(&mut self.draft().record)
+    }
+
+    /// Reads the gateway's own headers again, since a library user's layer may have set them.
+    pub(super) fn read_own_headers<B>(&self, request: &Request<B>) {
+        let (mut draft, app) = (self.draft(), headers::name(request.headers(), headers::APP));
+        if app.is_some() && app != draft.app_header {
+            draft.record.attribute(attribute(&self.0.recorder, request, app));
+        }
+        if let Some(conversation) = headers::conversation(request.headers()) {
+            draft.record.conversation = Some(conversation);
+        }
     }
 
     /// Names the conversation by the id of a call, unless it has a name already.
@@ -165,6 +181,12 @@ impl Exchange {
         }
         draft.record.response.replace(figures);
     }
+}
+
+fn attribute<B>(recorder: &Recorder, request: &Request<B>, app_header: Option<Name>) -> Attribution {
+    let certificate = request.extensions().get::<Arc<ClientCertificate>>().map(Arc::as_ref);
+    let keys = headers::fingerprints(request.headers());
+    recorder.policy.load().apps.attribute(app_header, &keys, certificate, &recorder.default_app)
 }
 
 impl WeakExchange {

@@ -58,7 +58,9 @@ impl Gateway {
         let history = history.map(Arc::new);
         let default_app = sanitize(&settings.server.app);
         let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
-        let recorder = Arc::new(Recorder::new(metrics.clone(), default_app));
+        let policy = Arc::new(ArcSwap::from_pointee(Policy::new(&settings)));
+        metrics.reserve_apps(policy.load().apps.names());
+        let recorder = Arc::new(Recorder::new(metrics.clone(), policy.clone(), default_app));
         recorder.add(metrics.clone());
         recorder.add(Arc::new(WarningLog::default()));
         recorder.add(Arc::new(RequestLog { is_enabled: settings.log.requests }));
@@ -74,7 +76,7 @@ impl Gateway {
         metrics.set_memory_limit(memory_limit);
         let memory = Arc::new(MemoryLimit::new(memory_limit, recorder.open.clone()));
         Ok(Self {
-            policy: Arc::new(ArcSwap::from_pointee(Policy::new(&settings))),
+            policy,
             recorder,
             ledger,
             history,
@@ -109,9 +111,11 @@ impl Gateway {
         )
     }
 
-    /// Applies the mode, the rules' levels, the prices and the teams of these settings from now on.
+    /// Applies the mode, the rules' levels, the prices and the apps of these settings from now on.
     pub fn reload(&self, settings: &Settings) {
-        self.policy.store(Arc::new(Policy::new(settings)));
+        let policy = Policy::new(settings);
+        self.recorder.metrics.reserve_apps(policy.apps.names());
+        self.policy.store(Arc::new(policy));
         self.history.iter().for_each(|history| history.reload(settings));
     }
 
@@ -192,7 +196,8 @@ async fn watch_deadlines(ledger: Weak<Ledger>, recorder: Weak<Recorder>) {
         tokio::time::sleep(TICK).await;
         let (Some(ledger), Some(recorder)) = (ledger.upgrade(), recorder.upgrade()) else { return };
         ledger.resend(Timestamp::now()).await;
-        for missed in ledger.check_deadlines(Timestamp::now()).await {
+        for mut missed in ledger.check_deadlines(Timestamp::now()).await {
+            missed.team = recorder.policy.load().apps.team_of(&missed.app);
             recorder.for_each(|consumer| consumer.missed_deadline(&missed));
         }
         if tick % TICKS_PER_SWEEP == 0 {

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use compact_str::format_compact;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header};
-use ring::digest::{SHA256, digest};
 
+use super::attribution::fingerprint;
 use crate::{
     accounting::{RouteKind, TraceContext, Unmetered},
     ledger::Scope,
@@ -35,14 +34,15 @@ pub(super) fn scope(headers: &HeaderMap) -> Scope {
     Scope::new(CREDENTIALS.iter().flat_map(values))
 }
 
-/// The first 16 hex digits of the SHA-256 of the API key, or else of the bearer token.
-pub(super) fn fingerprint(headers: &HeaderMap) -> Option<Name> {
-    let token = || {
-        let (scheme, token) = non_empty(headers, header::AUTHORIZATION)?.split_at_checked("Bearer ".len())?;
+/// Those of the API keys, and then those of the bearer tokens.
+pub(super) fn fingerprints(headers: &HeaderMap) -> Vec<Name> {
+    let values = |name| headers.get_all(name).into_iter().map(HeaderValue::as_bytes);
+    let tokens = values(header::AUTHORIZATION).filter_map(|value| {
+        let (scheme, token) = value.split_at_checked("Bearer ".len())?;
         scheme.eq_ignore_ascii_case(b"Bearer ").then_some(token.trim_ascii())
-    };
-    let secret = non_empty(headers, API_KEY).or_else(|| non_empty(headers, FOUNDRY_KEY)).or_else(token)?;
-    Some(format_compact!("{:016x}", u64::from_be_bytes(*digest(&SHA256, secret).as_ref().first_chunk()?)))
+    });
+    let secrets = values(API_KEY).chain(values(FOUNDRY_KEY)).chain(tokens);
+    secrets.filter(|secret| !secret.is_empty()).map(fingerprint).collect()
 }
 
 /// A header's value as a name for a label or a log line.

@@ -1,5 +1,6 @@
 //! The proxy, as a tower stack. Its layers fill in one [`Exchange`](exchange::Exchange) for each request.
 
+mod attribution;
 mod budget;
 mod buffer;
 mod calibration;
@@ -22,7 +23,10 @@ mod stage;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
-pub(crate) use self::memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit};
+pub(crate) use self::{
+    attribution::fingerprint,
+    memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit},
+};
 pub use self::{
     enforce::Enforce, gateway::Gateway, inspect::Inspect, observe::Observe, record::Record, rescue::Rescue,
     stage::Staged,

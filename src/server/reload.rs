@@ -53,7 +53,7 @@ fn reload(sources: &Sources, gateway: &Gateway) {
             gateway.reload(settings);
             tracing::info!(
                 mode = settings.server.mode.as_str(),
-                "reloaded the mode, the rules' levels, the prices and the teams"
+                "reloaded the mode, the rules' levels, the prices and the apps"
             );
             if settings.need_restart(gateway.initial_settings()) {
                 tracing::warn!("other settings have changed too, and apply only after a restart");

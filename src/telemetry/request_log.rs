@@ -54,7 +54,10 @@ macro_rules! log_record {
             findings = RuleFinding::list(&record.findings),
             error_type = record.error_type.as_deref(),
             error = record.error.as_deref(),
+            team = record.team.as_deref(),
+            ignored_claim = record.ignored_claim.as_deref(),
             key = record.key.as_deref(),
+            certificate = record.certificate.as_deref(),
             trace_id = record.trace.as_ref().map(TraceContext::trace_id),
             exchange = %record.id,
             started_at = %record.started_at,
@@ -89,6 +92,7 @@ macro_rules! log_missed_deadline {
         tracing::event!(
             $level,
             app = $record.app.as_str(),
+            team = $record.team.as_deref(),
             conversation = $record.conversation.as_deref(),
             tool = $record.tool.as_str(),
             calls = $record.calls,

@@ -43,6 +43,17 @@ impl RecordConsumer for WarningLog {
                 "an exchange passed unread"
             );
         }
+        if let Some(claim) = record.ignored_claim.as_deref() {
+            warn_of!(
+                self,
+                record,
+                (NOTICE_LINES, "claim", claim),
+                ignored_claim = claim,
+                key = record.key.as_deref(),
+                certificate = record.certificate.as_deref(),
+                "a request named an app that lists neither its key nor its certificate"
+            );
+        }
         let kind = record.error_type.as_deref().unwrap_or_default();
         if let Some(error) = record.error.as_deref() {
             let status = record.status;

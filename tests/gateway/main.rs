@@ -14,6 +14,7 @@ mod rig;
 
 mod admin;
 mod advice;
+mod apps;
 mod billing;
 mod both_ways;
 mod broken_streams;

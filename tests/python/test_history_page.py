@@ -248,3 +248,35 @@ def test_the_views_are_legible_and_fit_a_phone(page, gateway, client, scheme):
     expect(page.locator("#turns > li")).to_have_count(3)
     assert_fits(page)
     assert_legible(page, "#conversation")
+
+
+TEAMS = {
+    "PTC_GATEWAY__APPS__SHOP__TEAM": "commerce",
+    "PTC_GATEWAY__APPS__CART__TEAM": "commerce",
+    "PTC_GATEWAY__APPS__CART__MODE": "observe",
+    "PTC_GATEWAY__APPS__CHAT__TEAM": HOSTILE_APP,
+}
+
+
+@pytest.mark.parametrize("more_settings", [TEAMS])
+@pytest.mark.parametrize("query", ["", "?since=1d"], ids=["since-start", "period"])
+def test_it_groups_by_team_and_marks_an_app_in_its_own_mode(page, gateway, client, query):
+    converse(named(client, "loner"), request())
+    page.goto(f"{gateway.admin}/{query}")
+    expect(page.locator("#apps")).to_contain_text("loner")
+    expect(page.locator("#teams-card")).to_be_hidden()
+
+    for app in ["shop", "cart", "chat"]:
+        converse(named(client, app), request())
+    billed = gateway.counts("ptc_billed_usd_total", "app")
+    page.reload()
+    rows = page.locator("#teams tbody tr")
+    expect(rows).to_have_count(3)
+    for team, apps in [("commerce", ["shop", "cart"]), (HOSTILE_APP, ["chat"]), ("No team", ["loner"])]:
+        cells = rows.filter(has_text=team).locator("td")
+        expect(cells.nth(1)).to_have_text(str(2 * len(apps)))
+        expect(cells.nth(3)).to_have_text(f"${sum(billed[app] for app in apps):.2f}")
+    expect(page.locator("#mode")).to_have_text("enforce, except for 1 app")
+    expect(page.locator("#apps tr").filter(has_text="in observe mode")).to_contain_text("cart")
+    page.set_viewport_size({"width": 360, "height": 800})
+    assert_fits(page)

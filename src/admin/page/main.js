@@ -67,8 +67,13 @@ async function refreshStatus() {
   }
 }
 
-function showGateway({ mode, version, history }) {
-  fill("mode", mode === "observe" ? pill("warn", "observe: rules only warn") : pill("quiet", mode));
+function modePill(mode, exceptions) {
+  if (exceptions > 0) return pill("warn", `${mode}, except for ${counted(exceptions, "app")}`);
+  return mode === "observe" ? pill("warn", "observe: rules only warn") : pill("quiet", mode);
+}
+
+function showGateway({ mode, app_modes: appModes, version, history }) {
+  fill("mode", modePill(mode, Object.keys(appModes).length));
   fill("version", `Version ${version}.`);
   const down = `The history cannot be written. Waiting: ${counted(history.queued_records, "record")}. The gateway's log has the cause.`;
   const dropped = `This gateway has dropped ${counted(history.dropped_records, "record")}, which the history lacks.`;

@@ -8,7 +8,7 @@ import { byId, fill } from "./dom.js";
 import { showFindings } from "./findings.js";
 import { counted, DATE_AND_TIME, moment, sum } from "./format.js";
 import { showEstimate } from "./saving.js";
-import { showApps, showTools } from "./tables.js";
+import { showApps, showTeams, showTools } from "./tables.js";
 
 /** `status` is this process's own, or with `isPeriod` the history's. `live` is always this process's. */
 export function showOverview(status, live, isPeriod) {
@@ -24,7 +24,8 @@ export function showOverview(status, live, isPeriod) {
   byId("empty").hidden = status.messages_requests > 0 || isWaiting;
   byId("figures").hidden = requests === 0 && !isWaiting;
   if (byId("figures").hidden) return;
-  for (const part of [showEstimate, showBill, showAdvice, showFindings, showApps, showTools]) part(status);
+  for (const part of [showEstimate, showBill, showAdvice, showFindings, showTeams, showApps, showTools])
+    part(status);
   showChart(status.timeline, unitOf(status.estimated), isPeriod ? "UTC" : undefined);
 }
 

@@ -1,7 +1,7 @@
-// The tables of apps and of tools.
+// The tables of teams, of apps and of tools.
 
 import { billed, netOf, tone } from "./amounts.js";
-import { element, fill, name, quiet } from "./dom.js";
+import { byId, element, fill, name, quiet } from "./dom.js";
 import { bytes, count, dollars, percent, sum } from "./format.js";
 import { table } from "./lists.js";
 
@@ -57,19 +57,55 @@ function show(id, status, columns, netOfRow, names, whenEmpty) {
   );
 }
 
+const RESPONSES = numbers("responses", "Responses", "minor", (row) => row.measured.billed_responses, count);
+const FROM_CACHE = numbers(
+  "cache",
+  "From cache",
+  "minor",
+  ({ measured }) => (measured.input_tokens === 0 ? null : measured.cache_read_tokens / measured.input_tokens),
+  percent,
+);
+const BILLED = {
+  key: "billed",
+  heading: "Billed",
+  className: "number",
+  value: (row) => row.measured.billed_usd,
+  cell: (row) => element("div", "", ...billed(row.measured)),
+};
+
+export function showTeams(status) {
+  byId("teams-card").hidden = status.teams.length === 0;
+  const team = (row) => (row.team === "" ? quiet("No team") : name(row.team));
+  const first = {
+    key: "team",
+    heading: "Team",
+    className: "name",
+    value: (row) => row.team || null,
+    cell: team,
+  };
+  show(
+    "teams",
+    status,
+    [first, RESPONSES, FROM_CACHE, BILLED],
+    (row) => netOf(row.estimated, ""),
+    (row) => row.team,
+    "",
+  );
+}
+
 export function showApps(status) {
+  const modes = new Map(Object.entries(status.app_modes));
   const app = (row) => {
+    const mode = modes.has(row.app) ? [element("small", "quiet", ` in ${modes.get(row.app)} mode`)] : [];
     const refused =
       row.refused_requests > 0
         ? [element("small", "loss if-narrow", `${count(row.refused_requests)} refused`)]
         : [];
-    return element("div", "", name(row.app), ...refused);
+    return element("div", "", name(row.app), ...mode, ...refused);
   };
-  const cacheShare = ({ measured }) =>
-    measured.input_tokens === 0 ? null : measured.cache_read_tokens / measured.input_tokens;
   const columns = [
     { key: "app", heading: "App", className: "name", value: (row) => row.app, cell: app },
-    numbers("responses", "Responses", "minor", (row) => row.measured.billed_responses, count),
+    RESPONSES,
     numbers(
       "refused",
       "Refused",
@@ -77,14 +113,8 @@ export function showApps(status) {
       (row) => row.refused_requests,
       (times) => element("span", times > 0 ? "loss" : "", count(times)),
     ),
-    numbers("cache", "From cache", "minor", cacheShare, percent),
-    {
-      key: "billed",
-      heading: "Billed",
-      className: "number",
-      value: (row) => row.measured.billed_usd,
-      cell: (row) => element("div", "", ...billed(row.measured)),
-    },
+    FROM_CACHE,
+    BILLED,
   ];
   show(
     "apps",

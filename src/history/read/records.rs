@@ -15,6 +15,7 @@ pub fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Valu
     let mut records = Vec::new();
     connection.query(&sql, parameters, &mut |row| {
         records.push(Record {
+            is_app_configured: false,
             time: row.integer()?,
             id: row.integer()?,
             request_id: row.name()?,

@@ -32,8 +32,10 @@ pub struct Summary {
 
 impl Reader {
     pub fn summary(&self, period: Period) -> Result<Summary> {
-        let mut scan =
-            self.scan(period, &[Dimension::App, Dimension::Outcome, Dimension::Tool, Dimension::Rule])?;
+        let mut scan = self.scan(
+            period,
+            &[Dimension::App, Dimension::Outcome, Dimension::Tool, Dimension::Rule, Dimension::Team],
+        )?;
         if scan.is_cut {
             scan.notes
                 .push("The period has too many apps and tools to list. Some are summed as \"other\".".into());
@@ -45,6 +47,12 @@ impl Reader {
         for of_app in groups.chunk_by(|(one, _), (other, _)| one[0] == other[0]) {
             all += &add_app(&mut totals, of_app);
         }
+        let mut by_team = BTreeMap::<&Name, Sums>::new();
+        for (names, sums) in &scan.groups {
+            *by_team.entry(&names[4]).or_default() += sums;
+        }
+        let used = by_team.into_iter().filter(|(_, sums)| has_usage(sums));
+        totals.teams = used.map(|(team, sums)| (team.clone(), app_totals(&sums))).collect();
         totals.all = app_totals(&all);
         totals.messages_requests = all.messages_requests as u64;
         Ok(Summary { period: scan.period, totals, timeline: self.timeline(scan.period)?, notes: scan.notes })
@@ -79,7 +87,7 @@ impl Reader {
     }
 }
 
-/// Each group's names are an app, an outcome, a tool and a rule. Gives their sum.
+/// Each group's names are an app, an outcome, a tool, a rule and a team. Gives their sum.
 fn add_app(totals: &mut Totals, groups: &[(&Vec<Name>, &Sums)]) -> Sums {
     let app = &groups[0].0[0];
     let (mut of_app, mut by_tool) = (Sums::default(), BTreeMap::<&Name, Sums>::new());
@@ -105,12 +113,14 @@ fn add_app(totals: &mut Totals, groups: &[(&Vec<Name>, &Sums)]) -> Sums {
     if of_app.refused_requests > 0.0 {
         totals.refusals.insert(app.clone(), of_app.refused_requests as u64);
     }
-    if of_app.billed_responses + of_app.unsampled_responses + of_app.unmetered_requests + of_app.tool_requests
-        > 0.0
-    {
+    if has_usage(&of_app) {
         totals.apps.insert(app.clone(), app_totals(&of_app));
     }
     of_app
+}
+
+fn has_usage(sums: &Sums) -> bool {
+    sums.billed_responses + sums.unsampled_responses + sums.unmetered_requests + sums.tool_requests > 0.0
 }
 
 fn action_counts(sums: &Sums) -> ActionCounts {

@@ -61,14 +61,14 @@ impl Batch {
     }
 
     pub fn add(&mut self, record: Record, limits: &mut RowLimits) {
-        let Record { time, id, request_id, conversation, detail } = record;
+        let Record { time, id, request_id, conversation, detail, is_app_configured } = record;
         let json = serde_json::to_string(&detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
         let is_billed = !detail.charges.is_empty() || detail.unsampled;
         let limit = if is_billed { &mut limits.billed } else { &mut limits.unbilled };
         for mut row in rows(&detail) {
-            let opened = limit.admit(time, &mut row);
+            let opened = limit.admit(time, &mut row, is_app_configured);
             bytes += opened * (TOTALS_ROW_BYTES + 2 * row.key.values().map(str::len).iter().sum::<usize>());
             self.additions.add(time, &row);
         }

@@ -41,7 +41,8 @@ impl RowLimit {
     }
 
     /// Replaces names in `row` with `other` as far as needed. Gives the number of hourly rows that it opens.
-    pub fn admit(&mut self, time: i64, row: &mut Row) -> usize {
+    /// `keeps_app` is for an app that the settings name, since no client can add to those.
+    pub fn admit(&mut self, time: i64, row: &mut Row, keeps_app: bool) -> usize {
         let day = time::floor(time, time::DAY);
         if day > self.day {
             *self = Self { day, ..Self::new(self.max_rows) };
@@ -51,7 +52,11 @@ impl RowLimit {
             if has_room || hashes(&self.hasher, day, row).all(|hash| self.hours.contains_key(&hash)) {
                 break;
             }
+            let app = row.key.app.clone();
             fold(&mut row.key);
+            if keeps_app {
+                row.key.app = app;
+            }
             if !std::mem::replace(&mut self.has_folded, true) {
                 tracing::warn!(
                     rows = self.max_rows,
@@ -83,5 +88,24 @@ pub struct RowLimits {
 impl RowLimits {
     pub fn new(billed_rows: usize) -> Self {
         Self { billed: RowLimit::new(billed_rows), unbilled: RowLimit::new(billed_rows / 4) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::{record::Detail, rows::rows};
+
+    #[test]
+    fn made_up_apps_do_not_crowd_out_one_that_the_settings_name() {
+        let mut limit = RowLimit::new(4);
+        let mut stored_as = |app: &str, keeps_app| {
+            let mut row = rows(&Detail { app: app.into(), ..Detail::default() }).into_iter().next().unwrap();
+            limit.admit(0, &mut row, keeps_app);
+            row.key.app
+        };
+        let made_up = ["a", "b", "c", "d", "e", "f"].map(|app| stored_as(app, false));
+        assert_eq!(made_up, ["a", "b", "c", "d", "e", "other"]);
+        assert_eq!(stored_as("shop", true), "shop");
     }
 }

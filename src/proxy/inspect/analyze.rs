@@ -15,7 +15,7 @@ use crate::{
         buffer::Buffer,
         calibration::Calibrator,
         exchange::{Exchange, debug_step},
-        policy::SharedPolicy,
+        policy::Enforcement,
     },
     rules::{PriorState, RuleContext, evaluate},
     wire::{
@@ -39,7 +39,6 @@ const INDEX_PER_BYTE: usize = 32;
 const LARGEST_INDEX: usize = 48 << 20;
 
 pub(super) struct Analyzer {
-    pub policy: SharedPolicy,
     pub ledger: Arc<Ledger>,
     pub calibrator: Arc<Calibrator>,
     pub limits: Arc<InspectionLimits>,
@@ -68,6 +67,7 @@ struct Job {
     text: Arc<Buffer>,
     route: Route,
     scope: Scope,
+    enforcement: Arc<Enforcement>,
 }
 
 impl Analyzer {
@@ -77,9 +77,16 @@ impl Analyzer {
         text: &Arc<Buffer>,
         route: Route,
         scope: Scope,
+        enforcement: Arc<Enforcement>,
     ) -> Analysis {
-        let job =
-            Job { analyzer: self.clone(), exchange: exchange.clone(), text: text.clone(), route, scope };
+        let job = Job {
+            analyzer: self.clone(),
+            exchange: exchange.clone(),
+            text: text.clone(),
+            route,
+            scope,
+            enforcement,
+        };
         let mut max_values = ORDINARY_VALUES;
         if text.bytes.len() <= ORDINARY_BYTES {
             match job.parse(max_values) {
@@ -154,7 +161,7 @@ impl Job {
     fn lookup_keys(&self, request: &Request) -> LookupKeys {
         let may_be_repaired = self.route == Route::Messages
             && request.container_id().is_none()
-            && self.analyzer.policy.load().levels.restores_containers();
+            && self.enforcement.levels.restores_containers();
         lookup_keys(request, self.scope, may_be_repaired)
     }
 
@@ -163,7 +170,7 @@ impl Job {
             request.inherit_tools(&thread.toolbox);
         }
         let request = &request;
-        let Self { ref analyzer, ref exchange, ref text, route, scope } = *self;
+        let Self { ref analyzer, ref exchange, ref text, route, scope, ref enforcement } = *self;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
         exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
         exchange.name_conversation(|| conversation(request, &lookup));
@@ -174,7 +181,7 @@ impl Job {
         let server_blocks = analyzer.ledger.server_blocks(scope, &ServerBlocks::keys(request), now);
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
         let context = RuleContext::new(request, route, prior);
-        let verdict = evaluate(&context, &analyzer.policy.load().levels, MAX_FINDINGS);
+        let verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
         debug_step!(
             exchange,
             bytes = text.bytes.len(),

@@ -7,7 +7,7 @@ mod summarize;
 
 use std::{pin::pin, sync::Arc, time::Instant};
 
-use http::{HeaderMap, Request, Version, header};
+use http::{Request, Version, header};
 
 use self::{
     analyze::{AnalysisError, Analyzer},
@@ -24,7 +24,7 @@ use super::{
     headers,
     memory::{Admission, MemoryLimit},
     panic::catch_panic_async,
-    policy::SharedPolicy,
+    policy::{Enforcement, SharedPolicy},
     recorder::Recorder,
     stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
@@ -122,7 +122,6 @@ impl Inspect {
             policy: gateway.policy.clone(),
             limits: gateway.inspection_limits.clone(),
             analyzer: Arc::new(Analyzer {
-                policy: gateway.policy.clone(),
                 ledger: gateway.ledger.clone(),
                 calibrator: gateway.calibrator.clone(),
                 limits: gateway.inspection_limits.clone(),
@@ -154,9 +153,11 @@ impl Inspect {
         text: &Arc<Buffer>,
         route: Route,
         scope: Scope,
-        mode: Mode,
+        enforcement: Arc<Enforcement>,
     ) -> Result<Box<Inspection>, ProxyError> {
-        let analysis = catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, scope))).await;
+        let mode = enforcement.mode;
+        let analysis =
+            catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, scope, enforcement))).await;
         exchange.passed_unread(match analysis {
             Some(Ok(inspection)) => return Ok(inspection),
             Some(Err(AnalysisError::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
@@ -184,22 +185,25 @@ impl Stage for Inspect {
     }
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
-        take_own_headers(&exchange, request.headers_mut());
+        exchange.read_own_headers(&request);
+        request.headers_mut().remove(headers::APP);
+        request.headers_mut().remove(headers::CONVERSATION);
         let Admission { growth, unread } = self.admit(&mut request).await?;
         RequestContext::of(&mut request).expected_growth = growth;
         let Some(route) = headers::inspected_route(&request) else {
             return next.run(request).await;
         };
 
-        let (body, mode) = (std::mem::take(request.body_mut()), self.0.policy.load().mode);
+        let body = std::mem::take(request.body_mut());
+        let enforcement = exchange.record(|record| self.0.policy.load().enforcement(&record.app));
         let scope = headers::scope(request.headers());
         let reader = BodyReader::new(&self.0.limits.body, &self.0.limits.pool);
-        let (read, own_time) = reader.read(body, request.headers(), mode).await?;
+        let (read, own_time) = reader.read(body, request.headers(), enforcement.mode).await?;
         drop(unread);
         let (inspection, body) = match read {
             ReadBody::Whole { original, text } => {
                 let started = Instant::now();
-                let inspection = self.analyze(&exchange, &text, route, scope, mode).await;
+                let inspection = self.analyze(&exchange, &text, route, scope, enforcement).await;
                 exchange.record(|record| record.inspection = Some(own_time + started.elapsed()));
                 (inspection?, original.followed_by(Body::default()))
             }
@@ -213,16 +217,4 @@ impl Stage for Inspect {
         RequestContext::of(&mut request).inspection = Some(inspection);
         next.run(request).await
     }
-}
-
-/// Reads the headers that are meant for the gateway, and removes them. The exchange read them when it
-/// began, but a library user's layer may have set them since.
-fn take_own_headers(exchange: &Exchange, request: &mut HeaderMap) {
-    let (app, conversation) = (headers::name(request, headers::APP), headers::conversation(request));
-    exchange.record(|record| {
-        record.app = app.unwrap_or_else(|| std::mem::take(&mut record.app));
-        record.conversation = conversation.or(record.conversation.take());
-    });
-    request.remove(headers::APP);
-    request.remove(headers::CONVERSATION);
 }

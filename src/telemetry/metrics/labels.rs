@@ -18,19 +18,26 @@ pub(super) struct CappedLabel {
     values: RwLock<HashSet<Name>>,
     /// Another label whose values this one admits besides its own.
     includes: Option<Arc<Self>>,
-    reserved: Option<Name>,
+    /// Admitted besides the limit.
+    reserved: RwLock<HashSet<Name>>,
     limit: usize,
     warning: Once,
 }
 
 impl CappedLabel {
     pub fn new(name: &'static str, limit: usize) -> Self {
-        Self { name, values: RwLock::default(), includes: None, reserved: None, limit, warning: Once::new() }
+        Self {
+            name,
+            values: RwLock::default(),
+            includes: None,
+            reserved: RwLock::default(),
+            limit,
+            warning: Once::new(),
+        }
     }
 
-    /// Admits this value besides the limit.
-    pub fn reserving(self, value: &str) -> Self {
-        Self { reserved: Some(value.into()), ..self }
+    pub fn reserve(&self, value: Name) {
+        self.reserved.write().unwrap_or_else(PoisonError::into_inner).insert(value);
     }
 
     pub fn including(self, other: Arc<Self>) -> Self {
@@ -42,7 +49,7 @@ impl CappedLabel {
     }
 
     fn contains(&self, value: &Name) -> bool {
-        self.reserved.as_ref() == Some(value)
+        self.reserved.read().unwrap_or_else(PoisonError::into_inner).contains(value)
             || self.values().contains(value)
             || self.includes.as_ref().is_some_and(|other| other.contains(value))
     }

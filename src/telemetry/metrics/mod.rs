@@ -22,10 +22,12 @@ use crate::{
     accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Uninspected},
     history::HistoryStats,
     ledger::{LatencyObserver, LedgerStats},
+    wire::Name,
 };
 
 pub struct Metrics {
     registry: Registry,
+    billed_apps: Arc<CappedLabel>,
     traffic: traffic::Traffic,
     responses: responses::Responses,
     billing: billing::Billing,
@@ -42,17 +44,19 @@ impl Metrics {
         let registry = Registry::new();
         let register = register::Register(&registry);
         // Two sets, so that apps which are billed nothing cannot crowd out those which are.
-        let billed_apps = Arc::new(CappedLabel::new("app", label_values).reserving(default_app));
+        let billed_apps = Arc::new(CappedLabel::new("app", label_values));
+        billed_apps.reserve(default_app.into());
         let seen_apps = Arc::new(CappedLabel::new("app", label_values).including(billed_apps.clone()));
         Self {
             traffic: traffic::Traffic::new(register, seen_apps.clone(), default_app),
             responses: responses::Responses::new(register, label_values),
             billing: billing::Billing::new(register, billed_apps.clone(), label_values),
-            tools: tools::Tools::new(register, billed_apps, label_values, default_app),
+            tools: tools::Tools::new(register, billed_apps.clone(), label_values, default_app),
             ledger: ledger::LedgerMetrics::new(register, seen_apps),
             history: history::HistoryMetrics::new(register),
             process: process::ProcessMetrics::new(register),
             calibration: CalibrationMetrics::new(register),
+            billed_apps,
             registry,
         }
     }
@@ -63,6 +67,14 @@ impl Metrics {
         self.process.update(in_flight);
         let families = self.ledger.with_gauges_set(stats, || self.registry.gather());
         TextEncoder::new().encode_to_string(&families).expect("gathered families are not empty")
+    }
+
+    /// Keeps names from headers from crowding out the apps that the settings name.
+    pub fn reserve_apps<'a>(&self, apps: impl Iterator<Item = &'a Name>) {
+        for app in apps {
+            self.billed_apps.reserve(app.clone());
+            self.traffic.start_claims_at_zero(app);
+        }
     }
 
     pub fn set_memory_limit(&self, bytes: Option<usize>) {

@@ -31,6 +31,7 @@ pub(super) struct Traffic {
     disagreements: IntCounterVec,
     unforeseen: IntCounterVec,
     unmetered: IntCounterVec,
+    ignored_claims: IntCounterVec,
     duration: [Histogram; RouteKind::ALL.len()],
     first_byte: [Histogram; RouteKind::ALL.len()],
     own_time: Histogram,
@@ -72,6 +73,11 @@ impl Traffic {
                 "Requests that may have cost money which no billed figure includes.",
                 &["reason", "app"],
             ),
+            ignored_claims: register.counts(
+                "ptc_ignored_app_claims_total",
+                "Requests that named an app without one of its keys or certificates.",
+                &["app"],
+            ),
             duration: by_route("ptc_request_duration_seconds", "From a request's headers to the end of its response."),
             first_byte: by_route("ptc_first_byte_seconds", "From a request's headers to those of its response."),
             own_time: register
@@ -95,6 +101,10 @@ impl Traffic {
     fn series(&self, app: &Name) -> Arc<AppSeries> {
         let create = |app: &Name| AppSeries { app: app.clone(), requests: Default::default() };
         self.by_app.get(app).unwrap_or_else(|| self.by_app.get_or_create(self.apps.admit(app), create))
+    }
+
+    pub fn start_claims_at_zero(&self, app: &str) {
+        self.ignored_claims.with_label_values(&[app]);
     }
 
     fn start_rules_at_zero(&self, app: &str) {
@@ -133,6 +143,9 @@ impl Traffic {
         }
         if record.response.unforeseen_refusal {
             self.unforeseen.with_label_values(&[&series.app]).inc();
+        }
+        if let Some(app) = &record.ignored_claim {
+            self.ignored_claims.with_label_values(&[app]).inc();
         }
         if let Some(reason) = record.unmetered {
             self.unmetered.with_label_values(&[reason.as_str(), &series.app]).inc();

@@ -145,6 +145,7 @@ fn record(time: i64, app: &str, usd: u64) -> Record {
     let detail =
         json!({"app": app, "route": "messages", "outcome": "ok", "model": "model", "charges": [charge]});
     Record {
+        is_app_configured: false,
         time,
         id: fastrand::i64(..),
         request_id: format!("req_{time}").into(),
