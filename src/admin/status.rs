@@ -247,7 +247,10 @@ impl Status {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             mode: policy.mode().as_str().to_owned(),
             app_modes: policy.app_modes().map(|(app, mode)| (app.clone(), mode)).collect(),
-            base_url: format!("http://{proxy}"),
+            base_url: format!(
+                "{}://{proxy}",
+                if gateway.initial_settings().server.has_tls() { "https" } else { "http" }
+            ),
             prices_as_of: policy.prices.as_of.clone(),
             unpriced_models: totals.unpriced_models.clone(),
             price_hint: price_hint(totals.unpriced_models.iter().map(Name::as_str), &policy.prices),

@@ -1,12 +1,18 @@
 //! The settings: their keys and defaults. `config/ptc-gateway.toml` says what each one does.
 
 mod apps;
+mod conflicts;
 mod history_url;
 mod sources;
 mod start_error;
 mod values;
 
-use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
+use std::{
+    collections::BTreeMap,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 pub(crate) use apps::App;
 use bytesize::ByteSize;
@@ -47,6 +53,10 @@ pub(crate) struct Server {
     pub listen: SocketAddr,
     #[serde(deserialize_with = "address")]
     pub admin_listen: SocketAddr,
+    /// Each is empty for none.
+    pub tls_cert_file: PathBuf,
+    pub tls_key_file: PathBuf,
+    pub tls_client_ca_file: PathBuf,
     pub mode: Mode,
     pub app: String,
     pub public_status: bool,
@@ -57,6 +67,16 @@ pub(crate) struct Server {
     pub drain_timeout: Duration,
     #[serde(with = "humantime_serde")]
     pub final_scrape_wait: Duration,
+}
+
+impl Server {
+    pub fn has_tls(&self) -> bool {
+        self.tls_cert_file != Path::new("")
+    }
+
+    pub fn demands_certificates(&self) -> bool {
+        self.tls_client_ca_file != Path::new("")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -144,6 +164,9 @@ impl Default for Settings {
             server: Server {
                 listen: ([127, 0, 0, 1], 8787).into(),
                 admin_listen: ([127, 0, 0, 1], 9787).into(),
+                tls_cert_file: PathBuf::new(),
+                tls_key_file: PathBuf::new(),
+                tls_client_ca_file: PathBuf::new(),
                 mode: Mode::Enforce,
                 app: "default".to_owned(),
                 public_status: false,
@@ -208,14 +231,6 @@ impl Settings {
             Mode::Enforce => (Mode::Enforce, Levels::new(&rules)),
             Mode::Observe => (Mode::Observe, Levels::new(&rules).only_warning()),
         }
-    }
-
-    /// Mistakes that lie between several values, each with the key to blame.
-    fn conflicts(&self) -> Vec<(Vec<&str>, String)> {
-        let prices = self.prices.invalid_rows();
-        let prices = prices.map(|(model, expected)| (vec!["prices", "models", model], expected.to_string()));
-        let apps = apps::listed_twice(&self.apps).into_iter().map(|(key, mistake)| (key.to_vec(), mistake));
-        prices.chain(apps).collect()
     }
 
     /// Whether these differ from `running` in a way that only a restart applies.

@@ -10,7 +10,7 @@ use std::{
 
 use toml::{Table, Value};
 
-use super::Settings;
+use super::{Settings, conflicts};
 use crate::rules::{self, Level};
 
 const ENV_PREFIX: &str = "PTC_GATEWAY__";
@@ -89,7 +89,7 @@ impl Sources {
                 Err(expected) => mistakes.push(format!("{assignment}: {expected}")),
             }
         }
-        for (key, expected) in settings.conflicts() {
+        for (key, expected) in conflicts::find(&settings) {
             let culprit = assignments().rfind(|assignment| words(&assignment.path).starts_with(&key));
             let origin = culprit.map_or("the defaults", |assignment| &assignment.origin);
             mistakes.push(format!("{} (from {origin}): {expected}", key.join(".").escape_debug()));

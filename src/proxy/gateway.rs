@@ -21,7 +21,10 @@ use crate::{
     config::{Settings, StartError, read_named_file},
     history::History,
     ledger::{Ledger, LedgerStats, Valkey},
-    telemetry::{RequestLog, WarningLog, metrics::Metrics},
+    telemetry::{
+        RequestLog, WarningLog,
+        metrics::{Metrics, TlsMetrics},
+    },
     upstream::Upstream,
     wire::sanitize,
 };
@@ -121,6 +124,10 @@ impl Gateway {
 
     pub(crate) fn count_reload(&self, is_applied: bool) {
         self.recorder.metrics.count_reload(is_applied);
+    }
+
+    pub(crate) fn watch_tls(&self) -> TlsMetrics {
+        self.recorder.metrics.watch_tls()
     }
 
     pub(crate) fn initial_settings(&self) -> &Settings {

@@ -24,7 +24,7 @@ use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
 pub(crate) use self::{
-    attribution::fingerprint,
+    attribution::{ClientCertificate, fingerprint},
     memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit},
 };
 pub use self::{

@@ -1,4 +1,4 @@
-//! Accepts connections, serves HTTP/1.1 and h2c on them, and lets them finish.
+//! Accepts connections, serves HTTP/1.1 and HTTP/2 on them, and lets them finish.
 
 use std::{
     io,
@@ -18,17 +18,18 @@ use hyper_util::{
     server::{conn::auto, graceful::GracefulConnection},
 };
 use tokio::{
+    io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpSocket, TcpStream},
     time::{sleep, timeout},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::{BoxError, Service, ServiceExt};
 
-use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop};
+use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop, tls::Tls};
 use crate::{
     body::Body,
     config::{Settings, StartError},
-    proxy::{H2_STREAM_WINDOW, MemoryLimit},
+    proxy::{ClientCertificate, H2_STREAM_WINDOW, MemoryLimit},
     telemetry::LogLimiter,
 };
 
@@ -38,7 +39,7 @@ const H2_STREAMS: u32 = 1024;
 /// Past this many streams that are cancelled before the gateway has begun them, it takes the connection
 /// for a flood and closes it. A client may well cancel all that it has open, and then their retries.
 const H2_CANCELLED_STREAMS: usize = 2 * H2_STREAMS as usize;
-/// In a drain, how long a connection that has just been made gets to send its request.
+/// In a drain, how long a connection that has just been made gets for its handshake, and then for its request.
 const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(5);
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
@@ -67,6 +68,7 @@ pub(super) struct Listener {
     socket: TcpListener,
     client_timeout: Duration,
     memory: Option<Arc<MemoryLimit>>,
+    tls: Option<Arc<Tls>>,
 }
 
 pub(super) trait Handler:
@@ -102,12 +104,17 @@ impl Listener {
             })?,
             client_timeout: settings.limits.client_timeout,
             memory: None,
+            tls: None,
         })
     }
 
     /// While that memory is exhausted, it accepts slowly, and connections wait in the backlog.
     pub fn within(self, memory: &Arc<MemoryLimit>) -> Self {
         Self { memory: Some(memory.clone()), ..self }
+    }
+
+    pub fn with_tls(self, tls: Option<Arc<Tls>>) -> Self {
+        Self { tls, ..self }
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -129,7 +136,7 @@ impl Listener {
             .initial_stream_window_size(H2_STREAM_WINDOW)
             // Streams that wait, for room or for the API, must not use up the window of the others.
             .initial_connection_window_size(H2_STREAMS * H2_STREAM_WINDOW);
-        let shared = Arc::new(Shared { http, lifecycle, client_timeout: self.client_timeout });
+        let shared = Arc::new(Shared { http, tls: self.tls, lifecycle, client_timeout: self.client_timeout });
 
         let (connections, warnings) = (TaskTracker::new(), LogLimiter::default());
         loop {
@@ -141,7 +148,7 @@ impl Listener {
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    connections.spawn(shared.clone().serve_connection(stream, handler_for(peer)));
+                    connections.spawn(shared.clone().serve_connection(stream, peer, handler_for(peer)));
                     if self.memory.as_ref().is_some_and(|memory| memory.is_exhausted()) {
                         sleep(ACCEPT_PAUSE).await;
                     }
@@ -164,32 +171,65 @@ impl Listener {
 
 struct Shared {
     http: auto::Builder<TokioExecutor>,
+    tls: Option<Arc<Tls>>,
     lifecycle: Arc<Lifecycle>,
     client_timeout: Duration,
 }
 
 impl Shared {
-    fn connection(
+    /// `None` if its TLS handshake failed.
+    async fn open(
         self: &Arc<Self>,
         stream: TcpStream,
+        peer: SocketAddr,
         handler: impl Handler,
         has_request: Arc<AtomicBool>,
-    ) -> Connection {
+    ) -> Option<Connection> {
         _ = stream.set_nodelay(true);
         let (shared, speaks_http_10) = (self.clone(), Arc::new(AtomicBool::new(false)));
         let (reader, writer) = stream.into_split();
-        let io = tokio::io::join(CappedRead::new(reader), ResetOnDrop::new(writer, speaks_http_10.clone()));
-        let service = service_fn(move |request: Request<Incoming>| {
+        let writer = ResetOnDrop::new(writer, speaks_http_10.clone());
+        let answer = move |request: Request<Incoming>| {
             has_request.store(true, Relaxed);
             speaks_http_10.store(request.version() == Version::HTTP_10, Relaxed);
             shared.clone().answer(request, handler.clone())
-        });
-        Box::pin(self.http.serve_connection(TokioIo::new(io), service).into_owned())
+        };
+        let Some(tls) = &self.tls else { return Some(self.connection(reader, writer, None, answer)) };
+
+        let grace_has_ended = async {
+            self.lifecycle.draining.cancelled().await;
+            sleep(FIRST_REQUEST_GRACE).await;
+        };
+        let (stream, certificate) = tokio::select! {
+            accepted = Box::pin(tls.accept(reader, writer, peer, self.client_timeout)) => accepted?,
+            () = grace_has_ended => return None,
+        };
+        let (reader, writer) = tokio::io::split(stream);
+        Some(self.connection(reader, writer, certificate, answer))
     }
 
-    async fn serve_connection(self: Arc<Self>, stream: TcpStream, handler: impl Handler) {
+    fn connection(
+        &self,
+        reader: impl AsyncRead + Unpin + Send + 'static,
+        writer: impl AsyncWrite + Unpin + Send + 'static,
+        certificate: Option<Arc<ClientCertificate>>,
+        answer: impl Fn(Request<Incoming>) -> Answer + Send + 'static,
+    ) -> Connection {
+        let service = service_fn(move |mut request: Request<Incoming>| {
+            if let Some(certificate) = &certificate {
+                request.extensions_mut().insert(certificate.clone());
+            }
+            answer(request)
+        });
+        let io = TokioIo::new(tokio::io::join(CappedRead::new(reader), writer));
+        Box::pin(self.http.serve_connection(io, service).into_owned())
+    }
+
+    async fn serve_connection(self: Arc<Self>, stream: TcpStream, peer: SocketAddr, handler: impl Handler) {
         let has_request = Arc::new(AtomicBool::new(false));
-        let mut connection = self.connection(stream, handler, has_request.clone());
+        // Boxed, so that a connection does not carry room for it while it streams.
+        let opened = Box::pin(self.open(stream, peer, handler, has_request.clone())).await;
+        let Some(mut connection) = opened else { return };
 
         // hyper's own timeout starts only once it knows the protocol.
         let idle_timeout = async {

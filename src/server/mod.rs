@@ -8,6 +8,7 @@ mod logging;
 mod reload;
 mod reset_on_drop;
 mod signals;
+mod tls;
 
 use std::{io, num::NonZero, process::ExitCode, sync::Arc, time::Duration};
 
@@ -20,6 +21,7 @@ use tower::Layer;
 use self::{
     listen::{Lifecycle, Listener},
     signals::Signals,
+    tls::Tls,
 };
 use crate::{
     admin::Admin,
@@ -81,11 +83,15 @@ async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(),
     let gateway = Gateway::with_defaults(Some(history), cgroup_limit(), settings).await?;
     let settings = gateway.initial_settings();
     let stack = gateway.layer(Upstream::new(&gateway)?);
-    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?.within(gateway.memory());
+    let tls = Tls::start(&gateway)?;
+    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
+    let proxy = proxy.within(gateway.memory()).with_tls(tls);
     let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
     tracing::info!(
         listen = %proxy.address()?,
         admin = %admin.address()?,
+        tls = settings.server.has_tls().then_some(true),
+        client_certificates = settings.server.demands_certificates().then_some(true),
         upstream = %settings.upstream.url,
         history = %location,
         memory_limit = gateway.memory().limit().map(|bytes| ByteSize(bytes as u64).to_string()),

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The file's content is compared, since a ConfigMap changes by swapping a symlink above it.
-const POLL: Duration = Duration::from_secs(1);
+pub(super) const POLL: Duration = Duration::from_secs(1);
 
 pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signal) {
     let read = || fs::read(sources.path().filter(|path| path.is_file())?).ok();

@@ -13,13 +13,24 @@ pub struct Certificates {
 
 impl Certificates {
     pub fn new() -> Self {
-        let (identity, directory) = (Identity::for_loopback(), TempDir::new().unwrap());
-        for (name, pem) in
-            [("ca", &identity.authority), ("cert", &identity.certificate), ("key", &identity.key)]
-        {
-            fs::write(directory.path().join(name), pem).unwrap();
-        }
-        Self { identity, directory }
+        Self::of(Identity::for_loopback())
+    }
+
+    pub fn of(identity: Identity) -> Self {
+        let this = Self { identity, directory: TempDir::new().unwrap() };
+        this.write("ca", &this.identity.authority);
+        this.replace(&this.identity);
+        this
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.file(name), content).unwrap();
+    }
+
+    /// Writes `cert`, and then `key`.
+    pub fn replace(&self, identity: &Identity) {
+        self.write("cert", &identity.certificate);
+        self.write("key", &identity.key);
     }
 
     /// The path of `ca`, `cert` or `key`.

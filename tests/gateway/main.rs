@@ -44,6 +44,7 @@ mod settings;
 mod shutdown;
 mod store;
 mod threads;
+mod tls;
 mod tool_changes;
 mod transparency;
 mod unfinished_code;

@@ -13,7 +13,7 @@ use tokio::{
 use crate::support::server;
 
 pub async fn connect(url: &str, first_bytes: impl AsRef<[u8]>) -> TcpStream {
-    let mut stream = TcpStream::connect(&url["http://".len()..]).await.unwrap();
+    let mut stream = TcpStream::connect(url.split_once("://").unwrap().1).await.unwrap();
     stream.write_all(first_bytes.as_ref()).await.unwrap();
     stream
 }

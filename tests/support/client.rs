@@ -5,7 +5,10 @@ use http::{HeaderMap, Request, Response, request::Builder};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::{
-    client::legacy::{self, connect::HttpConnector},
+    client::legacy::{
+        self,
+        connect::{Connect, HttpConnector},
+    },
     rt::TokioExecutor,
 };
 use serde_json::Value;
@@ -16,7 +19,7 @@ use super::{
 };
 
 #[derive(Clone)]
-pub struct Client(pub legacy::Client<HttpConnector, Body>);
+pub struct Client<C = HttpConnector>(pub legacy::Client<C, Body>);
 
 #[derive(Debug)]
 pub struct Reply {
@@ -34,7 +37,7 @@ impl Default for Client {
     }
 }
 
-impl Client {
+impl<C: Connect + Clone + Send + Sync + 'static> Client<C> {
     pub async fn open(&self, request: Builder, body: Body) -> Result<Response<Incoming>, legacy::Error> {
         self.0.request(request.body(body).unwrap()).await
     }

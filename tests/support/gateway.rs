@@ -30,17 +30,22 @@ pub struct Gateway {
     is_log_read: Arc<AtomicBool>,
 }
 
-/// `program` with no settings and no proxy from the caller's environment.
+/// `program` with no settings, credentials or proxy from the caller's environment.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
-        if upper.starts_with("PTC_GATEWAY__") || upper.starts_with("OTEL_") || upper.ends_with("_PROXY") {
+        if ["PTC_GATEWAY__", "OTEL_", "AWS_"].iter().any(|prefix| upper.starts_with(prefix))
+            || upper.ends_with("_PROXY")
+        {
             command.env_remove(name);
         }
     }
     // A test or a demo must never write to the history of whoever runs it.
     command.env("PTC_GATEWAY__HISTORY__URL", "memory");
+    // Nor find their AWS credentials, or ask a metadata address for some.
+    command.envs([("AWS_CONFIG_FILE", "/dev/null"), ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null")]);
+    command.env("AWS_EC2_METADATA_DISABLED", "true");
     command
 }
 
@@ -76,9 +81,11 @@ impl Gateway {
         });
 
         let words = announcement.unwrap_or_default().replace(['"', ',', '='], " ");
+        let has_tls = words.split_whitespace().any(|word| word == "tls");
         let url = |name| {
             Some(format!(
-                "http://{}",
+                "{}://{}",
+                if has_tls && name == "listen" { "https" } else { "http" },
                 words.split_whitespace().skip_while(|word| *word != name).find(|word| word.contains('.'))?
             ))
         };

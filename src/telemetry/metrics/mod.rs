@@ -9,6 +9,7 @@ mod ledger;
 mod process;
 mod register;
 mod responses;
+mod tls;
 mod tools;
 mod traffic;
 
@@ -16,6 +17,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use calibration::CalibrationMetrics;
 use prometheus::{Registry, TextEncoder};
+pub use tls::{HandshakeFailure, TlsMetrics};
 
 use self::labels::CappedLabel;
 use crate::{
@@ -84,6 +86,10 @@ impl Metrics {
     /// Adds the metrics that only a gateway with a shared store has.
     pub fn watch_store(&self, timeout: Duration) -> LatencyObserver {
         ledger::watch_store(register::Register(&self.registry), timeout)
+    }
+
+    pub fn watch_tls(&self) -> TlsMetrics {
+        TlsMetrics::new(register::Register(&self.registry))
     }
 
     pub fn count_shed(&self) {

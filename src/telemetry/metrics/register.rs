@@ -1,8 +1,14 @@
 //! Creates and registers a metric in one call. Names are constants, so a failure is a bug.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering::Relaxed},
+};
+
+use jiff::Timestamp;
 use prometheus::{
     Counter, CounterVec, Gauge, GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts,
-    Registry, core::Collector,
+    PullingGauge, Registry, core::Collector,
 };
 
 #[derive(Clone, Copy)]
@@ -43,8 +49,25 @@ impl Register<'_> {
         self.keep(GaugeVec::new(Opts::new(name, help), labels))
     }
 
+    pub fn countdown(self, name: &str, help: &str) -> Countdown {
+        let end = Arc::<AtomicI64>::default();
+        let countdown = Countdown(end.clone());
+        let seconds_left = move || (end.load(Relaxed) - Timestamp::now().as_second()) as f64;
+        self.keep(PullingGauge::new(name, help, Box::new(seconds_left)));
+        countdown
+    }
+
     pub fn histograms(self, name: &str, help: &str, labels: &[&str], buckets: &[f64]) -> HistogramVec {
         self.keep(HistogramVec::new(HistogramOpts::new(name, help).buckets(buckets.to_vec()), labels))
+    }
+}
+
+/// A gauge of the seconds from each scrape until some time. Past that time it is negative.
+pub(super) struct Countdown(Arc<AtomicI64>);
+
+impl Countdown {
+    pub fn set(&self, end: Timestamp) {
+        self.0.store(end.as_second(), Relaxed);
     }
 }
 
