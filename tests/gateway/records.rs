@@ -237,13 +237,15 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
         (json!({}), typed("application/json", "{")),
         (json!("x".repeat(5000)), server::json(200, &json!({}))),
     ];
-    let limit = [("limits.body", "4KiB")];
-    let (api, binary) = with_script(&[REQUEST_LOG, &limit].concat());
+    let settings =
+        [("limits.body", "4KiB"), ("apps.default.team", "core"), ("apps.shop.keys", "0123456789abcdef")];
+    let (api, binary) = with_script(&[REQUEST_LOG, &settings].concat());
     let count = exchanges.len();
     for (request, response) in exchanges {
         api.then(response);
         let head = binary
             .post("/v1/messages")
+            .header("ptc-gateway-app", "shop")
             .header("traceparent", format!("00-{}-{}-01", "1".repeat(32), "2".repeat(16)));
         binary.client.send(head, request.to_string()).await;
     }
@@ -254,7 +256,9 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
     send(&library, &json!({})).await;
     let record = json!(records.lock().unwrap()[0]);
     for field in record.as_object().unwrap().keys() {
-        assert!(logged.iter().any(|line| !line[field].is_null()), "{field} is never logged");
+        // It needs TLS, whose tests read it from the log.
+        let is_logged = field == "certificate" || logged.iter().any(|line| !line[field].is_null());
+        assert!(is_logged, "{field} is never logged");
         assert!(
             include_str!("../../docs/records.md").contains(&format!("`{field}`")),
             "{field} is not in the manual"
