@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 use http::HeaderValue;
 use http_body::{Frame, SizeHint};
-use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
+use http_body_util::{BodyExt, combinators::MapErr};
 use tokio::{
     runtime::Handle,
     time::{Instant, Sleep, sleep, timeout},
@@ -26,8 +26,17 @@ pub(crate) type PolledFrame = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 pub struct Body {
     /// Bytes in memory, which are sent first.
     head: Bytes,
-    rest: Option<UnsyncBoxBody<Bytes, BoxError>>,
+    rest: Option<Pin<Box<dyn BodySource>>>,
 }
+
+pub(crate) trait BodySource: http_body::Body<Data = Bytes, Error = BoxError> + Send {
+    /// All that it has yet to give, if that is in memory.
+    fn slices(&self) -> Option<Vec<&[u8]>> {
+        None
+    }
+}
+
+impl<B, F> BodySource for MapErr<B, F> where Self: http_body::Body<Data = Bytes, Error = BoxError> + Send {}
 
 impl Body {
     /// Wraps any body. One that is a `Body` already stays as it is.
@@ -39,7 +48,18 @@ impl Body {
         if let Some(same) = (&mut body as &mut dyn Any).downcast_mut::<Option<Self>>() {
             return same.take().unwrap_or_default();
         }
-        Self { head: Bytes::new(), rest: body.map(|body| body.map_err(Into::into).boxed_unsync()) }
+        body.map(|body| Self::from_source(body.map_err(Into::into))).unwrap_or_default()
+    }
+
+    pub(crate) fn from_source(source: impl BodySource + 'static) -> Self {
+        Self { head: Bytes::new(), rest: Some(Box::pin(source)) }
+    }
+
+    /// All its bytes, if they are in memory.
+    pub(crate) fn slices(&self) -> Option<Vec<&[u8]>> {
+        let rest = self.rest.as_ref().filter(|rest| !rest.is_end_stream());
+        let rest = rest.map_or(Some(Vec::new()), |rest| rest.slices())?;
+        Some([&self.head[..]].into_iter().chain(rest).collect())
     }
 
     /// Wraps a body from the network, which fails when its peer sends nothing for `limit`.

@@ -8,12 +8,9 @@ mod status;
 mod timeline;
 mod totals;
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
-};
+use std::{net::SocketAddr, sync::Arc};
 
-use http::{HeaderValue, Method, Request, Response, StatusCode, header, uri::Authority};
+use http::{HeaderValue, Method, Request, Response, StatusCode, header};
 use tokio_util::sync::CancellationToken;
 use tower::{BoxError, ServiceBuilder, service_fn, util::BoxCloneSyncService};
 use tower_http::set_header::SetResponseHeaderLayer;
@@ -23,7 +20,10 @@ pub use self::{
     scrapes::Scrapes,
     status::{Status, Totals},
 };
-use crate::{body::Body, proxy::Gateway};
+use crate::{
+    body::Body,
+    proxy::{Gateway, names_loopback},
+};
 
 /// The page loads nothing from elsewhere, and this policy makes the browser enforce that.
 const CONTENT_POLICY: &str = "default-src 'none'; connect-src 'self'; img-src data:; script-src 'self'; \
@@ -111,9 +111,5 @@ impl Admin {
 
 /// The `Host` counts too: by DNS rebinding, any web page can make a browser connect from loopback.
 fn is_local(request: &Request<()>, peer: SocketAddr) -> bool {
-    let from_header = || Authority::try_from(request.headers().get(header::HOST)?.as_bytes()).ok();
-    let Some(authority) = request.uri().authority().cloned().or_else(from_header) else { return false };
-    let host = authority.host().trim_matches(['[', ']']);
-    let is_loopback = |address: IpAddr| address.to_canonical().is_loopback();
-    is_loopback(peer.ip()) && (host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_loopback))
+    peer.ip().to_canonical().is_loopback() && names_loopback(request) == Some(true)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Server, Settings, apps};
+use super::{Server, Settings, UpstreamUrl, apps};
 
 /// The key to blame, and what is wrong.
 type Conflict<'a> = (Vec<&'a str>, String);
@@ -11,7 +11,7 @@ pub(super) fn find(settings: &Settings) -> Vec<Conflict<'_>> {
     let prices = settings.prices.invalid_rows();
     let prices = prices.map(|(model, expected)| (vec!["prices", "models", model], expected.to_string()));
     let apps = apps::listed_twice(&settings.apps).into_iter().map(|(key, mistake)| (key.to_vec(), mistake));
-    prices.chain(apps).chain(tls(&settings.server)).collect()
+    prices.chain(apps).chain(tls(&settings.server)).chain(signing(settings)).collect()
 }
 
 fn tls(server: &Server) -> Option<Conflict<'static>> {
@@ -24,4 +24,25 @@ fn tls(server: &Server) -> Option<Conflict<'static>> {
         _ => return None,
     };
     Some((vec!["server", key], expected.to_owned()))
+}
+
+fn signing(Settings { server, upstream, .. }: &Settings) -> Option<Conflict<'static>> {
+    let region = upstream.signs().then_some(&upstream.sigv4_region)?;
+    let is_region = region.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    let expected = if !is_region {
+        "expected an AWS region, such as us-east-1".to_owned()
+    } else if upstream.url.authority == UpstreamUrl::default().authority
+        || upstream.url.aws_region().is_some_and(|other| other != region)
+    {
+        format!("expected upstream.url to be https://aws-external-anthropic.{region}.api.aws")
+    } else if !server.listen.ip().to_canonical().is_loopback() && !server.demands_certificates() {
+        format!(
+            "whoever reaches {} could use the gateway's AWS credentials: expected server.listen on loopback, or \
+             server.tls_client_ca_file",
+            server.listen
+        )
+    } else {
+        return None;
+    };
+    Some((vec!["upstream", "sigv4_region"], expected))
 }

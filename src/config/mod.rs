@@ -85,10 +85,18 @@ pub(crate) struct Upstream {
     pub url: UpstreamUrl,
     /// Empty for none.
     pub ca_file: PathBuf,
+    /// Empty if the gateway signs nothing.
+    pub sigv4_region: String,
     #[serde(with = "period")]
     pub connect_timeout: Duration,
     #[serde(with = "period")]
     pub silence_timeout: Duration,
+}
+
+impl Upstream {
+    pub fn signs(&self) -> bool {
+        !self.sigv4_region.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -178,6 +186,7 @@ impl Default for Settings {
             upstream: Upstream {
                 url: UpstreamUrl::default(),
                 ca_file: PathBuf::new(),
+                sigv4_region: String::new(),
                 connect_timeout: Duration::from_secs(10),
                 silence_timeout: Duration::from_mins(65),
             },

@@ -85,6 +85,11 @@ impl TryFrom<String> for UpstreamUrl {
 }
 
 impl UpstreamUrl {
+    /// The region, if this is Claude Platform on AWS.
+    pub fn aws_region(&self) -> Option<&str> {
+        self.authority.host().strip_prefix("aws-external-anthropic.")?.strip_suffix(".api.aws")
+    }
+
     #[cfg(feature = "otlp")]
     pub fn port(&self) -> u16 {
         self.authority.port_u16().unwrap_or(if self.scheme == Scheme::HTTPS { 443 } else { 80 })

@@ -15,7 +15,7 @@ use tower::BoxError;
 
 use super::budget::Lease;
 use crate::{
-    body::{Body, PolledFrame},
+    body::{Body, BodySource, PolledFrame},
     rules::Piece,
 };
 
@@ -81,7 +81,14 @@ struct BufferedBody {
 impl BufferedBody {
     fn body(buffer: Arc<Buffer>, pieces: Vec<Piece>, rest: Body) -> Body {
         let left = pieces.iter().map(Piece::length).sum();
-        Body::new(Self { buffer, freed: 0, freed_at: Instant::now(), pieces: pieces.into(), left, rest })
+        Body::from_source(Self {
+            buffer,
+            freed: 0,
+            freed_at: Instant::now(),
+            pieces: pieces.into(),
+            left,
+            rest,
+        })
     }
 
     fn frame_from(&mut self, range: Range<usize>) -> Bytes {
@@ -109,6 +116,16 @@ impl BufferedBody {
             buffer.trim();
             (self.freed, self.freed_at) = (self.freed + sent, Instant::now());
         }
+    }
+}
+
+impl BodySource for BufferedBody {
+    fn slices(&self) -> Option<Vec<&[u8]>> {
+        let held = self.pieces.iter().map(|piece| match piece {
+            Piece::Kept(range) => &self.buffer.bytes[range.start - self.freed..][..range.len()],
+            Piece::Added(text) => text.as_bytes(),
+        });
+        Some(held.chain(self.rest.slices()?).collect())
     }
 }
 

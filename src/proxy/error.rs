@@ -49,6 +49,27 @@ impl ProxyError {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, Outcome::Rejected, false, message)
     }
 
+    pub fn too_large_to_sign(limit: usize) -> Self {
+        let message = format!(
+            "ptc-gateway refused this request: it must hold a body to sign it, and this one is over limits.body, {}.",
+            ByteSize(limit as u64)
+        );
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, Outcome::Rejected, false, message)
+    }
+
+    pub fn no_room_to_sign() -> Self {
+        let message = "ptc-gateway did not send this request to the API: it must hold a body to sign it, and had \
+            no room for this one in limits.body_budget.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message.to_owned())
+    }
+
+    pub fn from_browser() -> Self {
+        let message = "ptc-gateway refused this request: it signs with its own AWS credentials, so it takes no \
+            request that a web page could have sent. Use localhost or 127.0.0.1 in the base URL, and send no Origin \
+            header.";
+        Self::new(StatusCode::FORBIDDEN, Outcome::Rejected, false, message.to_owned())
+    }
+
     pub fn out_of_memory(limit: usize) -> Self {
         let message = format!(
             "ptc-gateway is close to its memory limit of {}, and did not send this request to the API.",
@@ -95,6 +116,7 @@ impl ProxyError {
         }
         match error.downcast_ref() {
             Some(UpstreamError::BadTarget) => Self::invalid("its target is not a path."),
+            Some(error @ UpstreamError::Unsignable(_)) => Self::invalid(&format!("{error}.")),
             Some(UpstreamError::ClientBody(error)) => Self::client_body(cause_of(error)),
             Some(error @ UpstreamError::Loop(_)) => {
                 Self::upstream(StatusCode::BAD_GATEWAY, false, error.to_string())
@@ -114,6 +136,7 @@ impl ProxyError {
     pub fn kind(&self) -> &'static str {
         match self.status {
             StatusCode::BAD_REQUEST => "invalid_request_error",
+            StatusCode::FORBIDDEN => "permission_error",
             StatusCode::PAYLOAD_TOO_LARGE => "request_too_large",
             StatusCode::REQUEST_TIMEOUT | StatusCode::GATEWAY_TIMEOUT => "timeout_error",
             StatusCode::SERVICE_UNAVAILABLE => "overloaded_error",

@@ -25,7 +25,7 @@ use crate::{
         RequestLog, WarningLog,
         metrics::{Metrics, TlsMetrics},
     },
-    upstream::Upstream,
+    upstream::{Signer, Upstream},
     wire::sanitize,
 };
 
@@ -42,6 +42,7 @@ pub struct Gateway {
     pub(super) memory: Arc<MemoryLimit>,
     pub(super) inspection_limits: Arc<InspectionLimits>,
     pub(super) response_budget: Arc<Budget>,
+    signer: Option<Arc<Signer>>,
 }
 
 impl Gateway {
@@ -58,7 +59,7 @@ impl Gateway {
         memory_limit: Option<usize>,
         settings: Settings,
     ) -> Result<Self, StartError> {
-        let history = history.map(Arc::new);
+        let (history, settings) = (history.map(Arc::new), Arc::new(settings));
         let default_app = sanitize(&settings.server.app);
         let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
         let policy = Arc::new(ArcSwap::from_pointee(Policy::new(&settings)));
@@ -71,6 +72,7 @@ impl Gateway {
         #[cfg(feature = "otlp")]
         span_exporter(&settings)?.into_iter().for_each(|exporter| recorder.add(exporter));
 
+        let signer = Signer::start(&settings, &metrics).await?.map(Arc::new);
         let ledger = Arc::new(open_ledger(&settings, &metrics).await?);
         let inheriting = ledger.clone();
         tokio::spawn(async move { inheriting.inherit_pauses(Timestamp::now()).await });
@@ -87,7 +89,8 @@ impl Gateway {
             inspection_limits: Arc::new(InspectionLimits::new(&settings, memory.clone())),
             memory,
             response_budget: Budget::new(settings.limits.response_budget),
-            settings: Arc::new(settings),
+            signer,
+            settings,
         })
     }
 
@@ -169,8 +172,10 @@ impl Gateway {
 impl Upstream {
     /// A client for the upstream in this gateway's settings. It loads the certificate authorities, and
     /// reads `HTTPS_PROXY` and `NO_PROXY`.
+    ///
+    /// With `upstream.sigv4_region` it signs whatever it is given, so your server must decide who may call.
     pub fn new(gateway: &Gateway) -> Result<Self, StartError> {
-        Self::from_settings(&gateway.settings)
+        Self::from_settings(&gateway.settings, gateway.signer.clone())
     }
 }
 

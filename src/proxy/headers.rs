@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header, uri::Authority};
 
 use super::attribution::fingerprint;
 use crate::{
@@ -27,11 +27,30 @@ const TRACESTATE: HeaderName = HeaderName::from_static("tracestate");
 pub(super) static CREDENTIALS: LazyLock<Arc<[HeaderName]>> =
     LazyLock::new(|| Arc::new([API_KEY, FOUNDRY_KEY, header::AUTHORIZATION, WORKSPACE]));
 
-pub(super) fn scope(headers: &HeaderMap) -> Scope {
+/// `certificate` counts as a part of the credential.
+pub(super) fn scope(headers: &HeaderMap, certificate: Option<&str>) -> Scope {
     let values = |name: &'static HeaderName| {
-        headers.get_all(name).into_iter().map(|value| (name.as_str(), value.as_bytes()))
+        let values = headers.get_all(name).into_iter().map(HeaderValue::as_bytes);
+        // A signature differs from one request to the next.
+        values.map(|value| (name.as_str(), signing_key(value).unwrap_or(value)))
     };
-    Scope::new(CREDENTIALS.iter().flat_map(values))
+    let certificate = certificate.map(|name| ("certificate", name.as_bytes()));
+    Scope::new(CREDENTIALS.iter().flat_map(values).chain(certificate))
+}
+
+pub(super) fn is_signed(headers: &HeaderMap) -> bool {
+    headers.get(header::AUTHORIZATION).is_some_and(|value| signing_key(value.as_bytes()).is_some())
+}
+
+/// The part of a SigV4 `Authorization` header that names the access key.
+fn signing_key(authorization: &[u8]) -> Option<&[u8]> {
+    authorization.starts_with(b"AWS4-").then(|| authorization.split(|&byte| byte == b'/').next())?
+}
+
+/// The host that the client addressed.
+pub(super) fn authority<B>(request: &Request<B>) -> Option<Authority> {
+    let from_header = || Authority::try_from(request.headers().get(header::HOST)?.as_bytes()).ok();
+    request.uri().authority().cloned().or_else(from_header)
 }
 
 /// Those of the API keys, and then those of the bearer tokens.

@@ -1,6 +1,7 @@
 //! The proxy, as a tower stack. Its layers fill in one [`Exchange`](exchange::Exchange) for each request.
 
 mod attribution;
+mod browser_guard;
 mod budget;
 mod buffer;
 mod calibration;
@@ -25,6 +26,7 @@ use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequ
 
 pub(crate) use self::{
     attribution::{ClientCertificate, fingerprint},
+    browser_guard::{BrowserGuard, names_loopback},
     memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit},
 };
 pub use self::{

@@ -25,11 +25,23 @@ pub struct PriorState<'a> {
     pub is_inconclusive: bool,
 }
 
+/// What becomes of the AWS signature that a request came with.
+#[derive(Clone, Copy)]
+pub enum Signature {
+    /// The gateway would put its own in its place.
+    Replaced,
+    /// It goes to AWS, under another host than it was made for.
+    Broken,
+    /// It goes to an upstream that may not check it, or may sign again.
+    Forwarded,
+}
+
 pub struct RuleContext<'a> {
     pub request: &'a Request<'a>,
     pub route: Route,
     pub prior: PriorState<'a>,
     pub answers: Answers<'a>,
+    pub signature: Option<Signature>,
 }
 
 /// A tool, and where a finding about it points.
@@ -49,7 +61,7 @@ impl<'a> Declared<'a> {
 
 impl<'a> RuleContext<'a> {
     pub fn new(request: &'a Request<'a>, route: Route, prior: PriorState<'a>) -> Self {
-        Self { request, route, prior, answers: Answers::of(request, prior.pending_calls) }
+        Self { request, route, prior, answers: Answers::of(request, prior.pending_calls), signature: None }
     }
 
     /// The conversation's tools. Unknown on a thread that the ledger does not know.

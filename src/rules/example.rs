@@ -49,6 +49,8 @@ pub(super) enum Given {
     Container(Duration),
     /// A response with the server's call `srvtoolu_1` and its result.
     ServerPair,
+    /// An AWS signature in the request's headers, and AWS as the upstream.
+    Signed,
 }
 
 impl Example {
@@ -67,7 +69,7 @@ mod tests {
 
     use super::*;
     use crate::{
-        rules::{Levels, PriorState, RULES, RuleContext, Verdict, evaluate, splice},
+        rules::{Levels, PriorState, RULES, RuleContext, Signature, Verdict, evaluate, splice},
         wire::{Call, PendingCalls, Request, Route, ServerBlocks, json::Document},
     };
 
@@ -80,7 +82,7 @@ mod tests {
         let pair = ServerBlocks { finished: vec!["srvtoolu_1".into()], waiting: Vec::new() };
         let mut prior = PriorState::default();
         match given {
-            Given::Nothing => {}
+            Given::Nothing | Given::Signed => {}
             Given::Pause => prior.pending_calls = Some(&pause),
             Given::OverduePause(by) => (prior.pending_calls, prior.late_by) = (Some(&pause), Some(by)),
             Given::Container(age) => prior.container_age = Some(age),
@@ -88,7 +90,9 @@ mod tests {
         }
         let document = Document::parse(request).unwrap();
         let request = Request::read(document.root());
-        evaluate(&RuleContext::new(&request, Route::Messages, prior), &Levels::default(), 20)
+        let signature = matches!(given, Given::Signed).then_some(Signature::Broken);
+        let context = RuleContext { signature, ..RuleContext::new(&request, Route::Messages, prior) };
+        evaluate(&context, &Levels::default(), 20)
     }
 
     #[test]

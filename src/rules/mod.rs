@@ -10,7 +10,7 @@ mod rule;
 mod verdict;
 
 pub use catalogue::{explain, list, manual};
-pub use context::{PriorState, RuleContext};
+pub use context::{PriorState, RuleContext, Signature};
 pub use repair::{Piece, pieces, splice};
 pub use rule::{Level, Rule};
 pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate};
@@ -37,6 +37,7 @@ rules! {
     hidden_cache_control,
     code_tool_conflict,
     toolset_caller,
+    already_signed,
     model_unsupported,
     code_tool_missing,
     code_tool_outdated,

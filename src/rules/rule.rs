@@ -41,6 +41,8 @@ pub(super) enum Api {
     Says(&'static str),
     /// It refuses, or may, in words that vary or are not known.
     MayRefuse,
+    /// It refuses the credential, whatever the body holds.
+    Forbids,
     Accepts,
 }
 
@@ -72,7 +74,7 @@ impl Rule {
 
     /// Whether a finding of this rule would explain a 400 from the API.
     pub fn foresees_refusal(&self) -> bool {
-        self.api != Api::Accepts
+        matches!(self.api, Api::Says(_) | Api::MayRefuse)
     }
 }
 

@@ -100,7 +100,10 @@ pub struct RuleResult {
 impl RuleResult {
     /// Whether the request goes on unchanged although the rule expects the API to refuse it.
     pub fn expects_refusal(&self) -> bool {
-        self.sure && self.action == Action::Warn && self.rule.default >= Level::Deny
+        self.sure
+            && self.action == Action::Warn
+            && self.rule.default >= Level::Deny
+            && self.rule.foresees_refusal()
     }
 }
 

@@ -16,7 +16,7 @@ use bytesize::ByteSize;
 pub use heap::TrimHeap;
 pub use listen::dialable;
 use tokio::{runtime, time::sleep};
-use tower::Layer;
+use tower::{Layer, filter::Filter};
 
 use self::{
     listen::{Lifecycle, Listener},
@@ -27,7 +27,7 @@ use crate::{
     admin::Admin,
     config::{Settings, Sources, StartError},
     history::{History, default_location},
-    proxy::{Gateway, cgroup_limit},
+    proxy::{BrowserGuard, Gateway, cgroup_limit},
     upstream::Upstream,
 };
 
@@ -82,7 +82,7 @@ async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(),
     let history = History::start(location.clone(), &settings)?;
     let gateway = Gateway::with_defaults(Some(history), cgroup_limit(), settings).await?;
     let settings = gateway.initial_settings();
-    let stack = gateway.layer(Upstream::new(&gateway)?);
+    let stack = gateway.layer(Filter::new(Upstream::new(&gateway)?, BrowserGuard::new(settings)));
     let tls = Tls::start(&gateway)?;
     let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
     let proxy = proxy.within(gateway.memory()).with_tls(tls);

@@ -16,6 +16,12 @@ pub enum UpstreamError {
     ClientBody(#[source] legacy::Error),
     #[error("ptc-gateway got its own request back: its upstream {0} leads to the gateway itself")]
     Loop(UpstreamUrl),
+    #[error("it cannot be signed: {0}")]
+    Unsignable(String),
+    #[error(
+        "ptc-gateway sent nothing: its AWS credentials have expired, and its log says why it has no new ones"
+    )]
+    CredentialsExpired,
     #[error(
         "ptc-gateway could not reach its upstream {host}, and sent nothing: {}",
         describe(cause_of(source))

@@ -1,4 +1,5 @@
-//! The end of the stack: sends a request to the API, once, and changes only its address and hop-by-hop headers.
+//! The end of the stack: sends a request to the API, once, and changes only its address, its hop-by-hop headers
+//! and, if the gateway signs, its credentials.
 
 #[cfg(feature = "otlp")]
 mod collector;
@@ -6,6 +7,7 @@ mod connect;
 mod error;
 mod headers;
 mod https_proxy;
+mod sigv4;
 mod socket;
 mod upload;
 
@@ -22,10 +24,13 @@ use tower::{BoxError, Service};
 
 #[cfg(feature = "otlp")]
 pub(crate) use self::collector::CollectorClient;
-pub(crate) use self::error::{UpstreamError, cause_of, causes, describe};
 use self::{
     connect::{Client, client},
     upload::UploadGuard,
+};
+pub(crate) use self::{
+    error::{UpstreamError, cause_of, causes, describe},
+    sigv4::Signer,
 };
 use crate::{
     body::Body,
@@ -47,10 +52,14 @@ struct Inner {
     /// Unique to this process, so that a sidecar may stand in front of a shared gateway.
     via: HeaderValue,
     silence_timeout: Duration,
+    signer: Option<Arc<Signer>>,
 }
 
 impl Upstream {
-    pub(crate) fn from_settings(settings: &Settings) -> Result<Self, StartError> {
+    pub(crate) fn from_settings(
+        settings: &Settings,
+        signer: Option<Arc<Signer>>,
+    ) -> Result<Self, StartError> {
         let url = settings.upstream.url.clone();
         let as_header =
             |text: &str| HeaderValue::from_str(text).map_err(|error| StartError::new("upstream.url", error));
@@ -61,6 +70,7 @@ impl Upstream {
             via: as_header(&format!("1.1 ptc-gateway-{:012x}", fastrand::u64(..1 << 48)))?,
             url,
             silence_timeout: settings.upstream.silence_timeout,
+            signer,
         })))
     }
 }
@@ -83,6 +93,10 @@ impl Service<Request<Body>> for Upstream {
 impl Inner {
     async fn send(&self, request: Request<Body>) -> Result<Response<Body>, UpstreamError> {
         let mut request = self.address(request)?;
+        if let Some(signer) = &self.signer {
+            // Boxed, so that requests which are not signed do not carry room for it.
+            request = Box::pin(signer.sign(request)).await?;
+        }
         let upload = UploadGuard::attach(&mut request);
         let pending = self.client.request(request);
         let (host, limit) = (|| self.url.authority.clone(), self.silence_timeout);

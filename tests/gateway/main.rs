@@ -42,6 +42,7 @@ mod rules;
 mod saving;
 mod settings;
 mod shutdown;
+mod signing;
 mod store;
 mod threads;
 mod tls;

@@ -30,6 +30,9 @@ def forget_outside_settings() -> None:
         if re.match(r"(ANTHROPIC|AWS|LANGCHAIN|LANGSMITH|OTEL|ROTEL|PTC_GATEWAY_)_|.*_PROXY$", name.upper()):
             del os.environ[name]
     os.environ["PTC_GATEWAY__HISTORY__URL"] = "memory"
+    # Nor may anything find their AWS credentials, or ask a metadata address for some.
+    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 def eventually(probe: Callable[[], T | None], what: str) -> T:
@@ -134,5 +137,6 @@ class Gateway:
 def gateway(upstream: str, admin: str = "127.0.0.1:0", **env: str) -> Iterator[Gateway]:
     flags = ["--upstream", upstream, "--listen", "127.0.0.1:0", "--admin-listen", admin]
     with running(TARGET / "ptc-gateway", "serve", *flags, env=env) as process:
-        found = process.prints(r"listening listen=(\S+) admin=(\S+) ")
-        yield Gateway(process, f"http://{found[1]}", f"http://{found[2]}")
+        found = process.prints(r"listening listen=(\S+) admin=(\S+) (tls=)?.*\n")
+        scheme = "https" if found[3] else "http"
+        yield Gateway(process, f"{scheme}://{found[1]}", f"http://{found[2]}")

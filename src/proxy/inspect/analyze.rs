@@ -6,11 +6,12 @@ use jiff::Timestamp;
 
 use super::{
     Evaluation, Inspection, InspectionLimits,
+    credential::Credential,
     lookup_keys::lookup_keys,
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
-    ledger::{Ledger, Lookup, LookupKeys, Scope},
+    ledger::{Ledger, Lookup, LookupKeys},
     proxy::{
         buffer::Buffer,
         calibration::Calibrator,
@@ -66,7 +67,7 @@ struct Job {
     exchange: Exchange,
     text: Arc<Buffer>,
     route: Route,
-    scope: Scope,
+    credential: Credential,
     enforcement: Arc<Enforcement>,
 }
 
@@ -76,7 +77,7 @@ impl Analyzer {
         exchange: &Exchange,
         text: &Arc<Buffer>,
         route: Route,
-        scope: Scope,
+        credential: Credential,
         enforcement: Arc<Enforcement>,
     ) -> Analysis {
         let job = Job {
@@ -84,7 +85,7 @@ impl Analyzer {
             exchange: exchange.clone(),
             text: text.clone(),
             route,
-            scope,
+            credential,
             enforcement,
         };
         let mut max_values = ORDINARY_VALUES;
@@ -162,7 +163,7 @@ impl Job {
         let may_be_repaired = self.route == Route::Messages
             && request.container_id().is_none()
             && self.enforcement.levels.restores_containers();
-        lookup_keys(request, self.scope, may_be_repaired)
+        lookup_keys(request, self.credential.scope, may_be_repaired)
     }
 
     fn judge(&self, mut request: Request, lookup: Lookup) -> Analysis {
@@ -170,7 +171,8 @@ impl Job {
             request.inherit_tools(&thread.toolbox);
         }
         let request = &request;
-        let Self { ref analyzer, ref exchange, ref text, route, scope, ref enforcement } = *self;
+        let Self { ref analyzer, ref exchange, ref text, route, credential, ref enforcement } = *self;
+        let Credential { scope, signature } = credential;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
         exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
         exchange.name_conversation(|| conversation(request, &lookup));
@@ -180,7 +182,7 @@ impl Job {
 
         let server_blocks = analyzer.ledger.server_blocks(scope, &ServerBlocks::keys(request), now);
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
-        let context = RuleContext::new(request, route, prior);
+        let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
         let verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
         debug_step!(
             exchange,

@@ -95,18 +95,38 @@ impl<'a> BodyReader<'a> {
                 let text = unzipped.map_or_else(|| original.clone(), Arc::new);
                 return Ok((ReadBody::Whole { original, text }, self.own_time));
             }
-            Err(Stop::Broken(error)) => return Err(error),
             Err(Stop::TooLarge) if mode == Mode::Enforce => {
-                // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
-                if !original.bytes.is_empty() || !headers.contains_key(header::EXPECT) {
-                    body.discard();
-                }
+                give_up(body, &original, headers);
                 return Err(ProxyError::too_large(self.limits.max_body));
             }
+            Err(stop) if self.limits.holds_all && !body.is_end_stream() => {
+                give_up(body, &original, headers);
+                return Err(self.unsignable(stop));
+            }
+            Err(Stop::Broken(error)) => return Err(error),
             Err(Stop::TooLarge) => Uninspected::RequestTooLarge,
             Err(Stop::Unread(reason)) => reason,
         };
         Ok((ReadBody::Unread { body: original.followed_by(body), reason }, self.own_time))
+    }
+
+    /// Takes in a body that is only to be signed.
+    pub async fn hold(mut self, mut body: Body, headers: &HeaderMap) -> Result<Body, ProxyError> {
+        let mut received = Buffer::default();
+        if let Err(stop) = self.receive(&mut body, &mut received, false).await {
+            give_up(body, &received, headers);
+            return Err(self.unsignable(stop));
+        }
+        received.trim();
+        Ok(Arc::new(received).followed_by(body))
+    }
+
+    fn unsignable(&self, stop: Stop) -> ProxyError {
+        match stop {
+            Stop::TooLarge => ProxyError::too_large_to_sign(self.limits.max_body),
+            Stop::Unread(_) => ProxyError::no_room_to_sign(),
+            Stop::Broken(error) => error,
+        }
     }
 
     /// Returns the gunzipped copy, where one is needed.
@@ -116,15 +136,15 @@ impl<'a> BodyReader<'a> {
         headers: &HeaderMap,
         received: &mut Buffer,
     ) -> Result<Option<Buffer>, Stop> {
-        let is_gzipped = is_gzip(headers.get(header::CONTENT_ENCODING))
-            .ok_or(Stop::Unread(Uninspected::RequestEncoding))?;
-        if body.size_hint().lower() > self.limits.max_body as u64 {
-            return Err(Stop::TooLarge);
+        const UNREADABLE: Stop = Stop::Unread(Uninspected::RequestEncoding);
+        let is_gzipped = is_gzip(headers.get(header::CONTENT_ENCODING));
+        if is_gzipped.is_none() && !self.limits.holds_all {
+            return Err(UNREADABLE);
         }
-        let outcome = self.receive(body, received, is_gzipped).await;
+        let outcome = self.receive(body, received, is_gzipped == Some(true)).await;
         self.own_time = self.reservation.waited;
         outcome?;
-        if !is_gzipped {
+        if !is_gzipped.ok_or(UNREADABLE)? {
             return Ok(None);
         }
         let started = Instant::now();
@@ -133,7 +153,11 @@ impl<'a> BodyReader<'a> {
         text.map(Some)
     }
 
+    /// If it succeeds, it leaves `body` empty.
     async fn receive(&mut self, body: &mut Body, into: &mut Buffer, is_gzipped: bool) -> Result<(), Stop> {
+        if body.size_hint().lower() > self.limits.max_body as u64 {
+            return Err(Stop::TooLarge);
+        }
         let Buffer { bytes: received, lease } = into;
         let declared = body.size_hint().exact().map(|length| length as usize);
         let size = if declared.is_some() && !is_gzipped { Size::Final } else { Size::MayGrow };
@@ -172,6 +196,7 @@ impl<'a> BodyReader<'a> {
                 return Err(Stop::TooLarge);
             }
         }
+        *body = Body::default();
         Ok(())
     }
 
@@ -207,6 +232,14 @@ impl<'a> BodyReader<'a> {
             true => Err(Stop::TooLarge),
             false => outcome.map(|()| text),
         }
+    }
+}
+
+/// Drops the rest of a refused request.
+fn give_up(rest: Body, received: &Buffer, headers: &HeaderMap) {
+    // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
+    if !received.bytes.is_empty() || !headers.contains_key(header::EXPECT) {
+        rest.discard();
     }
 }
 

@@ -1,6 +1,7 @@
 mod analyze;
 mod blocking;
 mod body_reader;
+mod credential;
 mod lookup_keys;
 mod reservation;
 mod summarize;
@@ -13,6 +14,7 @@ use self::{
     analyze::{AnalysisError, Analyzer},
     blocking::BlockingPool,
     body_reader::{BodyReader, ReadBody, outside_budget},
+    credential::Credential,
     reservation::BodyLimits,
 };
 use super::{
@@ -38,13 +40,15 @@ use crate::{
 };
 
 /// Reads a Messages request once and runs the rules on it, for [`Enforce`](super::Enforce) and
-/// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through.
+/// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through, unless the
+/// gateway signs: a signature needs the whole body.
 ///
 /// Close to `limits.memory`, it turns requests of any route away with a 503.
 #[derive(Clone)]
 pub struct Inspect(Arc<Parts>);
 
 struct Parts {
+    settings: Arc<Settings>,
     recorder: Arc<Recorder>,
     policy: SharedPolicy,
     limits: Arc<InspectionLimits>,
@@ -118,6 +122,7 @@ impl Inspect {
     /// The layer, with this gateway's rules, limits and ledger.
     pub fn new(gateway: &Gateway) -> Self {
         Self(Arc::new(Parts {
+            settings: gateway.settings.clone(),
             recorder: gateway.recorder.clone(),
             policy: gateway.policy.clone(),
             limits: gateway.inspection_limits.clone(),
@@ -152,12 +157,13 @@ impl Inspect {
         exchange: &Exchange,
         text: &Arc<Buffer>,
         route: Route,
-        scope: Scope,
+        credential: Credential,
         enforcement: Arc<Enforcement>,
     ) -> Result<Box<Inspection>, ProxyError> {
         let mode = enforcement.mode;
         let analysis =
-            catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, scope, enforcement))).await;
+            catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, credential, enforcement)))
+                .await;
         exchange.passed_unread(match analysis {
             Some(Ok(inspection)) => return Ok(inspection),
             Some(Err(AnalysisError::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
@@ -173,7 +179,7 @@ impl Inspect {
             Some(Err(AnalysisError::NoRoom)) => Uninspected::RequestNoRoom,
             None => Uninspected::Panic,
         });
-        Ok(Inspection::unread(route, scope))
+        Ok(Inspection::unread(route, credential.scope))
     }
 }
 
@@ -190,27 +196,31 @@ impl Stage for Inspect {
         request.headers_mut().remove(headers::CONVERSATION);
         let Admission { growth, unread } = self.admit(&mut request).await?;
         RequestContext::of(&mut request).expected_growth = growth;
+        let reader = || BodyReader::new(&self.0.limits.body, &self.0.limits.pool);
         let Some(route) = headers::inspected_route(&request) else {
+            if self.0.limits.body.holds_all {
+                let body = std::mem::take(request.body_mut());
+                *request.body_mut() = Box::pin(reader().hold(body, request.headers())).await?;
+            }
             return next.run(request).await;
         };
 
         let body = std::mem::take(request.body_mut());
         let enforcement = exchange.record(|record| self.0.policy.load().enforcement(&record.app));
-        let scope = headers::scope(request.headers());
-        let reader = BodyReader::new(&self.0.limits.body, &self.0.limits.pool);
-        let (read, own_time) = reader.read(body, request.headers(), enforcement.mode).await?;
+        let credential = Credential::of(&request, &self.0.settings);
+        let (read, own_time) = reader().read(body, request.headers(), enforcement.mode).await?;
         drop(unread);
         let (inspection, body) = match read {
             ReadBody::Whole { original, text } => {
                 let started = Instant::now();
-                let inspection = self.analyze(&exchange, &text, route, scope, enforcement).await;
+                let inspection = self.analyze(&exchange, &text, route, credential, enforcement).await;
                 exchange.record(|record| record.inspection = Some(own_time + started.elapsed()));
                 (inspection?, original.followed_by(Body::default()))
             }
             ReadBody::Unread { body, reason } => {
                 exchange.record(|record| record.inspection = Some(own_time).filter(|time| !time.is_zero()));
                 exchange.passed_unread(reason);
-                (Inspection::unread(route, scope), body)
+                (Inspection::unread(route, credential.scope), body)
             }
         };
         *request.body_mut() = body;

@@ -19,6 +19,8 @@ use crate::{
 pub(in crate::proxy) struct BodyLimits {
     pub max_body: usize,
     pub max_wait: Duration,
+    /// No body may go on before all of it is in memory, since the gateway signs.
+    pub holds_all: bool,
     memory: Arc<MemoryLimit>,
     budget: Arc<Budget>,
     growing: Arc<Budget>,
@@ -33,8 +35,8 @@ impl BodyLimits {
         // Half of what the largest body leaves, since that may have a gzipped original too.
         let part = budget.largest_lease().saturating_sub(max_body) / 2;
         let growing = Budget::with_reserve(part, reserve.min(part));
-        let max_wait = settings.limits.budget_wait;
-        Self { max_body, max_wait, memory, budget, growing, outgrowing: Budget::new(1) }
+        let (max_wait, holds_all) = (settings.limits.budget_wait, settings.upstream.signs());
+        Self { max_body, max_wait, holds_all, memory, budget, growing, outgrowing: Budget::new(1) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The Prometheus metrics. `docs/metrics.md` lists them.
 
 mod amounts;
+mod aws;
 mod billing;
 mod calibration;
 mod history;
@@ -15,6 +16,7 @@ mod traffic;
 
 use std::{sync::Arc, time::Duration};
 
+pub use aws::AwsCredentialMetrics;
 pub use calibration::CalibrationMetrics;
 use prometheus::{Registry, TextEncoder};
 pub use tls::{HandshakeFailure, TlsMetrics};
@@ -90,6 +92,10 @@ impl Metrics {
 
     pub fn watch_tls(&self) -> TlsMetrics {
         TlsMetrics::new(register::Register(&self.registry))
+    }
+
+    pub fn watch_aws_credentials(&self, do_expire: bool) -> AwsCredentialMetrics {
+        AwsCredentialMetrics::new(register::Register(&self.registry), do_expire)
     }
 
     pub fn count_shed(&self) {

@@ -1,0 +1,36 @@
+//! What a request's credential means for its inspection.
+
+use std::sync::Arc;
+
+use http::Request;
+
+use crate::{
+    config::Settings,
+    ledger::Scope,
+    proxy::{ClientCertificate, headers},
+    rules::Signature,
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Credential {
+    pub scope: Scope,
+    pub signature: Option<Signature>,
+}
+
+impl Credential {
+    pub fn of<B>(request: &Request<B>, Settings { upstream, .. }: &Settings) -> Self {
+        // Where the gateway signs, a certificate is the only credential that a client has.
+        let certificate = upstream.signs().then(|| request.extensions().get::<Arc<ClientCertificate>>());
+        let certificate = certificate.flatten().and_then(|certificate| certificate.names().next());
+        let signature = headers::is_signed(request.headers()).then(|| {
+            let is_for_other_host = headers::authority(request)
+                .is_some_and(|signed| signed.host() != upstream.url.authority.host());
+            match upstream.signs() {
+                true => Signature::Replaced,
+                false if is_for_other_host && upstream.url.aws_region().is_some() => Signature::Broken,
+                false => Signature::Forwarded,
+            }
+        });
+        Self { scope: headers::scope(request.headers(), certificate), signature }
+    }
+}
