@@ -1,6 +1,8 @@
 // The gateway and the stand-in for the API as child processes, on loopback ports of their own choosing.
 
 import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { TestContext } from "node:test";
@@ -11,13 +13,13 @@ export const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/de
 
 // A developer's own key, proxy, collector or history must reach neither the clients nor the gateway.
 for (const name of Object.keys(process.env)) {
-  if (/^(ANTHROPIC|OTEL|PTC_GATEWAY_)_|_PROXY$/i.test(name)) delete process.env[name];
+  if (/^(ANTHROPIC|AWS|OTEL|PTC_GATEWAY_)_|_PROXY$/i.test(name)) delete process.env[name];
 }
 process.env.PTC_GATEWAY__HISTORY__URL = "memory";
 
 /** Runs a program until the test ends, and resolves once it prints a line that matches. */
-function run(t: TestContext, program: string, flags: string[], announcement: RegExp) {
-  const child = spawn(resolve(TARGET, program), flags);
+function run(t: TestContext, program: string, flags: string[], announcement: RegExp, env = {}) {
+  const child = spawn(resolve(TARGET, program), flags, { env: { ...process.env, ...env } });
   t.after(() => child.kill("SIGKILL"));
   return new Promise<RegExpMatchArray>((found, failed) => {
     const lines: string[] = [];
@@ -32,12 +34,20 @@ function run(t: TestContext, program: string, flags: string[], announcement: Reg
   });
 }
 
+export function temporaryDirectory(t: TestContext) {
+  const directory = mkdtempSync(resolve(tmpdir(), "ptc-gateway-"));
+  t.after(() => rmSync(directory, { recursive: true }));
+  return directory;
+}
+
 export type Setup = Awaited<ReturnType<typeof start>>;
 
-export async function start(t: TestContext) {
+/** `settings` are the gateway's variables. */
+export async function start(t: TestContext, settings: Record<string, string> = {}) {
   const [apiUrl] = await run(t, "examples/stand_in", [], /^http:\S+/);
   const flags = ["serve", "--upstream", apiUrl, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"];
-  const [, listen, admin] = await run(t, "ptc-gateway", flags, /listening listen=(\S+) admin=(\S+)/);
+  const listening = /listening listen=(\S+) admin=(\S+) (tls=)?/;
+  const [, listen, admin, tls] = await run(t, "ptc-gateway", flags, listening, settings);
   const scrape = async () => (await fetch(`http://${admin}/metrics`)).text();
 
   /** A metric's values above zero, added up by the labels' values, which `=` joins. */
@@ -54,7 +64,8 @@ export async function start(t: TestContext) {
 
   return {
     gateway: {
-      url: `http://${listen}`,
+      url: `${tls ? "https" : "http"}://${listen}`,
+      admin,
       counts,
       total: async (name: string) => (await counts(name))[""] ?? 0,
       findings: () => counts("ptc_findings_total", "rule", "action"),

@@ -1,9 +1,12 @@
 // The official TypeScript SDK.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { type TestContext, test } from "node:test";
 import Anthropic, { type ClientOptions, toFile } from "@anthropic-ai/sdk";
 import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
+import * as undici from "undici";
+import { certificates } from "./certificates.ts";
 import { ANSWER, assertCounted, HIDDEN_BYTES, KEY, MODEL, PROMPT, ROWS } from "./conversation.ts";
 import { start } from "./harness.ts";
 
@@ -19,8 +22,8 @@ const QUERY = {
 const OPENING = { model: MODEL, max_tokens: 1024, messages: [{ role: "user" as const, content: PROMPT }] };
 const REQUEST: Params = { ...OPENING, tools: [CODE_TOOL, { ...QUERY, input_schema: SCHEMA }] };
 
-async function connect(t: TestContext, options: ClientOptions = {}) {
-  const setup = await start(t);
+async function connect(t: TestContext, options: ClientOptions = {}, settings = {}) {
+  const setup = await start(t, settings);
   return { ...setup, client: new Anthropic({ baseURL: setup.gateway.url, apiKey: KEY, ...options }) };
 }
 
@@ -159,3 +162,31 @@ for (const [fault, message, outcome] of [
     assert.deepEqual(await gateway.outcomes(), { [outcome]: 1 });
   });
 }
+
+function connectOverTls(t: TestContext, allowH2: boolean, showsCertificate: boolean) {
+  const { ca, server, client } = certificates(t);
+  const identity = showsCertificate && { cert: readFileSync(client.cert), key: readFileSync(client.key) };
+  const dispatcher = new undici.Agent({ allowH2, connect: { ca: readFileSync(ca), ...identity } });
+  t.after(() => dispatcher.destroy());
+  const options = { fetch: undici.fetch, fetchOptions: { dispatcher }, maxRetries: 0 };
+  return connect(t, options as unknown as ClientOptions, {
+    PTC_GATEWAY__SERVER__TLS_CERT_FILE: server.cert,
+    PTC_GATEWAY__SERVER__TLS_KEY_FILE: server.key,
+    PTC_GATEWAY__SERVER__TLS_CLIENT_CA_FILE: ca,
+  });
+}
+
+for (const allowH2 of [false, true]) {
+  test(`a streamed run over TLS and HTTP/${allowH2 ? 2 : 1.1} is billed to its certificate`, async (t) => {
+    const { client, ...setup } = await connectOverTls(t, allowH2, true);
+    assert.equal(await converse((params) => client.messages.stream(params).finalMessage()), ANSWER);
+    await assertCounted(setup, {});
+    assert.deepEqual(await setup.gateway.counts("ptc_requests_total", "app"), { shop: 3 });
+  });
+}
+
+test("a client with no certificate is turned away", async (t) => {
+  const { client, gateway } = await connectOverTls(t, false, false);
+  await assert.rejects(client.messages.create(REQUEST), Anthropic.APIConnectionError);
+  assert.deepEqual(await gateway.outcomes(), {});
+});
