@@ -1,8 +1,8 @@
 //! What the stand-in's model says. It shares no code with the gateway.
 //!
-//! It uses the request's first custom tool: from code if that has a code caller, else directly. The
-//! user's prompt steers it with the words `rounds=N` (2 by default) and `calls=N` (1 in each round),
-//! and with `timeout`, for a run that ends in a timed-out call. Or the prompt is a [`Workload`].
+//! It uses the request's first custom tool that is not deferred: from code if that has a code caller, else
+//! directly. The user's prompt steers it with the words `rounds=N` (2 by default) and `calls=N` (1 in each
+//! round), and with `timeout`, for a run that ends in a timed-out call. Or the prompt is a [`Workload`].
 
 use std::time::Duration;
 
@@ -46,8 +46,8 @@ pub fn respond(request: &Value) -> Value {
     let wants_more =
         run.iter().filter(|message| message["role"] == "assistant").count() < option("rounds=").unwrap_or(2);
 
-    let tool =
-        request["tools"].as_array().into_iter().flatten().find(|tool| tool["input_schema"].is_object());
+    let is_usable = |tool: &&Value| tool["input_schema"].is_object() && tool["defer_loading"] != true;
+    let tool = request["tools"].as_array().into_iter().flatten().find(is_usable);
     let by_code = tool.is_some_and(|tool| tool["allowed_callers"].to_string().contains("code_execution"));
     if let Some(workload) = Workload::of(&messages[asked_at]) {
         let content = workload.content(run, by_code);
@@ -119,6 +119,8 @@ fn message(
 
 fn input_for(tool: &Value) -> Value {
     let properties = tool["input_schema"]["properties"].as_object().into_iter().flatten();
+    let required = tool["input_schema"]["required"].as_array();
+    let properties = properties.filter(|(name, _)| required.is_none_or(|names| names.contains(&json!(name))));
     let value = |schema: &Value| if schema["type"] == "string" { json!("West") } else { json!(1) };
     properties.map(|(name, schema)| (name.clone(), value(schema))).collect()
 }

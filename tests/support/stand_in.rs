@@ -52,7 +52,7 @@ impl StandIn {
         this
     }
 
-    /// One of `requests`, `continuations`, `count_tokens`, `hidden_bytes`, or a field of `usage`.
+    /// One of `requests`, `streams`, `continuations`, `count_tokens`, `hidden_bytes`, or a field of `usage`.
     /// `GET /tally` gives them all.
     pub fn tally(&self, name: &str) -> u64 {
         self.state.lock().unwrap().tally.get(name).copied().unwrap_or(0)
@@ -153,6 +153,7 @@ impl StandIn {
         let message = model::respond(&request);
         self.count("hidden_bytes", hidden_bytes(&request));
         let is_stream = request["stream"] == true;
+        self.count("streams", is_stream.into());
         let is_whole = fault.is_empty() || !is_stream;
         let opening = events::message_from(events::of(&message)[0].as_bytes());
         for field in
