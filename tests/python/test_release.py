@@ -124,6 +124,21 @@ def test_the_binary_is_static(unpacked):
     assert not re.search("INTERP|NEEDED", headers)
 
 
+def test_the_binary_needs_no_library_and_no_name_service_of_the_host(api, unpacked, tmp_path):
+    shutil.copy(unpacked / "ptc-gateway", tmp_path)
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "etc/hosts").write_text("127.0.0.1 api.localhost\n")
+    # A binary that obeyed this would not read the file above.
+    (tmp_path / "etc/nsswitch.conf").write_text("hosts: myhostname\n")
+    confined = ["unshare", "--map-root-user", f"--root={tmp_path}", "/ptc-gateway", "serve"]
+    upstream = api.url.replace("127.0.0.1", "api.localhost")
+    flags = ["--upstream", upstream, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
+    with harness.running(*confined, *flags) as process:
+        address = process.prints(r"listening listen=(\S+) ")[1]
+        with Anthropic(base_url=f"http://{address}", api_key=KEY, max_retries=0) as client:
+            assert converse(client, request()).content[-1].text == ANSWER
+
+
 def test_the_binary_exports_spans(api, unpacked, monkeypatch):
     monkeypatch.setattr(harness, "TARGET", unpacked)
     with socket.create_server(("127.0.0.1", 0)) as collector:
