@@ -100,7 +100,7 @@ mod tests {
     fn made_up_apps_do_not_crowd_out_one_that_the_settings_name() {
         let mut limit = RowLimit::new(4);
         let mut stored_as = |app: &str, keeps_app| {
-            let mut row = rows(&Detail { app: app.into(), ..Detail::default() }).into_iter().next().unwrap();
+            let mut row = rows(&Detail { app: app.into(), ..Detail::default() }).next().unwrap();
             limit.admit(0, &mut row, keeps_app);
             row.key.app
         };

@@ -76,7 +76,8 @@ async fn files_load_as_they_are_really_saved() {
     let Identity { authority: intermediate, certificate, key } = root.intermediate().issue(loopback());
     let chain = certificate + &intermediate;
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let ways: [Save; 5] = [
         &|text| text.trim_end().into(),
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &utf16,
