@@ -3,19 +3,31 @@ image:
   repository: ptc-gateway
   digest: sha256:0000000000000000000000000000000000000000000000000000000000000000
 bindAddress: "[::]"
+tls:
+  secretName: gateway-tls
+  clientCASecretName: client-authorities
+baseUrlVariables: [ANTHROPIC_BASE_URL, ANTHROPIC_AWS_BASE_URL]
 store:
   secretName: valkey
 history:
   secretName: postgres
 settings:
   server: {mode: observe, app: 'a "quoted" name', threads: 2}
-  upstream: {ca_file: /etc/authorities/ca.crt}
+  upstream:
+    url: https://aws-external-anthropic.us-east-1.api.aws
+    sigv4_region: us-east-1
+    ca_file: /etc/authorities/ca.crt
   rules: {caller-mixed: "off", caller-null: repair}
   limits: {body_budget: 128MiB}
   savings: {calibration_share: 0.01}
   history: {keep: 400d, max_size: 50GiB}
   apps:
-    shop.example: {team: commerce}
+    shop.example:
+      team: commerce
+      mode: enforce
+      rules: {strict-tool: warn}
+      keys: [9b346041bc9a4957]
+      certificates: [shop.commerce.svc]
   prices:
     models:
       claude-opus-5-5: {input: 3.6, output: 18, context_window: 2000000}
@@ -33,6 +45,7 @@ shared:
   networkPolicy:
     egress:
       - ports: [{port: 443}]
+  serviceAccountName: signer
   imagePullSecrets: [{name: registry}]
   podLabels: {team: platform}
   podAnnotations: {team: platform}

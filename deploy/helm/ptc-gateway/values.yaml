@@ -24,7 +24,18 @@ settings:
   # rules:
   #   caller-mixed: "off"    # in quotes, or YAML reads it as false
   # apps:
-  #   shop: {team: commerce}
+  #   shop: {team: commerce, mode: enforce}
+
+tls:
+  # A kubernetes.io/tls Secret, which puts the proxy port on TLS. Renewals reach running pods.
+  secretName: ""
+  # A Secret whose ca.crt has the authorities for client certificates. Every client must then show one.
+  clientCASecretName: ""
+
+# The variables that the template "ptc-gateway.env" points at the gateway. A platform's client reads only its
+# own: ANTHROPIC_AWS_BASE_URL, ANTHROPIC_FOUNDRY_BASE_URL or ANTHROPIC_GOOGLE_CLOUD_BASE_URL. Add the one
+# for the platform in settings.upstream.url.
+baseUrlVariables: [ANTHROPIC_BASE_URL]
 
 # The Secret that holds a redis:// or rediss:// URL, through which replicas share the ledger.
 store:
@@ -104,6 +115,8 @@ shared:
     # Empty leaves egress open. Otherwise only DNS and these rules pass: name the API, the store,
     # the history's database and the collector.
     egress: []
+  # An existing ServiceAccount, such as one that is bound to an IAM role.
+  serviceAccountName: ""
   imagePullSecrets: []
   podLabels: {}
   podAnnotations: {}

@@ -53,6 +53,16 @@ env:
         name: {{ .Values.store.secretName | quote }}
         key: {{ .Values.store.secretKey | quote }}
   {{- end }}
+  {{- if (.Values.tls).secretName }}
+  - name: PTC_GATEWAY__SERVER__TLS_CERT_FILE
+    value: /etc/ptc-gateway-tls/tls.crt
+  - name: PTC_GATEWAY__SERVER__TLS_KEY_FILE
+    value: /etc/ptc-gateway-tls/tls.key
+  {{- end }}
+  {{- if (.Values.tls).clientCASecretName }}
+  - name: PTC_GATEWAY__SERVER__TLS_CLIENT_CA_FILE
+    value: /etc/ptc-gateway-client-ca/ca.crt
+  {{- end }}
   {{- with .Values.extraEnv }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
@@ -88,6 +98,16 @@ volumeMounts:
   - name: ptc-gateway-settings
     mountPath: /etc/ptc-gateway
     readOnly: true
+  {{- if (.Values.tls).secretName }}
+  - name: ptc-gateway-tls
+    mountPath: /etc/ptc-gateway-tls
+    readOnly: true
+  {{- end }}
+  {{- if (.Values.tls).clientCASecretName }}
+  - name: ptc-gateway-client-ca
+    mountPath: /etc/ptc-gateway-client-ca
+    readOnly: true
+  {{- end }}
   {{- with .Values.extraVolumeMounts }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
@@ -106,6 +126,19 @@ volumeMounts:
 - name: ptc-gateway-settings
   configMap:
     name: {{ include "ptc-gateway.fullname" . }}
+{{- with (.Values.tls).secretName }}
+- name: ptc-gateway-tls
+  secret:
+    secretName: {{ quote . }}
+{{- end }}
+{{- with (.Values.tls).clientCASecretName }}
+- name: ptc-gateway-client-ca
+  secret:
+    secretName: {{ quote . }}
+    {{- /* An authority's Secret may hold its private key too. */}}
+    items:
+      - {key: ca.crt, path: ca.crt}
+{{- end }}
 {{- with .Values.extraVolumes }}
 {{ toYaml . }}
 {{- end }}

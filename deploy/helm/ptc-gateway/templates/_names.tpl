@@ -23,8 +23,17 @@ labels:
   {{- include "ptc-gateway.labels" . | nindent 2 }}
 {{- end }}
 
+{{- define "ptc-gateway.scheme" -}}
+{{ empty (.Values.tls).secretName | ternary "http" "https" }}
+{{- end }}
+
 {{/* Where applications reach the gateway. */}}
 {{- define "ptc-gateway.url" -}}
 {{- $service := printf "%s.%s.svc" (include "ptc-gateway.fullname" .) .Release.Namespace -}}
-http://{{ eq .Values.topology "sidecar" | ternary "127.0.0.1" $service }}:{{ .Values.ports.proxy }}
+{{ include "ptc-gateway.scheme" . }}://{{ eq .Values.topology "sidecar" | ternary "127.0.0.1" $service }}:{{ .Values.ports.proxy }}
+{{- end }}
+
+{{/* The variables that point at the gateway, as JSON. */}}
+{{- define "ptc-gateway.baseUrlVariables" -}}
+{{ .Values.baseUrlVariables | default (list "ANTHROPIC_BASE_URL") | toJson }}
 {{- end }}

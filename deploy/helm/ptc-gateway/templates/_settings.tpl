@@ -26,6 +26,9 @@ a misspelling could go unnoticed until the next pod failed to start.
   "server.shutdown_delay" "shared.shutdown.delaySeconds"
   "server.drain_timeout" "shared.shutdown.drainSeconds"
   "server.final_scrape_wait" "monitoring.finalScrapeWaitSeconds"
+  "server.tls_cert_file" "tls.secretName"
+  "server.tls_key_file" "tls.secretName"
+  "server.tls_client_ca_file" "tls.clientCASecretName"
   "history.flush_timeout" "history.flushSeconds"
   "containers.store" "store.secretName, which keeps the password out of a ConfigMap"
 -}}
@@ -33,16 +36,33 @@ a misspelling could go unnoticed until the next pod failed to start.
 {{- fail "settings.history.url would put a password in a ConfigMap: use history.secretName" -}}
 {{- end -}}
 {{- range $section, $table := omit .Values.settings "prices" "apps" -}}
-{{- $known := get $defaults $section | default dict -}}
-{{- range $key, $value := $table -}}
-{{- $name := printf "%s.%s" $section $key -}}
+{{- include "ptc-gateway.settings.validateTable" (list $section $table (get $defaults $section) $setElsewhere) -}}
+{{- end -}}
+{{- range $name, $app := .Values.settings.apps -}}
+{{- include "ptc-gateway.settings.validateTable" (list (printf "apps.%s.rules" $name) $app.rules $defaults.rules dict) -}}
+{{- end -}}
+{{- $tls := .Values.tls | default dict -}}
+{{- if and $tls.clientCASecretName (not $tls.secretName) -}}
+{{- fail "tls.clientCASecretName needs tls.secretName" -}}
+{{- end -}}
+{{- if and (.Values.settings.upstream).sigv4_region (eq .Values.topology "shared") (not $tls.clientCASecretName) -}}
+{{- fail "settings.upstream.sigv4_region would let any client use the gateway's AWS credentials: set tls.clientCASecretName" -}}
+{{- end -}}
+{{- end }}
+
+{{/* From (list PATH TABLE DEFAULTS SET_ELSEWHERE). */}}
+{{- define "ptc-gateway.settings.validateTable" -}}
+{{- $path := first . -}}
+{{- $known := index . 2 | default dict -}}
+{{- $setElsewhere := last . -}}
+{{- range $key, $value := index . 1 -}}
+{{- $name := printf "%s.%s" $path $key -}}
 {{- if not (hasKey $known $key) -}}
 {{- fail (printf "settings.%s is not a setting" $name) -}}
 {{- else if hasKey $setElsewhere $name -}}
 {{- fail (printf "settings.%s is the chart's to set: use %s" $name (get $setElsewhere $name)) -}}
-{{- else if and (eq $section "rules") (eq (toString $value) "repair") (ne (get $known $key) "repair") -}}
+{{- else if and (hasSuffix "rules" $path) (eq (toString $value) "repair") (ne (get $known $key) "repair") -}}
 {{- fail (printf "settings.%s has no repair: expected off, warn or deny" $name) -}}
-{{- end -}}
 {{- end -}}
 {{- end -}}
 {{- end }}

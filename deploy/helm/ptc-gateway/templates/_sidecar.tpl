@@ -27,6 +27,10 @@ are empty and the third names the Service, so one value moves an application bet
 {{- end }}
 
 {{- define "ptc-gateway.env" -}}
-- name: ANTHROPIC_BASE_URL
-  value: {{ include "ptc-gateway.url" (index .Subcharts "ptc-gateway" | default .) }}
+{{- $chart := index .Subcharts "ptc-gateway" | default . -}}
+{{- $env := list -}}
+{{- range include "ptc-gateway.baseUrlVariables" $chart | fromJsonArray -}}
+{{- $env = append $env (dict "name" . "value" (include "ptc-gateway.url" $chart)) -}}
+{{- end -}}
+{{ toYaml $env }}
 {{- end }}

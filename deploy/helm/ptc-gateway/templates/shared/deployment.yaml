@@ -31,7 +31,7 @@ spec:
         - {{ include "ptc-gateway.container" . | indent 10 | trim }}
       volumes:
         {{- include "ptc-gateway.container.volumes" . | nindent 8 }}
-      {{- range $key, $value := pick $shared "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- range $key, $value := pick $shared "serviceAccountName" "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
       {{- if $value }}
       {{- dict $key $value | toYaml | nindent 6 }}
       {{- end }}

@@ -13,8 +13,8 @@ spec:
   {{- /* Without a store, a call's results must reach the replica that saw its pause. */}}
   sessionAffinity: {{ empty .Values.store.secretName | ternary "ClientIP" "None" }}
   ports:
-    - name: http
+    - name: {{ include "ptc-gateway.scheme" . }}
       port: {{ .Values.ports.proxy }}
       targetPort: http
-      appProtocol: http
+      appProtocol: {{ include "ptc-gateway.scheme" . }}
 {{- end }}
