@@ -4,12 +4,13 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { connect } from "node:tls";
 
 const STAND_IN = "http://127.0.0.1:8080";
 const ADMIN = "http://127.0.0.1:9787";
 // In the shared gateway's own pod nothing sets the variable.
 const isSidecar = "ANTHROPIC_BASE_URL" in process.env;
-const gateway = process.env.ANTHROPIC_BASE_URL ?? "http://127.0.0.1:8787";
+const gateway = process.env.ANTHROPIC_BASE_URL ?? "https://127.0.0.1:8787";
 
 const question = { role: "user", content: "Which region had the highest revenue?" };
 const tools = [
@@ -45,8 +46,27 @@ async function listeners() {
   const pod = `http://${process.env.POD_IP}`;
   for (const probe of ["healthz", "readyz"]) assert.equal((await fetch(`${pod}:9787/${probe}`)).status, 200);
   const proxy = await fetch(`${pod}:8787/tally`).then((response) => response.status, (error) => error.cause.code);
-  assert.equal(proxy, isSidecar ? "ECONNREFUSED" : 200);
-  console.log(`at the pod's address, the probes answer and the proxy ${isSidecar ? "does not" : "too"}`);
+  assert.equal(proxy, isSidecar ? "ECONNREFUSED" : 400);
+  console.log(`at the pod's address, the probes answer and the proxy ${isSidecar ? "does not" : "refuses plain HTTP"}`);
+}
+
+async function servedCertificate() {
+  const socket = connect({ host: "127.0.0.1", port: 8787, ALPNProtocols: ["h2", "http/1.1"] });
+  await once(socket, "secureConnect");
+  assert.equal(socket.alpnProtocol, "h2");
+  const name = socket.getPeerCertificate().subject.CN;
+  socket.destroy();
+  return name;
+}
+
+async function tls() {
+  assert.equal(await servedCertificate(), "first");
+  console.log("the proxy serves the Secret's certificate, and offers HTTP/2");
+}
+
+async function renewal() {
+  while ((await servedCertificate()) !== "renewed") await sleep(500);
+  console.log("the proxy serves the renewed certificate");
 }
 
 // It never sends the container's id, so the stand-in accepts its results only once repaired.
@@ -89,8 +109,10 @@ async function lastStream() {
 const stopped = once(process, "SIGTERM");
 await start();
 await listeners();
+if (!isSidecar) await tls();
 await run();
 await refusal();
+if (!isSidecar) await renewal();
 await reload();
 // A signal's listener alone does not keep Node running.
 const alive = setInterval(() => {}, 60_000);

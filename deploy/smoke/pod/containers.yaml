@@ -25,10 +25,16 @@ spec:
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            - {name: NODE_EXTRA_CA_CERTS, value: /authority/ca.crt}
           securityContext: *restricted
           volumeMounts:
             - {name: smoke-app, mountPath: /smoke}
+            - {name: smoke-authority, mountPath: /authority}
             - {name: ptc-gateway-settings, mountPath: /etc/ptc-gateway}
       volumes:
         - name: smoke-app
           configMap: {name: smoke-app}
+        - name: smoke-authority
+          secret:
+            secretName: smoke-tls
+            items: [{key: ca.crt, path: ca.crt}]
