@@ -319,6 +319,95 @@ tests:
               runbook: Fix the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
       - { alertname: PtcSettingsRejected, eval_time: 75m, exp_alerts: [] }
 
+  - name: certificates that are not renewed
+    interval: 1m
+    input_series:
+      # A year long: it passes 14 days after 10 minutes.
+      - series: ptc_tls_certificate_expiry_seconds{job="year"}
+        values: 1210200-60x40
+      - series: ptc_tls_certificate_lifetime_seconds{job="year"}
+        values: 31536000x40
+      # An hour long: it passes 12 minutes after 10, and is renewed late.
+      - series: ptc_tls_certificate_expiry_seconds{job="hour"}
+        values: 1320-60x20 3600-60x19
+      - series: ptc_tls_certificate_lifetime_seconds{job="hour"}
+        values: 3600x40
+      # A day long, and renewed with a third left.
+      - series: ptc_tls_certificate_expiry_seconds{job="day"}
+        values: 30000-60x20 86400-60x19
+      - series: ptc_tls_certificate_lifetime_seconds{job="day"}
+        values: 86400x40
+    alert_rule_test:
+      - { alertname: PtcCertificateExpiring, eval_time: 15m, exp_alerts: [] }
+      - alertname: PtcCertificateExpiring
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: year }
+            exp_annotations:
+              summary: The gateway's TLS certificate has 13d 23h 50m 0s left.
+              runbook: Renew it. The gateway picks up the new files by itself. Once it has expired, no client connects and no gateway starts.
+          - exp_labels: { severity: critical, job: hour }
+            exp_annotations:
+              summary: The gateway's TLS certificate has 2m 0s left.
+              runbook: Renew it. The gateway picks up the new files by itself. Once it has expired, no client connects and no gateway starts.
+      - alertname: PtcCertificateExpiring
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: year }
+            exp_annotations:
+              summary: The gateway's TLS certificate has 13d 23h 40m 0s left.
+              runbook: Renew it. The gateway picks up the new files by itself. Once it has expired, no client connects and no gateway starts.
+
+  - name: a bad renewal
+    interval: 1m
+    input_series:
+      - series: ptc_tls_files_rejected{job="g"}
+        values: 0x10 1x20 0x10
+    alert_rule_test:
+      - { alertname: PtcTlsFilesRejected, eval_time: 14m, exp_alerts: [] }
+      - alertname: PtcTlsFilesRejected
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g }
+            exp_annotations:
+              summary: The gateway has rejected its changed TLS files.
+              runbook: Fix the cause in the log line "kept the old TLS files". Until then it serves the old certificate, and a gateway that restarts may not come up.
+      - { alertname: PtcTlsFilesRejected, eval_time: 35m, exp_alerts: [] }
+
+  - name: one replica of two cannot refresh its AWS credentials
+    interval: 1m
+    input_series:
+      - series: ptc_aws_credentials_refresh_failing{job="g", pod="a"}
+        values: 0x10 1x20 0x10
+      - series: ptc_aws_credentials_refresh_failing{job="g", pod="b"}
+        values: 0x17 1x2 0x20
+    alert_rule_test:
+      - { alertname: PtcAwsCredentialsNotRefreshed, eval_time: 14m, exp_alerts: [] }
+      - alertname: PtcAwsCredentialsNotRefreshed
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: g }
+            exp_annotations:
+              summary: "Replicas that cannot refresh their AWS credentials: 1."
+              runbook: Read the cause in the log line "kept the old AWS credentials". Requests get a 502 once ptc_aws_credentials_expiry_seconds runs out.
+      - { alertname: PtcAwsCredentialsNotRefreshed, eval_time: 35m, exp_alerts: [] }
+
+  - name: one request that names an app without its key
+    interval: 1m
+    input_series:
+      - series: ptc_ignored_app_claims_total{job="g", app="shop"}
+        values: _x10 1x80
+    alert_rule_test:
+      - { alertname: PtcAppClaimsIgnored, eval_time: 9m, exp_alerts: [] }
+      - alertname: PtcAppClaimsIgnored
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g, app: shop }
+            exp_annotations:
+              summary: A request named the app shop without one of its keys or certificates.
+              runbook: It was billed and judged as another app. Take the fingerprint from the log line "a request named an app". After a rotation, add it to the app's keys.
+      - { alertname: PtcAppClaimsIgnored, eval_time: 80m, exp_alerts: [] }
+
   - name: one panic
     interval: 1m
     input_series:

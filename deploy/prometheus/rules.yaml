@@ -204,6 +204,49 @@ groups:
           summary: The gateway has rejected its changed settings file.
           runbook: Fix the mistakes in the log line "kept the old settings". Until then, a gateway that restarts will not come up.
 
+      # cert-manager renews with a third of the lifetime left, so a short-lived certificate stays quiet.
+      - alert: PtcCertificateExpiring
+        expr: |
+          min by (namespace, job) (
+            ptc_tls_certificate_expiry_seconds < clamp_max(ptc_tls_certificate_lifetime_seconds / 5, 14 * 86400)
+          )
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: The gateway's TLS certificate has {{ $value | humanizeDuration }} left.
+          runbook: Renew it. The gateway picks up the new files by itself. Once it has expired, no client connects and no gateway starts.
+
+      - alert: PtcTlsFilesRejected
+        expr: max by (namespace, job) (ptc_tls_files_rejected) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The gateway has rejected its changed TLS files.
+          runbook: Fix the cause in the log line "kept the old TLS files". Until then it serves the old certificate, and a gateway that restarts may not come up.
+
+      - alert: PtcAwsCredentialsNotRefreshed
+        expr: count by (namespace, job) (ptc_aws_credentials_refresh_failing == 1)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Replicas that cannot refresh their AWS credentials: {{ $value }}."
+          runbook: Read the cause in the log line "kept the old AWS credentials". Requests get a 502 once ptc_aws_credentials_expiry_seconds runs out.
+
+      - alert: PtcAppClaimsIgnored
+        expr: |
+          sum by (namespace, job, app) (increase(ptc_ignored_app_claims_total[1h])) > 0
+          or sum by (namespace, job, app) (
+            ptc_ignored_app_claims_total > 0 unless last_over_time(ptc_ignored_app_claims_total[1d] offset 1h)
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: A request named the app {{ $labels.app }} without one of its keys or certificates.
+          runbook: It was billed and judged as another app. Take the fingerprint from the log line "a request named an app". After a rotation, add it to the app's keys.
+
       - alert: PtcInspectionPanicked
         expr: sum by (namespace, job) (increase(ptc_uninspected_total{reason="panic"}[1h])) > 0
         labels:

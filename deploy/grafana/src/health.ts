@@ -494,6 +494,46 @@ const replicas = [
   }),
 ];
 
+const NO_TLS = "TLS is off";
+
+const access = [
+  graph({
+    title: "Time left to the TLS certificate",
+    description: "The least over all replicas. A renewal shows as a step up.",
+    series: { least: `min(${ofGateway("ptc_tls_certificate_expiry_seconds")})` },
+    unit: "s",
+    empty: NO_TLS,
+    width: 6,
+  }),
+  graph({
+    title: "Failed TLS handshakes",
+    description: "`alert` most often means that the client does not trust the gateway's certificate.",
+    series: { "{{reason}}": perMinute(ofGateway("ptc_tls_handshake_failures_total"), "reason") },
+    unit: "cpm",
+    stacked: true,
+    empty: NO_TLS,
+    width: 6,
+  }),
+  graph({
+    title: "Time left to the AWS credentials",
+    description: "The least over all replicas. They are refreshed at half their lifetime.",
+    series: { least: `min(${ofGateway("ptc_aws_credentials_expiry_seconds")})` },
+    unit: "s",
+    empty: "None that expire",
+    width: 6,
+  }),
+  graph({
+    title: "Ignored claims on an app",
+    description:
+      "Requests that named the app without one of its keys or certificates, and counted elsewhere.",
+    series: { "{{app}}": perMinute(ofApp("ptc_ignored_app_claims_total"), "app") },
+    unit: "cpm",
+    stacked: true,
+    empty: "No app is in the settings",
+    width: 6,
+  }),
+];
+
 export const health = frame({
   name: "Health",
   description:
@@ -507,5 +547,6 @@ export const health = frame({
     Rules: rules,
     "Containers and deadlines": deadlines,
     Replicas: replicas,
+    "Certificates and credentials": access,
   },
 });

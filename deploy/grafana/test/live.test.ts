@@ -5,7 +5,14 @@ import { test } from "node:test";
 import { sendRareTraffic, startCannedApi } from "./support/canned-api.ts";
 import { alerts, dashboards, panels, quoted, RULES_FILE, records, tableRows } from "./support/files.ts";
 import { interpolate, metricsIn, selectorsIn } from "./support/promql.ts";
-import { eventually, startDemo, startGateway, startPrometheus, stopAll } from "./support/stack.ts";
+import {
+  eventually,
+  startDemo,
+  startGateway,
+  startPrometheus,
+  startSigningGateway,
+  stopAll,
+} from "./support/stack.ts";
 import { promtool } from "./support/tools.ts";
 
 const scrape = async (admin: string) => (await fetch(`http://${admin}/metrics`)).text();
@@ -27,7 +34,8 @@ test("with real gateways", async (t) => {
     api.close();
   });
 
-  const gateway = await startGateway(`http://127.0.0.1:${api.address().port}`);
+  const upstream = `http://127.0.0.1:${api.address().port}`;
+  const [gateway, signer] = [await startGateway(upstream), await startSigningGateway(upstream)];
   const atStart = await scrape(gateway.admin);
   const demo = await startDemo();
   traffic = setInterval(() => sendRareTraffic(gateway.url), 1000);
@@ -36,10 +44,11 @@ test("with real gateways", async (t) => {
     [
       { targets: [demo], labels: { namespace: "shop", pod: "demo" } },
       { targets: [gateway.admin], labels: { namespace: "shop", pod: "observer" } },
+      { targets: [signer], labels: { namespace: "shop", pod: "signer" } },
     ],
     [RULES_FILE],
   );
-  const bare = await startPrometheus([{ targets: [demo, gateway.admin] }], [RULES_FILE]);
+  const bare = await startPrometheus([{ targets: [demo, gateway.admin, signer] }], [RULES_FILE]);
   // Some of the demo's events are 15 s apart, and a rate needs one to fall between two scrapes.
   const deadline = Date.now() + 75_000;
 
@@ -112,7 +121,12 @@ test("with real gateways", async (t) => {
   });
 
   await t.test("promtool finds no fault in /metrics", async () => {
-    for (const exposition of [atStart, await scrape(gateway.admin), await scrape(demo)]) {
+    for (const exposition of [
+      atStart,
+      await scrape(gateway.admin),
+      await scrape(signer),
+      await scrape(demo),
+    ]) {
       promtool(["check", "metrics"], exposition);
     }
   });

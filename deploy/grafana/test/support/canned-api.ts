@@ -41,12 +41,21 @@ const CUT_STREAM = [
   { type: "message_start", message: { id: "msg_3", model: MODEL, usage: USAGE } },
   { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "The orders add up to" } },
 ];
+/** As a pod identity agent gives them. */
+const AWS_CREDENTIALS = {
+  AccessKeyId: "made-up",
+  SecretAccessKey: "made-up",
+  Token: "made-up",
+  Expiration: new Date(Date.now() + 3_600_000).toISOString(),
+};
 
 /** It accepts anything, so every rule that finds something disagrees with it. */
 export async function startCannedApi(): Promise<Server> {
   const server = createServer(async (request, response) => {
     await once(request.resume(), "end");
-    if (request.url?.endsWith("?stream")) {
+    if (request.url === "/credentials") {
+      response.end(JSON.stringify(AWS_CREDENTIALS));
+    } else if (request.url?.endsWith("?stream")) {
       response.setHeader("content-type", "text/event-stream");
       response.end(`event: error\ndata: ${JSON.stringify(STREAM_ERROR)}\n\n`);
     } else if (request.url?.endsWith("?cut")) {

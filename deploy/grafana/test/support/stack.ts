@@ -8,7 +8,7 @@ import { createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ROOT } from "./files.ts";
-import { scratch } from "./tools.ts";
+import { run, scratch } from "./tools.ts";
 
 export const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
 /** Longer than any run of the tests. The demo ends by itself then, should they be killed. */
@@ -36,7 +36,7 @@ export async function freeAddress(): Promise<string> {
   return `127.0.0.1:${port}`;
 }
 
-/** With no settings or proxy from the caller's environment. Only what it says on stderr is shown. */
+/** With no settings, proxy or cloud credentials from the caller's machine. Only what it says on stderr is shown. */
 export async function start(
   program: string,
   args: string[],
@@ -44,7 +44,12 @@ export async function start(
   options: SpawnOptions = {},
 ) {
   const child = spawn(program, args, {
-    env: { PATH: process.env.PATH, PTC_GATEWAY__HISTORY__URL: "memory", ...env },
+    env: {
+      PATH: process.env.PATH,
+      PTC_GATEWAY__HISTORY__URL: "memory",
+      AWS_EC2_METADATA_DISABLED: "true",
+      ...env,
+    },
     stdio: ["ignore", "ignore", "inherit"],
     ...options,
   });
@@ -62,14 +67,19 @@ export async function stopAll() {
 }
 
 /** `settings` have keys such as `history.url`. */
-export async function serve(upstream: string, settings: Record<string, string>, adminAddress?: string) {
+export async function serve(
+  upstream: string,
+  settings: Record<string, string>,
+  adminAddress?: string,
+  env = {},
+) {
   const [listen, admin] = [await freeAddress(), adminAddress ?? (await freeAddress())];
   const variables = Object.entries({ "log.level": "error", ...settings }).map(([key, value]) => [
     `PTC_GATEWAY__${key.replaceAll(".", "__").toUpperCase()}`,
     value,
   ]);
   const flags = ["serve", "--listen", listen, "--admin-listen", admin, "--upstream", upstream];
-  const child = await start(join(TARGET, "ptc-gateway"), flags, Object.fromEntries(variables));
+  const child = await start(join(TARGET, "ptc-gateway"), flags, { ...env, ...Object.fromEntries(variables) });
   await ready(`http://${admin}/readyz`);
   return { url: `http://${listen}`, admin, child };
 }
@@ -94,6 +104,23 @@ export async function startGateway(upstream: string) {
     "savings.calibration_share": "1.0",
     "savings.calibrations_per_minute": "60",
   });
+}
+
+/** A gateway with TLS, AWS credentials that expire, and an app that lists a key. Returns its admin address. */
+export async function startSigningGateway(upstream: string): Promise<string> {
+  const directory = scratch();
+  const [cert, key] = [join(directory, "tls.crt"), join(directory, "tls.key")];
+  const flags = "req -x509 -newkey rsa:2048 -noenc -subj /CN=gateway".split(" ");
+  const { status, output } = run("openssl", [...flags, "-out", cert, "-keyout", key]);
+  assert.equal(status, 0, output);
+  const settings = {
+    "server.tls_cert_file": cert,
+    "server.tls_key_file": key,
+    "upstream.sigv4_region": "us-east-1",
+    "apps.shop.keys": '["9b346041bc9a4957"]',
+  };
+  const env = { HOME: directory, AWS_CONTAINER_CREDENTIALS_FULL_URI: `${upstream}/credentials` };
+  return (await serve(upstream, settings, undefined, env)).admin;
 }
 
 export interface Target {
