@@ -44,9 +44,10 @@ async fn capped(settings: Settings<'_>, case: impl AsyncFnOnce(&Gateway)) {
     let gateway = gateway_to(&api, &[settings, &[("server.threads", "4")]].concat());
     gateway.limit(Resource::Data, 256 << 20);
     tokio::time::timeout(Duration::from_mins(5), case(&gateway)).await.expect("it has hung");
-    let peak = memory_kib(gateway.pid(), "VmHWM") / 1024;
+    // Less the program's code, which is several times larger in a debug build.
+    let peak = (memory_kib(gateway.pid(), "VmHWM") - memory_kib(gateway.pid(), "RssFile")) / 1024;
     println!("peak memory: {peak} MiB");
-    assert!(peak < 128, "{peak} MiB");
+    assert!(peak < 112, "{peak} MiB");
 }
 
 async fn post(gateway: &Gateway, body: Body) -> Reply {
