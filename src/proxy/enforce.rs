@@ -48,20 +48,23 @@ impl Stage for Enforce {
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         let is_inspected_route = headers::inspected_route(&request).is_some();
-        let inspection = match &mut RequestContext::of(&mut request).inspection {
-            Some(inspection) => inspection,
-            None if is_inspected_route => return Err(ProxyError::enforce_without_inspect().into()),
-            None => return next.run(request).await,
-        };
+        let RequestContext { inspection, head_evaluation, .. } = RequestContext::of(&mut request);
+        if inspection.is_none() && is_inspected_route {
+            return Err(ProxyError::enforce_without_inspect().into());
+        }
+        let evaluation = inspection.as_mut().and_then(|inspection| inspection.evaluation.take());
         let Some(Evaluation { mut verdict, text, needs_store, has_all_results }) =
-            inspection.evaluation.take()
+            evaluation.or_else(|| head_evaluation.take().map(|boxed| *boxed))
         else {
             return next.run(request).await;
         };
         let denies = verdict.denies();
         if denies || needs_store {
             verdict.forgo_repairs();
-            if has_all_results && inspection.route == Route::Messages {
+            if let Some(inspection) = inspection
+                && has_all_results
+                && inspection.route == Route::Messages
+            {
                 self.ledger.results_refused(
                     &inspection.lookup,
                     inspection.pause_id.as_deref(),

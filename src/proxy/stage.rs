@@ -12,7 +12,7 @@ use tower::{BoxError, Service, ServiceExt};
 
 use super::{
     exchange::{Exchange, WeakExchange},
-    inspect::Inspection,
+    inspect::{Evaluation, Inspection},
     memory::Expected,
     record,
     recorder::Recorder,
@@ -55,6 +55,8 @@ pub(super) struct RequestContext {
     position: Position,
     /// Set by `Inspect` on the routes that it reads.
     pub inspection: Option<Box<Inspection>>,
+    /// Set by `Inspect` if it judged the headers alone, and found something.
+    pub head_evaluation: Option<Box<Evaluation>>,
     /// Ends with the request's head, which hyper drops once it has a connection to write it to.
     pub expected_growth: Option<Arc<Expected>>,
 }
@@ -147,6 +149,7 @@ where
             exchange: exchange.downgrade(),
             position: T::POSITION,
             inspection: None,
+            head_evaluation: None,
             expected_growth: None,
         };
         request.extensions_mut().insert(context);

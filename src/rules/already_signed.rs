@@ -15,8 +15,9 @@ pub static RULE: Rule = Rule {
     explanation: "An AWS signature (SigV4) covers the host, the headers and the body. The gateway changes \
         the host, and a repair changes the body, so a client's signature does not hold. A gateway that \
         signs could replace it, but the request would then run with other permissions than its sender \
-        chose. At `warn` it does so. Unsure: where the gateway does not sign, and either its upstream is \
-        not AWS or the client has signed for the upstream's host.",
+        chose. At `warn`, and so in observe mode, it does. This rule alone applies on every route. Unsure: \
+        where the gateway does not sign, and either its upstream is not AWS or the client has signed for \
+        the upstream's host.",
     evidence: Evidence::Documented(
         "AWS requires the host in every signature, and answers a mismatch with a 403.",
     ),

@@ -13,7 +13,7 @@ pub use catalogue::{explain, list, manual};
 pub use context::{PriorState, RuleContext, Signature};
 pub use repair::{Piece, pieces, splice};
 pub use rule::{Level, Rule};
-pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate};
+pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate, evaluate_signature};
 
 macro_rules! rules {
     ($($file:ident,)*) => {

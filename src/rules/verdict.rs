@@ -5,10 +5,11 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Level, RULES, Rule, RuleContext,
+    Level, PriorState, RULES, Rule, RuleContext, Signature,
     repair::Edit,
     rule::{Api, Found, Report},
 };
+use crate::wire::{Request, Route, json::Document};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Levels {
@@ -190,4 +191,12 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
     });
     verdict.findings = findings.collect();
     verdict
+}
+
+/// Judges a request of which only the signature is known.
+pub fn evaluate_signature(signature: Signature, levels: &Levels) -> Verdict {
+    let empty = Document::parse(b"{}").expect("it is JSON");
+    let request = Request::read(empty.root());
+    let context = RuleContext::new(&request, Route::Messages, PriorState::default());
+    evaluate(&RuleContext { signature: Some(signature), ..context }, levels, 1)
 }

@@ -18,19 +18,27 @@ pub(super) struct Credential {
 }
 
 impl Credential {
-    pub fn of<B>(request: &Request<B>, Settings { upstream, .. }: &Settings) -> Self {
+    pub fn of<B>(request: &Request<B>, settings: &Settings) -> Self {
         // Where the gateway signs, a certificate is the only credential that a client has.
-        let certificate = upstream.signs().then(|| request.extensions().get::<Arc<ClientCertificate>>());
+        let certificate =
+            settings.upstream.signs().then(|| request.extensions().get::<Arc<ClientCertificate>>());
         let certificate = certificate.flatten().and_then(|certificate| certificate.names().next());
-        let signature = headers::is_signed(request.headers()).then(|| {
-            let is_for_other_host = headers::authority(request)
-                .is_some_and(|signed| signed.host() != upstream.url.authority.host());
-            match upstream.signs() {
-                true => Signature::Replaced,
-                false if is_for_other_host && upstream.url.aws_region().is_some() => Signature::Broken,
-                false => Signature::Forwarded,
-            }
-        });
-        Self { scope: headers::scope(request.headers(), certificate), signature }
+        Self {
+            scope: headers::scope(request.headers(), certificate),
+            signature: signature(request, settings),
+        }
     }
+}
+
+/// What would become of the client's signature, if it sent one.
+pub(super) fn signature<B>(request: &Request<B>, Settings { upstream, .. }: &Settings) -> Option<Signature> {
+    headers::is_signed(request.headers()).then(|| {
+        let is_for_other_host =
+            headers::authority(request).is_some_and(|signed| signed.host() != upstream.url.authority.host());
+        match upstream.signs() {
+            true => Signature::Replaced,
+            false if is_for_other_host && upstream.url.aws_region().is_some() => Signature::Broken,
+            false => Signature::Forwarded,
+        }
+    })
 }

@@ -35,7 +35,7 @@ use crate::{
     body::Body,
     config::{Mode, Settings},
     ledger::{Lookup, Scope},
-    rules::Verdict,
+    rules::{Verdict, evaluate_signature},
     wire::{Name, Route, schema::MAX_LEVELS},
 };
 
@@ -152,6 +152,16 @@ impl Inspect {
         })
     }
 
+    /// For a request whose body is not read. A signature matters all the same.
+    fn judge_head(&self, exchange: &Exchange, request: &mut Request<Body>) {
+        let Some(signature) = credential::signature(request, &self.0.settings) else { return };
+        let enforcement = exchange.record(|record| self.0.policy.load().enforcement(&record.app));
+        let verdict = evaluate_signature(signature, &enforcement.levels);
+        RequestContext::of(request).head_evaluation = (!verdict.by_rule.is_empty()).then(|| {
+            Box::new(Evaluation { verdict, text: Arc::default(), needs_store: false, has_all_results: false })
+        });
+    }
+
     async fn analyze(
         &self,
         exchange: &Exchange,
@@ -202,6 +212,7 @@ impl Stage for Inspect {
                 let body = std::mem::take(request.body_mut());
                 *request.body_mut() = Box::pin(reader().hold(body, request.headers())).await?;
             }
+            self.judge_head(&exchange, &mut request);
             return next.run(request).await;
         };
 
@@ -224,6 +235,9 @@ impl Stage for Inspect {
             }
         };
         *request.body_mut() = body;
+        if !inspection.is_read {
+            self.judge_head(&exchange, &mut request);
+        }
         RequestContext::of(&mut request).inspection = Some(inspection);
         next.run(request).await
     }

@@ -13,13 +13,17 @@ use crate::{
     },
 };
 
-async fn send_signed(gateway: &Gateway, key: &str, day: u32, body: &Value) -> Reply {
-    let signature = format!(
+fn signature(key: &str, day: u32) -> String {
+    format!(
         "AWS4-HMAC-SHA256 Credential={key}/{day}/us-west-2/aws-external-anthropic/aws4_request, \
          SignedHeaders=host;x-amz-date, Signature={:064x}",
         fastrand::u128(..)
-    );
-    let head = http::Request::post(format!("{}/v1/messages", gateway.url)).header("authorization", signature);
+    )
+}
+
+async fn send_signed(gateway: &Gateway, key: &str, day: u32, body: &Value) -> Reply {
+    let head = http::Request::post(format!("{}/v1/messages", gateway.url))
+        .header("authorization", signature(key, day));
     gateway.client.send(head.header("x-amz-date", format!("{day}T000000Z")), body.to_string()).await
 }
 
@@ -36,6 +40,29 @@ async fn a_gateway_that_signs_replaces_a_signature_only_if_told_to() {
     assert_ne!(api.last().headers()["x-amz-date"], "20260101T000000Z");
     gateway.reaches("ptc_findings_total rule=already-signed", 1.0).await;
     assert_eq!(gateway.total("ptc_rule_disagreements_total").await, 0.0);
+}
+
+#[tokio::test]
+async fn a_request_whose_body_is_not_read_gets_the_same_verdict() {
+    for (mode, status, findings, sent) in
+        [("enforce", 400, "already-signed=deny", 0), ("observe", 200, "already-signed=warn", 3)]
+    {
+        let (api, gateway) = signing(KEYS, &[("server.mode", mode)]);
+        for (method, path, body) in [
+            ("DELETE", "/v1/files/1", ""),
+            ("POST", "/v1/messages/batches", "{}"),
+            ("POST", "/v1/messages", "{"),
+        ] {
+            let head = http::Request::builder().method(method).uri(format!("{}{path}", gateway.url));
+            let reply = gateway
+                .client
+                .send(head.header("authorization", signature("AKIDCLIENT", 20260101)), body)
+                .await;
+            assert_eq!((reply.status, reply.findings()), (status, findings), "{path}");
+        }
+        gateway.reaches("ptc_findings_total rule=already-signed", 3.0).await;
+        assert_eq!(api.count(), sent);
+    }
 }
 
 #[tokio::test]
