@@ -1,6 +1,7 @@
 """The official AnthropicAWS client, through a gateway that signs."""
 
 import contextlib
+import urllib.error
 
 import anthropic
 import pytest
@@ -84,6 +85,13 @@ def test_other_routes_are_signed(client, gateway, platform):
         with contextlib.suppress(anthropic.NotFoundError):
             call()
     assert (len(platform.accepted), platform.refused) == (len(calls), [])
+
+
+@pytest.mark.parametrize("path", ["/", "/v1//models", "/v1/./models/", "/v1/a/../models?limit=5"])
+def test_an_untidy_path_is_signed_and_sent_as_it_is(gateway, platform, path):
+    with contextlib.suppress(urllib.error.HTTPError):
+        harness.fetch(gateway.url + path)
+    assert (platform.accepted, platform.refused) == ([f"GET {path}"], [])
 
 
 @pytest.mark.parametrize("settings", [SIGNING | {"PTC_GATEWAY__SAVINGS__CALIBRATION_SHARE": "1.0"}])

@@ -6,7 +6,7 @@ mod sources;
 
 use std::{fmt::Write, sync::Arc};
 
-use http::{HeaderName, HeaderValue, Request, header, request::Parts};
+use http::{HeaderName, HeaderValue, Request, header, request::Parts, uri::Builder};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Limited};
 use reqsign_aws_v4::{PercentEncodingMode, RequestSigner};
@@ -61,7 +61,7 @@ impl Signer {
         let failed = |error: BoxError| UpstreamError::Unsignable(describe(&*error));
         let (hash, body) = self.hash(body).await.map_err(failed)?;
         let credential = self.credentials.current();
-        let mut signed = part_to_sign(&head, hash);
+        let mut signed = part_to_sign(&head, hash).map_err(failed)?;
         let signing = self.signer.sign_request(&self.context, &mut signed, Some(&credential), None);
         signing.await.map_err(|error| match error.kind() {
             ErrorKind::CredentialInvalid => UpstreamError::CredentialsExpired,
@@ -90,13 +90,30 @@ impl Signer {
 }
 
 /// The signer signs every header that it is given.
-fn part_to_sign(head: &Parts, payload_hash: HeaderValue) -> Parts {
+fn part_to_sign(head: &Parts, payload_hash: HeaderValue) -> Result<Parts, BoxError> {
     let (mut part, ()) = Request::new(()).into_parts();
-    (part.method, part.uri) = (head.method.clone(), head.uri.clone());
+    let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+    let target = normalized(head.uri.path()) + &query;
+    (part.method, part.uri) =
+        (head.method.clone(), Builder::from(head.uri.clone()).path_and_query(target).build()?);
     let present = |name: HeaderName| head.headers.get(&name).cloned().map(|value| (name, value));
     part.headers.extend(SIGNED_HEADERS.into_iter().filter_map(present));
     part.headers.insert(PAYLOAD_HASH, payload_hash);
-    part
+    Ok(part)
+}
+
+/// AWS verifies a path without its empty and relative segments. A base URL that ends in a slash makes one.
+fn normalized(path: &str) -> String {
+    let mut segments = Vec::new();
+    for segment in path.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." => _ = segments.pop(),
+            name => segments.push(name),
+        }
+    }
+    let end = if path.ends_with('/') && !segments.is_empty() { "/" } else { "" };
+    format!("/{}{end}", segments.join("/"))
 }
 
 fn sha256(slices: Vec<&[u8]>) -> String {

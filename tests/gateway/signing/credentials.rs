@@ -182,3 +182,21 @@ async fn it_does_not_start_without_credentials_or_with_a_profile_that_it_cannot_
         assert!(!stderr.contains("secret-"), "{stderr}");
     }
 }
+
+#[tokio::test]
+async fn a_source_that_is_half_set_up_does_not_give_way_to_the_next() {
+    let (endpoint, (_config, config)) =
+        (Script::start(), file("[default]\naws_access_key_id = AKIDPROFILE\n"));
+    for (variable, expected) in [
+        (KEYS[0], "AWS_ACCESS_KEY_ID is set, but it takes both"),
+        (KEYS[1], "AWS_SECRET_ACCESS_KEY is set, but it takes both"),
+        (ROLE, "AWS_ROLE_ARN is set, but it takes both"),
+        (("AWS_WEB_IDENTITY_TOKEN_FILE", &*config), "AWS_WEB_IDENTITY_TOKEN_FILE is set, but it takes both"),
+        (("AWS_CONFIG_FILE", &*config), r#"aws_access_key_id is set, but the profile "default" gives no"#),
+        (("AWS_PROFILE", "prdo"), r#"AWS_PROFILE is set, but the profile "prdo" gives no"#),
+    ] {
+        let ran = fail_to_start(&[variable, ("AWS_CONTAINER_CREDENTIALS_FULL_URI", &endpoint.url)]).await;
+        assert_has(ran.stderr, expected);
+    }
+    assert_eq!(endpoint.count(), 0);
+}
