@@ -1,6 +1,6 @@
 //! A certificate authority, and an HTTPS server and client on loopback under it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::SystemTime};
 
 use hyper_rustls::HttpsConnector;
 use hyper_util::{
@@ -48,8 +48,10 @@ impl Authority {
         Self(CertifiedIssuer::self_signed(authority_params(), KeyPair::generate().unwrap()).unwrap())
     }
 
-    pub fn intermediate(&self) -> Self {
-        Self(CertifiedIssuer::signed_by(authority_params(), KeyPair::generate().unwrap(), &self.0).unwrap())
+    pub fn intermediate(&self, until: SystemTime) -> Self {
+        let mut params = authority_params();
+        params.not_after = until.into();
+        Self(CertifiedIssuer::signed_by(params, KeyPair::generate().unwrap(), &self.0).unwrap())
     }
 
     pub fn pem(&self) -> String {

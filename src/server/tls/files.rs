@@ -56,10 +56,12 @@ impl TlsFiles {
     /// Also returns when the certificate is valid. It has not expired by `now`, but may not have begun.
     pub fn load(&self, now: Timestamp) -> Result<(ServerConfig, Range<Timestamp>), StartError> {
         let chain = self.chain.certificates()?;
-        let validity = x509::validity(&chain[0])
+        let validity = x509::validity(&chain)
             .ok_or_else(|| self.chain.error("its first certificate is not valid X.509"))?;
         if validity.end < now {
-            return Err(self.chain.error(format_args!("the certificate expired at {}", validity.end)));
+            return Err(self
+                .chain
+                .error(format_args!("the certificate or its issuer expired at {}", validity.end)));
         }
         // The parser's own message may quote a line of the key.
         let key = PrivateKeyDer::from_pem_slice(self.key.text.as_bytes())

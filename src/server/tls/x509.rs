@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
+use rustls::pki_types::CertificateDer;
 use x509_cert::{
     Certificate,
     der::{Decode, Encode, oid::db::rfc4519::COMMON_NAME},
@@ -15,11 +16,17 @@ use x509_cert::{
 
 use crate::proxy::ClientCertificate;
 
-pub(super) fn validity(der: &[u8]) -> Option<Range<Timestamp>> {
-    let validity = Certificate::from_der(der).ok()?.tbs_certificate.validity;
+/// When the chain's first certificate is valid, up to the expiry of its issuer if the chain has that. Those
+/// further up do not count: one may be an expired cross-signature that clients go around.
+pub(super) fn validity(chain: &[CertificateDer]) -> Option<Range<Timestamp>> {
+    let parse = |der: &CertificateDer| Some(Certificate::from_der(der).ok()?.tbs_certificate);
     // "No expiry" is written as the last second of the year 9999, which is past what a `Timestamp` holds.
     let timestamp = |time: Time| Timestamp::try_from(time.to_system_time()).unwrap_or(Timestamp::MAX);
-    Some(timestamp(validity.not_before)..timestamp(validity.not_after))
+    let leaf = parse(chain.first()?)?;
+    let issuers = chain[1..].iter().filter_map(parse).filter(|other| other.subject == leaf.issuer);
+    let issuer_end =
+        issuers.map(|issuer| timestamp(issuer.validity.not_after)).max().unwrap_or(Timestamp::MAX);
+    Some(timestamp(leaf.validity.not_before)..timestamp(leaf.validity.not_after).min(issuer_end))
 }
 
 pub(super) fn names(der: &[u8]) -> Option<ClientCertificate> {

@@ -73,7 +73,8 @@ async fn both_protocols_are_offered_and_pass_each_frame_unchanged_as_it_comes() 
 #[tokio::test]
 async fn files_load_as_they_are_really_saved() {
     let root = Authority::root();
-    let Identity { authority: intermediate, certificate, key } = root.intermediate().issue(loopback());
+    let Identity { authority: intermediate, certificate, key } =
+        root.intermediate(SystemTime::now() + HOUR).issue(loopback());
     let chain = certificate + &intermediate;
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
@@ -110,7 +111,8 @@ fn files_that_cannot_serve_stop_the_start_and_name_their_setting() {
         (vec![good_cert.clone(), (key, files.file("cert"))], key, "expected a private key in PEM"),
         (vec![good_cert.clone(), (key, other.file("broken"))], key, "expected a private key in PEM"),
         (vec![good_cert.clone(), (key, other.file("key"))], key, "not the key of the first certificate"),
-        (vec![(cert, expired.file("cert")), (key, expired.file("key"))], cert, "the certificate expired at"),
+        (vec![good_cert.clone(), (key, files.identity.key.clone())], key, "expected the path of a file"),
+        (vec![(cert, expired.file("cert")), (key, expired.file("key"))], cert, "or its issuer expired at"),
         (vec![good_cert, good_key, (ca, files.file("key"))], ca, "expected certificates in PEM"),
     ] {
         let settings: Vec<_> = settings.iter().map(|(key, value)| (*key, value.as_str())).collect();

@@ -4,14 +4,14 @@ use std::{
     fs,
     os::unix::fs::symlink,
     sync::atomic::{AtomicBool, Ordering::SeqCst},
-    time::{Duration, SystemTime},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use futures_util::future::join_all;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{send, valid, with_tls};
+use super::{HOUR, send, valid, with_tls};
 use crate::{
     certificates::Certificates,
     rig::{next_bytes, with_script},
@@ -30,6 +30,17 @@ const REJECTED: &str = "ptc_tls_files_rejected";
 
 async fn hours_left(gateway: &Gateway) -> f64 {
     (gateway.total("ptc_tls_certificate_expiry_seconds").await / 3600.0).round()
+}
+
+fn with_issuer_until(root: &Authority, until: SystemTime) -> Identity {
+    let identity = root.intermediate(until).issue(valid(-1, 9));
+    Identity { certificate: identity.certificate + &identity.authority, ..identity }
+}
+
+#[tokio::test]
+async fn the_time_left_ends_with_the_issuer() {
+    let files = Certificates::of(with_issuer_until(&Authority::root(), SystemTime::now() + 2 * HOUR));
+    assert_eq!(hours_left(&with_tls(&files, &[]).1).await, 2.0);
 }
 
 /// As the kubelet updates a Secret's volume: the files are links through one link, which it swaps.
@@ -113,7 +124,8 @@ async fn a_bad_renewal_keeps_the_old_certificate_until_a_good_one_comes() {
             Identity { certificate: good.certificate[..200].into(), ..good.clone() },
             "expected certificates in PEM",
         ),
-        (new.issue(valid(-2, -1)), "the certificate expired at"),
+        (new.issue(valid(-2, -1)), "or its issuer expired at"),
+        (with_issuer_until(&new, UNIX_EPOCH + Duration::from_secs(1 << 30)), "or its issuer expired at 2004"),
         (new.issue(valid(1, 2)), "the certificate is not valid before"),
     ] {
         files.replace(&identity);
@@ -121,7 +133,7 @@ async fn a_bad_renewal_keeps_the_old_certificate_until_a_good_one_comes() {
     }
     fs::remove_file(files.file("key")).unwrap();
     keeps_the_old("No such file").await;
-    assert_eq!(gateway.log().matches("kept the old TLS files").count(), 5);
+    assert_eq!(gateway.log().matches("kept the old TLS files").count(), 6);
 
     // It becomes valid with no further change to the files.
     let mut soon = loopback();
