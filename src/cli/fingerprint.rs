@@ -23,7 +23,7 @@ pub(super) fn run() -> Result<String, BoxError> {
     for (number, key) in (1..).zip(text.lines().map(str::trim)).filter(|(_, key)| !key.is_empty()) {
         let is_bare = |byte: u8| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\'');
         // An equals sign can only pad a key's end. Further in, it follows a variable's name.
-        if !key.bytes().all(is_bare) || key.trim_end_matches('=').contains('=') {
+        if !key.bytes().all(is_bare) || key.trim_end_matches('=').contains('=') || key.ends_with("_KEY=") {
             let mistake = format!("line {number}: expected the key alone, with no name, quotes or spaces");
             return Err(BadInput(mistake).into());
         }

@@ -23,7 +23,7 @@ use tower::BoxError;
 
 use self::source::{Source, SourceFlags};
 use crate::{
-    config::{Settings, SettingsError, Sources},
+    config::{App, Mode, Settings, SettingsError, Sources},
     history::{Dimension, Period, parse_time},
     rules::{self, Levels},
     server,
@@ -157,7 +157,9 @@ fn levels_of(settings: &Settings, app: Option<&str>) -> Result<Levels, BadInput>
         let known: Vec<_> = settings.apps.keys().collect();
         BadInput(format!("--app: the settings have no app {name:?}; their apps are {known:?}"))
     };
-    Ok(settings.enforcement(settings.apps.get(name).ok_or_else(unknown)?).1)
+    let app = settings.apps.get(name).ok_or_else(unknown)?;
+    // As without `--app`, `server.mode` does not apply: it would make every check pass.
+    Ok(settings.enforcement(&App { mode: app.mode.or(Some(Mode::Enforce)), ..app.clone() }).1)
 }
 
 fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxError> {

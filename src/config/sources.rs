@@ -14,6 +14,7 @@ use super::{Settings, conflicts};
 use crate::rules::{self, Level};
 
 const ENV_PREFIX: &str = "PTC_GATEWAY__";
+const NOT_A_SECTION: &str = "expected a section, not a single value";
 
 /// Every mistake in the settings, one a line.
 #[derive(Debug, thiserror::Error)]
@@ -82,7 +83,10 @@ impl Sources {
         let mut settings = Settings::default();
         let mut table = Table::try_from(&settings).expect("the defaults are valid TOML");
         let mut mistakes = Vec::new();
-        let assignments = || from_file.iter().flatten().chain(&self.environment).chain(&self.values);
+        let from_file = from_file.unwrap_or_default();
+        let environment: Vec<_> =
+            self.environment.iter().map(|variable| variable.with_app_from(&from_file)).collect();
+        let assignments = || from_file.iter().chain(&environment).chain(&self.values);
         for assignment in assignments() {
             match assignment.apply(&table) {
                 Ok(applied) => (table, settings) = applied,
@@ -142,8 +146,29 @@ impl Assignment {
         }
     }
 
+    fn app(&self) -> Option<&String> {
+        self.path.get(1).filter(|_| self.path[0] == "apps")
+    }
+
+    /// A variable cannot spell `my-shop`, so its `MY_SHOP` means that app where the file has it.
+    fn with_app_from(&self, file: &[Self]) -> Self {
+        let (apps, mut named) = (|| file.iter().filter_map(Self::app), self.clone());
+        if let Some(spelt) = self.app().filter(|&spelt| apps().all(|app| app != spelt))
+            && let Some(app) = apps().find(|app| app.to_lowercase().replace(['-', '.'], "_") == *spelt)
+        {
+            named.path[1].clone_from(app);
+        }
+        named
+    }
+
     /// The settings with this value in them, or what was expected in its place.
     fn apply(&self, table: &Table) -> Result<(Table, Settings), String> {
+        // serde would fill a section's fields from a list, and quote text, which may be a key.
+        if let ["apps"] | ["apps", _] | ["apps", _, "rules"] = words(&self.path)[..]
+            && !self.readings[0].is_table()
+        {
+            return Err(NOT_A_SECTION.to_owned());
+        }
         let mut first_error = None;
         for value in &self.readings {
             let mut changed = table.clone();
@@ -181,7 +206,7 @@ fn place(table: &mut Table, path: &[String], value: Value) -> Result<(), String>
     match table.entry(key).or_insert_with(|| value_or_table(rest, &value)) {
         Value::Table(inner) if !rest.is_empty() => place(inner, rest, value),
         Value::Table(_) if value.is_table() => Ok(()),
-        Value::Table(_) => Err("expected a section, not a single value".to_owned()),
+        Value::Table(_) => Err(NOT_A_SECTION.to_owned()),
         _ if !rest.is_empty() => Err(format!("expected {key} to be a single value, not a section")),
         old => {
             *old = value;

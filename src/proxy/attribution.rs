@@ -51,6 +51,12 @@ impl Apps {
             let (name, team) = (sanitize(name), (!app.team.is_empty()).then(|| sanitize(&app.team)));
             apps.by_key.extend(app.keys.iter().map(|key| (key.into(), name.clone())));
             apps.by_certificate.extend(app.certificates.iter().map(|listed| (listed.clone(), name.clone())));
+            if !app.certificates.is_empty() && !settings.server.demands_certificates() {
+                tracing::warn!(
+                    app = name.as_str(),
+                    "an app lists certificates, but without server.tls_client_ca_file no client shows one"
+                );
+            }
             let needs_proof = !app.keys.is_empty() || !app.certificates.is_empty();
             apps.by_name.insert(name, Configured { team, needs_proof });
         }

@@ -89,11 +89,11 @@ async fn an_app_that_observes_is_neither_repaired_nor_held_to_the_body_limit() {
 }
 
 #[test]
-fn check_gives_an_app_the_verdict_that_the_gateway_does() {
+fn check_goes_by_an_apps_own_mode_and_levels() {
     for (app, code, level) in [
         ("shop", 1, json!("deny")),
         ("chat", 0, json!("warn")),
-        ("search", 0, json!("warn")),
+        ("search", 1, json!("deny")),
         ("batch", 0, Value::Null),
     ] {
         let ran = check(POLICIES, &["--app", app, "--format", "json"], &forcing());
@@ -101,6 +101,7 @@ fn check_gives_an_app_the_verdict_that_the_gateway_does() {
         assert_eq!((ran.code, &output["findings"][0]["level"]), (code, &level), "{app}: {output}");
     }
     assert_eq!(check(POLICIES, &[], &forcing()).code, 1);
+    assert_eq!(check("apps.new.mode = 'observe'", &["--app", "new"], &forcing()).code, 0);
     let misspelt = check(POLICIES, &["--app", "shpo"], &forcing());
     assert_eq!(misspelt.code, 2);
     assert_has(misspelt.stderr, r#"no app "shpo"; their apps are ["batch", "chat", "search", "shop"]"#);
@@ -194,14 +195,17 @@ fn mistakes_in_apps_are_all_told_and_a_pasted_key_is_not_repeated() {
         "apps.a = {{ keys = ['sk-ant-hunter2'], mode = 'off', rules.strict = 'off', rules.strict-tool = 'repair' }}
         apps.b = {{ keys = 'sk-ant-hunter2', certificates = ['one'] }}
         apps.c = {{ keys = ['{KEY_ONE}'], certificates = ['one'] }}
-        apps.d.keys = ['{KEY_ONE}']"
+        apps.d.keys = ['{KEY_ONE}']
+        apps.e = ['sk-ant-hunter2']
+        apps.f = 'sk-ant-hunter2'"
     );
     let ran = check(&settings, &[], &json!({}));
-    assert_eq!((ran.code, ran.stderr.lines().count()), (2, 7), "{}", ran.stderr);
+    assert_eq!((ran.code, ran.stderr.lines().count()), (2, 9), "{}", ran.stderr);
     for part in [
         "never the keys themselves",
         "`enforce` or `observe`",
         "unknown rule",
+        "expected a section",
         "this rule has no repair",
         r#""one" is listed for the app "b" too"#,
         &format!(r#""{KEY_ONE}" is listed for the app "c" too"#),
@@ -218,6 +222,23 @@ async fn an_apps_level_can_come_from_the_environment() {
 }
 
 #[test]
+fn a_variable_reaches_an_app_whose_name_it_cannot_spell() {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, "apps.'My-shop.eu'.team = 'commerce'").unwrap();
+    let mut command = binary();
+    command.args(["check", "--app", "My-shop.eu", "--config"]).arg(file.path());
+    assert_eq!(run(&mut command, forcing().to_string()).code, 1);
+    command.env("PTC_GATEWAY__APPS__MY_SHOP_EU__MODE", "observe");
+    assert_eq!(run(&mut command, forcing().to_string()).code, 0);
+}
+
+#[tokio::test]
+async fn certificates_that_no_client_is_asked_for_get_a_warning() {
+    let (_api, gateway, _file) = with_file("apps.shop.certificates = ['shop.svc']");
+    gateway.logs("without server.tls_client_ca_file no client shows one").await;
+}
+
+#[test]
 fn a_fingerprint_is_the_same_however_the_key_was_saved() {
     let fingerprint = |input: &[u8]| run(binary().arg("fingerprint"), input);
     let utf_16: Vec<_> = "\u{feff}key-one\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -230,6 +251,7 @@ fn a_fingerprint_is_the_same_however_the_key_was_saved() {
     for (input, mistake) in [
         ("\n", "holds no key"),
         ("key-one\nANTHROPIC_API_KEY=hunter2", "line 2: expected the key alone"),
+        ("ANTHROPIC_API_KEY=", "line 1"),
         ("Bearer hunter2", "line 1"),
         ("\"hunter2\"", "line 1"),
         (&"x".repeat(2 << 20), "over 1 MiB"),

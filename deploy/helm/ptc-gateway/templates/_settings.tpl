@@ -38,15 +38,28 @@ a misspelling could go unnoticed until the next pod failed to start.
 {{- range $section, $table := omit .Values.settings "prices" "apps" -}}
 {{- include "ptc-gateway.settings.validateTable" (list $section $table (get $defaults $section) $setElsewhere) -}}
 {{- end -}}
+{{- $tls := .Values.tls | default dict -}}
+{{- $owners := dict -}}
 {{- range $name, $app := .Values.settings.apps -}}
 {{- include "ptc-gateway.settings.validateTable" (list (printf "apps.%s.rules" $name) $app.rules $defaults.rules dict) -}}
+{{- range concat ($app.keys | default list) ($app.certificates | default list) | uniq -}}
+{{- if hasKey $owners . -}}
+{{- fail (printf "settings.apps: %s is listed for both %s and %s" . (get $owners .) $name) -}}
 {{- end -}}
-{{- $tls := .Values.tls | default dict -}}
+{{- $_ := set $owners . $name -}}
+{{- end -}}
+{{- if and $app.certificates (not $tls.clientCASecretName) -}}
+{{- fail (printf "settings.apps.%s.certificates needs tls.clientCASecretName" $name) -}}
+{{- end -}}
+{{- end -}}
 {{- if and $tls.clientCASecretName (not $tls.secretName) -}}
 {{- fail "tls.clientCASecretName needs tls.secretName" -}}
 {{- end -}}
 {{- if and (.Values.settings.upstream).sigv4_region (eq .Values.topology "shared") (not $tls.clientCASecretName) -}}
 {{- fail "settings.upstream.sigv4_region would let any client use the gateway's AWS credentials: set tls.clientCASecretName" -}}
+{{- end -}}
+{{- if and (.Values.settings.upstream).sigv4_region (not .Values.settings.upstream.url) -}}
+{{- fail "settings.upstream.sigv4_region needs settings.upstream.url" -}}
 {{- end -}}
 {{- end }}
 
