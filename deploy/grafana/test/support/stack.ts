@@ -117,7 +117,7 @@ export async function startSigningGateway(upstream: string): Promise<string> {
     "server.tls_cert_file": cert,
     "server.tls_key_file": key,
     "upstream.sigv4_region": "us-east-1",
-    "apps.shop.keys": '["9b346041bc9a4957"]',
+    "apps.shop.keys": "9b346041bc9a4957",
   };
   const env = { HOME: directory, AWS_CONTAINER_CREDENTIALS_FULL_URI: `${upstream}/credentials` };
   return (await serve(upstream, settings, undefined, env)).admin;
