@@ -1,4 +1,4 @@
-//! The fixed values that classify an exchange. They are also label values and log fields.
+//! The fixed values that classify an exchange, or a failure to begin one. They are also label values and log fields.
 
 use serde::{Serialize, Serializer};
 
@@ -116,5 +116,18 @@ named_values! {
         Refused = "refused",
         /// They were forwarded, but the API answered with an error, or the exchange broke off.
         NotAccepted = "not_accepted",
+    }
+}
+
+named_values! {
+    HandshakeFailure {
+        /// The client did not speak TLS.
+        PlainHttp = "plain_http",
+        NoCertificate = "no_certificate",
+        BadCertificate = "bad_certificate",
+        /// The client refused, most often the gateway's certificate.
+        Alert = "alert",
+        Timeout = "timeout",
+        Other = "other",
     }
 }

@@ -32,7 +32,7 @@ pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};
 pub use estimate::SavingFactors;
-pub use kinds::{Calling, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
+pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
 pub use price_hint::price_hint;
 pub use prices::{ModelPrices, Prices, Rates, Tariff};
 pub use record::{Attribution, ExchangeId, ExchangeRecord, RuleFinding, TraceContext};

@@ -10,7 +10,7 @@ use tokio::{
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
 
 use super::{Tls, x509};
-use crate::{proxy::ClientCertificate, telemetry::metrics::HandshakeFailure};
+use crate::{accounting::HandshakeFailure, proxy::ClientCertificate};
 
 const MAX_HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// The first byte of a TLS connection.

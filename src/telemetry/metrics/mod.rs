@@ -19,7 +19,7 @@ use std::{sync::Arc, time::Duration};
 pub use aws::AwsCredentialMetrics;
 pub use calibration::CalibrationMetrics;
 use prometheus::{Registry, TextEncoder};
-pub use tls::{HandshakeFailure, TlsMetrics};
+pub use tls::TlsMetrics;
 
 use self::labels::CappedLabel;
 use crate::{

@@ -6,34 +6,7 @@ use jiff::Timestamp;
 use prometheus::{Gauge, IntCounter};
 
 use super::register::{Countdown, Register};
-
-#[derive(Clone, Copy)]
-pub enum HandshakeFailure {
-    /// The client did not speak TLS.
-    PlainHttp,
-    NoCertificate,
-    BadCertificate,
-    /// The client refused, most often the gateway's certificate.
-    Alert,
-    Timeout,
-    Other,
-}
-
-impl HandshakeFailure {
-    const ALL: [Self; 6] =
-        [Self::PlainHttp, Self::NoCertificate, Self::BadCertificate, Self::Alert, Self::Timeout, Self::Other];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::PlainHttp => "plain_http",
-            Self::NoCertificate => "no_certificate",
-            Self::BadCertificate => "bad_certificate",
-            Self::Alert => "alert",
-            Self::Timeout => "timeout",
-            Self::Other => "other",
-        }
-    }
-}
+use crate::accounting::HandshakeFailure;
 
 pub struct TlsMetrics {
     expiry: Countdown,
