@@ -152,14 +152,14 @@ pub fn run(trim: server::TrimHeap) -> ExitCode {
 struct BadInput(String);
 
 fn levels_of(settings: &Settings, app: Option<&str>) -> Result<Levels, BadInput> {
-    let Some(name) = app else { return Ok(settings.levels()) };
-    let unknown = || {
-        let known: Vec<_> = settings.apps.keys().collect();
-        BadInput(format!("--app: the settings have no app {name:?}; their apps are {known:?}"))
+    let named = |name| {
+        settings.apps.get(name).ok_or_else(|| {
+            let known: Vec<_> = settings.apps.keys().collect();
+            BadInput(format!("--app: the settings have no app {name:?}; their apps are {known:?}"))
+        })
     };
-    let app = settings.apps.get(name).ok_or_else(unknown)?;
-    // As without `--app`, `server.mode` does not apply: it would make every check pass.
-    Ok(settings.enforcement(&App { mode: app.mode.or(Some(Mode::Enforce)), ..app.clone() }).1)
+    // `server.mode` does not apply: it could make every check pass.
+    Ok(settings.enforcement(app.map(named).transpose()?.unwrap_or(&App::default()), Mode::Enforce).1)
 }
 
 fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxError> {

@@ -227,16 +227,11 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The rules' levels as set, whatever the mode.
-    pub(crate) fn levels(&self) -> Levels {
-        Levels::new(&self.rules)
-    }
-
     /// The mode of an app, and the levels that apply to it in that mode.
-    pub(crate) fn enforcement(&self, app: &App) -> (Mode, Levels) {
+    pub(crate) fn enforcement(&self, app: &App, default_mode: Mode) -> (Mode, Levels) {
         let mut rules = self.rules.clone();
         rules.extend(app.rules.clone());
-        match app.mode.unwrap_or(self.server.mode) {
+        match app.mode.unwrap_or(default_mode) {
             Mode::Enforce => (Mode::Enforce, Levels::new(&rules)),
             Mode::Observe => (Mode::Observe, Levels::new(&rules).only_warning()),
         }

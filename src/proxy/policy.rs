@@ -31,7 +31,7 @@ pub(super) struct Enforcement {
 impl Policy {
     pub(super) fn new(settings: &Settings) -> Self {
         let enforcement = |app| {
-            let (mode, levels) = settings.enforcement(app);
+            let (mode, levels) = settings.enforcement(app, settings.server.mode);
             Arc::new(Enforcement { mode, levels })
         };
         Self {

@@ -96,11 +96,11 @@ impl<'a> BodyReader<'a> {
                 return Ok((ReadBody::Whole { original, text }, self.own_time));
             }
             Err(Stop::TooLarge) if mode == Mode::Enforce => {
-                give_up(body, &original, headers);
+                give_up(body, &original.bytes, headers);
                 return Err(ProxyError::too_large(self.limits.max_body));
             }
             Err(stop) if self.limits.holds_all && !body.is_end_stream() => {
-                give_up(body, &original, headers);
+                give_up(body, &original.bytes, headers);
                 return Err(self.unsignable(stop));
             }
             Err(Stop::Broken(error)) => return Err(error),
@@ -114,7 +114,7 @@ impl<'a> BodyReader<'a> {
     pub async fn hold(mut self, mut body: Body, headers: &HeaderMap) -> Result<Body, ProxyError> {
         let mut received = Buffer::default();
         if let Err(stop) = self.receive(&mut body, &mut received, false).await {
-            give_up(body, &received, headers);
+            give_up(body, &received.bytes, headers);
             return Err(self.unsignable(stop));
         }
         received.trim();
@@ -236,9 +236,9 @@ impl<'a> BodyReader<'a> {
 }
 
 /// Drops the rest of a refused request.
-fn give_up(rest: Body, received: &Buffer, headers: &HeaderMap) {
+pub(super) fn give_up(rest: Body, received: &[u8], headers: &HeaderMap) {
     // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
-    if !received.bytes.is_empty() || !headers.contains_key(header::EXPECT) {
+    if !received.is_empty() || !headers.contains_key(header::EXPECT) {
         rest.discard();
     }
 }

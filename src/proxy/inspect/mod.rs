@@ -8,12 +8,12 @@ mod summarize;
 
 use std::{pin::pin, sync::Arc, time::Instant};
 
-use http::{Request, Version, header};
+use http::{Request, Version};
 
 use self::{
     analyze::{AnalysisError, Analyzer},
     blocking::BlockingPool,
-    body_reader::{BodyReader, ReadBody, outside_budget},
+    body_reader::{BodyReader, ReadBody, give_up, outside_budget},
     credential::Credential,
     reservation::BodyLimits,
 };
@@ -144,19 +144,19 @@ impl Inspect {
         };
         admission.ok_or_else(|| {
             self.0.recorder.metrics.count_shed();
-            // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
-            if !request.headers().contains_key(header::EXPECT) {
-                std::mem::take(request.body_mut()).discard();
-            }
+            give_up(std::mem::take(request.body_mut()), &[], request.headers());
             ProxyError::out_of_memory(memory.limit().unwrap_or_default())
         })
+    }
+
+    fn enforcement(&self, exchange: &Exchange) -> Arc<Enforcement> {
+        exchange.record(|record| self.0.policy.load().enforcement(&record.app))
     }
 
     /// For a request whose body is not read. A signature matters all the same.
     fn judge_head(&self, exchange: &Exchange, request: &mut Request<Body>) {
         let Some(signature) = credential::signature(request, &self.0.settings) else { return };
-        let enforcement = exchange.record(|record| self.0.policy.load().enforcement(&record.app));
-        let verdict = evaluate_signature(signature, &enforcement.levels);
+        let verdict = evaluate_signature(signature, &self.enforcement(exchange).levels);
         RequestContext::of(request).head_evaluation = (!verdict.by_rule.is_empty()).then(|| {
             Box::new(Evaluation { verdict, text: Arc::default(), needs_store: false, has_all_results: false })
         });
@@ -217,7 +217,7 @@ impl Stage for Inspect {
         };
 
         let body = std::mem::take(request.body_mut());
-        let enforcement = exchange.record(|record| self.0.policy.load().enforcement(&record.app));
+        let enforcement = self.enforcement(&exchange);
         let credential = Credential::of(&request, &self.0.settings);
         let (read, own_time) = reader().read(body, request.headers(), enforcement.mode).await?;
         drop(unread);
