@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use reqsign_aws_v4::{
     AssumeRoleWithWebIdentityCredentialProvider, Credential, DefaultCredentialProvider,
     ECSCredentialProvider, EnvCredentialProvider, IMDSv2CredentialProvider, ProcessCredentialProvider,
-    SharedConfig,
+    Profile, SharedConfig,
 };
 use reqsign_core::{Context, ProvideCredentialDyn};
 
@@ -27,56 +27,49 @@ impl Source {
     /// The first that has credentials. The library's own chain goes on after a source that fails or is half set
     /// up, so a pod whose role is refused would get its node's. This one stops.
     pub async fn first(context: &Context) -> Result<(Self, Credential), String> {
-        let profile = DefaultCredentialProvider::builder().no_env().no_web_identity().no_process();
-        let set = |names: &[&'static str]| names.iter().copied().find(|name| context.env_var(name).is_some());
-        let incomplete = |part: &str, expected: &str| Err(format!("{part} is set, but {expected}"));
-
-        if let Some(found) = Self::new("the environment", EnvCredentialProvider::new()).found(context).await?
-        {
+        let environment = Self::new("the environment", EnvCredentialProvider::new());
+        let mistake = half_of_pair(context, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY");
+        if let Some(found) = environment.found(context, mistake).await? {
             return Ok(found);
-        } else if let Some(name) = set(&["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]) {
-            return incomplete(name, "it takes both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
         }
 
         // The providers take a file that they cannot parse for an empty one.
-        let properties = SharedConfig::new().load(context).await;
-        let properties =
-            properties.map_err(|error| format!("{UNREADABLE_PROFILES}: {}", describe(&error)))?;
-        for source in [
-            Self::new("a profile", profile.no_ecs().no_imds().build()),
-            Self::new("a profile's credential_process", ProcessCredentialProvider::new()),
+        let profile = SharedConfig::new().load(context).await;
+        let profile = profile.map_err(|error| format!("{UNREADABLE_PROFILES}: {}", describe(&error)))?;
+        let in_profile = DefaultCredentialProvider::builder().no_env().no_web_identity().no_process();
+        for (source, mistake) in [
+            (Self::new("a profile", in_profile.no_ecs().no_imds().build()), None),
+            (
+                Self::new("a profile's credential_process", ProcessCredentialProvider::new()),
+                half_of_profile(context, &profile),
+            ),
+            (
+                Self::new("a web identity", AssumeRoleWithWebIdentityCredentialProvider::new()),
+                half_of_pair(context, "AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE"),
+            ),
+            (Self::new("the container endpoint", ECSCredentialProvider::new()), None),
         ] {
-            if let Some(found) = source.found(context).await? {
+            if let Some(found) = source.found(context, mistake).await? {
                 return Ok(found);
             }
         }
-        let key = ["aws_access_key_id", "aws_secret_access_key"]
-            .into_iter()
-            .find(|key| properties.get(key).is_some());
-        if let Some(name) = key.or(set(&["AWS_PROFILE"])) {
-            return incomplete(name, &format!("the profile {:?} gives no credentials", properties.name()));
-        }
-
-        let web_identity = Self::new("a web identity", AssumeRoleWithWebIdentityCredentialProvider::new());
-        if let Some(found) = web_identity.found(context).await? {
-            return Ok(found);
-        } else if let Some(name) = set(&["AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE"]) {
-            return incomplete(name, "it takes both AWS_ROLE_ARN and AWS_WEB_IDENTITY_TOKEN_FILE");
-        }
-
-        if let Some(found) =
-            Self::new("the container endpoint", ECSCredentialProvider::new()).found(context).await?
-        {
-            return Ok(found);
-        }
         // Nothing tells whether this one is meant, so its failure most often says that none is.
         let instance = Self::new("the instance metadata service", IMDSv2CredentialProvider::new());
-        let found = instance.found(context).await.map_err(|error| format!("{NONE_FOUND}. It {error}"))?;
+        let found =
+            instance.found(context, None).await.map_err(|error| format!("{NONE_FOUND}. It {error}"))?;
         Ok(found.ok_or(NONE_FOUND)?)
     }
 
-    async fn found(self, context: &Context) -> Result<Option<(Self, Credential)>, String> {
-        Ok(self.ask(context).await?.map(|credential| (self, credential)))
+    /// `mistake` is the error if it has no credentials.
+    async fn found(
+        self,
+        context: &Context,
+        mistake: Option<String>,
+    ) -> Result<Option<(Self, Credential)>, String> {
+        match self.ask(context).await? {
+            Some(credential) => Ok(Some((self, credential))),
+            None => mistake.map_or(Ok(None), Err),
+        }
     }
 
     fn new(name: &'static str, provider: impl ProvideCredentialDyn<Credential = Credential>) -> Self {
@@ -95,6 +88,18 @@ impl Source {
         };
         Err(format!("could not get AWS credentials from {}: {cause}", self.name))
     }
+}
+
+fn half_of_pair(context: &Context, one: &str, other: &str) -> Option<String> {
+    let set = [one, other].into_iter().find(|name| context.env_var(name).is_some())?;
+    Some(format!("{set} is set, but it takes both {one} and {other}"))
+}
+
+fn half_of_profile(context: &Context, profile: &Profile) -> Option<String> {
+    let key =
+        ["aws_access_key_id", "aws_secret_access_key"].into_iter().find(|key| profile.get(key).is_some());
+    let set = key.or(context.env_var("AWS_PROFILE").map(|_| "AWS_PROFILE"))?;
+    Some(format!("{set} is set, but the profile {:?} gives no credentials", profile.name()))
 }
 
 pub(super) fn expiry(credential: &Credential) -> Option<Timestamp> {
