@@ -80,8 +80,7 @@ impl<'a> RuleContext<'a> {
 
     /// The tool that `tool_choice` forces, and where it names it.
     pub(super) fn forced_tool(&self) -> Option<(&'a Tool, Node<'a>)> {
-        let [kind, name] = self.request.tool_choice?.fields(["type", "name"]);
-        let name = name.filter(|_| kind.is_some_and(|kind| kind.is("tool")))?;
+        let name = self.request.forced_tool()?;
         Some((self.request.toolbox.named(&name.text()?)?, name))
     }
 

@@ -3,6 +3,7 @@ use super::{
     example::Example,
     rule::{Api, Evidence, Quoted, Report},
 };
+use crate::wire::lacks_ptc;
 
 pub static RULE: Rule = Rule {
     name: "model-unsupported",
@@ -26,7 +27,7 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     if let Some(declared) = context.programmatic_tools().next()
         && let Some(model) = context.request.model
-        && model.bytes().is_some_and(|name| name.starts_with(b"claude-haiku-4-5"))
+        && model.bytes().is_some_and(|name| lacks_ptc(&name))
     {
         report.add_unsure_if(
             context.doubts(declared.tool),

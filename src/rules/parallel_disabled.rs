@@ -35,8 +35,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
-    let flag = context.request.tool_choice.and_then(|choice| choice.get("disable_parallel_tool_use"));
-    let Some(flag) = flag.filter(|flag| flag.is_true()) else { return };
+    let Some(flag) = context.request.parallel_disabled() else { return };
     let tools = context.programmatic_tools().map(|declared| declared.tool);
     if let Some(tool) = tools.min_by_key(|tool| context.doubts(tool)) {
         report.add_unsure_if(

@@ -19,6 +19,12 @@ impl<'a> Definition<'a> {
         Self { node, function: None }
     }
 
+    /// The entries of a request's `tools`.
+    pub fn listed_in(request: Node<'a>) -> impl Iterator<Item = Self> {
+        let tools = request.get("tools").into_iter().flat_map(Node::items);
+        tools.filter(|tool| tool.members().next().is_some()).map(Self::new)
+    }
+
     /// A custom tool that may be in another API's form, which only `check` reads. `members` is `node`, or the object
     /// within it that has the name.
     pub fn of_function(node: Node<'a>, members: Node<'a>, schema: Option<Node<'a>>) -> Self {

@@ -46,28 +46,39 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn read(root: Node<'a>) -> Self {
-        let tools = root.get("tools").into_iter().flat_map(Node::items);
-        Self::with_tools(
-            root,
-            tools.filter(|tool| tool.members().next().is_some()).map(Definition::new).collect(),
-        )
+        Self::with_tools(root, Definition::listed_in(root).collect())
     }
 
     /// Reads all but the tools from `root`.
     pub fn with_tools(root: Node<'a>, listed: Vec<Definition<'a>>) -> Self {
-        Self::new(root, listed, root.fields(["model", "container", "tool_choice", "thread", "messages"]))
+        Self::with_changed_tools(root, listed, Tool::read)
+    }
+
+    /// As [`with_tools`](Self::with_tools), where `read_tool` says what each definition will be sent as.
+    pub fn with_changed_tools(
+        root: Node<'a>,
+        listed: Vec<Definition<'a>>,
+        read_tool: impl Fn(Definition) -> Tool,
+    ) -> Self {
+        let members = root.fields(["model", "container", "tool_choice", "thread", "messages"]);
+        Self::new(root, listed, members, read_tool)
     }
 
     /// A request that is only its tools.
     pub fn of_tools(root: Node<'a>, listed: Vec<Definition<'a>>) -> Self {
-        Self::new(root, listed, [None; 5])
+        Self::new(root, listed, [None; 5], Tool::read)
     }
 
-    fn new(root: Node<'a>, listed: Vec<Definition<'a>>, members: [Option<Node<'a>>; 5]) -> Self {
+    fn new(
+        root: Node<'a>,
+        listed: Vec<Definition<'a>>,
+        members: [Option<Node<'a>>; 5],
+        read_tool: impl Fn(Definition) -> Tool,
+    ) -> Self {
         let [model, container, tool_choice, thread, messages] = members;
         let thread = read_thread(thread);
         let knows_all_tools = !matches!(thread, Thread::Continue { .. });
-        let tools = listed.iter().copied().filter(|_| knows_all_tools).map(Tool::read).collect();
+        let tools = listed.iter().copied().filter(|_| knows_all_tools).map(read_tool).collect();
         let mut request = Self {
             root,
             model,
@@ -138,6 +149,21 @@ impl<'a> Request<'a> {
         let container = self.container?;
         let id = container.get("id").unwrap_or(container);
         id.text_len().is_some_and(|length| length > 0).then_some(id)
+    }
+
+    /// Whether `tool_choice` has this `type`.
+    pub fn chooses(&self, kind: &str) -> bool {
+        self.tool_choice.and_then(|choice| choice.get("type")).is_some_and(|given| given.is(kind))
+    }
+
+    /// Where `tool_choice` names the tool that it forces.
+    pub fn forced_tool(&self) -> Option<Node<'a>> {
+        self.tool_choice?.get("name").filter(|_| self.chooses("tool"))
+    }
+
+    /// Where `tool_choice` disables parallel tool use.
+    pub fn parallel_disabled(&self) -> Option<Node<'a>> {
+        self.tool_choice?.get("disable_parallel_tool_use").filter(|flag| flag.is_true())
     }
 
     pub fn continues_thread(&self) -> bool {

@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 
 use super::{
-    ApiError, ResponseSummary,
+    ApiError, ContentDigests, ResponseSummary,
     json::{Document, Error, Kind},
     sse::SseDecoder,
     stream::StreamAccumulator,
@@ -41,6 +41,15 @@ impl ResponseParser {
         Self { format, accumulator: StreamAccumulator::default(), discard: false, is_truncated: false }
     }
 
+    /// Has it work out the [`digests`](Self::digests) of all that it is given from now on.
+    pub fn keep_digests(&mut self) {
+        self.accumulator.digests = Some(Box::default());
+    }
+
+    pub fn digests(&self) -> Option<&ContentDigests> {
+        self.accumulator.digests.as_deref()
+    }
+
     pub fn push(&mut self, chunk: &[u8]) {
         match &mut self.format {
             Format::Stream(decoder) => decoder.push(chunk, &mut self.accumulator),
@@ -56,10 +65,10 @@ impl ResponseParser {
         if self.discard {
             return;
         }
-        let summary = &mut self.accumulator.summary;
         match Document::parse(&text) {
             Ok(document) if document.root().kind() == Kind::Object => {
-                summary.merge_message(document.root());
+                self.accumulator.merge_message(document.root());
+                let summary = &mut self.accumulator.summary;
                 summary.error = document.root().given("error").map(ApiError::read);
                 summary.complete = summary.error.is_none();
             }

@@ -1,7 +1,7 @@
 //! Folds a stream's events into the summary that the same message would give as JSON.
 
 use super::{
-    ApiError, Identifiers, ResponseBlock, ResponseSummary,
+    ApiError, ContentDigests, Identifiers, ResponseBlock, ResponseSummary,
     json::{Document, Node},
     sse::EventHandler,
     step::input_bytes,
@@ -14,6 +14,8 @@ const MAX_OPEN_BLOCKS: usize = 64;
 pub(super) struct StreamAccumulator {
     pub summary: ResponseSummary,
     pub malformed: bool,
+    /// Only where they are asked for, since they need every delta.
+    pub digests: Option<Box<ContentDigests>>,
     /// Blocks that have started and not stopped, oldest first.
     open: Vec<OpenBlock>,
 }
@@ -67,6 +69,19 @@ impl StreamAccumulator {
         self.open.iter_mut().for_each(|block| block.input = Vec::new());
     }
 
+    /// Takes in a whole message, or the one that opens a stream.
+    pub fn merge_message(&mut self, message: Node) {
+        self.summary.merge_message(message);
+        if let Some(digests) = &mut self.digests {
+            **digests = ContentDigests::default();
+            message.get("content").into_iter().flat_map(Node::items).for_each(|block| digests.add(block));
+        }
+    }
+
+    fn digest(&mut self, part: Node) {
+        self.digests.iter_mut().for_each(|digests| digests.add(part));
+    }
+
     fn position(&self, index: Option<Node>) -> Option<usize> {
         let index = index.and_then(Node::as_u64);
         self.open.iter().rposition(|block| block.index == index)
@@ -90,22 +105,25 @@ impl StreamAccumulator {
                 let message = event.get("message")?;
                 self.open.clear();
                 self.summary.restart(message.get("id").and_then(Node::name));
-                self.summary.merge_message(message);
+                self.merge_message(message);
             }
             _ if self.summary.complete => {}
             b"content_block_start" => {
                 if self.open.len() == MAX_OPEN_BLOCKS {
                     self.close_all();
                 }
+                let block = event.get("content_block")?;
+                self.digest(block);
                 self.open.push(OpenBlock {
                     index: event.get("index").and_then(Node::as_u64),
-                    part: ResponseBlock::read(event.get("content_block")?),
+                    part: ResponseBlock::read(block),
                     input: Vec::new(),
                 });
             }
             b"content_block_delta" => {
-                let position = self.position(event.get("index"))?;
-                self.open[position].merge_delta(event.get("delta")?);
+                let (position, delta) = (self.position(event.get("index"))?, event.get("delta")?);
+                self.digest(delta);
+                self.open[position].merge_delta(delta);
             }
             b"content_block_stop" => {
                 let block = self.open.remove(self.position(event.get("index"))?);
@@ -131,7 +149,7 @@ impl StreamAccumulator {
 impl EventHandler for StreamAccumulator {
     fn wants(&self, event: &[u8]) -> bool {
         match event {
-            b"content_block_delta" => self.open.iter().any(OpenBlock::needs_deltas),
+            b"content_block_delta" => self.digests.is_some() || self.open.iter().any(OpenBlock::needs_deltas),
             b"ping" => false,
             _ => true,
         }

@@ -1,0 +1,220 @@
+//! Recognizes a conversation from its history, by digests of what the API has said in it.
+//!
+//! Marks are stored, so a change to how they are computed would lose every conversation that is under way.
+
+use std::fmt;
+
+use ring::digest::{Context, SHA256};
+
+use super::{Block, BlockKind, Name, Request, ResponseBlock, ResponseSummary, Thread, json::Node};
+
+/// A history may be trimmed at its start, and its last turns may be the client's own.
+const FIRST_TURNS: usize = 2;
+const LAST_TURNS: usize = 4;
+const MAX_SEALS: usize = 8;
+
+type Digest = [u8; 32];
+
+/// A digest of one thing in one app's conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Mark(pub u128);
+
+impl Mark {
+    pub fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut context = Context::new(&SHA256);
+        for part in parts {
+            context.update(&(part.len() as u64).to_be_bytes());
+            context.update(part);
+        }
+        Self(u128::from_be_bytes(*finish(context).first_chunk().expect("it has 32 bytes")))
+    }
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+fn finish(context: Context) -> Digest {
+    context.finish().as_ref().try_into().expect("SHA-256 has 32 bytes")
+}
+
+/// Skips white space, since clients trim text and join its blocks.
+#[derive(Clone)]
+struct TextDigest(Context);
+
+impl Default for TextDigest {
+    fn default() -> Self {
+        Self(Context::new(&SHA256))
+    }
+}
+
+impl TextDigest {
+    /// Takes a message's plain string, a text block, or a delta of one.
+    fn add(&mut self, block: Node) {
+        let text = block.get("text").unwrap_or(block).bytes().unwrap_or_default();
+        text.split(u8::is_ascii_whitespace).for_each(|word| self.0.update(word));
+    }
+}
+
+/// The digest of what a client must replay exactly: a thinking block's signature, or a compaction's summary.
+fn seal(block: Node) -> Option<Digest> {
+    let key = match &*block.get("type")?.bytes()? {
+        b"thinking" | b"signature_delta" => "signature",
+        b"redacted_thinking" => "data",
+        b"compaction" | b"compaction_delta" => "content",
+        _ => return None,
+    };
+    let mut context = Context::new(&SHA256);
+    context.update(&block.get(key)?.bytes().filter(|value| !value.is_empty())?);
+    Some(finish(context))
+}
+
+/// What the marks of a response need beyond its summary.
+#[derive(Default)]
+pub struct ContentDigests {
+    text: TextDigest,
+    seals: Vec<Digest>,
+}
+
+impl ContentDigests {
+    /// Takes a block, or a delta.
+    pub(super) fn add(&mut self, block: Node) {
+        self.text.add(block);
+        self.seals.extend(seal(block).filter(|_| self.seals.len() < MAX_SEALS));
+    }
+}
+
+/// The marks that a request shows, and what it takes to work out those of its response.
+#[derive(Clone)]
+pub struct RequestMarks {
+    /// Those of its history, the most telling first.
+    pub shown: Vec<Mark>,
+    /// It has no history.
+    pub is_first: bool,
+    /// Its history has an id or a signature. Text is then not used, since two conversations can have the same.
+    pub has_unique_marks: bool,
+    app: Name,
+    /// From a header.
+    conversation: Option<Name>,
+    on_thread: bool,
+    /// Of all its text, unless it has calls. A client may drop thinking blocks later, but keeps calls.
+    text: Option<Digest>,
+}
+
+impl RequestMarks {
+    pub fn new(request: &Request, app: Name, conversation: Option<Name>) -> Self {
+        let on_thread = !matches!(request.thread, Thread::None);
+        let (shown, text) = Default::default();
+        let mut marks =
+            Self { shown, is_first: false, has_unique_marks: true, app, conversation, on_thread, text };
+        match &request.thread {
+            Thread::Continue { previous, .. } => marks.shown.push(marks.of_id(previous)),
+            _ => marks.read(&request.history.blocks),
+        }
+        marks
+    }
+
+    fn read(&mut self, blocks: &[Block]) {
+        let turns = || blocks.chunk_by(|one, next| one.turn == next.turn);
+        let seals = turns().filter_map(|turn| turn.iter().find_map(|block| seal(block.node)));
+        let calls = turns().filter_map(|turn| {
+            let ids = |kind| {
+                turn.iter().filter(move |block| block.kind == kind).filter_map(|call| call.id()?.name())
+            };
+            ids(BlockKind::Call).min().or_else(|| ids(BlockKind::ServerCall).next())
+        });
+        let calls = at_both_ends(calls.collect());
+        let seals = at_both_ends(seals.collect()).into_iter().map(|seal| self.of("seal", &[&seal]));
+        self.shown = seals.chain(calls.iter().map(|id| self.of_id(id))).collect();
+        self.has_unique_marks = !self.shown.is_empty();
+        if !calls.is_empty() {
+            return;
+        }
+
+        let (mut all, mut replies) = (TextDigest::default(), Vec::new());
+        for turn in turns() {
+            if turn[0].by_assistant {
+                let mut reply = TextDigest::default();
+                turn.iter().for_each(|block| reply.add(block.node));
+                replies.push(self.of_reply(&finish(all.0.clone()), reply));
+            }
+            turn.iter().for_each(|block| all.add(block.node));
+        }
+        self.text = Some(finish(all.0));
+        if !self.has_unique_marks {
+            self.is_first = replies.is_empty();
+            self.shown = at_both_ends(replies);
+        }
+    }
+
+    /// That of the name which a header gives the conversation. One name may cover several histories.
+    pub fn of_name(&self) -> Option<Mark> {
+        Some(self.of("name", &[self.conversation.as_ref()?.as_bytes()]))
+    }
+
+    /// Those that a later request may show for this response.
+    pub fn of_response(&self, response: &ResponseSummary, content: &ContentDigests) -> Vec<Mark> {
+        let client_calls = || response.calls().map(|call| &call.id);
+        // A client may reorder the calls, or give each a turn of its own.
+        let calls = response.first_call().into_iter().chain(client_calls().min());
+        let ids = calls.chain(response.id.as_ref().filter(|_| self.on_thread));
+        let seals = content.seals.iter().map(|seal| self.of("seal", &[seal]));
+        let is_only_text =
+            client_calls().next().is_none() && response.blocks.contains(&ResponseBlock::Written);
+        let text =
+            self.text.filter(|_| is_only_text).map(|before| self.of_reply(&before, content.text.clone()));
+        ids.map(|id| self.of_id(id)).chain(seals).chain(text).collect()
+    }
+
+    fn of_id(&self, id: &str) -> Mark {
+        self.of("id", &[id.as_bytes()])
+    }
+
+    fn of_reply(&self, before: &Digest, reply: TextDigest) -> Mark {
+        self.of(
+            "text",
+            &[self.conversation.as_deref().unwrap_or_default().as_bytes(), before, &finish(reply.0)],
+        )
+    }
+
+    fn of(&self, kind: &str, parts: &[&[u8]]) -> Mark {
+        Mark::of([kind.as_bytes(), self.app.as_bytes()].into_iter().chain(parts.iter().copied()))
+    }
+}
+
+/// The last few and the first few, the latest first.
+fn at_both_ends<T>(mut items: Vec<T>) -> Vec<T> {
+    if items.len() > FIRST_TURNS + LAST_TURNS {
+        items.drain(FIRST_TURNS..items.len() - LAST_TURNS);
+    }
+    items.reverse();
+    items
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::wire::json::Document;
+
+    /// The expected values are from another implementation of SHA-256.
+    #[test]
+    fn marks_are_those_that_databases_hold() {
+        let shown = |content| {
+            let messages =
+                json!([{"role": "user", "content": "Hi there"}, {"role": "assistant", "content": content}]);
+            let text = json!({"messages": messages}).to_string();
+            let document = Document::parse(text.as_bytes()).unwrap();
+            RequestMarks::new(&Request::read(document.root()), "shop".into(), None).shown[0].to_string()
+        };
+        assert_eq!(shown(json!([{"type": "tool_use", "id": "toolu_1"}])), "30ae741160b5f3d66b153a7567c0860e");
+        assert_eq!(
+            shown(json!([{"type": "thinking", "signature": "abc"}])),
+            "080dfa376c25abedc2d42edfe0e5ea36"
+        );
+        assert_eq!(shown(json!(" Hello,\nyou")), "95cf57162cfd4a32eabb46d333a03398");
+    }
+}
