@@ -6,12 +6,14 @@ mod catalogue;
 mod context;
 mod example;
 mod repair;
+mod rewrite;
 mod rule;
 mod verdict;
 
 pub use catalogue::{explain, list, manual};
 pub use context::{PriorState, RuleContext, Signature};
-pub use repair::{Piece, pieces, splice};
+pub use repair::{Edit, Piece, pieces, splice};
+pub use rewrite::{Arm, Rewrite, Unfit};
 pub use rule::{Level, Rule};
 pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate, evaluate_signature};
 
@@ -66,6 +68,30 @@ rules! {
     container_expired,
     result_late,
     two_environments,
+}
+
+/// Whether the rule of this name finds blocks that a client has lost, moved or changed.
+pub fn finds_damaged_history(name: &str) -> bool {
+    let rules = [
+        &server_block_lost::RULE,
+        &server_block_omitted::RULE,
+        &caller_stripped::RULE,
+        &result_missing::RULE,
+        &result_without_call::RULE,
+        &call_unanswered::RULE,
+        &pair_split::RULE,
+        &call_order::RULE,
+        &result_for_server_call::RULE,
+        &server_id_on_tool_use::RULE,
+        &result_wrong_type::RULE,
+        &block_wrong_role::RULE,
+        &block_repeated::RULE,
+    ];
+    rules.iter().any(|rule| rule.name == name)
+}
+
+pub fn finds_late_result(name: &str) -> bool {
+    name == result_late::RULE.name
 }
 
 pub fn named(name: &str) -> Option<&'static Rule> {

@@ -28,6 +28,21 @@ impl Edit {
         Self { range: inside..inside, text: format!("\"{key}\":{value}{comma}") }
     }
 
+    /// Puts this JSON value first in an array that is not empty.
+    pub(super) fn prepend(array: Node, value: &str) -> Self {
+        let inside = array.span().start + 1;
+        Self { range: inside..inside, text: format!("{value},") }
+    }
+
+    /// Removes an item, with its comma, from an array that has others. `before` is the item before it.
+    pub(super) fn remove_item(item: Node, before: Option<Node>) -> Self {
+        let range = match before {
+            Some(before) => before.span().end..item.span().end,
+            None => item.span().start..item.past_comma().unwrap_or(item.span().end),
+        };
+        Self { range, text: String::new() }
+    }
+
     /// Removes a key, duplicates too, from a block. The block's `type` always stays, so there is a
     /// comma to take: the one after a member that precedes `type`, else the one before it.
     pub(super) fn remove<'a>(block: Node<'a>, key: &'a str) -> impl Iterator<Item = Self> + 'a {

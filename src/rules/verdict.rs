@@ -16,18 +16,20 @@ pub struct Levels {
     /// In the order of `RULES`.
     by_rule: Vec<Level>,
     only_warns: bool,
+    repairs_regardless: bool,
 }
 
 impl Levels {
     pub fn new(overrides: &BTreeMap<String, Level>) -> Self {
         let level = |rule: &&Rule| overrides.get(rule.name).copied().unwrap_or(rule.default);
-        Self { by_rule: RULES.iter().map(level).collect(), only_warns: false }
+        Self { by_rule: RULES.iter().map(level).collect(), only_warns: false, repairs_regardless: false }
     }
 
     /// Whether a lost container id would be restored.
     pub fn restores_containers(&self) -> bool {
         let position = RULES.iter().position(|&rule| std::ptr::eq(rule, &super::container_missing::RULE));
-        !self.only_warns && position.is_some_and(|position| self.by_rule[position] == Level::Repair)
+        self.repairs_regardless
+            || !self.only_warns && position.is_some_and(|position| self.by_rule[position] == Level::Repair)
     }
 
     /// With the rule of this name turned off.
@@ -35,6 +37,11 @@ impl Levels {
         let levels = RULES.iter().zip(&mut self.by_rule);
         levels.filter(|(rule, _)| rule.name == name).for_each(|(_, level)| *level = Level::Off);
         self
+    }
+
+    /// Every repair is made, whatever the mode and the rule's level. No more is denied than before.
+    pub fn always_repairing(self) -> Self {
+        Self { repairs_regardless: true, ..self }
     }
 
     pub fn only_warning(self) -> Self {
@@ -137,19 +144,25 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
     let mut verdict = Verdict::default();
     let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();
     let mut report = Report::new(limit);
-    for (&rule, &level) in RULES.iter().zip(&levels.by_rule).filter(|(_, level)| **level != Level::Off) {
+    for (&rule, &level) in RULES.iter().zip(&levels.by_rule) {
+        let must_repair = levels.repairs_regardless && rule.can_repair();
+        if level == Level::Off && !must_repair {
+            continue;
+        }
         (rule.check)(context, &mut report);
         if report.count == 0 {
             continue;
         }
         let report = std::mem::replace(&mut report, Report::new(limit));
         let sure = !report.sure.is_empty();
+        let is_repaired =
+            (must_repair || level == Level::Repair) && !report.edits.is_empty() && !report.beyond_repair;
         let enforced = match level {
-            Level::Repair if !report.edits.is_empty() && !report.beyond_repair => Action::Repair,
+            _ if is_repaired => Action::Repair,
             Level::Repair | Level::Deny if sure => Action::Deny,
             _ => Action::Warn,
         };
-        let action = if levels.only_warns { Action::Warn } else { enforced };
+        let action = if levels.only_warns && !(must_repair && is_repaired) { Action::Warn } else { enforced };
         let would = Some(enforced).filter(|&enforced| enforced != action);
         if action == Action::Repair {
             verdict.edits.extend(report.edits);
