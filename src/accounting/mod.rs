@@ -23,6 +23,7 @@ mod saving;
 mod token_estimator;
 mod tools;
 mod totals;
+pub mod trial;
 mod volume;
 
 pub use advice::{Advice, advise};

@@ -1,0 +1,152 @@
+//! The difference in cost between a trial's arms, with an interval that holds however often it is read.
+//! `docs/trial-methods.md` gives the method.
+
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use super::Rate;
+
+/// Half of the 5% that is promised: the boundary rests on a normal approximation, which heavy tails strain.
+const ALPHA: f64 = 0.025;
+/// With fewer finished conversations in an arm, its variance is not known well enough.
+const MIN_FINISHED: f64 = 20.0;
+/// The boundary is tightest at about eight times this weight: some 300 conversations, split evenly.
+const TUNING: f64 = 10.0;
+/// At this level, the cheaper arm fails clearly more often.
+const FAILURE_LEVEL: f64 = 0.01;
+
+/// Of the costs of some conversations.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Moments {
+    pub count: f64,
+    pub sum: f64,
+    pub squares: f64,
+}
+
+impl Add for Moments {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+        }
+    }
+}
+
+/// One arm's conversations.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Costs {
+    pub finished: Moments,
+    pub failed: Moments,
+    /// Those that may cost more than is known, as the open ones may.
+    pub incomplete: Moments,
+}
+
+impl Add for Costs {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            finished: self.finished + other.finished,
+            failed: self.failed + other.failed,
+            incomplete: self.incomplete + other.incomplete,
+        }
+    }
+}
+
+impl Costs {
+    fn all(self) -> Moments {
+        self.finished + self.failed + self.incomplete
+    }
+
+    /// All that was spent, for each finished conversation. So any other counts as what it has cost so far, and a
+    /// whole conversation more.
+    fn mean(self) -> f64 {
+        self.all().sum / self.finished.count
+    }
+
+    /// The same, if the incomplete ones turn out to cost no more.
+    fn least_mean(self) -> f64 {
+        self.all().sum / (self.finished.count + self.incomplete.count)
+    }
+
+    /// That of `mean`, times the number of finished conversations, by the delta method for a ratio.
+    fn variance(self) -> f64 {
+        let (mean, finished) = (self.mean(), self.finished);
+        let residuals = self.all().squares - 2.0 * mean * finished.sum + mean * mean * finished.count;
+        residuals.max(0.0) / (finished.count - 1.0)
+    }
+}
+
+/// What a conversation costs less in the programmatic arm than in the direct one.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    pub low: f64,
+    pub central: f64,
+    pub high: f64,
+}
+
+/// `strata` are the programmatic and the direct arm for each share that the trial has had. They are compared
+/// apart, since the traffic may have changed with the share. `None` while there are too few conversations.
+pub fn compare(strata: impl IntoIterator<Item = [Costs; 2]>) -> Option<Interval> {
+    let (mut weights, mut variance, mut finished) = (0.0, 0.0, [0.0; 2]);
+    let mut sums = Interval { low: 0.0, central: 0.0, high: 0.0 };
+    for [programmatic, direct] in strata {
+        let counts = [programmatic.finished.count, direct.finished.count];
+        if counts[0].min(counts[1]) < 2.0 {
+            continue;
+        }
+        let weight = counts[0] * counts[1] / (counts[0] + counts[1]);
+        // A small arm that has not met the rare costly conversation yet looks both cheap and steady. The pooled
+        // variance covers that, and the arms' own cover a small arm that has met one.
+        let apart = programmatic.variance() / counts[0] + direct.variance() / counts[1];
+        variance += weight * weight * apart.max((programmatic + direct).variance() / weight);
+        sums.low += weight * (direct.least_mean() - programmatic.mean());
+        sums.central += weight * (direct.mean() - programmatic.mean());
+        sums.high += weight * (direct.mean() - programmatic.least_mean());
+        weights += weight;
+        finished = [finished[0] + counts[0], finished[1] + counts[1]];
+    }
+    // Robbins's normal mixture boundary, in standard errors.
+    let boundary = ((1.0 + TUNING / weights) * ((1.0 + weights / TUNING) / (ALPHA * ALPHA)).ln()).sqrt();
+    let margin = boundary * variance.sqrt();
+    (finished[0].min(finished[1]) >= MIN_FINISHED).then(|| Interval {
+        low: (sums.low - margin) / weights,
+        central: sums.central / weights,
+        high: (sums.high + margin) / weights,
+    })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    TooEarly,
+    PtcSaves,
+    PtcCostsMore,
+    /// The cheaper arm fails clearly more often, and so may be cheap for having lost its costly conversations.
+    UnequalFailures,
+}
+
+impl Verdict {
+    /// `failures` are those of the programmatic arm, and of the direct one.
+    pub fn new(saving: Option<Interval>, [programmatic, direct]: [Rate; 2]) -> Self {
+        let (verdict, cheaper, other) = match saving {
+            Some(saving) if saving.low > 0.0 => (Self::PtcSaves, programmatic, direct),
+            Some(saving) if saving.high < 0.0 => (Self::PtcCostsMore, direct, programmatic),
+            _ => return Self::TooEarly,
+        };
+        if cheaper.chance_of_excess(other) < FAILURE_LEVEL { Self::UnequalFailures } else { verdict }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::TooEarly => "too_early",
+            Self::PtcSaves => "ptc_saves",
+            Self::PtcCostsMore => "ptc_costs_more",
+            Self::UnequalFailures => "unequal_failures",
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Seeded trials with known answers. `cargo test --lib simulations -- --nocapture` prints the figures.
+
+use std::{collections::VecDeque, f64::consts::TAU};
+
+use fastrand::Rng;
+
+use super::*;
+
+const RUNS: u64 = 1000;
+const READ_EVERY: usize = 10;
+const CONVERSATIONS: usize = 5000;
+
+#[derive(Debug, Clone, Copy)]
+enum Tail {
+    /// With this deviation of the logarithm.
+    Lognormal(f64),
+    /// With this index. Up to 2, its variance is infinite.
+    Pareto(f64),
+}
+
+impl Tail {
+    /// A cost whose mean is 1.
+    fn draw(self, rng: &mut Rng) -> f64 {
+        let uniform = 1.0 - rng.f64();
+        match self {
+            Self::Lognormal(sigma) => {
+                let normal = (-2.0 * uniform.ln()).sqrt() * (TAU * rng.f64()).cos();
+                (sigma * normal - sigma * sigma / 2.0).exp()
+            }
+            Self::Pareto(index) => uniform.powf(-1.0 / index) * (index - 1.0) / index,
+        }
+    }
+}
+
+fn one(cost: f64) -> Moments {
+    Moments { count: 1.0, sum: cost, squares: cost * cost }
+}
+
+/// The number of conversations and the interval, at each reading. The programmatic arm costs `saving` less.
+fn readings(seed: u64, tail: Tail, share: f64, saving: f64) -> impl Iterator<Item = (usize, Interval)> {
+    let (mut rng, mut arms) = (Rng::with_seed(seed), [Costs::default(); 2]);
+    (1..).filter_map(move |count| {
+        let (arm, factor) =
+            if rng.f64() < share { (&mut arms[0], 1.0 - saving) } else { (&mut arms[1], 1.0) };
+        arm.finished = arm.finished + one(tail.draw(&mut rng) * factor);
+        Some((count, (count % READ_EVERY == 0).then(|| compare([arms]))??))
+    })
+}
+
+/// The runs in which the interval ever misses the true saving.
+fn misses(tail: Tail, share: f64, saving: f64) -> u64 {
+    let is_missed = |&seed: &u64| {
+        let mut read = readings(seed, tail, share, saving).take_while(|&(count, _)| count <= CONVERSATIONS);
+        read.any(|(_, interval)| !(interval.low..=interval.high).contains(&saving))
+    };
+    (0..RUNS).filter(is_missed).count() as u64
+}
+
+const TAILS: [Tail; 4] = [Tail::Lognormal(1.0), Tail::Lognormal(2.0), Tail::Pareto(2.5), Tail::Pareto(1.5)];
+
+#[test]
+fn at_most_one_trial_in_twenty_ever_claims_a_difference_where_there_is_none() {
+    for (tail, share) in TAILS.into_iter().flat_map(|tail| [(tail, 0.5), (tail, 0.1)]) {
+        let claims = misses(tail, share, 0.0);
+        println!("{tail:?}, share {share}: {claims} of {RUNS} claim a difference");
+        assert!(claims <= RUNS / 20);
+    }
+}
+
+#[test]
+fn the_interval_keeps_a_true_saving_within_it() {
+    for (tail, share) in TAILS.into_iter().flat_map(|tail| [(tail, 0.5), (tail, 0.1)]) {
+        let missed = misses(tail, share, 0.3);
+        println!("{tail:?}, share {share}: {missed} of {RUNS} ever miss a true 30%");
+        assert!(missed <= RUNS / 20);
+    }
+}
+
+#[test]
+fn a_true_saving_of_30_percent_is_found() {
+    let cases = [
+        (0.5, 0.5, 200),
+        (1.0, 0.5, 1000),
+        (1.5, 0.5, 4000),
+        (0.5, 0.1, 600),
+        (1.0, 0.1, 3000),
+        (1.5, 0.1, 15_000),
+    ];
+    for (sigma, share, most) in cases {
+        let needed =
+            |seed| readings(seed, Tail::Lognormal(sigma), share, 0.3).find(|(_, found)| found.low > 0.0);
+        let mut counts: Vec<_> = (0..RUNS).map(|seed| needed(seed).unwrap().0).collect();
+        counts.sort_unstable();
+        let [median, nine_in_ten] = [counts[counts.len() / 2], counts[counts.len() * 9 / 10]];
+        println!(
+            "Lognormal({sigma}), share {share}: half find 30% by {median}, nine in ten by {nine_in_ten}"
+        );
+        assert!(median <= most);
+    }
+}
+
+/// `count` conversations that cost between a half and one and a half times `mean`.
+fn spread(count: u32, mean: f64) -> Moments {
+    (0..count)
+        .map(|at| one(mean * (0.5 + f64::from(at) / f64::from(count - 1))))
+        .fold(Moments::default(), |a, b| a + b)
+}
+
+fn finished(count: u32, mean: f64) -> Costs {
+    Costs { finished: spread(count, mean), ..Costs::default() }
+}
+
+#[test]
+fn costs_that_rise_with_the_share_are_not_taken_for_a_difference() {
+    let (early, late) = ([finished(100, 1.0), finished(900, 1.0)], [finished(900, 3.0), finished(100, 3.0)]);
+    let merged = compare([[early[0] + late[0], early[1] + late[1]]]).unwrap();
+    assert!(merged.high < 0.0);
+    assert!(compare([early, late]).unwrap().central.abs() < 1e-9);
+}
+
+#[test]
+fn a_conversation_that_failed_or_is_open_never_makes_its_arm_look_cheaper() {
+    let (whole, cut_short) = (finished(500, 1.0), spread(500, 0.2));
+    let failing = compare([[Costs { failed: cut_short, ..whole }, whole]]).unwrap();
+    assert!((failing.central + 0.2).abs() < 1e-9 && failing.high < 0.0);
+
+    // Nor does an open one give a verdict for the other arm: it may be about to end.
+    let open = Costs { incomplete: cut_short, ..whole };
+    for (arms, central) in [([open, whole], -0.2), ([whole, open], 0.2)] {
+        let saving = compare([arms]).unwrap();
+        assert!((saving.central - central).abs() < 1e-9 && saving.low < 0.0 && saving.high > 0.0);
+    }
+}
+
+#[test]
+fn an_arm_that_is_cheap_and_fails_more_gets_no_verdict() {
+    let saving = compare([[Costs { failed: spread(50, 0.1), ..finished(450, 0.3) }, finished(500, 1.0)]]);
+    let verdict = |failed| Verdict::new(saving, failed).as_str();
+    assert_eq!(verdict([Rate { count: 50, of: 500 }, Rate { count: 5, of: 500 }]), "unequal_failures");
+    assert_eq!(verdict([Rate { count: 50, of: 500 }, Rate { count: 45, of: 500 }]), "ptc_saves");
+}
+
+#[test]
+fn the_guard_seldom_stops_a_trial_whose_arms_have_the_same_trouble() {
+    for (share, trouble) in [(0.5, 0.02), (0.1, 0.02), (0.5, 0.2), (0.1, 0.2)] {
+        let trips = |&seed: &u64| {
+            let (mut rng, mut arms, mut window) =
+                (Rng::with_seed(seed), [Rate::default(); 2], VecDeque::new());
+            (0..CONVERSATIONS).any(|_| {
+                let (arm, count) = (usize::from(rng.f64() >= share), u64::from(rng.f64() < trouble));
+                window.push_back((arm, count));
+                arms[arm] = Rate { count: arms[arm].count + count, of: arms[arm].of + 1 };
+                if window.len() > WINDOW
+                    && let Some((arm, count)) = window.pop_front()
+                {
+                    arms[arm] = Rate { count: arms[arm].count - count, of: arms[arm].of - 1 };
+                }
+                count > 0 && trips_guard(arms[0], arms[1])
+            })
+        };
+        let stopped = (0..RUNS).filter(trips).count() as u64;
+        println!("share {share}, trouble in {trouble} of both arms: {stopped} of {RUNS} are stopped");
+        assert!(stopped <= RUNS / 50);
+    }
+}
