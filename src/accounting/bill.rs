@@ -37,6 +37,10 @@ impl Bill {
         (!charges.is_empty()).then_some(Self { calling, charges })
     }
 
+    pub fn offered_tools(&self) -> bool {
+        matches!(self.calling, Calling::Direct | Calling::Programmatic)
+    }
+
     /// `None` if any charge has no price, since a part of the cost would pass for the whole.
     pub fn usd(&self) -> Option<f64> {
         self.charges.iter().map(|charge| charge.usd).sum()

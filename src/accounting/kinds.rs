@@ -120,6 +120,21 @@ named_values! {
 }
 
 named_values! {
+    /// Why a new conversation did not join its app's trial.
+    Skipped {
+        ObserveMode = "observe_mode",
+        /// By the guard.
+        Stopped = "stopped",
+        /// It offers none of the trial's tools, or one that the change does not apply to.
+        OtherTools = "other_tools",
+        /// The API might refuse one of the arms.
+        Invalid = "invalid",
+        /// The history's database did not answer.
+        Unavailable = "unavailable",
+    }
+}
+
+named_values! {
     HandshakeFailure {
         /// The client did not speak TLS.
         PlainHttp = "plain_http",

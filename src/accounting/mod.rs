@@ -1,5 +1,5 @@
 //! The record of an exchange, and all that is computed for it or from it: the bill, the estimate of what
-//! programmatic tool calling saved, totals and advice. Pure: no runtime, no HTTP and no clock.
+//! programmatic tool calling saved, totals, advice and a trial's statistics. Pure: no runtime, no HTTP and no clock.
 //!
 //! `docs/savings.md` gives the estimate's method, with a worked example.
 
@@ -12,6 +12,7 @@ mod deadline;
 mod estimate;
 #[cfg(test)]
 mod fixtures;
+mod habits;
 mod kinds;
 mod pauses;
 mod price_hint;
@@ -33,7 +34,8 @@ pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};
 pub use estimate::SavingFactors;
-pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
+pub use habits::{ANY_TOOL, Habits};
+pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Skipped, Uninspected, Unmetered, WaitCause};
 pub use price_hint::price_hint;
 pub use prices::{ModelPrices, Prices, Rates, Tariff};
 pub use record::{Attribution, ExchangeId, ExchangeRecord, RuleFinding, TraceContext};

@@ -6,7 +6,7 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::{Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered};
+use super::{Habits, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered, trial::Member};
 use crate::{
     rules::{Action, RuleResult},
     wire::{Name, printable},
@@ -49,9 +49,13 @@ pub struct ExchangeRecord {
     /// The first name in the client's certificate.
     pub(crate) certificate: Option<Name>,
     pub(crate) conversation: Option<Name>,
+    #[serde(flatten)]
+    pub(crate) member: Option<Box<Member>>,
     #[serde(rename = "trace_id")]
     pub(crate) trace: Option<TraceContext>,
     pub(crate) requested_model: Option<Name>,
+    #[serde(skip)]
+    pub(crate) habits: Habits,
     #[serde(rename = "finding_details")]
     pub(crate) findings: Vec<RuleFinding>,
     pub(crate) uninspected: Vec<Uninspected>,
@@ -128,8 +132,10 @@ impl ExchangeRecord {
             key: None,
             certificate: None,
             conversation: None,
+            member: None,
             trace: None,
             requested_model: None,
+            habits: Habits::default(),
             findings: Vec::new(),
             uninspected: Vec::new(),
             unmetered: None,

@@ -59,8 +59,11 @@ fn lines(turn: &Turn) -> Vec<String> {
         ("not read:", turn.uninspected.first()),
         ("trace", turn.trace_id.as_ref()),
     ];
-    let facts: Vec<_> =
+    let mut facts: Vec<_> =
         facts.iter().filter_map(|(name, value)| Some(format!("{name} {}", (*value)?))).collect();
+    facts.extend(
+        turn.trial.as_ref().zip(turn.arm).map(|(trial, arm)| format!("trial {trial}={}", arm.as_str())),
+    );
     lines.push(facts.join(", "));
 
     lines.extend(turn.wait.map(|wait| {

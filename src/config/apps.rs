@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use super::Mode;
+use super::{Mode, trial::TrialSettings};
 use crate::rules::Level;
 
 const FINGERPRINT_DIGITS: usize = 16;
@@ -23,10 +23,11 @@ pub(crate) struct App {
     /// Names in client certificates.
     #[serde(deserialize_with = "list")]
     pub certificates: Vec<String>,
+    pub trial: Option<TrialSettings>,
 }
 
 /// An array, or text with commas, as a variable holds it. No message quotes the value, which may be a key.
-fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+pub(super) fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     let items = match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => text.split(',').map(str::to_owned).collect(),
         value => {

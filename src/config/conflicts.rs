@@ -11,7 +11,14 @@ pub(super) fn find(settings: &Settings) -> Vec<Conflict<'_>> {
     let prices = settings.prices.invalid_rows();
     let prices = prices.map(|(model, expected)| (vec!["prices", "models", model], expected.to_string()));
     let apps = apps::listed_twice(&settings.apps).into_iter().map(|(key, mistake)| (key.to_vec(), mistake));
-    prices.chain(apps).chain(tls(&settings.server)).chain(signing(settings)).collect()
+    prices.chain(apps).chain(trials(settings)).chain(tls(&settings.server)).chain(signing(settings)).collect()
+}
+
+fn trials(settings: &Settings) -> impl Iterator<Item = Conflict<'_>> {
+    let trials = settings.apps.iter().filter_map(|(name, app)| Some((name, app.trial.as_ref()?)));
+    trials.flat_map(|(app, trial)| {
+        trial.mistakes().map(move |(key, expected)| (vec!["apps", app, "trial", key], expected.to_owned()))
+    })
 }
 
 fn tls(server: &Server) -> Option<Conflict<'static>> {

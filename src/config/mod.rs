@@ -5,6 +5,7 @@ mod conflicts;
 mod history_url;
 mod sources;
 mod start_error;
+mod trial;
 mod values;
 
 use std::{

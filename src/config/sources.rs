@@ -94,7 +94,9 @@ impl Sources {
             }
         }
         for (key, expected) in conflicts::find(&settings) {
-            let culprit = assignments().rfind(|assignment| words(&assignment.path).starts_with(&key));
+            let under = |key| assignments().rfind(|assignment| words(&assignment.path).starts_with(key));
+            // A key that is missing is the fault of whatever began its section.
+            let culprit = under(&key).or_else(|| under(&key[..key.len() - 1]));
             let origin = culprit.map_or("the defaults", |assignment| &assignment.origin);
             mistakes.push(format!("{} (from {origin}): {expected}", key.join(".").escape_debug()));
         }
@@ -164,7 +166,7 @@ impl Assignment {
     /// The settings with this value in them, or what was expected in its place.
     fn apply(&self, table: &Table) -> Result<(Table, Settings), String> {
         // serde would fill a section's fields from a list, and quote text, which may be a key.
-        if let ["apps"] | ["apps", _] | ["apps", _, "rules"] = words(&self.path)[..]
+        if let ["apps"] | ["apps", _] | ["apps", _, "rules" | "trial"] = words(&self.path)[..]
             && !self.readings[0].is_table()
         {
             return Err(NOT_A_SECTION.to_owned());

@@ -9,6 +9,7 @@ mod record;
 mod rows;
 mod sums;
 mod time;
+mod trials;
 mod unpriced;
 mod write;
 
@@ -25,6 +26,7 @@ pub use self::{
     error::HistoryError,
     read::*,
     record::Record,
+    trials::{ArmResult, TrialResult, Trials},
     write::HistoryStats,
 };
 use crate::{
@@ -40,6 +42,8 @@ pub struct History {
     database: Arc<Database>,
     queue: Arc<Queue>,
     prices: Arc<ArcSwap<Prices>>,
+    /// `None` in memory, where no trial can run.
+    trials: Option<Arc<Trials>>,
     flush_timeout: Duration,
 }
 
@@ -51,24 +55,39 @@ impl History {
 
     pub(crate) fn start(location: HistoryLocation, settings: &Settings) -> Result<Self, StartError> {
         let this = Self {
+            trials: (location != HistoryLocation::Memory).then(|| Arc::new(Trials::new(&location))),
             database: Arc::new(Database::new(location, Access::Write)),
             queue: Arc::new(Queue::new(settings.history.queue)),
             prices: Arc::new(ArcSwap::from_pointee(settings.prices.clone())),
             flush_timeout: settings.history.flush_timeout,
         };
-        let writer =
-            Writer::new(this.database.clone(), this.queue.clone(), this.prices.clone(), &settings.history);
+        let writer = Writer::new(
+            this.database.clone(),
+            this.queue.clone(),
+            this.prices.clone(),
+            this.trials.clone(),
+            settings,
+        );
         let spawned = thread::Builder::new().name("history".to_owned()).spawn(|| writer.run());
         spawned.map_err(|error| StartError::new("history.url", error))?;
         Ok(this)
     }
 
     pub fn add(&self, record: Record) {
+        // Conversations go on joining until the guard has seen it.
+        let is_urgent = trials::has_trouble(&record);
         self.queue.push(record);
+        if is_urgent {
+            self.queue.hurry();
+        }
     }
 
     pub fn stats(&self) -> HistoryStats {
         self.queue.stats()
+    }
+
+    pub(crate) fn trials(&self) -> Option<&Arc<Trials>> {
+        self.trials.as_ref()
     }
 
     pub(crate) fn location(&self) -> &HistoryLocation {
@@ -111,6 +130,10 @@ impl RecordConsumer for History {
 
     fn flush(&self) {
         if self.queue.flush(self.flush_timeout) == 0 {
+            if let Some(trials) = self.trials.as_ref().filter(|_| self.stats().is_up) {
+                _ = trials.publish(&self.database, Duration::ZERO);
+                trials.close();
+            }
             self.database.close_file();
         }
     }

@@ -57,8 +57,8 @@ pub fn problem(record: &Detail) -> Option<Problem> {
         ),
         (Some(Outcome::Rejected), 503) => (
             "gateway-overloaded",
-            "The gateway was close to its memory limit, or its shared store did not answer in time for a repair.",
-            "Retry the request. If it recurs, the error says which: add memory or replicas, or check the store.",
+            "The gateway was close to its memory limit, or lacked what a repair or a trial needs.",
+            "Retry the request. If it recurs, the error says whether to add memory, or to check the store or the history.",
         ),
         (Some(Outcome::Rejected), _) => (
             "request-unreadable",

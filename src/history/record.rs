@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::time;
 use crate::{
-    accounting::{self, Amount, CallCounts, ExchangeRecord, MissedDeadline, SavingFactors, ToolActivity},
-    rules::Action,
+    accounting::{
+        self, Amount, Bill, CallCounts, ExchangeRecord, MissedDeadline, RouteKind, SavingFactors,
+        ToolActivity, trial::Member,
+    },
+    rules::{Action, Arm},
     wire::{Name, Terms},
 };
 
@@ -43,6 +46,8 @@ pub struct Record {
     pub detail: Detail,
     /// As in [`ExchangeRecord`]. Only the writer needs it, so it is not stored.
     pub is_app_configured: bool,
+    /// Likewise: the conversation in a trial that it adds to.
+    pub member: Option<Box<Member>>,
 }
 
 sparse! {
@@ -83,6 +88,16 @@ sparse! {
         /// Why a deadline was missed.
         cause: Name,
         dropped: u64,
+        trial: Name,
+        arm: Option<Arm>,
+        /// The trial changed its tools.
+        changed: bool,
+        /// It offered tools, and `tools` is empty.
+        unused_tools: bool,
+        parallel_disabled: bool,
+        /// The tool that `tool_choice` names, or `*` for `any`.
+        forced_tool: Name,
+        text_after_results: bool,
     }
 }
 
@@ -176,6 +191,14 @@ impl Record {
             container_seconds: container.map_or(0.0, |container| round(container.seconds, 3)),
             container_usd: container.map_or(0.0, |container| round(container.usd, 10)),
             wait: response.wait.map(|wait| [wait.taken, wait.allowed].map(|time| time.as_millis() as u64)),
+            trial: record.member.as_ref().map(|member| member.trial.name.clone()).unwrap_or_default(),
+            arm: record.member.as_ref().map(|member| member.arm),
+            changed: record.member.as_ref().is_some_and(|member| member.is_changed()),
+            unused_tools: response.tools.is_empty()
+                && response.bill.as_ref().is_some_and(Bill::offered_tools),
+            parallel_disabled: record.habits.parallel_disabled,
+            forced_tool: record.habits.forced_tool.clone(),
+            text_after_results: record.habits.text_after_results,
             model,
             ..Detail::default()
         };
@@ -186,6 +209,7 @@ impl Record {
             conversation: record.conversation.clone().unwrap_or_default(),
             detail,
             is_app_configured: record.is_app_configured,
+            member: record.member.clone().filter(|_| record.route == RouteKind::Messages),
         }
     }
 
@@ -224,6 +248,7 @@ impl Record {
         size_of::<Self>()
             + names.iter().map(|name| name.len()).sum::<usize>()
             + detail.error.len()
+            + self.member.as_deref().map_or(0, size_of_val)
             + of_list(&detail.findings, |finding| finding.pointer.len())
             + of_list(&detail.charges, |charge| charge.model.len())
             + of_list(&detail.tools, |tool| tool.name.len() + tool.factors.as_deref().map_or(0, size_of_val))

@@ -1,15 +1,13 @@
 //! The measures of a row of totals. Each can be summed over any rows, and nothing is counted in two rows.
 
-use std::ops::AddAssign;
-
-/// Defines [`Sums`], whose fields are also the names of its columns.
+/// Defines a struct of measures, whose fields are also the names of its columns.
 macro_rules! sums {
-    ($($(#[$doc:meta])* $field:ident,)*) => {
+    ($name:ident: $($(#[$doc:meta])* $field:ident,)*) => {
         /// Counts are floats too, which are exact up to 9 × 10¹⁵.
         #[derive(Debug, Clone, Default, PartialEq)]
-        pub struct Sums { $($(#[$doc])* pub $field: f64,)* }
+        pub struct $name { $($(#[$doc])* pub $field: f64,)* }
 
-        impl Sums {
+        impl $name {
             pub const COLUMNS: [&str; [$(stringify!($field)),*].len()] = [$(stringify!($field)),*];
 
             pub fn values(&self) -> [f64; Self::COLUMNS.len()] {
@@ -17,7 +15,7 @@ macro_rules! sums {
             }
 
             /// `next` gives the values in the order of the columns.
-            pub fn read<E>(mut next: impl FnMut() -> Result<f64, E>) -> Result<Self, E> {
+            pub fn read<E>(mut next: impl FnMut() -> std::result::Result<f64, E>) -> std::result::Result<Self, E> {
                 Ok(Self { $($field: next()?,)* })
             }
 
@@ -26,15 +24,17 @@ macro_rules! sums {
             }
         }
 
-        impl AddAssign<&Sums> for Sums {
+        impl std::ops::AddAssign<&$name> for $name {
             fn add_assign(&mut self, other: &Self) {
                 $(self.$field += other.$field;)*
             }
         }
     };
 }
+pub(super) use sums;
 
 sums! {
+    Sums:
     // In rows with neither a tool nor a rule.
     requests,
     messages_requests,

@@ -37,7 +37,7 @@ pub use self::{
     delivery::{Delivered, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys},
-    response::{ContainerTime, ObservedResponse, PendingWrite},
+    response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,
     valkey::{LatencyObserver, Valkey},

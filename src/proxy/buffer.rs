@@ -10,13 +10,14 @@ use std::{
 };
 
 use bytes::Bytes;
+use http::{Request, header};
 use http_body::{Frame, SizeHint};
 use tower::BoxError;
 
 use super::budget::Lease;
 use crate::{
     body::{Body, BodySource, PolledFrame},
-    rules::Piece,
+    rules::{Edit, Piece, pieces},
 };
 
 /// A smaller buffer is sent without a copy, and gives its room back all at once.
@@ -52,9 +53,13 @@ impl Buffer {
         BufferedBody::body(self, whole.into_iter().collect(), rest)
     }
 
-    /// A body of these pieces, whose ranges must ascend.
-    pub fn in_pieces(self: Arc<Self>, pieces: Vec<Piece>) -> Body {
-        BufferedBody::body(self, pieces, Body::default())
+    /// Makes its bytes, with these edits, the request's body.
+    pub fn send_edited(self: Arc<Self>, edits: Vec<Edit>, request: &mut Request<Body>) {
+        let pieces = pieces(self.bytes.len(), edits);
+        let length: usize = pieces.iter().map(Piece::length).sum();
+        request.headers_mut().remove(header::CONTENT_ENCODING);
+        request.headers_mut().insert(header::CONTENT_LENGTH, length.into());
+        *request.body_mut() = BufferedBody::body(self, pieces, Body::default());
     }
 
     fn shared(self: Arc<Self>) -> Bytes {

@@ -1,6 +1,6 @@
 use std::{fmt::Write, sync::Arc};
 
-use http::{HeaderValue, Request, header};
+use http::{HeaderValue, Request};
 use jiff::Timestamp;
 
 use super::{
@@ -16,7 +16,7 @@ use crate::{
     accounting::RuleFinding,
     body::Body,
     ledger::Ledger,
-    rules::{Action, Finding, pieces},
+    rules::{Action, Finding},
     wire::Route,
 };
 
@@ -87,8 +87,7 @@ impl Stage for Enforce {
         exchange.record(|record| record.findings = findings);
 
         if !verdict.edits.is_empty() {
-            let pieces = pieces(text.bytes.len(), verdict.edits);
-            replace_body(&mut request, text.clone().in_pieces(pieces));
+            text.clone().send_edited(verdict.edits, &mut request);
         }
         // The request's bytes must be freed once they are sent.
         drop(text);
@@ -110,13 +109,6 @@ impl Stage for Enforce {
         }
         Ok(response)
     }
-}
-
-fn replace_body(request: &mut Request<Body>, body: Body) {
-    let length = http_body::Body::size_hint(&body).lower();
-    request.headers_mut().remove(header::CONTENT_ENCODING);
-    request.headers_mut().insert(header::CONTENT_LENGTH, length.into());
-    *request.body_mut() = body;
 }
 
 /// Opens with the API's own words, because clients recover by matching them.

@@ -85,6 +85,14 @@ impl ProxyError {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message.to_owned())
     }
 
+    pub fn arm_unknown(cause: &str) -> Self {
+        let message = format!(
+            "ptc-gateway did not send this request to the API. Its conversation may be in a trial, and must then keep \
+             the tools that it began with, but {cause}. Retry the request."
+        );
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message)
+    }
+
     pub fn client_body(error: &(dyn Error + 'static)) -> Self {
         let stalled = causes(error).any(|cause| cause.is::<IdleTimeout>());
         let status = if stalled { StatusCode::REQUEST_TIMEOUT } else { StatusCode::BAD_REQUEST };

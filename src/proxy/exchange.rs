@@ -155,9 +155,12 @@ impl Exchange {
         draft.record.own_request_id()
     }
 
-    /// The response's headers are on their way to the client.
-    pub(super) fn responded<B>(&self, response: &Response<B>) {
+    /// The response's headers are on their way to the client. Any response in a trial names the arm, also a refusal.
+    pub(super) fn responded<B>(&self, response: &mut Response<B>) {
         let mut draft = self.draft();
+        if let Some(arm) = draft.record.member.as_deref().and_then(headers::arm) {
+            response.headers_mut().insert(headers::TRIAL, arm);
+        }
         draft.record.first_byte = Some(self.0.started.elapsed());
         draft.record.status = Some(response.status().as_u16());
         draft.record.request_id = headers::name(response.headers(), headers::REQUEST_ID).unwrap_or_default();

@@ -13,14 +13,15 @@ use super::{
     calibration::Calibrator,
     inspect::InspectionLimits,
     memory::MemoryLimit,
-    policy::{Policy, SharedPolicy},
+    policy::{Offer, Policy, SharedPolicy},
     recorder::Recorder,
 };
 use crate::{
     accounting::RecordConsumer,
-    config::{Settings, StartError, read_named_file},
-    history::History,
+    config::{HistoryLocation, Settings, StartError, read_named_file},
+    history::{History, Trials},
     ledger::{Ledger, LedgerStats, Valkey},
+    rules::Arm,
     telemetry::{
         RequestLog, WarningLog,
         metrics::{Metrics, TlsMetrics},
@@ -63,7 +64,9 @@ impl Gateway {
         let default_app = sanitize(&settings.server.app);
         let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
         let policy = Arc::new(ArcSwap::from_pointee(Policy::new(&settings)));
-        metrics.reserve_apps(policy.load().apps.names());
+        let trials = history.as_ref().and_then(|history| history.trials());
+        check_trials(&settings, trials)?;
+        prepare_for(&policy.load(), &metrics, &settings);
         let recorder = Arc::new(Recorder::new(metrics.clone(), policy.clone(), default_app));
         recorder.add(metrics.clone());
         recorder.add(Arc::new(WarningLog::default()));
@@ -77,6 +80,9 @@ impl Gateway {
         let inheriting = ledger.clone();
         tokio::spawn(async move { inheriting.inherit_pauses(Timestamp::now()).await });
         tokio::spawn(watch_deadlines(Arc::downgrade(&ledger), Arc::downgrade(&recorder)));
+        if let Some(trials) = trials {
+            trials.started().await;
+        }
         let memory_limit = settings.limits.memory.or(memory_limit);
         metrics.set_memory_limit(memory_limit);
         let memory = Arc::new(MemoryLimit::new(memory_limit, recorder.open.clone()));
@@ -110,6 +116,10 @@ impl Gateway {
 
     /// The metrics, in Prometheus's text format.
     pub fn metrics(&self) -> String {
+        for Offer { trial, share } in self.policy().offers() {
+            let is_stopped = self.trials().is_some_and(|trials| trials.is_stopped(trial));
+            self.recorder.metrics.trials.set_stopped(trial, is_stopped && *share > 0.0);
+        }
         self.recorder.metrics.render(
             self.open_exchanges(),
             &self.ledger_stats(),
@@ -117,12 +127,22 @@ impl Gateway {
         )
     }
 
-    /// Applies the mode, the rules' levels, the prices and the apps of these settings from now on.
+    /// Applies the mode, the rules' levels, the prices and the apps of these settings from now on. If they have a
+    /// trial and the gateway has no history that lasts, it logs an error and applies none of them.
     pub fn reload(&self, settings: &Settings) {
+        if let Err(mistake) = self.try_reload(settings) {
+            tracing::error!(%mistake, "kept the old settings");
+        }
+    }
+
+    pub(crate) fn try_reload(&self, settings: &Settings) -> Result<(), StartError> {
+        check_trials(settings, self.trials())?;
         let policy = Policy::new(settings);
-        self.recorder.metrics.reserve_apps(policy.apps.names());
+        prepare_for(&policy, &self.recorder.metrics, &self.settings);
         self.policy.store(Arc::new(policy));
+        self.recorder.metrics.trials.forget_stopped();
         self.history.iter().for_each(|history| history.reload(settings));
+        Ok(())
     }
 
     pub(crate) fn count_reload(&self, is_applied: bool) {
@@ -143,6 +163,10 @@ impl Gateway {
 
     pub(crate) fn history(&self) -> Option<&Arc<History>> {
         self.history.as_ref()
+    }
+
+    pub(crate) fn trials(&self) -> Option<&Arc<Trials>> {
+        self.history()?.trials()
     }
 
     pub(crate) fn memory(&self) -> &Arc<MemoryLimit> {
@@ -176,6 +200,40 @@ impl Upstream {
     /// With `upstream.sigv4_region` it signs whatever it is given, so your server must decide who may call.
     pub fn new(gateway: &Gateway) -> Result<Self, StartError> {
         Self::from_settings(&gateway.settings, gateway.signer.clone())
+    }
+}
+
+fn check_trials(settings: &Settings, state: Option<&Arc<Trials>>) -> Result<(), StartError> {
+    match settings.apps.iter().find(|(_, app)| app.trial.is_some() && state.is_none()) {
+        None => Ok(()),
+        Some((app, _)) => Err(StartError::new(
+            "history.url",
+            format!(
+                "the app {app:?} has a trial, whose conversations must keep their tools through a restart: expected \
+                 a SQLite file or PostgreSQL, which all replicas share, and not memory"
+            ),
+        )),
+    }
+}
+
+/// `running` are the settings of the start.
+fn prepare_for(policy: &Policy, metrics: &Metrics, running: &Settings) {
+    metrics.reserve_apps(policy.apps.names());
+    let has_store = running.containers.store.get().is_some();
+    let is_file = !matches!(running.history.url.location(), Some(HistoryLocation::Postgres(_)));
+    for Offer { trial, .. } in policy.offers() {
+        metrics.trials.start_at_zero(trial);
+        let risk = match trial.to {
+            _ if has_store && is_file => {
+                "a trial's state is in SQLite: every replica must open the same file"
+            }
+            Arm::Programmatic if !has_store => {
+                "without containers.store, a restart or a second replica fails paused code in this trial if its \
+                 client sends no container id"
+            }
+            _ => continue,
+        };
+        tracing::warn!(app = trial.app.as_str(), trial = trial.name.as_str(), "{risk}");
     }
 }
 

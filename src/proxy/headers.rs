@@ -6,7 +6,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header, uri::Aut
 
 use super::attribution::fingerprint;
 use crate::{
-    accounting::{RouteKind, TraceContext, Unmetered},
+    accounting::{RouteKind, TraceContext, Unmetered, trial::Member},
     ledger::Scope,
     wire::{Name, Route, conversation_id, sanitize},
 };
@@ -14,6 +14,7 @@ use crate::{
 pub(super) const APP: HeaderName = HeaderName::from_static("ptc-gateway-app");
 pub(super) const CONVERSATION: HeaderName = HeaderName::from_static("ptc-gateway-conversation");
 pub(super) const FINDINGS: HeaderName = HeaderName::from_static("ptc-gateway-findings");
+pub(super) const TRIAL: HeaderName = HeaderName::from_static("ptc-gateway-trial");
 pub(super) const CONTAINER_AGE: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
 pub(super) const REQUEST_ID: HeaderName = HeaderName::from_static("request-id");
 pub(super) const SHOULD_RETRY: HeaderName = HeaderName::from_static("x-should-retry");
@@ -72,6 +73,10 @@ pub(super) fn name(headers: &HeaderMap, header: HeaderName) -> Option<Name> {
 pub(super) fn conversation(headers: &HeaderMap) -> Option<Name> {
     let id = non_empty(headers, CONVERSATION).or_else(|| non_empty(headers, CLAUDE_CODE_SESSION))?;
     Some(conversation_id(&String::from_utf8_lossy(id)))
+}
+
+pub(super) fn arm(member: &Member) -> Option<HeaderValue> {
+    format!("{}={}", member.trial.name, member.arm.as_str()).try_into().ok()
 }
 
 pub(super) fn trace(headers: &HeaderMap) -> Option<TraceContext> {

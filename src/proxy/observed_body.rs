@@ -9,10 +9,10 @@ use bytes::Bytes;
 use http_body::{Body as _, Frame, SizeHint};
 use tower::BoxError;
 
-use crate::{
-    body::{Body, PolledFrame},
-    ledger::PendingWrite,
-};
+use crate::body::{Body, PolledFrame};
+
+/// An error takes the place of the frame.
+type Wait = Pin<Box<dyn Future<Output = Result<(), BoxError>> + Send>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -28,9 +28,34 @@ pub(super) enum Ending {
 pub(super) enum Release {
     #[default]
     Now,
-    After(PendingWrite),
-    /// The body was cut although it ended cleanly, and the client must see an error.
-    Fail(BoxError),
+    After(Wait),
+}
+
+impl Release {
+    pub fn after(wait: impl Future<Output = Result<(), BoxError>> + Send + 'static) -> Self {
+        Self::After(Box::pin(async {
+            let result = wait.await;
+            // hyper drops what it has not flushed when a body fails, so let it flush first.
+            if result.is_err() {
+                tokio::task::yield_now().await;
+            }
+            result
+        }))
+    }
+
+    /// The client must see an error.
+    pub fn fail(error: impl Into<BoxError>) -> Self {
+        Self::after(std::future::ready(Err(error.into())))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Now, only) | (only, Self::Now) => only,
+            (Self::After(one), Self::After(other)) => {
+                Self::After(Box::pin(async { one.await.and(other.await) }))
+            }
+        }
+    }
 }
 
 pub(super) trait BodyObserver: Send + Unpin + 'static {
@@ -52,8 +77,8 @@ struct ObservedBody<O: BodyObserver> {
 }
 
 struct Held {
-    item: Option<Result<Frame<Bytes>, BoxError>>,
-    until: PendingWrite,
+    frame: Option<Frame<Bytes>>,
+    until: Wait,
 }
 
 impl<O: BodyObserver> ObservedBody<O> {
@@ -70,10 +95,7 @@ impl<O: BodyObserver> ObservedBody<O> {
         if !self.body.is_end_stream() && frame.is_data() {
             return release;
         }
-        match self.end(Ending::Clean) {
-            later @ Release::After(_) => later,
-            _ => release,
-        }
+        release.and(self.end(Ending::Clean))
     }
 }
 
@@ -83,25 +105,21 @@ impl<O: BodyObserver> http_body::Body for ObservedBody<O> {
 
     fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> PolledFrame {
         if self.held.is_none() {
-            let item = ready!(Pin::new(&mut self.body).poll_frame(cx));
-            let release = match &item {
-                Some(Ok(frame)) => self.observe_frame(frame),
-                Some(Err(_)) => self.end(Ending::Failed),
-                None => self.end(Ending::Clean),
+            let (release, frame) = match ready!(Pin::new(&mut self.body).poll_frame(cx)) {
+                Some(Ok(frame)) => (self.observe_frame(&frame), Some(frame)),
+                Some(Err(error)) => (Release::fail(error).and(self.end(Ending::Failed)), None),
+                None => (self.end(Ending::Clean), None),
             };
-            self.held = Some(match (item, release) {
-                // hyper drops what it has not flushed when a body fails, so let it flush first.
-                (Some(Err(error)), _) | (_, Release::Fail(error)) => {
-                    Held { item: Some(Err(error)), until: Box::pin(tokio::task::yield_now()) }
-                }
-                (item, Release::After(until)) => Held { item, until },
-                (item, Release::Now) => return Poll::Ready(item),
-            });
+            match release {
+                Release::After(until) => self.held = Some(Held { frame, until }),
+                Release::Now => return Poll::Ready(frame.map(Ok)),
+            }
         }
-        if let Some(held) = &mut self.held {
-            ready!(held.until.as_mut().poll(cx));
-        }
-        Poll::Ready(self.held.take().and_then(|held| held.item))
+        let waited = self.held.as_mut().map_or(Poll::Ready(Ok(())), |held| held.until.as_mut().poll(cx));
+        waited.map(|result| {
+            let frame = self.held.take().and_then(|held| held.frame);
+            result.map(|()| frame).transpose()
+        })
     }
 
     fn is_end_stream(&self) -> bool {
@@ -109,7 +127,7 @@ impl<O: BodyObserver> http_body::Body for ObservedBody<O> {
     }
 
     fn size_hint(&self) -> SizeHint {
-        let held = self.held.as_ref().and_then(|held| held.item.as_ref()?.as_ref().ok()?.data_ref());
+        let held = self.held.as_ref().and_then(|held| held.frame.as_ref()?.data_ref());
         self.body.size_hint() + SizeHint::with_exact(held.map_or(0, Bytes::len) as u64)
     }
 }

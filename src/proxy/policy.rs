@@ -6,7 +6,7 @@ use arc_swap::ArcSwap;
 
 use super::attribution::Apps;
 use crate::{
-    accounting::Prices,
+    accounting::{Prices, trial::Trial},
     config::{App, Mode, Settings},
     rules::Levels,
     wire::{Name, sanitize},
@@ -26,20 +26,46 @@ pub(crate) struct Policy {
 pub(super) struct Enforcement {
     pub mode: Mode,
     pub levels: Levels,
+    pub trial: Option<Offer>,
+}
+
+/// A trial in the settings, which new conversations may join.
+#[derive(Clone)]
+pub(super) struct Offer {
+    pub trial: Arc<Trial>,
+    pub share: f64,
+}
+
+impl Offer {
+    fn new(name: &Name, app: &App) -> Option<Self> {
+        let trial = app.trial.as_ref()?;
+        let tools = trial.tools.iter().map(Name::new).collect();
+        let definition = Trial::new(name.clone(), Name::new(&trial.name), trial.to?, tools);
+        Some(Self { trial: Arc::new(definition), share: trial.share?.0 })
+    }
 }
 
 impl Policy {
     pub(super) fn new(settings: &Settings) -> Self {
-        let enforcement = |app| {
+        let enforcement = |app, trial| {
             let (mode, levels) = settings.enforcement(app, settings.server.mode);
-            Arc::new(Enforcement { mode, levels })
+            Arc::new(Enforcement { mode, levels, trial })
         };
+        let by_app = settings.apps.iter().map(|(name, app)| {
+            let name = sanitize(name);
+            let enforcement = enforcement(app, Offer::new(&name, app));
+            (name, enforcement)
+        });
         Self {
             prices: settings.prices.clone(),
             apps: Apps::new(settings),
-            general: enforcement(&App::default()),
-            by_app: settings.apps.iter().map(|(name, app)| (sanitize(name), enforcement(app))).collect(),
+            general: enforcement(&App::default(), None),
+            by_app: by_app.collect(),
         }
+    }
+
+    pub(super) fn offers(&self) -> impl Iterator<Item = &Offer> {
+        self.by_app.values().filter_map(|app| app.trial.as_ref())
     }
 
     pub(super) fn enforcement(&self, app: &Name) -> Arc<Enforcement> {

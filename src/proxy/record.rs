@@ -47,7 +47,7 @@ impl Stage for Record {
 
 /// Keeps an exchange open until the body of its response has ended.
 pub(super) fn follow(exchange: Exchange, result: StageResult) -> StageResult {
-    let response = result.inspect_err(|error| _ = exchange.failed(&ProxyError::from_error(&**error)))?;
-    exchange.responded(&response);
+    let mut response = result.inspect_err(|error| _ = exchange.failed(&ProxyError::from_error(&**error)))?;
+    exchange.responded(&mut response);
     Ok(response.map(|body| observe(body, exchange)))
 }

@@ -47,10 +47,11 @@ fn load_again(sources: &Sources) -> Result<Settings, String> {
 }
 
 fn reload(sources: &Sources, gateway: &Gateway) {
-    let loaded = load_again(sources);
+    let apply =
+        |settings| gateway.try_reload(&settings).map(|()| settings).map_err(|error| error.to_string());
+    let loaded = load_again(sources).and_then(apply);
     match &loaded {
         Ok(settings) => {
-            gateway.reload(settings);
             tracing::info!(
                 mode = settings.server.mode.as_str(),
                 "reloaded the mode, the rules' levels, the prices and the apps"

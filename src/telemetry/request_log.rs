@@ -58,6 +58,8 @@ macro_rules! log_record {
             ignored_claim = record.ignored_claim.as_deref(),
             key = record.key.as_deref(),
             certificate = record.certificate.as_deref(),
+            trial = record.member.as_ref().map(|member| member.trial.name.as_str()),
+            arm = record.member.as_ref().map(|member| member.arm.as_str()),
             trace_id = record.trace.as_ref().map(TraceContext::trace_id),
             exchange = %record.id,
             started_at = %record.started_at,

@@ -87,6 +87,7 @@ function turnItem(turn, track) {
   const context = [
     name(turn.app),
     turn.model && name(turn.model),
+    turn.trial && name(`trial ${turn.trial}=${turn.arm}`),
     turn.error_type && name(turn.error_type),
     isRequest && `took ${duration(turn.ms)}`,
     isRequest && link({ id: turn.request_id }, element("code", "", name(turn.request_id))),

@@ -1,6 +1,7 @@
 //! One connection to SQLite or PostgreSQL, made when it is needed and made again after an error.
 
 mod connection;
+mod pool;
 mod postgres;
 mod schema;
 mod sqlite;
@@ -10,6 +11,7 @@ use tokio::sync::Mutex;
 
 pub use self::{
     connection::{Access, Connection, Cursor, Value},
+    pool::Pool,
     schema::SCHEMA_VERSION,
     sqlite::create_file,
 };
@@ -32,6 +34,10 @@ impl Database {
 
     pub fn is_in_memory(&self) -> bool {
         self.location == HistoryLocation::Memory
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connection.blocking_lock().is_some()
     }
 
     /// Commits if `work` succeeds. After an error from the commit itself, it may have been committed.

@@ -148,9 +148,14 @@ impl Connection for Postgres {
         is_unicode.then_some(()).ok_or_else(|| HistoryError::Database("its encoding is not UTF8".to_owned()))
     }
 
-    fn migrations(&self) -> [String; 1] {
+    fn migrations(&self) -> [String; 2] {
         let day = "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)";
-        [schema::version_1(day) + include_str!("sql/1-grants.sql")]
+        let now = "CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)";
+        [
+            schema::version_1(day) + include_str!("sql/1-grants.sql"),
+            schema::version_2(now, |column| format!("to_timestamp({column} / 1000000)"))
+                + include_str!("sql/2-grants.sql"),
+        ]
     }
 }
 

@@ -3,11 +3,18 @@
 use super::{Access, Connection, Value};
 use crate::history::error::{HistoryError, Result};
 
-pub const SCHEMA_VERSION: i64 = 1;
+pub const SCHEMA_VERSION: i64 = 2;
 
 /// `day` is the database's expression for the date of `start_us`.
 pub fn version_1(day: &str) -> String {
     include_str!("sql/1-tables.sql").to_owned() + &include_str!("sql/1-views.sql").replace("{day}", day)
+}
+
+/// `now` is the database's expression for the time in microseconds, and `timestamp` gives that for a column of them.
+pub fn version_2(now: &str, timestamp: fn(&str) -> String) -> String {
+    (include_str!("sql/2-trials.sql").replace("{now}", now))
+        .replace("{joined_at}", &timestamp("m.joined_us"))
+        .replace("{started_at}", &timestamp("t.started_us"))
 }
 
 /// Fails on a newer schema. Every transaction asks, since a newer replica may migrate at any time.

@@ -122,8 +122,13 @@ impl Connection for Sqlite {
         ))
     }
 
-    fn migrations(&self) -> [String; 1] {
-        [schema::version_1("date(start_us / 1000000, 'unixepoch')")]
+    fn migrations(&self) -> [String; 2] {
+        [
+            schema::version_1("date(start_us / 1000000, 'unixepoch')"),
+            schema::version_2("(julianday('now') - 2440587.5) * 86400000000", |column| {
+                format!("datetime({column} / 1000000, 'unixepoch')")
+            }),
+        ]
     }
 }
 

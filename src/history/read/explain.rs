@@ -17,6 +17,7 @@ use crate::{
         time,
         unpriced::LatePrices,
     },
+    rules::Arm,
     wire::{Name, conversation_id},
 };
 
@@ -41,6 +42,10 @@ pub struct Turn {
     pub team: Option<Name>,
     pub key: Option<Name>,
     pub trace_id: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arm: Option<Arm>,
     pub route: Option<Name>,
     pub model: Option<Name>,
     pub status: Option<u16>,
@@ -140,6 +145,8 @@ impl Turn {
             team: given(&detail.team),
             key: given(&detail.key),
             trace_id: given(&detail.trace_id),
+            trial: given(&detail.trial),
+            arm: detail.arm,
             route: given(&detail.route),
             model: given(&detail.model),
             status: (detail.status > 0).then_some(detail.status),

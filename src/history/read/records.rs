@@ -1,13 +1,18 @@
 //! Reads single records.
 
+use std::ops::Range;
+
 use crate::history::{
-    database::{Connection, Value},
-    error::Result,
+    database::{Access, Connection, Database, Value},
+    error::{HistoryError, Result},
     record::{Detail, Record},
     rows::{Key, rows},
     sums::Sums,
     unpriced::LatePrices,
 };
+
+/// Between two pages, the writer gets its turn on the connection.
+const PAGE: usize = 1000;
 
 /// `clauses` are all of the query after its table.
 pub fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Value]) -> Result<Vec<Record>> {
@@ -16,6 +21,7 @@ pub fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Valu
     connection.query(&sql, parameters, &mut |row| {
         records.push(Record {
             is_app_configured: false,
+            member: None,
             time: row.integer()?,
             id: row.integer()?,
             request_id: row.name()?,
@@ -25,6 +31,26 @@ pub fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Valu
         Ok(())
     })?;
     Ok(records)
+}
+
+/// Visits the records of a period in the order of their times.
+pub fn for_each(database: &Database, range: Range<i64>, mut visit: impl FnMut(&Record)) -> Result<()> {
+    let clauses =
+        format!("WHERE (time_us, id) > ($1, $2) AND time_us < $3 ORDER BY time_us, id LIMIT {PAGE}");
+    let mut after = (range.start - 1, i64::MAX);
+    loop {
+        let page = database.transaction(Access::Read, |connection| {
+            if horizon(connection)? > after.0.max(range.start) {
+                return Err(HistoryError::Expired);
+            }
+            select(connection, &clauses, &[after.0, after.1, range.end].map(Value::Integer))
+        })?;
+        page.iter().for_each(&mut visit);
+        match page.last().filter(|_| page.len() == PAGE) {
+            Some(last) => after = (last.time, last.id),
+            None => return Ok(()),
+        }
+    }
 }
 
 /// No record from this time on has expired.

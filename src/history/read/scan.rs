@@ -23,7 +23,6 @@ use crate::{
 };
 
 /// A page bounds what the database sorts in memory. Between two, the writer gets its turn on the connection.
-const PAGE: usize = 1000;
 const PAGE_OF_TOTALS: usize = 5000;
 
 const DROPS: &str = "SELECT CAST(COALESCE(SUM(dropped_records), 0) AS BIGINT) FROM ptc_totals
@@ -92,35 +91,20 @@ impl Reader {
     }
 
     fn add_records(&self, scan: &mut Scan, range: Range<i64>, prices: &LatePrices) -> Result<()> {
-        let clauses =
-            format!("WHERE (time_us, id) > ($1, $2) AND time_us < $3 ORDER BY time_us, id LIMIT {PAGE}");
         // An hour's drops are dated at the first of them, so any part of that hour may lack them.
         let hours = [time::floor(range.start, time::HOUR), range.end].map(Value::Integer);
         let parameters = [&hours[..], &[Value::Text(DROPPED)]].concat();
         let drops = self.database.transaction(Access::Read, |db| db.integer(DROPS, &parameters))?;
         scan.most_dropped += drops.unwrap_or(0) as f64;
 
-        let mut after = (range.start - 1, i64::MAX);
-        loop {
-            let page = self.database.transaction(Access::Read, |connection| {
-                if records::horizon(connection)? > after.0.max(range.start) {
-                    return Err(HistoryError::Expired);
+        records::for_each(&self.database, range, |record| {
+            for (key, sums) in records::priced_rows(&record.detail, prices) {
+                if sums.unpriced_tokens > 0.0 && prices.of(&key.model).is_none() {
+                    scan.add_unpriced_model(&key.model);
                 }
-                records::select(connection, &clauses, &[after.0, after.1, range.end].map(Value::Integer))
-            })?;
-            for record in &page {
-                for (key, sums) in records::priced_rows(&record.detail, prices) {
-                    if sums.unpriced_tokens > 0.0 && prices.of(&key.model).is_none() {
-                        scan.add_unpriced_model(&key.model);
-                    }
-                    scan.add(record.time, &key, &record.conversation, &sums);
-                }
-                after = (record.time, record.id);
+                scan.add(record.time, &key, &record.conversation, &sums);
             }
-            if page.len() < PAGE {
-                return Ok(());
-            }
-        }
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Records and their totals, written in one transaction that can be repeated.
 
+use std::time::Duration;
+
 use super::{row_limit::RowLimits, totals::Additions};
 use crate::{
     history::{
@@ -9,6 +11,7 @@ use crate::{
         record::Record,
         rows::rows,
         time,
+        trials::MemberRows,
     },
     wire::Name,
 };
@@ -42,14 +45,16 @@ pub struct Batch {
     number: i64,
     records: Vec<Encoded>,
     additions: Additions,
+    pub members: MemberRows,
     /// What counts towards `history.max_size`.
     pub bytes: i64,
 }
 
 impl Batch {
     /// `number` must be greater than that of the writer's last batch.
-    pub fn new(writer: i64, number: i64) -> Self {
-        Self { writer, number, records: Vec::new(), additions: Additions::default(), bytes: 0 }
+    pub fn new(writer: i64, number: i64, call_timeout: Duration) -> Self {
+        let members = MemberRows::new(call_timeout);
+        Self { writer, number, records: Vec::new(), additions: Additions::default(), members, bytes: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -61,7 +66,8 @@ impl Batch {
     }
 
     pub fn add(&mut self, record: Record, limits: &mut RowLimits) {
-        let Record { time, id, request_id, conversation, detail, is_app_configured } = record;
+        self.members.add(&record);
+        let Record { time, id, request_id, conversation, detail, is_app_configured, .. } = record;
         let json = serde_json::to_string(&detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
@@ -85,6 +91,7 @@ impl Batch {
         }
         let records: Vec<_> = self.records.iter().map(Encoded::values).collect();
         connection.insert("ptc_records", &COLUMNS, &records, "ON CONFLICT DO NOTHING")?;
+        self.members.write(connection)?;
         // Last, since other replicas wait for these rows until the commit.
         self.additions.write(connection)
     }

@@ -10,11 +10,12 @@ use arc_swap::ArcSwap;
 use super::{batch::Batch, expiry::Retention, late_prices, queue::Queue, row_limit::RowLimits};
 use crate::{
     accounting::Prices,
-    config,
+    config::Settings,
     history::{
         database::{Access, Database},
         error::Result,
         time,
+        trials::{REFRESH_INTERVAL, Trials},
     },
 };
 
@@ -35,6 +36,12 @@ pub struct Writer {
     database: Arc<Database>,
     queue: Arc<Queue>,
     prices: Arc<ArcSwap<Prices>>,
+    trials: Option<Arc<Trials>>,
+    /// When the trials were last read.
+    refreshed: Option<Instant>,
+    /// A changed arm has met trouble since the guard last looked.
+    is_guard_due: bool,
+    call_timeout: Duration,
     retention: Retention,
     row_limits: RowLimits,
     id: i64,
@@ -58,8 +65,10 @@ impl Writer {
         database: Arc<Database>,
         queue: Arc<Queue>,
         prices: Arc<ArcSwap<Prices>>,
-        settings: &config::History,
+        trials: Option<Arc<Trials>>,
+        settings: &Settings,
     ) -> Self {
+        let (call_timeout, settings) = (settings.containers.call_timeout, &settings.history);
         let (max_bytes, rows_per_day, days_of_totals) = match database.is_in_memory() {
             true => {
                 (settings.max_size.min(MEMORY_RECORD_BYTES), MEMORY_ROWS_PER_DAY, Some(MEMORY_DAYS_OF_TOTALS))
@@ -70,6 +79,10 @@ impl Writer {
             database,
             queue,
             prices,
+            trials,
+            refreshed: None,
+            is_guard_due: false,
+            call_timeout,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
             row_limits: RowLimits::new(rows_per_day),
             id: fastrand::i64(..),
@@ -86,16 +99,19 @@ impl Writer {
         let mut retry_pause = GATHER;
         loop {
             let is_closed = self.queue.is_closed();
-            // Maintenance runs after a failed write too: it may be what frees the space.
-            let (written, maintained) = (self.write(), self.maintain());
+            // The gateway's start waits for the first refresh. Maintenance runs after a failed write too: it may be
+            // what frees the space.
+            let (refreshed, written) = (self.refresh_trials(), self.write());
+            let (guarded, maintained) = (self.guard_trials(), self.maintain());
             let has_more = written.and_then(|is_behind| Ok(maintained? || is_behind));
+            let has_more = has_more.and_then(|has_more| refreshed.and(guarded).map(|()| has_more));
             self.report(&has_more);
             match has_more {
                 Ok(true) => {}
                 _ if is_closed => return,
                 Ok(false) => {
                     retry_pause = GATHER;
-                    self.queue.wait_for_records(self.maintenance_interval());
+                    self.queue.wait_for_records(self.maintenance_interval().min(self.until_refresh()));
                     self.queue.pause(GATHER);
                 }
                 Err(_) => {
@@ -117,6 +133,7 @@ impl Writer {
             self.pending = Some((batch, count));
             return Err(error);
         }
+        self.is_guard_due |= batch.members.has_trouble;
         self.queue.count_written(count);
         self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes);
         Ok(is_repeat || batch.is_full())
@@ -124,7 +141,7 @@ impl Writer {
 
     fn next_batch(&mut self) -> (Batch, u64) {
         self.batches += 1;
-        let (mut batch, mut count) = (Batch::new(self.id, self.batches), 0);
+        let (mut batch, mut count) = (Batch::new(self.id, self.batches, self.call_timeout), 0);
         self.queue.take_drops().into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
         while !batch.is_full()
             && let Some(record) = self.queue.pop()
@@ -135,11 +152,38 @@ impl Writer {
         (batch, count)
     }
 
+    fn until_refresh(&self) -> Duration {
+        match self.trials {
+            Some(_) => {
+                self.refreshed.map_or(Duration::ZERO, |at| REFRESH_INTERVAL.saturating_sub(at.elapsed()))
+            }
+            None => Duration::MAX,
+        }
+    }
+
+    /// Connecting again is left to writes and to maintenance, so that a file that was closed for the exit stays so.
+    fn refresh_trials(&mut self) -> Result<()> {
+        let Some(trials) = self.trials.as_ref().filter(|_| self.until_refresh().is_zero()) else {
+            return Ok(());
+        };
+        if self.refreshed.replace(Instant::now()).is_some() && !self.database.is_connected() {
+            return Ok(());
+        }
+        trials.refresh(&self.database).inspect_err(|_| self.maintained = None)
+    }
+
+    fn guard_trials(&mut self) -> Result<()> {
+        match self.trials.as_ref().filter(|_| std::mem::take(&mut self.is_guard_due)) {
+            Some(trials) => trials.guard(&self.database).inspect_err(|_| self.maintained = None),
+            None => Ok(()),
+        }
+    }
+
     fn maintenance_interval(&self) -> Duration {
         MAINTENANCE_INTERVAL.min(self.retention.keep)
     }
 
-    /// Takes one step of expiry and of late pricing if they are due, and says whether there is more.
+    /// Takes one step of expiry, of late pricing and for the trials if they are due, and says whether there is more.
     fn maintain(&mut self) -> Result<bool> {
         let prices = self.prices.load_full();
         let is_recent = |last: &Maintained| {
@@ -152,9 +196,16 @@ impl Writer {
         }
         self.maintained = None;
         let at = Instant::now();
-        let has_more =
+        let mut has_more =
             self.database.transaction(Access::Write, |db| self.retention.apply(db, time::now()))?
                 | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;
+        if let Some(trials) = &self.trials {
+            trials.refresh(&self.database)?;
+            // Calls that get no result leave no record, so the guard looks without one too.
+            trials.guard(&self.database)?;
+            trials.publish(&self.database, MAINTENANCE_INTERVAL / 2)?;
+            has_more |= Trials::expire(&self.database)?;
+        }
         self.maintained = (!has_more).then_some(Maintained { at, with_prices: prices, bytes_since: 0 });
         Ok(has_more)
     }

@@ -6,11 +6,13 @@ use jiff::Timestamp;
 
 use super::{
     Evaluation, Inspection, InspectionLimits,
+    assign::Assignment,
     credential::Credential,
     lookup_keys::lookup_keys,
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
+    accounting::Habits,
     ledger::{Ledger, Lookup, LookupKeys},
     proxy::{
         buffer::Buffer,
@@ -18,7 +20,7 @@ use crate::{
         exchange::{Exchange, debug_step},
         policy::Enforcement,
     },
-    rules::{PriorState, RuleContext, evaluate},
+    rules::{Arm, PriorState, Rewrite, RuleContext, evaluate},
     wire::{
         Name, Request, Route, ServerBlocks,
         json::{self, Document, Kind, Node},
@@ -69,6 +71,7 @@ struct Job {
     route: Route,
     credential: Credential,
     enforcement: Arc<Enforcement>,
+    assignment: Option<Arc<Assignment>>,
 }
 
 impl Analyzer {
@@ -78,8 +81,14 @@ impl Analyzer {
         text: &Arc<Buffer>,
         route: Route,
         credential: Credential,
-        enforcement: Arc<Enforcement>,
+        mut enforcement: Arc<Enforcement>,
+        assignment: Option<Arc<Assignment>>,
     ) -> Analysis {
+        // A client that was written for direct calls cannot do without the repairs.
+        if rewrite(&assignment).is_some_and(|rewrite| rewrite.to == Arm::Programmatic) {
+            let levels = enforcement.levels.clone().always_repairing();
+            enforcement = Arc::new(Enforcement { mode: enforcement.mode, levels, trial: None });
+        }
         let job = Job {
             analyzer: self.clone(),
             exchange: exchange.clone(),
@@ -87,14 +96,15 @@ impl Analyzer {
             route,
             credential,
             enforcement,
+            assignment,
         };
         let mut max_values = ORDINARY_VALUES;
         if text.bytes.len() <= ORDINARY_BYTES {
-            match job.parse(max_values) {
+            match parse(text, max_values) {
                 Err(AnalysisError::TooManyValues) => max_values = json::MAX_VALUES,
                 parsed => {
                     let document = parsed?;
-                    let request = Request::read(document.root());
+                    let request = job.read(document.root());
                     let lookup = self.ledger.look_up(&job.lookup_keys(&request), Timestamp::now()).await;
                     return job.judge(request, lookup);
                 }
@@ -102,6 +112,53 @@ impl Analyzer {
         }
         Box::pin(job.run_off_runtime(max_values)).await
     }
+
+    /// Answers a question about a request as it came, within the same limits.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        text: &Arc<Buffer>,
+        ask: impl Fn(&Request) -> T + Clone + Send + 'static,
+    ) -> Result<T, AnalysisError> {
+        let (limits, copy) = (self.limits.clone(), text.clone());
+        let answer =
+            move |max_values| within_limits(&limits, &copy, max_values, |root| Ok(ask(&Request::read(root))));
+        let ordinary = answer.clone();
+        let answered = match text.bytes.len() <= ORDINARY_BYTES {
+            true => ordinary(ORDINARY_VALUES),
+            false => self.limits.pool.run(move || ordinary(ORDINARY_VALUES)).await,
+        };
+        match answered {
+            Err(AnalysisError::TooManyValues) => {
+                self.limits.many_values.run(move || answer(json::MAX_VALUES)).await
+            }
+            answered => answered,
+        }
+    }
+}
+
+fn rewrite(assignment: &Option<Arc<Assignment>>) -> Option<Rewrite<'_>> {
+    assignment.as_ref()?.member.rewrite()
+}
+
+fn parse(text: &Buffer, max_values: usize) -> Result<Document<'_>, AnalysisError> {
+    match Document::parse_within(&text.bytes, max_values) {
+        Ok(document) if document.root().kind() == Kind::Object => Ok(document),
+        Err(json::Error::TooManyValues) => Err(AnalysisError::TooManyValues),
+        _ => Err(AnalysisError::Malformed),
+    }
+}
+
+/// Parses a request that may be large, and holds the memory for that while `work` runs.
+fn within_limits<T>(
+    limits: &InspectionLimits,
+    text: &Buffer,
+    max_values: usize,
+    work: impl FnOnce(Node) -> Result<T, AnalysisError>,
+) -> Result<T, AnalysisError> {
+    let index = if max_values > ORDINARY_VALUES { text.bytes.len() * INDEX_PER_BYTE } else { 0 };
+    let _expected = limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
+    let document = parse(text, max_values)?;
+    if is_too_complex(document.root()) { Err(AnalysisError::TooManyValues) } else { work(document.root()) }
 }
 
 impl Job {
@@ -112,7 +169,12 @@ impl Job {
         loop {
             let pool = if max_values == ORDINARY_VALUES { &limits.pool } else { &limits.many_values };
             let (job, lookup) = (self.clone(), fetched.take());
-            match pool.run(move || job.judge_unless_waiting(max_values, lookup)).await {
+            let step = move || {
+                within_limits(&job.analyzer.limits, &job.text, max_values, |root| {
+                    job.judge_unless_waiting(root, lookup)
+                })
+            };
+            match pool.run(step).await {
                 Ok(Step::Done(inspection)) => return Ok(inspection),
                 Ok(Step::Fetch(keys)) => {
                     fetched = Some(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await)
@@ -125,19 +187,8 @@ impl Job {
         }
     }
 
-    fn judge_unless_waiting(
-        &self,
-        max_values: usize,
-        fetched: Option<Lookup>,
-    ) -> Result<Step, AnalysisError> {
-        let index = if max_values > ORDINARY_VALUES { self.text.bytes.len() * INDEX_PER_BYTE } else { 0 };
-        let _expected =
-            self.analyzer.limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
-        let document = self.parse(max_values)?;
-        if is_too_complex(document.root()) {
-            return Err(AnalysisError::TooManyValues);
-        }
-        let request = Request::read(document.root());
+    fn judge_unless_waiting(&self, root: Node, fetched: Option<Lookup>) -> Result<Step, AnalysisError> {
+        let request = self.read(root);
         if request.history.tool_changes.len() > MAX_TOOLS {
             return Err(AnalysisError::TooManyValues);
         }
@@ -151,12 +202,9 @@ impl Job {
         }
     }
 
-    fn parse(&self, max_values: usize) -> Result<Document<'_>, AnalysisError> {
-        match Document::parse_within(&self.text.bytes, max_values) {
-            Ok(document) if document.root().kind() == Kind::Object => Ok(document),
-            Err(json::Error::TooManyValues) => Err(AnalysisError::TooManyValues),
-            _ => Err(AnalysisError::Malformed),
-        }
+    /// With the tools that the API will get.
+    fn read<'a>(&self, root: Node<'a>) -> Request<'a> {
+        rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root))
     }
 
     fn lookup_keys(&self, request: &Request) -> LookupKeys {
@@ -171,10 +219,12 @@ impl Job {
             request.inherit_tools(&thread.toolbox);
         }
         let request = &request;
-        let Self { ref analyzer, ref exchange, ref text, route, credential, ref enforcement } = *self;
+        let Self { ref analyzer, ref exchange, ref text, route, credential, ref enforcement, ref assignment } =
+            *self;
         let Credential { scope, signature } = credential;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
-        exchange.record(|record| record.requested_model = model.as_deref().map(sanitize));
+        let seen = (model.as_deref().map(sanitize), Habits::of(request));
+        exchange.record(|record| (record.requested_model, record.habits) = seen);
         exchange.name_conversation(|| conversation(request, &lookup));
         if let Some(schema) = request.too_deep_schemas().next() {
             return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
@@ -183,7 +233,7 @@ impl Job {
         let server_blocks = analyzer.ledger.server_blocks(scope, &ServerBlocks::keys(request), now);
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
-        let verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
+        let mut verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
         debug_step!(
             exchange,
             bytes = text.bytes.len(),
@@ -210,6 +260,13 @@ impl Job {
         } else {
             inspection.summary.looks_valid = looks_valid(&verdict);
         }
+        inspection.trial_edits =
+            rewrite(assignment).map(|rewrite| rewrite.edits(request.root)).unwrap_or_default();
+        // A repair starts from the original bytes too.
+        if !verdict.edits.is_empty() {
+            verdict.edits.extend_from_slice(&inspection.trial_edits);
+        }
+        inspection.assignment.clone_from(assignment);
         inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
             verdict,
             text: text.clone(),

@@ -1,4 +1,5 @@
 mod analyze;
+mod assign;
 mod blocking;
 mod body_reader;
 mod credential;
@@ -10,8 +11,10 @@ use std::{pin::pin, sync::Arc, time::Instant};
 
 use http::{Request, Version};
 
+pub(super) use self::assign::Assignment;
 use self::{
     analyze::{AnalysisError, Analyzer},
+    assign::{Assigner, trials_of},
     blocking::BlockingPool,
     body_reader::{BodyReader, ReadBody, give_up, outside_budget},
     credential::Credential,
@@ -34,14 +37,15 @@ use crate::{
     accounting::{RequestSummary, Uninspected},
     body::Body,
     config::{Mode, Settings},
+    history::Trials,
     ledger::{Lookup, Scope},
-    rules::{Verdict, evaluate_signature},
+    rules::{Edit, Verdict, evaluate_signature},
     wire::{Name, Route, schema::MAX_LEVELS},
 };
 
 /// Reads a Messages request once and runs the rules on it, for [`Enforce`](super::Enforce) and
-/// [`Observe`](super::Observe). Its bytes go on as they came. Other routes stream through, unless the
-/// gateway signs: a signature needs the whole body.
+/// [`Observe`](super::Observe). Its bytes go on as they came, but for the tools of a trial's changed arm.
+/// Other routes stream through, unless the gateway signs: a signature needs the whole body.
 ///
 /// Close to `limits.memory`, it turns requests of any route away with a 503.
 #[derive(Clone)]
@@ -53,6 +57,7 @@ struct Parts {
     policy: SharedPolicy,
     limits: Arc<InspectionLimits>,
     analyzer: Arc<Analyzer>,
+    trials: Option<Arc<Trials>>,
 }
 
 /// What all of a gateway's inspections share.
@@ -89,6 +94,8 @@ pub(super) struct Inspection {
     /// The least id among the request's pending calls.
     pub pause_id: Option<Name>,
     pub sample: Option<Sample>,
+    pub assignment: Option<Arc<Assignment>>,
+    trial_edits: Vec<Edit>,
 }
 
 #[derive(Clone)]
@@ -114,6 +121,8 @@ impl Inspection {
             summary,
             pause_id: None,
             sample: None,
+            assignment: None,
+            trial_edits: Vec::new(),
         })
     }
 }
@@ -126,6 +135,7 @@ impl Inspect {
             recorder: gateway.recorder.clone(),
             policy: gateway.policy.clone(),
             limits: gateway.inspection_limits.clone(),
+            trials: gateway.trials().cloned(),
             analyzer: Arc::new(Analyzer {
                 ledger: gateway.ledger.clone(),
                 calibrator: gateway.calibrator.clone(),
@@ -153,6 +163,17 @@ impl Inspect {
         exchange.record(|record| self.0.policy.load().enforcement(&record.app))
     }
 
+    /// `None` unless the request may be in a trial.
+    fn assigner(&self, exchange: &Exchange, enforcement: &Enforcement) -> Option<Box<Assigner>> {
+        let Parts { trials: Some(state), analyzer, recorder, .. } = &*self.0 else { return None };
+        exchange.record(|record| {
+            let trials =
+                Some(trials_of(&record.app, enforcement, state)).filter(|trials| !trials.is_empty())?;
+            let (state, analyzer, recorder) = (state.clone(), analyzer.clone(), recorder.clone());
+            Some(Box::new(Assigner { app: record.app.clone(), trials, state, analyzer, recorder }))
+        })
+    }
+
     /// For a request whose body is not read. A signature matters all the same.
     fn judge_head(&self, exchange: &Exchange, request: &mut Request<Body>) {
         let Some(signature) = credential::signature(request, &self.0.settings) else { return };
@@ -169,12 +190,18 @@ impl Inspect {
         route: Route,
         credential: Credential,
         enforcement: Arc<Enforcement>,
+        assigner: Option<&Assigner>,
     ) -> Result<Box<Inspection>, ProxyError> {
-        let mode = enforcement.mode;
-        let analysis =
-            catch_panic_async(pin!(self.0.analyzer.analyze(exchange, text, route, credential, enforcement)))
-                .await;
-        exchange.passed_unread(match analysis {
+        let assignment = match assigner {
+            Some(assigner) => {
+                Box::pin(assigner.assign(exchange, text, route, credential, &enforcement)).await?
+            }
+            None => None,
+        };
+        let (mode, assigned_by) = (enforcement.mode, assigner.filter(|_| assignment.is_some()));
+        let analysis = self.0.analyzer.analyze(exchange, text, route, credential, enforcement, assignment);
+        let analysis = catch_panic_async(pin!(analysis)).await;
+        let reason = match analysis {
             Some(Ok(inspection)) => return Ok(inspection),
             Some(Err(AnalysisError::SchemaTooDeep(pointer))) if mode == Mode::Enforce => {
                 return Err(ProxyError::invalid(&format!(
@@ -188,7 +215,11 @@ impl Inspect {
             Some(Err(AnalysisError::Malformed)) => Uninspected::RequestMalformed,
             Some(Err(AnalysisError::NoRoom)) => Uninspected::RequestNoRoom,
             None => Uninspected::Panic,
-        });
+        };
+        if let Some(assigner) = assigned_by {
+            return Err(assigner.unread());
+        }
+        exchange.passed_unread(reason);
         Ok(Inspection::unread(route, credential.scope))
     }
 }
@@ -221,20 +252,31 @@ impl Stage for Inspect {
         let credential = Credential::of(&request, &self.0.settings);
         let (read, own_time) = reader().read(body, request.headers(), enforcement.mode).await?;
         drop(unread);
-        let (inspection, body) = match read {
+        let assigner = self.assigner(&exchange, &enforcement);
+        let inspection = match read {
             ReadBody::Whole { original, text } => {
                 let started = Instant::now();
-                let inspection = self.analyze(&exchange, &text, route, credential, enforcement).await;
+                let inspection =
+                    self.analyze(&exchange, &text, route, credential, enforcement, assigner.as_deref()).await;
                 exchange.record(|record| record.inspection = Some(own_time + started.elapsed()));
-                (inspection?, original.followed_by(Body::default()))
+                let mut inspection = inspection?;
+                match std::mem::take(&mut inspection.trial_edits) {
+                    none if none.is_empty() => *request.body_mut() = original.followed_by(Body::default()),
+                    edits => text.send_edited(edits, &mut request),
+                }
+                inspection
             }
             ReadBody::Unread { body, reason } => {
                 exchange.record(|record| record.inspection = Some(own_time).filter(|time| !time.is_zero()));
+                if let Some(assigner) = assigner.filter(|_| reason != Uninspected::RequestMalformed) {
+                    body.discard();
+                    return Err(assigner.unread().into());
+                }
                 exchange.passed_unread(reason);
-                (Inspection::unread(route, credential.scope), body)
+                *request.body_mut() = body;
+                Inspection::unread(route, credential.scope)
             }
         };
-        *request.body_mut() = body;
         if !inspection.is_read {
             self.judge_head(&exchange, &mut request);
         }

@@ -1,3 +1,4 @@
+mod marks;
 mod observer;
 mod reader;
 
@@ -7,6 +8,7 @@ use http::{HeaderValue, Request, Response, StatusCode, header};
 use jiff::Timestamp;
 
 use self::{
+    marks::MarkSaver,
     observer::{ResponseObserver, SentRequest},
     reader::ResponseReader,
 };
@@ -94,10 +96,14 @@ impl Stage for Observe {
             .then(|| self.0.ledger.begin_delivery(&lookup, inspection.pause_id.as_deref(), Timestamp::now()))
             .flatten();
         let is_read = inspection.is_read;
+        let marks = inspection
+            .assignment
+            .take()
+            .map(|assignment| MarkSaver::new(assignment, self.0.recorder.clone()));
         let calibration =
             sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
         let calibration = calibration.map(|request| Box::new((request, next.clone())));
-        let sent = SentRequest { scope, is_read, summary, delivery, at: Instant::now() };
+        let sent = SentRequest { scope, is_read, summary, delivery, marks, at: Instant::now() };
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
         let (mut head, body) = forward(&exchange, request, next).await?.into_parts();
@@ -127,7 +133,8 @@ impl Stage for Observe {
             head.headers.entry("x-accel-buffering").or_insert(HeaderValue::from_static("no"));
         }
 
-        let reader = ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING));
+        let reader =
+            ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING), sent.marks.is_some());
         let is_close_delimited = head.extensions.remove::<CloseDelimited>().is_some() && is_accepted;
         let mut observer =
             ResponseObserver::new(self.0.clone(), exchange, sent, head.status, reader, is_close_delimited);

@@ -7,11 +7,12 @@ use std::{
 };
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::StatusCode;
 use jiff::Timestamp;
 use tokio::sync::oneshot;
 
-use super::{Parts, reader::ResponseReader};
+use super::{Parts, marks::MarkSaver, reader::ResponseReader};
 use crate::{
     accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
     ledger::{
@@ -31,6 +32,8 @@ pub(super) struct SentRequest {
     pub summary: RequestSummary,
     /// Present if it delivers results to paused code.
     pub delivery: Option<Delivery>,
+    /// Present in a trial.
+    pub marks: Option<Box<MarkSaver>>,
     pub at: Instant,
 }
 
@@ -79,6 +82,7 @@ impl ResponseObserver {
     ) -> Self {
         // Dropping the delivery puts the pause back to waiting, before the client can retry.
         request.delivery.take_if(|_| !status.is_success());
+        request.marks.take_if(|_| !status.is_success());
         let progress = Progress {
             parts,
             exchange,
@@ -115,7 +119,11 @@ impl ResponseObserver {
         let Some((reader, progress)) = &mut self.reading else { return Release::Now };
         let release = catch_panic(|| {
             step(reader, &progress.parts);
-            progress.update_ledger(reader.summary())
+            let entered = progress.update_ledger(reader.summary());
+            match &mut progress.request.marks {
+                Some(marks) => entered.and(marks.save(reader, is_last)),
+                None => entered,
+            }
         });
         // Not at `message_stop`, because a relay may splice another message in after it.
         let is_over = is_last || release.is_none();
@@ -156,7 +164,7 @@ impl BodyObserver for ResponseObserver {
             }
         });
         match self.is_close_delimited && self.lacks_ending {
-            true => Release::Fail("the upstream closed before the end of its message".into()),
+            true => release.and(Release::fail("the upstream closed before the end of its message")),
             false => release,
         }
     }
@@ -221,7 +229,7 @@ impl Progress {
         self.starts_unnamed_container |=
             is_first && request.attaches_files && request.container.is_none() && response.container.is_none();
         self.container_times.push(time);
-        write.map_or(Release::Now, Release::After)
+        write.map_or(Release::Now, |write| Release::after(write.map(Ok)))
     }
 
     fn finish(mut self, response: ResponseSummary, reading: Reading) {

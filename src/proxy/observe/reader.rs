@@ -11,7 +11,7 @@ use http::HeaderValue;
 use crate::{
     body::is_gzip,
     proxy::budget::{ALLOWANCE, Budget, Lease},
-    wire::{ResponseParser, ResponseSummary, Unreadable},
+    wire::{ContentDigests, ResponseParser, ResponseSummary, Unreadable},
 };
 
 /// Deflate expands at most a thousandfold, so this much input yields about a megabyte at most.
@@ -28,10 +28,14 @@ pub(super) struct ResponseReader {
 
 impl ResponseReader {
     /// `None` for an encoding that it cannot read.
-    pub fn new(is_stream: bool, encoding: Option<&HeaderValue>) -> Option<Self> {
+    pub fn new(is_stream: bool, encoding: Option<&HeaderValue>, keeps_digests: bool) -> Option<Self> {
         let gzipped = is_gzip(encoding)?;
+        let mut parser = if is_stream { ResponseParser::stream() } else { ResponseParser::json() };
+        if keeps_digests {
+            parser.keep_digests();
+        }
         Some(Self {
-            parser: if is_stream { ResponseParser::stream() } else { ResponseParser::json() },
+            parser,
             gunzip: gzipped.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
             is_stream,
             corrupt: false,
@@ -69,6 +73,10 @@ impl ResponseReader {
 
     pub fn summary(&self) -> &ResponseSummary {
         self.parser.summary()
+    }
+
+    pub fn digests(&self) -> Option<&ContentDigests> {
+        self.parser.digests()
     }
 
     pub fn into_summary(self) -> ResponseSummary {

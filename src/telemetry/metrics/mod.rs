@@ -13,6 +13,7 @@ mod responses;
 mod tls;
 mod tools;
 mod traffic;
+mod trials;
 
 use std::{sync::Arc, time::Duration};
 
@@ -40,6 +41,7 @@ pub struct Metrics {
     history: history::HistoryMetrics,
     process: process::ProcessMetrics,
     pub calibration: CalibrationMetrics,
+    pub trials: trials::TrialMetrics,
 }
 
 impl Metrics {
@@ -60,6 +62,7 @@ impl Metrics {
             history: history::HistoryMetrics::new(register),
             process: process::ProcessMetrics::new(register),
             calibration: CalibrationMetrics::new(register),
+            trials: trials::TrialMetrics::new(register),
             billed_apps,
             registry,
         }

@@ -146,6 +146,7 @@ fn record(time: i64, app: &str, usd: u64) -> Record {
         json!({"app": app, "route": "messages", "outcome": "ok", "model": "model", "charges": [charge]});
     Record {
         is_app_configured: false,
+        member: None,
         time,
         id: fastrand::i64(..),
         request_id: format!("req_{time}").into(),

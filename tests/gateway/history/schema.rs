@@ -21,7 +21,7 @@ async fn many_replicas_can_start_at_once_on_an_empty_database(database: Database
         }
     });
     assert_eq!(database.totals()["billed_usd"], 12.0);
-    assert_eq!(database.rows("SELECT * FROM ptc_schema").await, [["1"]]);
+    assert_eq!(database.rows("SELECT * FROM ptc_schema").await, [["2"]]);
 }
 
 async fn a_newer_schema_is_left_untouched(database: Database) {
@@ -29,7 +29,7 @@ async fn a_newer_schema_is_left_untouched(database: Database) {
     let running = gateway_on(&database.url(), &api.url, &[]);
     opened(&running).await;
     database.execute("UPDATE ptc_schema SET version = 99").await;
-    let message = "its schema has version 99, and this release knows up to version 1";
+    let message = "its schema has version 99, and this release knows up to version 2";
     for gateway in [running, gateway_on(&database.url(), &api.url, &[])] {
         App::new(&gateway.url, "rounds=1").finish().await;
         gateway.logs(message).await;

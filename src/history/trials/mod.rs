@@ -1,0 +1,197 @@
+//! The state of trials: which conversation is in which arm, and what each has cost. See `docs/trial-methods.md`.
+//!
+//! It is the one part of the history that requests wait for, and only those of an app with a trial.
+
+mod definitions;
+mod guard;
+mod marks;
+mod members;
+mod results;
+mod usage;
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use arc_swap::{ArcSwap, Guard};
+use tokio::sync::Notify;
+
+pub use self::results::{ArmResult, TrialResult};
+use self::{definitions::StoredTrial, marks::Found};
+pub(super) use self::{
+    results::overlapping,
+    usage::{MemberRows, has_trouble},
+};
+use super::{
+    database::{Access, Database, Pool},
+    error::{HistoryError, Result},
+    time,
+};
+use crate::{
+    accounting::trial::{Member, Trial},
+    config::HistoryLocation,
+    wire::Mark,
+};
+
+/// How often a gateway reads which trials there are. Its own settings may lack one that has conversations.
+pub(super) const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
+/// A new trial's first requests wait until it is this old, so that every replica has heard of it.
+const NOTICE: i64 = 2_000_000;
+/// A conversation that has been idle for this long is forgotten. The API keeps its container no longer.
+const LIFETIME: i64 = 30 * time::DAY;
+const START_TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_UNSAVED_MARKS: usize = 100_000;
+
+pub struct Trials {
+    live: ArcSwap<Vec<StoredTrial>>,
+    refreshed: Notify,
+    /// Marks that the database did not take in time, each with its conversation.
+    unsaved: Mutex<Vec<(Mark, i64)>>,
+    /// Apart, so that a look-up never waits behind a write.
+    readers: Arc<Pool>,
+    writers: Arc<Pool>,
+}
+
+impl Trials {
+    pub(super) fn new(location: &HistoryLocation) -> Self {
+        let [readers, writers] =
+            [Access::Read, Access::Write].map(|access| Pool::new(location.clone(), access));
+        Self {
+            live: ArcSwap::default(),
+            refreshed: Notify::new(),
+            unsaved: Mutex::default(),
+            readers,
+            writers,
+        }
+    }
+
+    /// Those with a conversation that may go on.
+    pub fn live(&self) -> Guard<Arc<Vec<StoredTrial>>> {
+        self.live.load()
+    }
+
+    /// As of the last refresh.
+    pub fn is_stopped(&self, trial: &Trial) -> bool {
+        self.live().iter().any(|stored| stored.trial.id == trial.id && stored.stopped.is_some())
+    }
+
+    /// Waits for the first attempt at a refresh.
+    pub async fn started(&self) {
+        _ = tokio::time::timeout(START_TIMEOUT, self.refreshed.notified()).await;
+    }
+
+    /// The conversation of the first of these marks that has one.
+    pub async fn find(&self, marks: Vec<Mark>) -> Result<Option<Found>> {
+        let has_unsaved = self.unsaved().iter().any(|(mark, _)| marks.contains(mark));
+        match self.readers.transaction(move |db| marks::find(db, &marks)).await? {
+            None if has_unsaved => {
+                Err(HistoryError::Database("it has yet to take the last response".to_owned()))
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// Enters a conversation, and gives it as it is stored: one with a name may have joined already. `None` if
+    /// the guard has stopped the trial.
+    pub async fn join(&self, member: Member, name: Option<Mark>) -> Result<Option<Member>> {
+        let joining = self.writers.transaction(move |db| {
+            let stored = definitions::get_or_create(db, &member.trial)?;
+            if stored.stopped.is_some() {
+                return Ok(None);
+            }
+            // Another replica's clock may be ahead.
+            let wait = (stored.started + NOTICE - time::now()).clamp(0, NOTICE);
+            let member = members::get_or_create(db, member, time::now() + wait)?;
+            marks::save(db, name.map(|name| (name, member.id)))?;
+            Ok(Some((member, wait)))
+        });
+        let Some((member, wait)) = joining.await? else { return Ok(None) };
+        if wait > 0 {
+            tokio::time::sleep(Duration::from_micros(wait.unsigned_abs())).await;
+        }
+        Ok(Some(member))
+    }
+
+    /// After an error, the history's writer goes on trying.
+    pub async fn save_marks(&self, member: i64, marks: Vec<Mark>) -> Result<()> {
+        let rows: Vec<_> = marks.into_iter().map(|mark| (mark, member)).collect();
+        let copy = rows.clone();
+        self.writers.transaction(move |db| marks::save(db, copy)).await.inspect_err(|_| {
+            let mut unsaved = self.unsaved();
+            if unsaved.len() < MAX_UNSAVED_MARKS {
+                unsaved.extend(rows);
+            }
+        })
+    }
+
+    fn unsaved(&self) -> MutexGuard<'_, Vec<(Mark, i64)>> {
+        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The part that runs on the writer's thread.
+impl Trials {
+    pub(super) fn refresh(&self, database: &Database) -> Result<()> {
+        let live = database
+            .transaction(Access::Read, |db| definitions::active(db, time::now() - LIFETIME..time::END));
+        let stored = live.map(|live| log_stops(&self.live.swap(Arc::new(live)), &self.live()));
+        self.refreshed.notify_one();
+        stored?;
+        let unsaved = self.unsaved().clone();
+        if !unsaved.is_empty() {
+            database.transaction(Access::Write, |db| marks::save(db, unsaved.iter().copied()))?;
+            self.unsaved().drain(..unsaved.len());
+        }
+        Ok(())
+    }
+
+    /// Stops each trial whose changed arm has clearly more trouble.
+    pub(super) fn guard(&self, database: &Database) -> Result<()> {
+        for StoredTrial { trial, .. } in self.live().iter().filter(|stored| stored.stopped.is_none()) {
+            if let Some(cause) = database.transaction(Access::Read, |db| guard::cause_to_stop(db, trial))? {
+                database.transaction(Access::Write, |db| definitions::stop(db, trial.id, cause))?;
+                self.refresh(database)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores the results for the views, unless they are younger than `max_age` or final.
+    pub(super) fn publish(&self, database: &Database, max_age: Duration) -> Result<()> {
+        let is_due = |stored: &&StoredTrial| {
+            stored.published < (time::now() - max_age.as_micros() as i64).min(stored.last_request + time::DAY)
+        };
+        for stored in self.live().iter().filter(is_due) {
+            let result = database.transaction(Access::Read, |db| TrialResult::read(db, stored))?;
+            database.transaction(Access::Write, |db| result.publish(db, stored.trial.id))?;
+        }
+        Ok(())
+    }
+
+    /// Takes one step, and says whether there is more.
+    pub(super) fn expire(database: &Database) -> Result<bool> {
+        database.transaction(Access::Write, |db| marks::expire(db, time::now() - LIFETIME))
+    }
+
+    pub(super) fn close(&self) {
+        self.readers.close();
+        self.writers.close();
+    }
+}
+
+/// Every replica says so, whichever one's guard it was.
+fn log_stops(before: &[StoredTrial], now: &[StoredTrial]) {
+    for StoredTrial { trial, stopped, .. } in now {
+        if let Some((_, cause)) = stopped
+            && !before.iter().any(|known| known.trial.id == trial.id && known.stopped.is_some())
+        {
+            tracing::warn!(
+                app = trial.app.as_str(),
+                trial = trial.name.as_str(),
+                cause = cause.as_str(),
+                "the guard has stopped a trial: no new conversation joins it"
+            );
+        }
+    }
+}

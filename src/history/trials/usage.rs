@@ -1,0 +1,122 @@
+//! What one record adds to its conversation in a trial.
+
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    time::Duration,
+};
+
+use super::members::{self, FAILED, FINISHED, Row, Usage};
+use crate::{
+    accounting::{Outcome, trial::Member},
+    history::{
+        database::Connection,
+        error::Result,
+        record::{Detail, Record},
+        rows::rows,
+        sums::Sums,
+    },
+    rules::{finds_damaged_history, finds_late_result},
+};
+
+/// After these, the client is to send the response back for the API to go on.
+const UNFINISHED_STOP_REASONS: [&str; 2] = ["pause_turn", "server_timeout"];
+
+/// By id, so that all writers lock rows in one order.
+pub struct MemberRows {
+    rows: BTreeMap<i64, Row>,
+    /// How long a conversation stays open while a call waits for its result.
+    call_timeout: i64,
+    /// The guard must look, once these are written.
+    pub has_trouble: bool,
+}
+
+impl MemberRows {
+    pub fn new(call_timeout: Duration) -> Self {
+        Self { rows: BTreeMap::new(), call_timeout: call_timeout.as_micros() as i64, has_trouble: false }
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        let Some(member) = record.member.as_deref() else { return };
+        self.has_trouble |= has_trouble(record);
+        let (detail, last) = (&record.detail, record.time + record.detail.ms as i64 * 1000);
+        let (is_waiting, ending) = ending(detail, member);
+        let mut row = Row {
+            member: member.clone(),
+            joined: record.time,
+            last,
+            open_until: if is_waiting { last + self.call_timeout } else { 0 },
+            ending,
+            conversation: record.conversation.clone(),
+            usage: usage(detail),
+        };
+        match self.rows.entry(member.id) {
+            Entry::Vacant(place) => _ = place.insert(row),
+            Entry::Occupied(mut other) => {
+                let latest = other.get_mut();
+                if row.last >= latest.last {
+                    std::mem::swap(latest, &mut row);
+                }
+                latest.usage += &row.usage;
+            }
+        }
+    }
+
+    pub fn write(&self, connection: &mut dyn Connection) -> Result<()> {
+        if self.rows.is_empty() { Ok(()) } else { members::add(connection, self.rows.values()) }
+    }
+}
+
+/// Whether it is trouble in a changed arm.
+pub fn has_trouble(record: &Record) -> bool {
+    record.member.as_ref().is_some_and(|member| member.is_changed())
+        && troubles(&record.detail) != Usage::default()
+}
+
+/// Whether more is expected of the conversation, and how it has ended if no more comes.
+fn ending(detail: &Detail, member: &Member) -> (bool, &'static str) {
+    let mut called = detail.tools.iter().filter(|tool| tool.programmatic[0] + tool.direct[0] > 0);
+    match detail.stop_reason.as_str() {
+        _ if detail.outcome != Outcome::Ok.as_str() => (false, FAILED),
+        // Some apps take their answer from a last call, which gets no result.
+        "tool_use" => {
+            let is_owed =
+                called.any(|tool| tool.programmatic[0] > 0 || member.trial.tools.contains(&tool.name));
+            (true, if is_owed { FAILED } else { FINISHED })
+        }
+        reason if UNFINISHED_STOP_REASONS.contains(&reason) => (true, FAILED),
+        _ => (false, FINISHED),
+    }
+}
+
+fn troubles(detail: &Detail) -> Usage {
+    let has_found = |is_it: fn(&str) -> bool| detail.findings.iter().any(|finding| is_it(&finding.rule));
+    Usage {
+        bad_requests: (detail.status == 400).into(),
+        damaged_histories: has_found(finds_damaged_history).into(),
+        timeouts: (has_found(finds_late_result) || detail.tools.iter().any(|tool| tool.timeouts > 0)).into(),
+        ..Usage::default()
+    }
+}
+
+fn usage(detail: &Detail) -> Usage {
+    let mut sums = Sums::default();
+    rows(detail).for_each(|row| sums += &row.sums);
+    let [estimated_net_usd, estimated_net_usd_low, estimated_net_usd_high] = sums.net_usd();
+    let [estimated_net_tokens, estimated_net_tokens_low, estimated_net_tokens_high] = sums.net_tokens();
+    Usage {
+        requests: sums.requests,
+        billed_usd: sums.billed_usd,
+        tokens: sums.input_tokens() + sums.output_tokens,
+        unpriced_tokens: sums.unpriced_tokens,
+        unmetered_requests: sums.unmetered_requests.max(detail.partial.into()),
+        estimated_container_seconds: sums.estimated_container_seconds,
+        estimated_container_usd: sums.estimated_container_usd,
+        estimated_net_usd,
+        estimated_net_usd_low,
+        estimated_net_usd_high,
+        estimated_net_tokens,
+        estimated_net_tokens_low,
+        estimated_net_tokens_high,
+        ..troubles(detail)
+    }
+}

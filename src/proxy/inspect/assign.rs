@@ -1,0 +1,182 @@
+//! Finds a request's arm in its app's trial, and lets a new conversation join.
+
+use std::sync::Arc;
+
+use super::{
+    analyze::{AnalysisError, Analyzer},
+    credential::Credential,
+};
+use crate::{
+    accounting::{
+        Skipped,
+        trial::{Member, Trial},
+    },
+    config::Mode,
+    history::{HistoryError, Trials},
+    proxy::{
+        buffer::Buffer,
+        error::ProxyError,
+        exchange::Exchange,
+        policy::{Enforcement, Offer},
+        recorder::Recorder,
+    },
+    rules::{Rewrite, Unfit},
+    wire::{Mark, Name, Request, RequestMarks, Route},
+};
+
+/// A request of a conversation that is in a trial.
+pub(in crate::proxy) struct Assignment {
+    pub member: Member,
+    pub marks: RequestMarks,
+    pub state: Arc<Trials>,
+}
+
+/// For one request of an app that has a trial, or has had one whose conversations may go on.
+pub(super) struct Assigner {
+    pub app: Name,
+    pub trials: Vec<Arc<Trial>>,
+    pub state: Arc<Trials>,
+    pub analyzer: Arc<Analyzer>,
+    pub recorder: Arc<Recorder>,
+}
+
+/// The trials that a request of this app may be in.
+pub(super) fn trials_of(app: &Name, enforcement: &Enforcement, state: &Trials) -> Vec<Arc<Trial>> {
+    let (live, offered) = (state.live(), enforcement.trial.iter().map(|offer| &offer.trial));
+    live.iter()
+        .map(|stored| &stored.trial)
+        .filter(|trial| trial.app == *app)
+        .chain(offered)
+        .cloned()
+        .collect()
+}
+
+impl Assigner {
+    pub async fn assign(
+        &self,
+        exchange: &Exchange,
+        text: &Arc<Buffer>,
+        route: Route,
+        credential: Credential,
+        enforcement: &Enforcement,
+    ) -> Result<Option<Arc<Assignment>>, ProxyError> {
+        let (app, trials) = (self.app.clone(), self.trials.clone());
+        let conversation = exchange.record(|record| record.conversation.clone());
+        let read = self.analyzer.read(text, move |request| {
+            let is_named = |tool: &Name| trials.iter().any(|trial| trial.tools.contains(tool));
+            let has_trial_tool = request.toolbox.known().any(|tool| is_named(&tool.name));
+            (
+                RequestMarks::new(request, app.clone(), conversation.clone()),
+                has_trial_tool || request.continues_thread(),
+            )
+        });
+        let (marks, depends_on_arm) = match read.await {
+            Ok(read) => read,
+            // The API refuses it in either arm.
+            Err(AnalysisError::Malformed) => return Ok(None),
+            Err(_) => return Err(self.unread()),
+        };
+
+        // One name may cover histories that began before the trial, and those must stay as they are.
+        let name = marks.of_name().filter(|_| !marks.has_unique_marks);
+        let wanted: Vec<_> = marks.shown.iter().copied().chain(name).collect();
+        let found = if wanted.is_empty() { Ok(None) } else { self.state.find(wanted).await };
+        let offer = enforcement.trial.as_ref().filter(|offer| marks.is_first && offer.share > 0.0);
+        let member = match (found, offer) {
+            (Ok(Some(found)), _) if Some(found.by) != name => Some(found.member),
+            (Ok(Some(found)), _) if !found.is_stopped && self.can_go_on(&found.member, text).await => {
+                Some(found.member)
+            }
+            (Ok(_), None) => None,
+            (Ok(_), Some(offer)) => {
+                let joined = match enforcement.mode {
+                    Mode::Observe => Err(Skipped::ObserveMode),
+                    // A changed body would void the signature.
+                    Mode::Enforce if credential.signature.is_some() => Err(Skipped::Invalid),
+                    Mode::Enforce => self.join(offer, text, route, name).await,
+                };
+                joined.unwrap_or_else(|why| self.skip(offer, route, why))
+            }
+            (Err(error), offer) => {
+                self.log(&error);
+                if depends_on_arm && !marks.is_first {
+                    return Err(self.unavailable("the gateway's history did not say in time whether it is"));
+                }
+                offer.and_then(|offer| self.skip(offer, route, Skipped::Unavailable))
+            }
+        };
+        exchange.record(|record| record.member = member.clone().map(Box::new));
+        Ok(member.map(|member| Arc::new(Assignment { member, marks, state: self.state.clone() })))
+    }
+
+    async fn join(
+        &self,
+        Offer { trial, share }: &Offer,
+        text: &Arc<Buffer>,
+        route: Route,
+        name: Option<Mark>,
+    ) -> Result<Option<Member>, Skipped> {
+        if self.state.is_stopped(trial) {
+            return Err(Skipped::Stopped);
+        }
+        let drops_code_tool = self.admit(trial, text).await?;
+        let drawn = Member::draw(trial.clone(), *share, drops_code_tool, name);
+        // A count begins no conversation, but it has the arm that its conversation is sure to get.
+        if route == Route::CountTokens {
+            return Ok(Some(drawn).filter(|_| name.is_some() || *share == 1.0));
+        }
+        let joined = self.state.join(drawn, name).await.inspect_err(|error| self.log(error));
+        let member = joined.or(Err(Skipped::Unavailable))?.ok_or(Skipped::Stopped)?;
+        if member.drops_code_tool != drops_code_tool {
+            return Err(Skipped::OtherTools);
+        }
+        self.recorder.metrics.trials.count_joined(&member);
+        Ok(Some(member))
+    }
+
+    /// Whether a new history under a conversation's name can have that conversation's arm.
+    async fn can_go_on(&self, member: &Member, text: &Arc<Buffer>) -> bool {
+        self.admit(&member.trial, text).await == Ok(member.drops_code_tool)
+    }
+
+    /// If both arms would be valid: whether the changed one drops the code execution tool.
+    async fn admit(&self, trial: &Arc<Trial>, text: &Arc<Buffer>) -> Result<bool, Skipped> {
+        let copy = trial.clone();
+        let fit =
+            move |request: &Request| Ok(Rewrite::for_first(request, copy.to, &copy.tools)?.drops_code_tool);
+        match self.analyzer.read(text, fit).await.or(Err(Skipped::Unavailable))? {
+            Ok(drops_code_tool) => Ok(drops_code_tool),
+            Err(Unfit::Tools) => Err(Skipped::OtherTools),
+            Err(Unfit::Invalid(cause)) => {
+                if let Some(left_out) = self.recorder.errors.admit(cause) {
+                    let (app, trial) = (trial.app.as_str(), trial.name.as_str());
+                    tracing::info!(app, trial, cause, left_out, "a conversation stays out of a trial");
+                }
+                Err(Skipped::Invalid)
+            }
+        }
+    }
+
+    fn skip(&self, offer: &Offer, route: Route, why: Skipped) -> Option<Member> {
+        if route == Route::Messages {
+            self.recorder.metrics.trials.count_skipped(&offer.trial, why);
+        }
+        None
+    }
+
+    fn log(&self, error: &HistoryError) {
+        if let Some(left_out) = self.recorder.errors.admit("trial_state") {
+            let (app, error) = (self.app.as_str(), error.to_string());
+            tracing::error!(app, error, left_out, "a trial's state is out of reach");
+        }
+    }
+
+    pub fn unread(&self) -> ProxyError {
+        self.unavailable("the gateway could not read its body")
+    }
+
+    fn unavailable(&self, cause: &str) -> ProxyError {
+        self.recorder.metrics.trials.count_unavailable(&self.app);
+        ProxyError::arm_unknown(cause)
+    }
+}
