@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Amount, AppTotals, SavingTotals, ToolTotals, Totals, tools::Obstacles};
 
 /// No advice rests on fewer results or responses than this.
-const ENOUGH_SAMPLES: u64 = 20;
+pub(super) const ENOUGH_SAMPLES: u64 = 20;
 /// The share of results that must come near their deadline before the advice mentions it.
 const NEAR_DEADLINE_PERCENT: u64 = 5;
 const TOOL_LOSES: &str = "tool-loses";
@@ -98,6 +98,7 @@ fn gains(app: &str, name: &str, tool: &ToolTotals, prompt_tokens: u64) -> Option
     if !remedies.is_empty() {
         message += &format!(" First {}.", remedies.join(" and "));
     }
+    message += " The plan lists all that stands in the way.";
     Some(Advice {
         obstacles: rules.into_iter().map(str::to_owned).collect(),
         ..Advice::new("give-code-caller", app, Some(name), tool.direct_results, most, message)?

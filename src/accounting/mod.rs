@@ -15,6 +15,7 @@ mod fixtures;
 mod habits;
 mod kinds;
 mod pauses;
+pub mod plan;
 mod price_hint;
 mod prices;
 mod record;

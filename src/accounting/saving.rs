@@ -27,7 +27,7 @@ impl Amount {
         Self { tokens: self.tokens.min(other.tokens), usd: self.usd.min(other.usd) }
     }
 
-    pub(super) fn max(self, other: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
         Self { tokens: self.tokens.max(other.tokens), usd: self.usd.max(other.usd) }
     }
 }

@@ -23,10 +23,12 @@ const ASSETS: &[(&str, &str)] = assets! {
     "main.js",
     "navigation.js",
     "overview.js",
+    "plan.js",
     "poll.js",
     "saving.js",
     "style.css",
     "tables.js",
+    "trials.js",
 };
 
 pub(super) fn find(path: &str) -> Option<Response<Body>> {

@@ -56,6 +56,10 @@ impl HistoryRoutes {
             }
             // `null` for an unknown id, which a 404 would confuse with a release that has no such route.
             "/history/explain.json" => |_, reader, query| Ok(reply::json(&reader.explain(&query.id)?)),
+            "/history/plan.json" => |this, reader, query| {
+                Ok(reply::json(&reader.plan(query.period, this.gateway.initial_settings())?))
+            },
+            "/history/trials.json" => |_, reader, query| Ok(reply::json(&reader.trials(query.period)?)),
             "/history/status.json" => Self::status,
             _ => return reply::text(StatusCode::NOT_FOUND, "Not found."),
         };

@@ -66,6 +66,9 @@ pub struct HistoryStatus {
     pub is_up: bool,
     pub queued_records: u64,
     pub dropped_records: u64,
+    /// Those with a request in the last 30 days.
+    #[serde(default)]
+    pub trials: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -280,7 +283,8 @@ impl HistoryStatus {
             HistoryLocation::Postgres(_) => "postgres",
         };
         let HistoryStats { is_up, queued, dropped, .. } = history.stats();
-        Self { kind: kind.to_owned(), is_up, queued_records: queued, dropped_records: dropped }
+        let trials = history.trials().map_or(0, |trials| trials.live().len());
+        Self { kind: kind.to_owned(), is_up, queued_records: queued, dropped_records: dropped, trials }
     }
 }
 

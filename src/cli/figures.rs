@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 
-use crate::history::Figures;
+use crate::{accounting::trial::Interval, history::Figures};
 
 pub(super) const NOTHING: &str = "-";
 
@@ -45,6 +45,10 @@ impl Priced {
 pub(super) fn range(low: Option<f64>, high: Option<f64>, text: fn(f64) -> String) -> String {
     let ends = low.zip(high).filter(|(low, high)| low < high);
     ends.map(|(low, high)| format!("{} to {}", text(low), text(high))).unwrap_or_default()
+}
+
+pub(super) fn span(interval: Interval, text: fn(f64) -> String) -> String {
+    format!("{} to {}", text(interval.low), text(interval.high))
 }
 
 pub(super) fn dollars(usd: f64) -> String {

@@ -6,10 +6,12 @@ mod csv;
 mod explain;
 mod figures;
 mod fingerprint;
+mod plan;
 mod report;
 mod source;
 mod status;
 mod table;
+mod trials;
 
 use std::{
     io::{self, Write},
@@ -109,6 +111,16 @@ enum Command {
         #[command(flatten)]
         source: SourceFlags,
     },
+    /// Say which apps would gain from PTC, what stands in the way, and how to try it
+    Plan {
+        /// The start of the traffic to go by [default: 30 days before the last request]
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        since: Option<Timestamp>,
+        #[arg(long, default_value = "text")]
+        format: Format,
+        #[command(flatten)]
+        source: SourceFlags,
+    },
     /// Print the fingerprint of each API key on standard input, for an app's `keys`
     Fingerprint,
 }
@@ -193,6 +205,9 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             (output?, 0)
         }
         Command::Explain { id, format, source } => (explain::run(&source.resolve()?, &id, format)?, 0),
+        Command::Plan { since, format, source } => {
+            (plan::run(&source.resolve()?, Period { since, until: None }, format)?, 0)
+        }
         Command::Fingerprint => (fingerprint::run()?, 0),
     };
     match io::stdout().write_all(output.as_bytes()) {

@@ -8,6 +8,7 @@ use super::{
     figures::{self, NOTHING, dollars},
     source::Source,
     table::table,
+    trials,
 };
 use crate::history::{Dimension, Figures, Period, Report};
 
@@ -27,8 +28,8 @@ pub(super) fn run(
     let by = if by.is_empty() && format == Format::Text { vec![Dimension::App] } else { by };
     let report = source.report(period, &by)?;
     Ok(match format {
-        Format::Text => text(&report),
-        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+        Format::Text => text(&report) + &trials::text(&source.trials(period)?),
+        Format::Json => trials::json(&report, &source.trials(period)?)?,
         Format::Csv => {
             notes(&report).for_each(|note| eprintln!("note: {note}"));
             csv::write(&report)?

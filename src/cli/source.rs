@@ -1,4 +1,4 @@
-//! Where `report` and `explain` get the history from: a running gateway, or the database itself.
+//! Where `report`, `explain` and `plan` get the history from: a running gateway, or the database itself.
 
 use std::net::SocketAddr;
 
@@ -12,8 +12,10 @@ use super::{
     admin_client::{self, ErrorStatus},
 };
 use crate::{
-    config::HistoryLocation,
-    history::{Dimension, Explanation, Period, Reader, Report, default_path},
+    config::{HistoryLocation, Settings},
+    history::{
+        Dimension, Explanation, HistoryError, Period, Plan, Reader, Report, TrialResult, default_path,
+    },
     server::dialable,
 };
 
@@ -31,7 +33,7 @@ pub(super) struct SourceFlags {
 
 pub(super) enum Source {
     Gateway(SocketAddr),
-    Database(HistoryLocation, Reader),
+    Database(HistoryLocation, Reader, Box<Settings>),
 }
 
 impl SourceFlags {
@@ -51,31 +53,43 @@ impl SourceFlags {
             Some(location) => location.clone(),
             None => HistoryLocation::Sqlite(default_path()?),
         };
-        Ok(Source::Database(location.clone(), Reader::open(location, settings.prices)))
+        Ok(Source::Database(
+            location.clone(),
+            Reader::open(location, settings.prices.clone()),
+            Box::new(settings),
+        ))
     }
 }
 
 impl Source {
     pub fn report(&self, period: Period, by: &[Dimension]) -> Result<Report, BoxError> {
-        let text = |time: Option<jiff::Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
         let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
-        let query = [("since", text(period.since)), ("until", text(period.until)), ("by", names.join(","))];
-        self.ask("/history/report.json", &query, |reader| Ok(reader.report(period, by)?))
+        let query = [&query(period)[..], &[("by", names.join(","))]].concat();
+        self.ask("/history/report.json", &query, |reader, _| reader.report(period, by))
+    }
+
+    pub fn trials(&self, period: Period) -> Result<Vec<TrialResult>, BoxError> {
+        self.ask("/history/trials.json", &query(period), |reader, _| reader.trials(period))
+    }
+
+    pub fn plan(&self, period: Period) -> Result<Plan, BoxError> {
+        self.ask("/history/plan.json", &query(period), |reader, settings| reader.plan(period, settings))
     }
 
     pub fn explain(&self, id: &str) -> Result<Option<Explanation>, BoxError> {
-        self.ask("/history/explain.json", &[("id", id.to_owned())], |reader| Ok(reader.explain(id)?))
+        self.ask("/history/explain.json", &[("id", id.to_owned())], |reader, _| reader.explain(id))
     }
 
     fn ask<T: DeserializeOwned>(
         &self,
         path: &str,
         query: &[(&str, String)],
-        read: impl FnOnce(&Reader) -> Result<T, BoxError>,
+        read: impl FnOnce(&Reader, &Settings) -> Result<T, HistoryError>,
     ) -> Result<T, BoxError> {
         let admin = match self {
-            Self::Database(location, reader) => {
-                return read(reader).map_err(|error| format!("cannot read {location}: {error}").into());
+            Self::Database(location, reader, settings) => {
+                return read(reader, settings)
+                    .map_err(|error| format!("cannot read {location}: {error}").into());
             }
             Self::Gateway(admin) => admin,
         };
@@ -92,4 +106,9 @@ impl Source {
             })
         })
     }
+}
+
+fn query(period: Period) -> [(&'static str, String); 2] {
+    let text = |time: Option<jiff::Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
+    [("since", text(period.since)), ("until", text(period.until))]
 }

@@ -7,11 +7,14 @@ use tower::BoxError;
 use super::{
     Format, admin_client,
     figures::{NOTHING, Priced, bytes, dollars, percent, range, tokens},
+    source::Source,
     table::table,
+    trials,
 };
 use crate::{
     accounting::{ActionCounts, AmountRange},
     admin::{Status, Totals},
+    history::{Period, parse_time},
 };
 
 const APPS_PER_RULE: usize = 3;
@@ -20,9 +23,17 @@ pub(super) fn run(admin: SocketAddr, format: Format) -> Result<String, BoxError>
     let status: Status = admin_client::get(admin, "/status.json", &[]).map_err(|error| {
         format!("no status from {admin}: {error}\nIs a gateway running, with its admin port there?")
     })?;
+    let mut results = Vec::new();
+    if status.history.as_ref().is_some_and(|history| history.trials > 0) {
+        // The rest needs no database, and is shown without it.
+        match Source::Gateway(admin).trials(Period { since: Some(parse_time("30d")?), until: None }) {
+            Ok(read) => results = read,
+            Err(error) => eprintln!("note: the trials are left out: {error}"),
+        }
+    }
     Ok(match format {
-        Format::Json => serde_json::to_string_pretty(&status)? + "\n",
-        Format::Text => text(&status),
+        Format::Json => trials::json(&status, &results)?,
+        Format::Text => text(&status) + &trials::text(&results),
     })
 }
 

@@ -7,19 +7,24 @@ import { showRecentFindings } from "./findings.js";
 import { counted, moment } from "./format.js";
 import { hasChosenPeriod, parameter, period, setParameter, showNavigation } from "./navigation.js";
 import { showOverview } from "./overview.js";
+import { showPlan } from "./plan.js";
 import { ask, repeat } from "./poll.js";
+import { showTrials } from "./trials.js";
 
 const REFRESH_MS = 2000;
 const PERIOD_REFRESH_MS = 10_000;
+/** A plan reads single records, so it is asked for the less often the longer it takes. */
+const PLAN_PAUSE_FACTOR = 50;
 const TIMEOUT_MS = 10_000;
 const HISTORY_TIMEOUT_MS = 60_000;
-const AFTER_A_RESTART = { since: "30d" };
+const LAST_MONTH = { since: "30d" };
 
 const id = parameter("id")?.trim();
 /** This process's latest status, and when it came. */
 let live = null;
 /** The status whose figures are shown. */
 let shown = null;
+let planDue = 0;
 /** What the reader must know, by where it came from. */
 const notices = new Map();
 
@@ -64,6 +69,8 @@ async function refreshStatus() {
   if (isFirst) {
     repeat(PERIOD_REFRESH_MS, refreshPeriod);
     repeat(REFRESH_MS, refreshFindings);
+    repeat(PERIOD_REFRESH_MS, refreshTrials);
+    repeat(PERIOD_REFRESH_MS, refreshPlan);
   }
 }
 
@@ -83,9 +90,9 @@ function showGateway({ mode, app_modes: appModes, version, history }) {
 /** A gateway that has just restarted would otherwise look as if it had never seen traffic. */
 async function showHistoryIfIdle(status) {
   if (hasChosenPeriod() || status.messages_requests > 0 || status.history.kind === "memory") return;
-  const { data } = await ask("history/status.json", AFTER_A_RESTART, HISTORY_TIMEOUT_MS);
+  const { data } = await ask("history/status.json", LAST_MONTH, HISTORY_TIMEOUT_MS);
   if (!data?.messages_requests) return;
-  setParameter("since", AFTER_A_RESTART.since);
+  setParameter("since", LAST_MONTH.since);
   showNavigation();
   show(data, true);
 }
@@ -114,6 +121,21 @@ async function refreshFindings() {
   // The reader may have changed the filter while this answer was under way.
   if (data && byId("only-failures").checked === (only !== "")) showRecentFindings(data);
   else if (error) list("recent", [], sentence(error));
+}
+
+async function refreshTrials() {
+  const { data } = await ask("history/trials.json", period() ?? LAST_MONTH, HISTORY_TIMEOUT_MS);
+  if (data) showTrials(data);
+}
+
+async function refreshPlan() {
+  const started = Date.now();
+  if (started < planDue) return;
+  const { data, error } = await ask("history/plan.json", period() ?? {}, HISTORY_TIMEOUT_MS);
+  if (data) {
+    showPlan(data);
+    planDue = started + PLAN_PAUSE_FACTOR * (Date.now() - started);
+  } else if (error) list("plan", [], sentence(error));
 }
 
 async function refreshConversation() {

@@ -4,6 +4,7 @@ mod dimension;
 mod explain;
 mod findings;
 mod period;
+mod plan;
 mod records;
 mod report;
 mod scan;
@@ -17,9 +18,14 @@ pub use self::{
     explain::{Explanation, Turn},
     findings::Finding,
     period::{Period, parse_time},
+    plan::Plan,
     report::{Figures, Report},
 };
-use super::database::{Access, Database};
+use super::{
+    database::{Access, Database},
+    error::Result,
+    trials::{self, TrialResult},
+};
 use crate::{accounting::Prices, config::HistoryLocation};
 
 /// Its methods block.
@@ -30,6 +36,8 @@ pub struct Reader {
     /// The most rows in a report, and the most turns in an explanation.
     max_rows: usize,
     max_turns: usize,
+    /// The most records that a plan reads.
+    max_planned: Option<i64>,
     /// The gateway's records that still wait for the database.
     unwritten: u64,
 }
@@ -38,12 +46,24 @@ impl Reader {
     /// Reads a database without a gateway, and never changes it.
     pub fn open(location: HistoryLocation, prices: Prices) -> Self {
         let database = Arc::new(Database::new(location, Access::Read));
-        Self { database, prices: Arc::new(prices), max_rows: usize::MAX, max_turns: 100_000, unwritten: 0 }
+        Self {
+            database,
+            prices: Arc::new(prices),
+            max_rows: usize::MAX,
+            max_turns: 100_000,
+            max_planned: None,
+            unwritten: 0,
+        }
     }
 
     /// Its limits are lower, since its answers take memory from traffic.
     pub(super) fn of_gateway(database: Arc<Database>, prices: Arc<Prices>, unwritten: u64) -> Self {
-        Self { database, prices, max_rows: 10_000, max_turns: 2000, unwritten }
+        Self { database, prices, max_rows: 10_000, max_turns: 2000, max_planned: Some(100_000), unwritten }
+    }
+
+    /// The trials that ran in some part of the period, each with its whole result.
+    pub fn trials(&self, period: Period) -> Result<Vec<TrialResult>> {
+        self.database.transaction(Access::Read, |connection| trials::overlapping(connection, period.micros()))
     }
 
     /// What holds for every answer.
