@@ -88,6 +88,10 @@ impl Reply {
         self.header("ptc-gateway-findings")
     }
 
+    pub fn arm(&self) -> &str {
+        self.header("ptc-gateway-trial")
+    }
+
     pub fn error_message(&self) -> String {
         self.json()["error"]["message"].as_str().unwrap().to_owned()
     }

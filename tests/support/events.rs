@@ -69,6 +69,12 @@ fn split(block: &Value) -> (Value, Vec<Value>) {
             start["input"] = json!({});
             pieces(&block["input"].to_string(), "input_json_delta", "partial_json")
         }
+        "thinking" if block["signature"].is_string() => {
+            (start["thinking"], start["signature"]) = (json!(""), json!(""));
+            let signature = json!({"type": "signature_delta", "signature": block["signature"]});
+            [pieces(block["thinking"].as_str().unwrap(), "thinking_delta", "thinking"), vec![signature]]
+                .concat()
+        }
         "compaction" => vec![json!({"type": "compaction_delta", "content": start["content"].take()})],
         _ => Vec::new(),
     };
@@ -113,10 +119,11 @@ fn blocks(message: &mut Value) -> &mut Vec<Value> {
 
 fn absorb(block: &mut Value, delta: &Value, input: &mut String) {
     match delta["type"].as_str().unwrap() {
-        "text_delta" => {
-            block["text"] =
-                json!([&block["text"], &delta["text"]].map(|text| text.as_str().unwrap()).concat())
+        kind @ ("text_delta" | "thinking_delta") => {
+            let key = kind.trim_end_matches("_delta");
+            block[key] = json!([&block[key], &delta[key]].map(|text| text.as_str().unwrap()).concat())
         }
+        "signature_delta" => block["signature"] = delta["signature"].clone(),
         "input_json_delta" => *input += delta["partial_json"].as_str().unwrap(),
         "compaction_delta" => block["content"] = delta["content"].clone(),
         _ => {}

@@ -15,6 +15,7 @@ pub mod model;
 pub mod postgres;
 pub mod server;
 pub mod stand_in;
+pub mod thinking;
 pub mod tls;
 pub mod valkey;
 pub mod workload;

@@ -22,6 +22,7 @@ use super::{
     events,
     model::{self, blocks, container_of, is_hidden_call},
     server::{self, Answer, Body},
+    thinking,
 };
 
 pub const CONTAINER_REQUIRED: &str =
@@ -101,6 +102,12 @@ impl StandIn {
             path if !path.contains("/v1/messages") => error(404, "not_found_error", "Not found"),
             path => match parsed() {
                 None => invalid("The request body is not valid"),
+                Some(request)
+                    if path.ends_with("/count_tokens")
+                        && let Some(problem) = thinking::objection(&request) =>
+                {
+                    invalid(&problem)
+                }
                 Some(request) if path.ends_with("/count_tokens") => {
                     self.count("count_tokens", 1);
                     let text = |message: &Value| {
@@ -146,11 +153,12 @@ impl StandIn {
                 .collect();
             request["tools"] = thread["tools"].clone();
         }
-        if let Some(problem) = objection(&request) {
+        if let Some(problem) = thinking::objection(&request).or_else(|| objection(&request)) {
             return Ok(invalid(&problem));
         }
 
-        let message = model::respond(&request);
+        let mut message = model::respond(&request);
+        thinking::add(&request, &mut message);
         self.count("hidden_bytes", hidden_bytes(&request));
         let is_stream = request["stream"] == true;
         self.count("streams", is_stream.into());

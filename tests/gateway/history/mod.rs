@@ -25,9 +25,11 @@ mod explain;
 mod files;
 mod late_prices;
 mod periods;
+mod plan;
 mod postgres;
 mod reports;
 mod schema;
+mod trials;
 
 use jiff::Timestamp;
 use ptc_gateway::{

@@ -59,6 +59,8 @@ async fn version_1_opens_whole_and_takes_new_records(database: Database) {
         Database::Postgres(_) => include_str!("version-1/postgres.sql"),
     };
     database.execute(dump).await;
+    // A reader does not migrate it.
+    assert_eq!((database.json("report")["trials"].is_null(), database.run("plan").code), (true, 0));
     let api = StandIn::start();
     let gateway = gateway_on(&database.url(), &api.url, &[("history.keep", "100y")]);
     opened(&gateway).await;

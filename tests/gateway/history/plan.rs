@@ -1,0 +1,142 @@
+//! `ptc-gateway plan`.
+
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+use super::*;
+use crate::{
+    rig::assert_has,
+    support::{
+        app::{App, direct_tool, rows, with},
+        gateway,
+    },
+};
+
+on_both! {
+    each_app_gets_a_verdict_and_the_settings_start_a_trial_whose_result_is_in_the_range,
+}
+
+fn direct(gateway: &Gateway, name: &str) -> App {
+    App::new(&gateway.url, "rounds=2")
+        .named(name)
+        .with(json!({"tools": [direct_tool("query")]}))
+        .returning(rows(30_000))
+}
+
+async fn play(conversations: usize, app: App) {
+    for _ in 0..conversations {
+        app.clone().finish().await;
+    }
+}
+
+fn of_app<'a>(plan: &'a Value, name: &str) -> &'a Value {
+    list(&plan["apps"]).iter().find(|app| app["app"] == name).unwrap()
+}
+
+async fn each_app_gets_a_verdict_and_the_settings_start_a_trial_whose_result_is_in_the_range(
+    database: Database,
+) {
+    let api = StandIn::start();
+    let gateway = gateway_on(&database.url(), &api.url, &[]);
+    assert_has(gateway.text("plan"), "nothing to plan");
+    let large = r#"large "one""#;
+    play(10, direct(&gateway, large)).await;
+    let billed = api.billed_usd();
+    play(10, direct(&gateway, "small").returning("shipped")).await;
+    play(9, direct(&gateway, "rare")).await;
+    play(10, App::new(&gateway.url, "rounds=2").named("gains").returning(rows(30_000))).await;
+    play(10, App::new(&gateway.url, "rounds=2").named("loses").returning("shipped")).await;
+
+    let plan = gateway.json("plan");
+    assert_eq!(plan, database.json("plan"));
+    for (app, verdict, to, is_gain, has_settings) in [
+        (large, "move", "programmatic", true, true),
+        ("small", "stay", "programmatic", false, false),
+        ("gains", "stay", "direct", false, true),
+        ("loses", "move", "direct", true, true),
+    ] {
+        let found = of_app(&plan, app);
+        assert_eq!(
+            json!([found["verdict"], found["to"], found["tools"]]),
+            json!([verdict, to, ["query"]]),
+            "{found}"
+        );
+        assert_eq!(found["settings"].is_string(), has_settings, "{found}");
+        let [low, central, high] =
+            ["low", "central", "high"].map(|end| number(&found["estimated_monthly_gain_usd"][end]));
+        assert!(low <= central && central <= high && (low > 0.0) == is_gain, "{found}");
+        assert!(high.max(-low) <= number(&found["monthly_billed_usd"]), "{found}");
+    }
+    assert_eq!(of_app(&plan, "rare")["verdict"], "too_little_data");
+    assert_near(&of_app(&plan, large)["monthly_billed_usd"], billed);
+
+    let (text, file) = (gateway.text("plan"), NamedTempFile::new().unwrap());
+    std::fs::write(&file, text[text.find("# To measure").unwrap()..].replace("share = 0.1", "share = 1"))
+        .unwrap();
+    let mut command = gateway::serve(binary(), &api.url, &[("history.url", &database.url())]);
+    command.arg("--config").arg(file.path());
+    let (moved, before) = (Gateway::spawn(command), api.billed_usd());
+    play(10, direct(&moved, large)).await;
+    let (gain, range) =
+        (billed - (api.billed_usd() - before), &of_app(&plan, large)["estimated_monthly_gain_usd"]);
+    assert!(number(&range["low"]) < gain && gain < number(&range["high"]), "{gain} {range}");
+    assert_has(moved.text("plan"), "leave out the conversations that the trial ptc-1 changed");
+}
+
+#[tokio::test]
+async fn every_blocker_is_named() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let gateway = gateway_on(&database.url(), &api.url, &[("containers.call_timeout", "2s")]);
+    let query = |more| json!({"tools": [with(direct_tool("query"), more)]});
+    let forcing = |choice| json!({"model": "claude-opus-5", "tool_choice": choice});
+    let by_options = [
+        ("model-unsupported", json!({"model": "claude-haiku-4-5"})),
+        ("parallel-disabled", json!({"tool_choice": {"type": "auto", "disable_parallel_tool_use": true}})),
+        ("forced-tool", forcing(json!({"type": "tool", "name": "query"}))),
+        ("forced-tool any", forcing(json!({"type": "any"}))),
+        ("strict-tool", query(json!({"strict": true}))),
+        ("recursive-ref", query(json!({"input_schema": {"properties": {"or": {"$ref": "#"}}}}))),
+    ];
+    for (name, options) in by_options {
+        play(10, direct(&gateway, name).with(options)).await;
+    }
+    let with_image = json!([{"type": "text", "text": rows(30_000)}, {"type": "image"}]);
+    play(10, direct(&gateway, "result-not-text").returning(with_image)).await;
+    let (mut reminding, mut slow) = (direct(&gateway, "results-only"), direct(&gateway, "result-late"));
+    slow.uses_thread = true;
+    for app in [&mut reminding, &mut slow] {
+        play(9, app.clone()).await;
+        app.step().await;
+    }
+    tokio::time::sleep(Duration::from_millis(1600)).await;
+    slow.finish().await;
+    reminding.last_blocks().push(json!({"type": "text", "text": "Be brief."}));
+    reminding.finish().await;
+
+    let plan = gateway.json("plan");
+    assert_eq!(list(&plan["apps"]).len(), 9);
+    for app in list(&plan["apps"]) {
+        let rule = app["app"].as_str().unwrap().split(' ').next().unwrap();
+        // A busy machine can make any tool slow.
+        let others = list(&app["blockers"])
+            .iter()
+            .filter(|found| found["rule"] != "result-late" || rule == "result-late");
+        assert_eq!(others.map(|found| &found["rule"]).collect::<Vec<_>>(), [rule], "{app}");
+        assert_eq!(json!([app["verdict"], app["settings"]]), json!(["stay", null]), "{app}");
+        assert_has(app["reason"].as_str().unwrap(), "blockers must be fixed first");
+    }
+    assert_has(
+        gateway.text("plan"),
+        "Blocker results-only, in 1 of 10 conversations: Text, such as a reminder",
+    );
+}
+
+#[tokio::test]
+async fn days_of_traffic_are_scaled_to_a_month() {
+    let database = Database::sqlite().await;
+    let last = now() - 5 * DAY;
+    write(&database, &[], [40, 10, 5, 0].map(|days| record(last - days * DAY, "shop", 1)));
+    assert_near(&database.json("plan")["apps"][0]["monthly_billed_usd"], 9.0);
+    assert_near(&database.json("plan --since 60d")["apps"][0]["monthly_billed_usd"], 3.0);
+}

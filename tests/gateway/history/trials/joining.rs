@@ -1,0 +1,127 @@
+//! When a trial starts, and which conversations join it.
+
+use super::*;
+use crate::support::stand_in::digest;
+
+#[tokio::test]
+async fn a_trial_needs_all_its_settings_consent_and_a_history_that_lasts() {
+    let (database, whole) = (Database::sqlite().await, trial("programmatic", 0.5));
+    let (file, lasting) = (NamedTempFile::new().unwrap(), database.url());
+    for (text, history, mistake) in [
+        (whole.replace("= true", "= false"), &*lasting, "accept_data_retention (from /"),
+        (whole.replace("accept_data_retention = true", ""), &lasting, "outside zero data retention"),
+        (whole.replace("share = 0.5", ""), &lasting, "apps.shop.trial.share (from /"),
+        (whole.replace("0.5", "50"), &lasting, "expected a number from 0 to 1"),
+        (whole.replace("'t'", "'a b'"), &lasting, "expected 1 to 64 letters"),
+        (whole.replace("['query']", "[]"), &lasting, "expected the names of the tools"),
+        (whole.replace("'programmatic'", "'code'"), &lasting, "expected `programmatic` or `direct`"),
+        (whole.clone(), "memory", "the app \"shop\" has a trial"),
+    ] {
+        std::fs::write(&file, text).unwrap();
+        let mut command = gateway::serve(binary(), "http://127.0.0.1:9", &[("history.url", history)]);
+        let ran = run(command.arg("--config").arg(file.path()), "");
+        assert_ne!(ran.code, 0);
+        assert_has(ran.stderr, mistake);
+    }
+
+    let api = StandIn::start();
+    let in_memory = Replica::start(&database, &api.url, "# none", &[("history.url", "memory")]);
+    in_memory.reload(&whole).await;
+    in_memory.gateway.logs("kept the old settings").await;
+    assert_eq!(in_memory.app("Hello").step().await.arm(), "");
+    // A hold-out keeps less data, and so needs no consent.
+    let hold_out =
+        Replica::start(&database, &api.url, &trial("direct", 1.0).replace("= true", "= false"), &[]);
+    assert_eq!(App::new(&hold_out.gateway.url, "Hello").named("shop").step().await.arm(), DIRECT);
+}
+
+#[tokio::test]
+async fn conversations_with_one_prompt_are_split_by_the_share_and_the_other_arm_is_untouched() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 0.25), &[]);
+    for is_named in [false, true] {
+        let mut changed = 0;
+        for number in 0..200 {
+            let app = replica.app("rounds=1");
+            let app = if is_named { in_conversation(app, &number.to_string()) } else { app };
+            let reply = app.send(&app.next_request()).await;
+            let is_untouched = reply.header("stand-in-received")
+                == digest(app.next_request().to_string().as_bytes()).to_string();
+            assert_eq!(reply.arm(), if is_untouched { DIRECT } else { PROGRAMMATIC });
+            changed += u32::from(!is_untouched);
+        }
+        // Five standard deviations either way.
+        assert!((20..=80).contains(&changed), "{changed}");
+    }
+}
+
+#[tokio::test]
+async fn a_conversation_stays_out_unless_both_arms_are_valid() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let lenient = trial("programmatic", 1.0) + "[rules]\nstrict-tool = 'off'\nparallel-disabled = 'warn'";
+    let replica = Replica::start(&database, &api.url, &lenient, &[]);
+    let query = |more| json!({"tools": [with(direct_tool("query"), more)]});
+    let old_code = json!({"type": "code_execution_20250825", "name": "code_execution"});
+    for (options, reason) in [
+        (json!({"model": "claude-haiku-4-5-20251001"}), "invalid"),
+        (json!({"tool_choice": {"type": "auto", "disable_parallel_tool_use": true}}), "invalid"),
+        (json!({"model": "claude-opus-5", "tool_choice": {"type": "tool", "name": "query"}}), "invalid"),
+        (json!({"model": "claude-opus-5", "tool_choice": {"type": "any"}}), "invalid"),
+        (query(json!({"strict": true})), "invalid"),
+        (query(json!({"input_schema": {"properties": {"or": {"$ref": "#"}}}})), "invalid"),
+        (json!({"tools": [direct_tool("query"), old_code]}), "invalid"),
+        (json!({"tools": [direct_tool("query"), direct_tool("code_execution")]}), "invalid"),
+        (json!({"tools": [direct_tool("other")]}), "other_tools"),
+        (json!({"tools": [code_tool(), programmatic_tool("query")]}), "other_tools"),
+    ] {
+        let skipped = format!("ptc_trial_skipped_total reason={reason}");
+        let (before, mut app) =
+            (replica.gateway.total(&skipped).await, replica.app("rounds=1").with(options));
+        let sent = digest(app.next_request().to_string().as_bytes());
+        let replies = app.run().await;
+        assert_eq!(
+            (arm_of(&replies), replies[0].header("stand-in-received")),
+            (String::new(), &*sent.to_string())
+        );
+        assert_eq!(replica.gateway.total(&skipped).await, before + 1.0, "{}", app.options);
+    }
+    assert_has(replica.gateway.log(), "cause=\"strict-tool\"");
+}
+
+#[tokio::test]
+async fn one_that_began_earlier_never_joins() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, "# none", &[]);
+    let named = |prompt| in_conversation(replica.app(prompt), "session");
+    let mut earlier =
+        [replica.app("rounds=2"), replica.app("rounds=0"), named("rounds=2"), named("rounds=0")];
+    for app in &mut earlier {
+        app.step().await;
+    }
+    replica.reload(&trial("programmatic", 1.0)).await;
+    // The same prompts again, also under the same name.
+    for mut later in [replica.app("rounds=2"), replica.app("rounds=0"), named("rounds=2"), named("rounds=0")]
+    {
+        assert_eq!(arm_of(&later.run().await), PROGRAMMATIC);
+    }
+    for app in &mut earlier {
+        if !app.has_to_answer() {
+            app.say("rounds=1");
+        }
+        assert_eq!(arm_of(&app.run().await), "");
+    }
+}
+
+#[tokio::test]
+async fn in_observe_mode_none_joins_and_those_under_way_keep_their_repairs() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
+    let mut under_way = replica.app("rounds=3");
+    under_way.step().await;
+    let observing =
+        trial("programmatic", 1.0) + "[server]\nmode = 'observe'\n[rules]\ncontainer-missing = 'off'";
+    replica.reload(&observing).await;
+    assert_eq!(arm_of(&under_way.run().await), PROGRAMMATIC);
+    assert_eq!(arm_of(&replica.app("rounds=1").run().await), "");
+    assert_eq!(replica.gateway.total("ptc_trial_skipped_total reason=observe_mode").await, 1.0);
+}
