@@ -4,6 +4,7 @@
 mod support;
 mod tour;
 mod traffic;
+mod trial;
 
 use std::{env, process::ExitCode, time::Duration};
 
@@ -15,7 +16,7 @@ use support::{
 use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Parser)]
-#[command(about = "Plays a PTC conversation and some broken requests through the gateway")]
+#[command(about = "Plays a PTC conversation, some broken requests and a trial through the gateway")]
 struct Options {
     /// Then keep varied traffic running for this many seconds, to watch on the status page
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "600")]
@@ -27,7 +28,7 @@ struct Options {
 
 fn main() -> ExitCode {
     // Cargo builds no binary for an example, so this program is its own `ptc-gateway`.
-    if matches!(env::args().nth(1).as_deref(), Some("serve" | "report" | "explain")) {
+    if matches!(env::args().nth(1).as_deref(), Some("serve" | "report" | "explain" | "plan")) {
         return ptc_gateway::internals::run(|| ());
     }
     demo(Options::parse())
@@ -38,21 +39,37 @@ async fn demo(options: Options) -> ExitCode {
     let mut terminate = signal(SignalKind::terminate()).unwrap();
     let itself = || gateway::command(env::current_exe().unwrap());
     let api = StandIn::start();
-    let settings =
-        [("server.admin_listen", options.admin_listen.as_str()), ("containers.call_timeout", "40s")];
-    let gateway = Gateway::spawn(gateway::serve(itself(), &api.url, &settings));
+    // A trial needs a history that lasts.
+    let directory = tempfile::tempdir().unwrap();
+    let (file, history) = (directory.path().join("settings.toml"), directory.path().join("history.db"));
+    std::fs::write(&file, "# No trial yet.").unwrap();
+    let settings = [
+        ("server.admin_listen", options.admin_listen.as_str()),
+        ("containers.call_timeout", "40s"),
+        ("history.url", &format!("sqlite://{}", history.display())),
+    ];
+    let mut command = gateway::serve(itself(), &api.url, &settings);
+    command.arg("--config").arg(&file);
+    let gateway = Gateway::spawn(command);
     println!("The gateway is at {}, in front of a stand-in for the API.", gateway.url);
 
     tour::play(&gateway.url).await;
+    trial::play(&gateway, &file).await;
     if let Some(seconds) = options.traffic {
         println!("\nTraffic runs for {seconds} s, or until Ctrl-C. Watch it at {}/", gateway.admin);
         tokio::select! {
             _ = tokio::time::timeout(Duration::from_secs(seconds), traffic::play(&gateway.url)) => {}
             _ = terminate.recv() => return ExitCode::SUCCESS,
+            _ = tokio::signal::ctrl_c() => return ExitCode::SUCCESS,
         }
     }
 
-    println!("\n$ ptc-gateway report");
-    let report = itself().args(["report", "--admin-listen", &gateway.admin["http://".len()..]]).status();
-    if report.is_ok_and(|status| status.success()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    for command in ["plan", "report"] {
+        println!("\n$ ptc-gateway {command}");
+        let ran = itself().args([command, "--admin-listen", &gateway.admin["http://".len()..]]).status();
+        if !ran.is_ok_and(|status| status.success()) {
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
 }
