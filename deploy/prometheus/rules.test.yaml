@@ -408,6 +408,38 @@ tests:
               runbook: It was billed and judged as another app. Take the fingerprint from the log line "a request named an app". After a rotation, add it to the app's keys.
       - { alertname: PtcAppClaimsIgnored, eval_time: 80m, exp_alerts: [] }
 
+  - name: the guard stops a trial, whose share is then set to 0
+    interval: 1m
+    input_series:
+      - series: ptc_trial_stopped{job="g", app="shop", trial="ptc-1"}
+        values: 0x10 1x10 0x10
+    alert_rule_test:
+      - { alertname: PtcTrialStopped, eval_time: 9m, exp_alerts: [] }
+      - alertname: PtcTrialStopped
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: g, app: shop, trial: ptc-1 }
+            exp_annotations:
+              summary: The guard has stopped the trial ptc-1 of shop.
+              runbook: No new conversation joins it. `ptc-gateway report` gives the cause. Set its share to 0, and fix the client before a trial under a new name.
+      - { alertname: PtcTrialStopped, eval_time: 25m, exp_alerts: [] }
+
+  - name: a trial's state is out of reach for a moment
+    interval: 1m
+    input_series:
+      - series: ptc_trial_unavailable_total{job="g", app="shop"}
+        values: 0x10 3x20
+    alert_rule_test:
+      - { alertname: PtcTrialUnavailable, eval_time: 9m, exp_alerts: [] }
+      - alertname: PtcTrialUnavailable
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: g, app: shop }
+            exp_annotations:
+              summary: Requests of shop failed because the arm of its trial could not be found or kept.
+              runbook: Clients retry them. Check the history's database. If it is sound, the bodies could not be read, so check limits.body and limits.body_budget.
+      - { alertname: PtcTrialUnavailable, eval_time: 20m, exp_alerts: [] }
+
   - name: one panic
     interval: 1m
     input_series:

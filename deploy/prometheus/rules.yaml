@@ -247,6 +247,22 @@ groups:
           summary: A request named the app {{ $labels.app }} without one of its keys or certificates.
           runbook: It was billed and judged as another app. Take the fingerprint from the log line "a request named an app". After a rotation, add it to the app's keys.
 
+      - alert: PtcTrialStopped
+        expr: max by (namespace, job, app, trial) (ptc_trial_stopped) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The guard has stopped the trial {{ $labels.trial }} of {{ $labels.app }}.
+          runbook: No new conversation joins it. `ptc-gateway report` gives the cause. Set its share to 0, and fix the client before a trial under a new name.
+
+      - alert: PtcTrialUnavailable
+        expr: sum by (namespace, job, app) (increase(ptc_trial_unavailable_total[5m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: Requests of {{ $labels.app }} failed because the arm of its trial could not be found or kept.
+          runbook: Clients retry them. Check the history's database. If it is sound, the bodies could not be read, so check limits.body and limits.body_budget.
+
       - alert: PtcInspectionPanicked
         expr: sum by (namespace, job) (increase(ptc_uninspected_total{reason="panic"}[1h])) > 0
         labels:

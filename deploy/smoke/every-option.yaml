@@ -24,6 +24,7 @@ settings:
   apps:
     shop.example:
       team: commerce
+      trial: {name: ptc-1, to: programmatic, tools: [query], share: 0.1, accept_data_retention: true}
       mode: enforce
       rules: {strict-tool: warn}
       keys: [9b346041bc9a4957]

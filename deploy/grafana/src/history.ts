@@ -1,8 +1,9 @@
 // Cost and savings from the history's database, which holds every request. Estimates say so in their names.
 
 import { frame } from "./frame.ts";
-import { type Format, NO_PRICE, type Steps } from "./looks.ts";
+import { type Format, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { from, graph, IN_RANGE, select, shown, stat, table, variables } from "./sql.ts";
+import { trials } from "./trials.ts";
 
 const USAGE = from("ptc_daily_usage");
 const DAY = "day::timestamp AT TIME ZONE 'UTC'";
@@ -14,7 +15,6 @@ const net = (end: "" | "_low" | "_high") =>
   `CASE WHEN SUM(estimated_responses) > SUM(estimated_unpriced_responses) THEN SUM(estimated_net_usd${end}) END`;
 const sum = (column: string) => `SUM(${column})::bigint`;
 
-const GAIN_OR_LOSS: Steps = ["red", [0, "green"]];
 const USD = { unit: "currencyUSD", decimals: 2 } as const;
 const COUNT = { unit: "short" } as const;
 const NO_ROWS = "No requests";
@@ -215,5 +215,6 @@ export const history = frame({
     "By day": days,
     "By team, app and model": breakdowns,
     "Tools and rules": causes,
+    Trials: trials,
   },
 });

@@ -6,6 +6,7 @@ import { PanelBuilder as StatBuilder } from "@grafana/grafana-foundation-sdk/sta
 import { PanelBuilder as TableBuilder } from "@grafana/grafana-foundation-sdk/table";
 import { PanelBuilder as GraphBuilder } from "@grafana/grafana-foundation-sdk/timeseries";
 
+export const GAIN_OR_LOSS: Steps = ["red", [0, "green"]];
 export const NO_PRICE = "no price";
 
 export type Panel = StatBuilder | GraphBuilder | TableBuilder;

@@ -1,7 +1,7 @@
 // What PTC saves or costs. A panel shows either estimates, and says so in its title, or measurements.
 
 import { frame } from "./frame.ts";
-import { NO_PRICE, type Steps } from "./looks.ts";
+import { GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { graph, stat, table } from "./panels.ts";
 import { gain, perHour, perMinute, perSecond, ratio, scope, sum, total } from "./promql.ts";
 import { variables } from "./variables.ts";
@@ -54,7 +54,6 @@ const perResponse = (counter: string) => ratio(total(counter, "calling"), total(
 // An unpriced model's responses would lower the mean cost.
 const pricedResponses = sum(`${gain(responses)} and ${gain(billedUsd)}`, "calling");
 
-const GAIN_OR_LOSS: Steps = ["red", [0, "green"]];
 const NO_PTC = "No PTC traffic";
 const NO_BILL = "Nothing billed";
 const NOT_BY_MODEL = "The Model filter does not apply.";

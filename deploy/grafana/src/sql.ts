@@ -32,12 +32,12 @@ export const variables = [
   ),
 ];
 
-/** A view's rows that are in the time range and chosen. "All" is NULL, for which IN gives NULL too. */
+/** "All" is NULL, for which IN gives NULL too. */
+export const isChosen = (name: string) => `COALESCE(${shown(name)} IN (\${${name}:sqlstring}), true)`;
+
+/** A view's rows that are in the time range and chosen. */
 export function from(view: string): string {
-  const chosen = Object.keys(FILTERS).map(
-    (name) => `COALESCE(${shown(name)} IN (\${${name}:sqlstring}), true)`,
-  );
-  return `FROM ${view}\nWHERE ${[IN_RANGE, ...chosen].join("\n  AND ")}`;
+  return `FROM ${view}\nWHERE ${[IN_RANGE, ...Object.keys(FILTERS).map(isChosen)].join("\n  AND ")}`;
 }
 
 /** `columns` are headings, each with its expression. */

@@ -73,7 +73,7 @@ test("with three gateways on one database", async (t) => {
       Findings: { Refused: 0, Repaired: 2 },
     };
     assert.ok(all.usd > 0.1 && low < net && net < high);
-    for (const { title } of panels) {
+    for (const { title } of panels.filter(({ targets }) => !targets[0].rawSql.includes("ptc_trial_"))) {
       const found = rows(title);
       assert.notEqual(found.length, 0, title);
       for (const [column, value] of Object.entries(expected[title]))
@@ -117,13 +117,42 @@ test("with three gateways on one database", async (t) => {
     assert.deepEqual([row.Billed, row["Unpriced tokens"] > 0], [null, true]);
   });
 
+  await t.test("a trial's panels give what the gateway reports", async () => {
+    const trial = { name: "t", to: "direct", tools: "query", share: "0.5" };
+    const entries = Object.entries(trial).map(([key, value]) => [`apps.desk.trial.${key}`, value]);
+    const gateway = await serve(api.url, { ...settings, ...Object.fromEntries(entries) });
+    for (let round = 0; round < 90; round++) await converse([gateway.url], "desk");
+    const [result] = await (await fetch(`http://${gateway.admin}/history/trials.json`)).json();
+    await stop(gateway.child);
+
+    const { measured_saving_usd: measured, estimated_saving_usd: estimated } = result;
+    const [[saving], [estimate]] = [
+      rows("Measured saving for each conversation"),
+      rows("Estimated saving for the same conversations"),
+    ];
+    assert.deepEqual([saving.Trial, saving.App, saving.Result], ["t", "desk", "PTC saves"]);
+    near(saving.Measured, measured.central, "the saving");
+    near(saving.Low, measured.low, "its low end");
+    near(saving["High tokens"], result.measured_saving_tokens.high, "its high end in tokens");
+    near(estimate.Error, estimated.central - measured.central, "the estimate's error");
+    const arms = rows("Measured arms");
+    assert.equal(sum(arms, "Conversations"), 90);
+    for (const row of arms) {
+      const { billed_usd: billed, tokens, seconds } = result[row.Arm].per_finished;
+      near(row["Billed each"], billed, row.Arm);
+      near(row["Tokens each"], tokens, row.Arm);
+      near(row["Duration each"], seconds, row.Arm);
+    }
+    assert.deepEqual(rows("Measured arms", { app: ["shop"] }), []);
+  });
+
   await t.test("docs/history.md lists exactly the views and their columns", () => {
     const columns = postgres.rows(
       "ptc_reader",
       "SELECT * FROM information_schema.columns WHERE table_schema = 'public'",
     );
     const views = [...Map.groupBy(columns, (column) => column.table_name)];
-    const documented = tableRows("docs/history.md", /^`ptc_daily/).map(([view, ...cells]) => [
+    const documented = tableRows("docs/history.md", /^`ptc_(daily|trial)_/).map(([view, ...cells]) => [
       quoted(view)[0],
       new Set(quoted(cells.join())),
     ]);
