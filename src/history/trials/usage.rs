@@ -18,9 +18,6 @@ use crate::{
     rules::{finds_damaged_history, finds_late_result},
 };
 
-/// After these, the client is to send the response back for the API to go on.
-const UNFINISHED_STOP_REASONS: [&str; 2] = ["pause_turn", "server_timeout"];
-
 /// By id, so that all writers lock rows in one order.
 pub struct MemberRows {
     rows: BTreeMap<i64, Row>,
@@ -83,8 +80,12 @@ fn ending(detail: &Detail, member: &Member) -> (bool, &'static str) {
                 called.any(|tool| tool.programmatic[0] > 0 || member.trial.tools.contains(&tool.name));
             (true, if is_owed { FAILED } else { FINISHED })
         }
-        reason if UNFINISHED_STOP_REASONS.contains(&reason) => (true, FAILED),
-        _ => (false, FINISHED),
+        // The client is to send the response back, for the API to go on.
+        "pause_turn" | "server_timeout" | "compaction" => (true, FAILED),
+        // A response that was not read has none, and counts as unmetered.
+        "end_turn" | "stop_sequence" | "" => (false, FINISHED),
+        // Such as `max_tokens`, which a script may meet where a direct call does not.
+        _ => (false, FAILED),
     }
 }
 

@@ -146,3 +146,18 @@ async fn the_state_holds_no_content_and_marks_expire() {
     let _restarted = Replica::start(&database, &api.url, "# ended", &[("history.keep", "1h")]);
     eventually("the expiry", async || marks().await == all - 1.0).await;
 }
+
+#[tokio::test]
+async fn only_a_response_that_the_model_ended_finishes_a_conversation() {
+    let (api, database) = (Script::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
+    for reason in
+        ["end_turn", "stop_sequence", "max_tokens", "refusal", "model_context_window_exceeded", "pause_turn"]
+    {
+        api.then_message(&crate::support::messages::response(json!({"stop_reason": reason})), false);
+        replica.app(reason).step().await;
+    }
+    written(&replica.gateway).await;
+    let arm = &replica.result()["programmatic"];
+    assert_eq!(["finished", "failed", "open"].map(|count| number(&arm[count])), [2.0, 3.0, 1.0]);
+}
