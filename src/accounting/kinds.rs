@@ -125,6 +125,8 @@ named_values! {
         ObserveMode = "observe_mode",
         /// By the guard.
         Stopped = "stopped",
+        /// Its name was in use before the trial began.
+        BeganEarlier = "began_earlier",
         /// It offers none of the trial's tools, or one that the change does not apply to.
         OtherTools = "other_tools",
         /// The API might refuse one of the arms.

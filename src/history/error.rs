@@ -2,7 +2,7 @@
 
 use super::database::SCHEMA_VERSION;
 
-pub type Result<T> = std::result::Result<T, HistoryError>;
+pub type Result<T, E = HistoryError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {

@@ -15,7 +15,7 @@ macro_rules! sums {
             }
 
             /// `next` gives the values in the order of the columns.
-            pub fn read<E>(mut next: impl FnMut() -> std::result::Result<f64, E>) -> std::result::Result<Self, E> {
+            pub fn read<E>(mut next: impl FnMut() -> Result<f64, E>) -> Result<Self, E> {
                 Ok(Self { $($field: next()?,)* })
             }
 

@@ -79,6 +79,10 @@ pub struct ContentDigests {
 }
 
 impl ContentDigests {
+    pub fn has_seal(&self) -> bool {
+        !self.seals.is_empty()
+    }
+
     /// Takes a block, or a delta.
     pub(super) fn add(&mut self, block: Node) {
         self.text.add(block);
@@ -145,13 +149,19 @@ impl RequestMarks {
         self.text = Some(finish(all.0));
         if !self.has_unique_marks {
             self.is_first = replies.is_empty();
+            // Many conversations open alike, so all of the text must match, but for a prefill. A thread's later
+            // replies have no such mark, since their requests lacked the earlier text.
+            let has_prefill = blocks.last().is_some_and(|last| last.by_assistant);
             self.shown = at_both_ends(replies);
+            if !self.on_thread {
+                self.shown.truncate(1 + usize::from(has_prefill));
+            }
         }
     }
 
-    /// That of the name which a header gives the conversation. One name may cover several histories.
-    pub fn of_name(&self) -> Option<Mark> {
-        Some(self.of("name", &[self.conversation.as_ref()?.as_bytes()]))
+    /// That of the name which a header gives the conversation, within one trial.
+    pub fn of_name(&self, trial: i64) -> Option<Mark> {
+        Some(self.of("name", &[&trial.to_be_bytes(), self.conversation.as_ref()?.as_bytes()]))
     }
 
     /// Those that a later request may show for this response.

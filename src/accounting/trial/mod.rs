@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 pub use self::{
     comparison::{Costs, Interval, Moments, Verdict, compare},
-    guard::{Rate, WINDOW, trips_guard},
+    guard::{Observed, Rate, WINDOWS, trips_guard},
 };
 use crate::{
     rules::{Arm, Rewrite},
@@ -53,8 +53,7 @@ pub struct Member {
 impl Member {
     /// A conversation with a name gets the same id and arm on every replica. One without gets them by chance.
     pub fn draw(trial: Arc<Trial>, share: f64, drops_code_tool: bool, name: Option<Mark>) -> Self {
-        let of_name = |name: Mark| Mark::of([&trial.id.to_be_bytes()[..], &name.0.to_be_bytes()]).0;
-        let lot = name.map_or_else(|| fastrand::u128(..), of_name);
+        let lot = name.map_or_else(|| fastrand::u128(..), |name| name.0);
         let is_changed = f64::from((lot >> 96) as u32) < share * 2_f64.powi(32);
         let arm = if is_changed { trial.to } else { trial.to.other() };
         Self { id: lot as i64, trial, arm, share, drops_code_tool }

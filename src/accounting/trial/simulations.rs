@@ -1,6 +1,6 @@
 //! Seeded trials with known answers. `cargo test --lib simulations -- --nocapture` prints the figures.
 
-use std::{collections::VecDeque, f64::consts::TAU};
+use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
@@ -9,6 +9,7 @@ use super::*;
 const RUNS: u64 = 1000;
 const READ_EVERY: usize = 10;
 const CONVERSATIONS: usize = 5000;
+const GUARDED_CONVERSATIONS: usize = 2000;
 
 #[derive(Debug, Clone, Copy)]
 enum Tail {
@@ -142,20 +143,14 @@ fn an_arm_that_is_cheap_and_fails_more_gets_no_verdict() {
 
 #[test]
 fn the_guard_seldom_stops_a_trial_whose_arms_have_the_same_trouble() {
-    for (share, trouble) in [(0.5, 0.02), (0.1, 0.02), (0.5, 0.2), (0.1, 0.2)] {
+    for (share, trouble) in [(0.5, 0.02), (0.1, 0.02), (1.0, 0.02), (0.5, 0.2), (0.1, 0.2)] {
         let trips = |&seed: &u64| {
-            let (mut rng, mut arms, mut window) =
-                (Rng::with_seed(seed), [Rate::default(); 2], VecDeque::new());
-            (0..CONVERSATIONS).any(|_| {
-                let (arm, count) = (usize::from(rng.f64() >= share), u64::from(rng.f64() < trouble));
-                window.push_back((arm, count));
-                arms[arm] = Rate { count: arms[arm].count + count, of: arms[arm].of + 1 };
-                if window.len() > WINDOW
-                    && let Some((arm, count)) = window.pop_front()
-                {
-                    arms[arm] = Rate { count: arms[arm].count - count, of: arms[arm].of - 1 };
-                }
-                count > 0 && trips_guard(arms[0], arms[1])
+            let (mut rng, mut all) = (Rng::with_seed(seed), Vec::new());
+            (0..GUARDED_CONVERSATIONS).any(|_| {
+                let latest =
+                    Observed { is_changed: rng.f64() < share, share, has_trouble: rng.f64() < trouble };
+                all.push(latest);
+                latest.is_changed && latest.has_trouble && trips_guard(all.iter().rev().copied())
             })
         };
         let stopped = (0..RUNS).filter(trips).count() as u64;

@@ -1,8 +1,8 @@
-//! Counts the troubles of a trial's latest conversations, for the guard.
+//! Reads the troubles of a trial's latest conversations, for the guard.
 
 use super::{definitions::read_arm, members::FAILED};
 use crate::{
-    accounting::trial::{Rate, Trial, WINDOW, trips_guard},
+    accounting::trial::{Observed, Trial, WINDOWS, trips_guard},
     history::{
         database::{Connection, Value},
         error::Result,
@@ -12,27 +12,27 @@ use crate::{
 
 /// Each kind is judged alone, so that one which both arms have cannot hide another.
 pub(super) fn cause_to_stop(connection: &mut dyn Connection, trial: &Trial) -> Result<Option<&'static str>> {
-    let (is_closed, is_abandoned) =
-        (format!("open_until_us < {}", time::now()), format!("open_until_us > 0 AND ending = '{FAILED}'"));
+    let is_closed = format!("open_until_us < {}", time::now());
+    let is_abandoned = format!("open_until_us > 0 AND ending = '{FAILED}'");
     let kinds = [
         ("damaged_histories", "damaged_histories > 0", "requests > 0"),
         ("bad_requests", "bad_requests > 0", "requests > 0"),
         ("timeouts", "timeouts > 0", "requests > 0"),
         ("unanswered_calls", &is_abandoned, &is_closed),
     ];
+    let [.., longest] = WINDOWS;
     for (cause, has_it, is_counted) in kinds {
         let sql = format!(
-            "SELECT arm, COUNT(CASE WHEN {has_it} THEN 1 END), COUNT(*) FROM (SELECT * FROM ptc_trial_members
-             WHERE trial = $1 AND {is_counted} ORDER BY last_us DESC LIMIT {WINDOW}) AS latest GROUP BY arm"
+            "SELECT arm, share, CAST(CASE WHEN {has_it} THEN 1 ELSE 0 END AS BIGINT) FROM ptc_trial_members
+             WHERE trial = $1 AND {is_counted} ORDER BY last_us DESC LIMIT {longest}"
         );
-        let mut arms = [Rate::default(); 2];
+        let mut latest = Vec::new();
         connection.query(&sql, &[Value::Integer(trial.id)], &mut |row| {
-            let arm = read_arm(row)?;
-            arms[arm as usize] =
-                Rate { count: row.integer()?.unsigned_abs(), of: row.integer()?.unsigned_abs() };
+            let is_changed = read_arm(row)? == trial.to;
+            latest.push(Observed { is_changed, share: row.real()?, has_trouble: row.integer()? == 1 });
             Ok(())
         })?;
-        if trips_guard(arms[trial.to as usize], arms[trial.to.other() as usize]) {
+        if trips_guard(latest.into_iter()) {
             return Ok(Some(cause));
         }
     }

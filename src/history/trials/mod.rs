@@ -24,14 +24,17 @@ pub(super) use self::{
     usage::{MemberRows, has_trouble},
 };
 use super::{
-    database::{Access, Database, Pool},
+    database::{Access, Database, Pool, Value},
     error::{HistoryError, Result},
     time,
 };
 use crate::{
-    accounting::trial::{Member, Trial},
+    accounting::{
+        Skipped,
+        trial::{Member, Trial},
+    },
     config::HistoryLocation,
-    wire::Mark,
+    wire::{Mark, Name},
 };
 
 /// How often a gateway reads which trials there are. Its own settings may lack one that has conversations.
@@ -42,6 +45,10 @@ const NOTICE: i64 = 2_000_000;
 const LIFETIME: i64 = 30 * time::DAY;
 const START_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_UNSAVED_MARKS: usize = 100_000;
+
+/// The second condition is that of the partial index.
+const EARLIER_RECORD: &str =
+    "SELECT time_us FROM ptc_records WHERE conversation = $1 AND conversation <> '' AND time_us < $2 LIMIT 1";
 
 pub struct Trials {
     live: ArcSwap<Vec<StoredTrial>>,
@@ -92,25 +99,30 @@ impl Trials {
         }
     }
 
-    /// Enters a conversation, and gives it as it is stored: one with a name may have joined already. `None` if
-    /// the guard has stopped the trial.
-    pub async fn join(&self, member: Member, name: Option<Mark>) -> Result<Option<Member>> {
+    /// Enters a conversation, and gives it as it is stored: one with a name may have joined already. `name` is that
+    /// from a header, with its mark.
+    pub async fn join(&self, member: Member, name: Option<(Name, Mark)>) -> Result<Result<Member, Skipped>> {
         let joining = self.writers.transaction(move |db| {
             let stored = definitions::get_or_create(db, &member.trial)?;
             if stored.stopped.is_some() {
-                return Ok(None);
+                return Ok(Err(Skipped::Stopped));
+            }
+            if let Some((name, _)) = &name
+                && db.integer(EARLIER_RECORD, &[Value::Text(name), Value::Integer(stored.started)])?.is_some()
+            {
+                return Ok(Err(Skipped::BeganEarlier));
             }
             // Another replica's clock may be ahead.
             let wait = (stored.started + NOTICE - time::now()).clamp(0, NOTICE);
             let member = members::get_or_create(db, member, time::now() + wait)?;
-            marks::save(db, name.map(|name| (name, member.id)))?;
-            Ok(Some((member, wait)))
+            marks::save(db, name.map(|(_, mark)| (mark, member.id)))?;
+            Ok(Ok((member, wait)))
         });
-        let Some((member, wait)) = joining.await? else { return Ok(None) };
-        if wait > 0 {
+        let joined = joining.await?;
+        if let Ok((_, wait @ 1..)) = joined {
             tokio::time::sleep(Duration::from_micros(wait.unsigned_abs())).await;
         }
-        Ok(Some(member))
+        Ok(joined.map(|(member, _)| member))
     }
 
     /// After an error, the history's writer goes on trying.

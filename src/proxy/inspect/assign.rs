@@ -28,6 +28,8 @@ use crate::{
 pub(in crate::proxy) struct Assignment {
     pub member: Member,
     pub marks: RequestMarks,
+    /// The mark by which it was recognized.
+    pub found_by: Option<Mark>,
     pub state: Arc<Trials>,
 }
 
@@ -60,8 +62,8 @@ impl Assigner {
         credential: Credential,
         enforcement: &Enforcement,
     ) -> Result<Option<Arc<Assignment>>, ProxyError> {
-        let (app, trials) = (self.app.clone(), self.trials.clone());
-        let conversation = exchange.record(|record| record.conversation.clone());
+        let named = exchange.record(|record| record.conversation.clone());
+        let (app, trials, conversation) = (self.app.clone(), self.trials.clone(), named.clone());
         let read = self.analyzer.read(text, move |request| {
             let is_named = |tool: &Name| trials.iter().any(|trial| trial.tools.contains(tool));
             let has_trial_tool = request.toolbox.known().any(|tool| is_named(&tool.name));
@@ -77,23 +79,30 @@ impl Assigner {
             Err(_) => return Err(self.unread()),
         };
 
-        // One name may cover histories that began before the trial, and those must stay as they are.
-        let name = marks.of_name().filter(|_| !marks.has_unique_marks);
+        let offer = enforcement.trial.as_ref().filter(|offer| offer.share > 0.0);
+        let barred = match enforcement.mode {
+            Mode::Observe => Some(Skipped::ObserveMode),
+            // A changed body would void the signature.
+            Mode::Enforce => credential.signature.map(|_| Skipped::Invalid),
+        };
+        // A name may cover many histories for a long time. It draws one in only while the trial takes conversations,
+        // and never one that has marks of its own.
+        let name = offer
+            .filter(|_| barred.is_none() && !marks.has_unique_marks)
+            .and_then(|offer| marks.of_name(offer.trial.id));
         let wanted: Vec<_> = marks.shown.iter().copied().chain(name).collect();
         let found = if wanted.is_empty() { Ok(None) } else { self.state.find(wanted).await };
-        let offer = enforcement.trial.as_ref().filter(|offer| marks.is_first && offer.share > 0.0);
-        let member = match (found, offer) {
-            (Ok(Some(found)), _) if Some(found.by) != name => Some(found.member),
+        let found_by = found.as_ref().ok().and_then(|found| Some(found.as_ref()?.by));
+        let member = match (found, offer.filter(|_| marks.is_first)) {
+            (Ok(Some(found)), _) if found_by != name => Some(found.member),
             (Ok(Some(found)), _) if !found.is_stopped && self.can_go_on(&found.member, text).await => {
                 Some(found.member)
             }
             (Ok(_), None) => None,
             (Ok(_), Some(offer)) => {
-                let joined = match enforcement.mode {
-                    Mode::Observe => Err(Skipped::ObserveMode),
-                    // A changed body would void the signature.
-                    Mode::Enforce if credential.signature.is_some() => Err(Skipped::Invalid),
-                    Mode::Enforce => self.join(offer, text, route, name).await,
+                let joined = match barred {
+                    Some(why) => Err(why),
+                    None => self.join(offer, text, route, named.zip(name)).await,
                 };
                 joined.unwrap_or_else(|why| self.skip(offer, route, why))
             }
@@ -106,7 +115,7 @@ impl Assigner {
             }
         };
         exchange.record(|record| record.member = member.clone().map(Box::new));
-        Ok(member.map(|member| Arc::new(Assignment { member, marks, state: self.state.clone() })))
+        Ok(member.map(|member| Arc::new(Assignment { member, marks, found_by, state: self.state.clone() })))
     }
 
     async fn join(
@@ -114,19 +123,20 @@ impl Assigner {
         Offer { trial, share }: &Offer,
         text: &Arc<Buffer>,
         route: Route,
-        name: Option<Mark>,
+        name: Option<(Name, Mark)>,
     ) -> Result<Option<Member>, Skipped> {
         if self.state.is_stopped(trial) {
             return Err(Skipped::Stopped);
         }
         let drops_code_tool = self.admit(trial, text).await?;
-        let drawn = Member::draw(trial.clone(), *share, drops_code_tool, name);
+        let drawn =
+            Member::draw(trial.clone(), *share, drops_code_tool, name.as_ref().map(|(_, mark)| *mark));
         // A count begins no conversation, but it has the arm that its conversation is sure to get.
         if route == Route::CountTokens {
             return Ok(Some(drawn).filter(|_| name.is_some() || *share == 1.0));
         }
         let joined = self.state.join(drawn, name).await.inspect_err(|error| self.log(error));
-        let member = joined.or(Err(Skipped::Unavailable))?.ok_or(Skipped::Stopped)?;
+        let member = joined.or(Err(Skipped::Unavailable))??;
         if member.drops_code_tool != drops_code_tool {
             return Err(Skipped::OtherTools);
         }

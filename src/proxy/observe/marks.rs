@@ -21,25 +21,29 @@ impl MarkSaver {
         Box::new(Self { assignment, recorder, saved: Vec::new() })
     }
 
-    /// Acts at the stop reason, and at the end of a response that has none, since a client may resume a cut stream.
+    /// Acts at the stop reason, and at the end of a response that has none. A client may also break off and keep what
+    /// it has, so a conversation's first signature or call is marked at once.
     pub fn save(&mut self, reader: &ResponseReader, is_last: bool) -> Release {
-        let has_stopped = is_last || reader.summary().stop_reason.is_some();
-        let Some(digests) = reader.digests().filter(|_| has_stopped) else { return Release::Now };
+        let (Some(digests), response) = (reader.digests(), reader.summary()) else { return Release::Now };
+        let is_unmarked = !self.assignment.marks.has_unique_marks && self.saved.is_empty();
+        let has_first_mark = is_unmarked && (digests.has_seal() || response.first_call().is_some());
+        if !(is_last || response.stop_reason.is_some() || has_first_mark) {
+            return Release::Now;
+        }
         let (assignment, recorder) = (self.assignment.clone(), self.recorder.clone());
-        let mut marks = assignment.marks.of_response(reader.summary(), digests);
-        marks.retain(|mark| !self.saved.contains(mark));
         // Such a response must not reach its client unmarked. The next request would be sent with other tools.
-        let is_essential = assignment.member.is_changed() && !assignment.marks.has_unique_marks;
+        let is_essential = is_unmarked && assignment.member.is_changed();
+        let mut marks = assignment.marks.of_response(response, digests);
+        if marks.is_empty() && is_essential && reader.unreadable().is_some() {
+            return Release::fail(cut(&assignment, &recorder, "it could not be read"));
+        }
+        // Renewed, since later turns may add no mark.
+        marks.extend(assignment.found_by);
+        marks.retain(|mark| !self.saved.contains(mark));
         if marks.is_empty() {
-            let is_lost = is_essential && self.saved.is_empty() && reader.unreadable().is_some();
-            return if is_lost {
-                Release::fail(cut(&assignment, &recorder, "it could not be read"))
-            } else {
-                Release::Now
-            };
+            return Release::Now;
         }
         self.saved.extend(&marks);
-        marks.extend(assignment.marks.of_name());
         // In a task, so that it goes on if the client leaves.
         let saving = tokio::spawn(async move {
             match assignment.state.save_marks(assignment.member.id, marks).await {

@@ -1,8 +1,12 @@
 //! A conversation keeps its arm. The stand-in refuses a thinking block whose tools have changed.
 
 use super::*;
+use crate::rig::{next_bytes, typed};
 use crate::support::{
+    events,
     messages::{assistant, response, text, user},
+    model::FINAL_ANSWER,
+    server::full,
     valkey::Valkey,
 };
 
@@ -119,7 +123,7 @@ async fn it_lasts_however_the_client_keeps_its_history() {
     }
     short.finish().await;
     named.finish().await;
-    replica.reload(&trial("programmatic", 0.0)).await;
+    replica.reload(&trial("programmatic", 1e-9)).await;
 
     let count = json!({"model": "m", "tools": long.options["tools"], "messages": long.messages});
     let counted = long.head().uri(format!("{}/v1/messages/count_tokens", long.url));
@@ -128,7 +132,7 @@ async fn it_lasts_however_the_client_keeps_its_history() {
     long.messages.drain(..28);
     long.key = "key-two".to_owned();
     // Without its thinking, and with its text as one string.
-    short.messages[1] = assistant(json!(format!("{}\n", crate::support::model::FINAL_ANSWER)));
+    short.messages[1] = assistant(json!(format!("{}\n", FINAL_ANSWER)));
     short.say("rounds=1");
     // Replaced by a summary.
     named.messages = vec![user(json!("A summary. rounds=1"))];
@@ -149,11 +153,40 @@ async fn it_lasts_through_a_compaction_and_a_cut_stream() {
         json!({"type": "thinking", "thinking": "Hm.", "signature": "def"}),
     ];
     for block in blocks {
-        let events = crate::support::events::of(&response(json!({"content": [block, text("So")]})));
-        api.then(crate::rig::typed("text/event-stream", events[..events.len() - 3].concat()));
+        let events = events::of(&response(json!({"content": [block, text("So")]})));
+        api.then(typed("text/event-stream", events[..events.len() - 3].concat()));
         let mut app = replica.app("Hello");
         app.send(&app.next_request()).await;
         app.messages = vec![assistant(json!([block])), user(json!("Go on."))];
         assert_eq!(app.step().await.arm(), PROGRAMMATIC, "{block}");
+    }
+}
+
+#[tokio::test]
+async fn it_lasts_when_the_client_goes_on_from_a_stream_that_is_still_open() {
+    let (api, database) = (Script::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
+    let (mut app, mut feed) = (replica.app("Hello"), api.then_stream());
+    let thinking = json!({"type": "thinking", "thinking": "Hm.", "signature": "abc"});
+    let start = events::of(&response(json!({"content": [thinking]})))[..5].concat();
+    feed.send_data(start.clone().into()).await.unwrap();
+    let mut open = app.client.open(app.head(), full(app.next_request().to_string())).await.unwrap();
+    assert_has(next_bytes(&mut open, start.len()).await, "signature_delta");
+    app.messages.extend([assistant(json!([thinking])), user(json!("Stop."))]);
+    assert_eq!(app.step().await.arm(), PROGRAMMATIC);
+}
+
+#[tokio::test]
+async fn it_lasts_past_30_days_in_a_conversation_that_adds_no_mark() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
+    let mut app = replica.app("rounds=1");
+    app.finish().await;
+    app.options["thinking"] = json!(null);
+    for _ in 0..2 {
+        database.execute(&format!("UPDATE ptc_trial_marks SET time_us = time_us - {}", 20 * DAY)).await;
+        database.execute(&format!("DELETE FROM ptc_trial_marks WHERE time_us < {}", now() - 30 * DAY)).await;
+        app.say("rounds=0");
+        assert_eq!(arm_of(&app.run().await), PROGRAMMATIC);
     }
 }

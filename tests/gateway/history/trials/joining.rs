@@ -93,17 +93,28 @@ async fn one_that_began_earlier_never_joins() {
     let (api, database) = (StandIn::start(), Database::sqlite().await);
     let replica = Replica::start(&database, &api.url, "# none", &[]);
     let named = |prompt| in_conversation(replica.app(prompt), "session");
-    let mut earlier =
-        [replica.app("rounds=2"), replica.app("rounds=0"), named("rounds=2"), named("rounds=0")];
+    let mut chat = replica.app("rounds=0");
+    chat.options["thinking"] = json!(null);
+    let mut earlier = [
+        replica.app("rounds=2"),
+        replica.app("rounds=0"),
+        named("rounds=2"),
+        named("rounds=0"),
+        chat.clone(),
+    ];
     for app in &mut earlier {
         app.step().await;
     }
+    earlier[4].say("rounds=0 again");
+    earlier[4].step().await;
+    written(&replica.gateway).await;
     replica.reload(&trial("programmatic", 1.0)).await;
-    // The same prompts again, also under the same name.
-    for mut later in [replica.app("rounds=2"), replica.app("rounds=0"), named("rounds=2"), named("rounds=0")]
-    {
+    // Others open with the same words.
+    for mut later in [replica.app("rounds=2"), replica.app("rounds=0"), chat] {
         assert_eq!(arm_of(&later.run().await), PROGRAMMATIC);
     }
+    assert_eq!(arm_of(&named("A new task. rounds=1").run().await), "");
+    assert_eq!(replica.gateway.total("ptc_trial_skipped_total reason=began_earlier").await, 1.0);
     for app in &mut earlier {
         if !app.has_to_answer() {
             app.say("rounds=1");
@@ -124,4 +135,21 @@ async fn in_observe_mode_none_joins_and_those_under_way_keep_their_repairs() {
     assert_eq!(arm_of(&under_way.run().await), PROGRAMMATIC);
     assert_eq!(arm_of(&replica.app("rounds=1").run().await), "");
     assert_eq!(replica.gateway.total("ptc_trial_skipped_total reason=observe_mode").await, 1.0);
+}
+
+#[tokio::test]
+async fn a_known_name_draws_no_new_history_in_once_the_trial_takes_no_conversations() {
+    let (api, database, running) = (StandIn::start(), Database::sqlite().await, trial("programmatic", 1.0));
+    let replica = Replica::start(&database, &api.url, &running, &[]);
+    let named = || in_conversation(replica.app("rounds=1"), "user-7");
+    assert_eq!(arm_of(&named().run().await), PROGRAMMATIC);
+    for (settings, arm) in [
+        (trial("programmatic", 0.0), ""),
+        (running.clone() + "[server]\nmode = 'observe'", ""),
+        ("# ended".to_owned(), ""),
+        (trial("programmatic", 1e-9), PROGRAMMATIC),
+    ] {
+        replica.reload(&settings).await;
+        assert_eq!(arm_of(&named().run().await), arm, "{settings}");
+    }
 }
