@@ -1,6 +1,6 @@
-//! What a request does that direct calls allow, and PTC does not.
+//! What a request does that direct calls allow, and PTC or a trial of it does not.
 
-use crate::wire::{BlockKind, Name, Request, sanitize};
+use crate::wire::{BlockKind, Name, Request, Tool, sanitize};
 
 /// Stands for the tool that a `tool_choice` of `any` forces.
 pub const ANY_TOOL: &str = "*";
@@ -12,6 +12,9 @@ pub struct Habits {
     pub forced_tool: Name,
     /// Its last turn has results, and something else.
     pub text_after_results: bool,
+    pub code_tool_conflict: bool,
+    /// It answers no call, and is no first request either.
+    pub follows_up: bool,
 }
 
 impl Habits {
@@ -24,7 +27,11 @@ impl Habits {
             forced_tool: forced
                 .or(request.chooses("any").then_some(Name::const_new(ANY_TOOL)))
                 .unwrap_or_default(),
-            text_after_results: (1..answer.len()).contains(&results),
+            text_after_results: results > 0
+                && (results < answer.len() || request.history.answer_system.is_some()),
+            code_tool_conflict: request.toolbox.tools.iter().any(Tool::conflicts_with_code_tool),
+            follows_up: results == 0
+                && (request.continues_thread() || request.history.last_assistant_turn().is_some()),
         }
     }
 }

@@ -98,6 +98,8 @@ sparse! {
         /// The tool that `tool_choice` names, or `*` for `any`.
         forced_tool: Name,
         text_after_results: bool,
+        code_tool_conflict: bool,
+        follows_up: bool,
     }
 }
 
@@ -199,6 +201,8 @@ impl Record {
             parallel_disabled: record.habits.parallel_disabled,
             forced_tool: record.habits.forced_tool.clone(),
             text_after_results: record.habits.text_after_results,
+            code_tool_conflict: record.habits.code_tool_conflict,
+            follows_up: record.habits.follows_up,
             model,
             ..Detail::default()
         };

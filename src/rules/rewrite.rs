@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Levels, PriorState, RuleContext, evaluate, repair::Edit};
 use crate::wire::{
-    BlockKind, CURRENT_CODE_VERSION, Callers, Definition, Name, Request, Route, Tool, ToolKind,
+    BlockKind, Callers, Definition, Name, Request, Route, Tool, ToolKind,
     json::{Document, Node},
 };
 
@@ -76,9 +76,7 @@ impl<'t> Rewrite<'t> {
         if request.chooses("any") {
             return Err(Unfit::Invalid("forced-tool"));
         }
-        if to == Arm::Programmatic
-            && request.toolbox.code_versions().any(|version| version < CURRENT_CODE_VERSION)
-        {
+        if to == Arm::Programmatic && request.toolbox.tools.iter().any(Tool::conflicts_with_code_tool) {
             return Err(Unfit::Invalid("code-tool-outdated"));
         }
         rewrite.drops_code_tool = to == Arm::Direct && !rewrite.has_other_use_for_code(request);
@@ -169,4 +167,42 @@ fn objection(request: &Request) -> Option<&'static str> {
     let found = evaluate(&context, &Levels::default(), 1).by_rule;
     let by_rule = found.iter().find(|result| result.rule.foresees_refusal()).map(|result| result.rule.name);
     by_rule.or_else(|| request.too_deep_schemas().next().map(|_| "a schema that nests too deep"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::rules::splice;
+
+    #[test]
+    fn the_edits_give_valid_json_with_the_tools_that_the_rules_were_shown() {
+        const ENTRIES: [&str; 9] = [
+            r#"{"name":"query"}"#,
+            r#"{ "allowed_callers" : ["direct"], "name":"\u0071uery", "allowed_callers":null }"#,
+            r#"{"name":"other","allowed_callers":["code_execution_20260521"],"cache_control":null}"#,
+            r#"{"name":"late","defer_loading":true}"#,
+            r#"{"type":"web_search_20260209","name":"query"}"#,
+            r#"{"type":"code_execution_20260521","name":"code_execution","cache_control":{"type":"ephemeral"}}"#,
+            CODE_TOOL,
+            "{}",
+            "7",
+        ];
+        let (mut rng, tools) = (fastrand::Rng::with_seed(0), [Name::new("query")]);
+        for _ in 0..5000 {
+            let entries: Vec<_> = (0..rng.usize(..5)).map(|_| ENTRIES[rng.usize(..ENTRIES.len())]).collect();
+            let space = ["", " \n"][rng.usize(..2)];
+            let text =
+                format!(r#"{{"tools":[{space}{}{space}],"z":1}}"#, entries.join(&format!("{space},{space}")));
+            let to = Arm::ALL[rng.usize(..2)];
+            let rewrite = Rewrite { to, tools: &tools, drops_code_tool: to == Arm::Direct && rng.bool() };
+
+            let original = Document::parse(text.as_bytes()).unwrap();
+            let sent = splice(&text.clone().into(), rewrite.edits(original.root())).concat();
+            assert_eq!(serde_json::from_slice::<Value>(&sent).expect(&text)["z"], 1);
+            let sent = Document::parse(&sent).unwrap();
+            assert_eq!(Request::read(sent.root()).toolbox, rewrite.read(original.root()).toolbox, "{text}");
+        }
+    }
 }

@@ -142,6 +142,14 @@ impl Tool {
         self.callers.code.is_some()
     }
 
+    /// Whether it stands where PTC's code execution tool would, and cannot serve as it.
+    pub fn conflicts_with_code_tool(&self) -> bool {
+        match self.kind {
+            ToolKind::CodeExecution(version) => version < CURRENT_CODE_VERSION,
+            _ => self.name == "code_execution",
+        }
+    }
+
     pub fn is_code_only(&self) -> bool {
         self.is_programmatic() && !self.callers.direct
     }

@@ -9,6 +9,8 @@ pub enum BlockerKind {
     Model,
     ParallelDisabled,
     ForcedCall,
+    CodeToolConflict,
+    NoFirstRequest,
     ForcedTool,
     Strict,
     RecursiveSchema,
@@ -21,7 +23,14 @@ impl BlockerKind {
     /// Whether it stands against all of an app's tools. It shows in a conversation's first request, so such a
     /// conversation just stays out of a trial.
     pub(super) fn is_for_all_tools(self) -> bool {
-        matches!(self, Self::Model | Self::ParallelDisabled | Self::ForcedCall)
+        matches!(
+            self,
+            Self::Model
+                | Self::ParallelDisabled
+                | Self::ForcedCall
+                | Self::CodeToolConflict
+                | Self::NoFirstRequest
+        )
     }
 
     /// The rule that would find it, the problem, and the remedy. `subject` is the tool or the model.
@@ -37,6 +46,16 @@ impl BlockerKind {
             Self::ForcedCall => {
                 ("forced-tool", "tool_choice is any, which forces a call.".to_owned(), ASK_FOR_IT)
             }
+            Self::CodeToolConflict => (
+                "code-tool-outdated",
+                "The tool named code_execution is an old version, or the app's own.".to_owned(),
+                "Declare code_execution_20260120, or rename your tool.",
+            ),
+            Self::NoFirstRequest => (
+                "no-first-request",
+                "Every conversation opens with assistant messages, so none could join a trial.".to_owned(),
+                "Move examples into the system prompt, and send no prefill.",
+            ),
             Self::ForcedTool => ("forced-tool", format!("tool_choice forces {subject}."), ASK_FOR_IT),
             Self::Strict => ("strict-tool", format!("{subject} is strict."), "Remove strict."),
             Self::RecursiveSchema => {
@@ -63,7 +82,7 @@ impl BlockerKind {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Blocker {
-    /// The rule that would find it, once code may call the tool.
+    /// The rule that would find it, once code may call the tool. `no-first-request` alone is no rule.
     pub rule: String,
     /// `None` if it stands against all tools.
     pub tool: Option<Name>,

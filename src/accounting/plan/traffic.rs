@@ -15,6 +15,8 @@ pub struct AppTraffic {
     pub unpriced_tokens: f64,
     /// Those that offered tools.
     pub conversations: u64,
+    /// One of them began with a request that had no history.
+    pub has_first_request: bool,
     /// What PTC's prompt would add to the responses that do not pay for it yet.
     pub prompts: Amount,
     /// The estimate for the tools that code calls already.

@@ -84,6 +84,9 @@ impl Reader {
         notes.extend(
             (survey.room == 0).then(|| "There are too many apps and tools, so some are left out.".to_owned()),
         );
+        for app in survey.apps.values_mut().filter(|app| app.conversations > 0 && !app.has_first_request) {
+            app.blockers.insert((BlockerKind::NoFirstRequest, Name::default()), app.conversations);
+        }
         let months = if span < time::DAY { 1.0 } else { span as f64 / MONTH as f64 };
         let mut apps: Vec<_> =
             survey.apps.into_iter().map(|(app, traffic)| AppPlan::new(app, &traffic, months)).collect();
@@ -147,6 +150,8 @@ impl Survey<'_> {
             u64::from(counted.insert(hasher.hash_one((conversation, kind, name))))
         };
         app.conversations += is_new(None, "");
+        app.has_first_request |=
+            !detail.follows_up && detail.tools.iter().all(|tool| tool.direct[1] + tool.programmatic[1] == 0);
         let has_called = detail.tools.iter().any(|tool| tool.direct[0] > 0);
         let called_at = match has_called {
             true => self.called_at.insert(conversation, record.time + detail.ms as i64 * 1000),
@@ -208,6 +213,7 @@ fn blockers(detail: &Detail, wait: Wait) -> impl Iterator<Item = (BlockerKind, N
     let of_request = [
         (lacks_ptc(detail.model.as_bytes()), BlockerKind::Model, detail.model.clone()),
         (detail.parallel_disabled, BlockerKind::ParallelDisabled, Name::default()),
+        (detail.code_tool_conflict, BlockerKind::CodeToolConflict, Name::default()),
         (forces_any, BlockerKind::ForcedCall, Name::default()),
         (!forces_any && !detail.forced_tool.is_empty(), BlockerKind::ForcedTool, detail.forced_tool.clone()),
     ];

@@ -10,6 +10,7 @@ use crate::{
     support::{
         app::{App, direct_tool, rows, with},
         gateway,
+        messages::{assistant, system, user},
     },
 };
 
@@ -95,6 +96,7 @@ async fn every_blocker_is_named() {
         ("parallel-disabled", json!({"tool_choice": {"type": "auto", "disable_parallel_tool_use": true}})),
         ("forced-tool", forcing(json!({"type": "tool", "name": "query"}))),
         ("forced-tool any", forcing(json!({"type": "any"}))),
+        ("code-tool-outdated", json!({"tools": [direct_tool("query"), direct_tool("code_execution")]})),
         ("strict-tool", query(json!({"strict": true}))),
         ("recursive-ref", query(json!({"input_schema": {"properties": {"or": {"$ref": "#"}}}}))),
     ];
@@ -103,6 +105,14 @@ async fn every_blocker_is_named() {
     }
     let with_image = json!([{"type": "text", "text": rows(30_000)}, {"type": "image"}]);
     play(10, direct(&gateway, "result-not-text").returning(with_image)).await;
+    let mut with_examples = direct(&gateway, "no-first-request");
+    with_examples.messages.splice(..0, [user(json!("Hi")), assistant(json!("Hello"))]);
+    play(10, with_examples).await;
+    let mut by_system = direct(&gateway, "results-only system");
+    play(10, by_system.clone()).await;
+    by_system.step().await;
+    by_system.messages.push(system(json!("Be brief.")));
+    by_system.step().await;
     let (mut reminding, mut slow) = (direct(&gateway, "results-only"), direct(&gateway, "result-late"));
     slow.uses_thread = true;
     for app in [&mut reminding, &mut slow] {
@@ -115,7 +125,7 @@ async fn every_blocker_is_named() {
     reminding.finish().await;
 
     let plan = gateway.json("plan");
-    assert_eq!(list(&plan["apps"]).len(), 9);
+    assert_eq!(list(&plan["apps"]).len(), 12);
     for app in list(&plan["apps"]) {
         let rule = app["app"].as_str().unwrap().split(' ').next().unwrap();
         // A busy machine can make any tool slow.
