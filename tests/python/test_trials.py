@@ -8,6 +8,7 @@ from anthropic import Anthropic, DefaultHttpxClient, beta_tool
 from playwright.sync_api import expect
 
 from conversation import ANSWER, CODE_TOOL, QUERY_TOOL, ROWS, converse, request
+from page_support import assert_fits
 
 ARMS = {"t=programmatic", "t=direct"}
 DIRECT_TOOL = {key: value for key, value in QUERY_TOOL.items() if key != "allowed_callers"}
@@ -83,4 +84,4 @@ def test_the_page_shows_the_plan_and_the_result(client, gateway, page):
     for text in ["<img src=x>", "Stay", "strict-tool", "In 5 of 5 conversations"]:
         expect(blocked).to_contain_text(text)
     page.set_viewport_size({"width": 375, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert_fits(page)

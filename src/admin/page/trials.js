@@ -19,19 +19,19 @@ const usd = (value) => (value === null ? "no price" : dollars(value, DIGITS));
 const counts = (key) => (arm) => count(arm[key]);
 const each = (text) => (arm) => (arm.per_finished === null ? "–" : text(arm.per_finished));
 
-/** A heading, a class, and an arm's cell. */
+/** A heading, and an arm's cell. */
 const COLUMNS = [
-  ["Conversations", "", counts("conversations")],
-  ["Failed", "", counts("failed")],
-  ["Open", "minor", counts("open")],
-  ["400s", "minor", counts("with_bad_requests")],
-  ["Damaged", "minor", counts("with_damaged_histories")],
-  ["Timeouts", "minor", counts("with_timeouts")],
-  ["Billed each", "", each((it) => usd(it.billed_usd))],
-  ["Tokens each", "minor", each((it) => compact(it.tokens))],
-  ["Requests each", "minor", each((it) => format(it.requests, { maximumFractionDigits: 1 }))],
-  ["Duration", "minor", each((it) => duration(it.seconds * 1000))],
-  ["Container, estimated", "minor", each((it) => duration(it.estimated_container_seconds * 1000))],
+  ["Conversations", counts("conversations")],
+  ["Failed", counts("failed")],
+  ["Open", counts("open")],
+  ["400s", counts("with_bad_requests")],
+  ["Damaged", counts("with_damaged_histories")],
+  ["Timeouts", counts("with_timeouts")],
+  ["Billed each", each((it) => usd(it.billed_usd))],
+  ["Tokens each", each((it) => compact(it.tokens))],
+  ["Requests each", each((it) => format(it.requests, { maximumFractionDigits: 1 }))],
+  ["Duration", each((it) => duration(it.seconds * 1000))],
+  ["Container, estimated", each((it) => duration(it.estimated_container_seconds * 1000))],
 ];
 
 export function showTrials(trials) {
@@ -63,12 +63,16 @@ function arms(trial) {
     element(
       "tr",
       "",
-      element(tag, "name", first),
-      ...COLUMNS.map((column) => element(tag, `number ${column[1]}`, text(column))),
+      element(tag, "arm", first),
+      ...COLUMNS.map((column) => element(tag, "number", text(column))),
     );
   const head = row("th", "Arm", ([heading]) => heading);
-  const rows = ["programmatic", "direct"].map((arm) => row("td", arm, ([, , cell]) => cell(trial[arm])));
-  return element("table", "", element("thead", "", head), element("tbody", "", ...rows));
+  const rows = ["programmatic", "direct"].map((arm) => row("td", arm, ([, cell]) => cell(trial[arm])));
+  return element(
+    "div",
+    "scrolls",
+    element("table", "", element("thead", "", head), element("tbody", "", ...rows)),
+  );
 }
 
 function saving(trial) {
