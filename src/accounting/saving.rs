@@ -18,7 +18,7 @@ fn is_zero(usd: &f64) -> bool {
 
 impl Amount {
     /// `rate` is in dollars per token.
-    pub(super) fn priced(tokens: f64, rate: f64) -> Self {
+    pub(crate) fn priced(tokens: f64, rate: f64) -> Self {
         Self { tokens, usd: tokens * rate }
     }
 

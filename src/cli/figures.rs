@@ -68,6 +68,10 @@ pub(super) fn tokens(count: f64) -> String {
     (count.round() as i64).to_string()
 }
 
+pub(super) fn in_tokens(count: f64) -> String {
+    format!("{} tokens", tokens(count))
+}
+
 pub(super) fn bytes(count: u64) -> String {
     ByteSize(count).display().si().to_string()
 }

@@ -4,7 +4,7 @@ use tower::BoxError;
 
 use super::{
     Format,
-    figures::{counted, dollars, span, tokens},
+    figures::{counted, dollars, in_tokens, span},
     source::Source,
 };
 use crate::{
@@ -47,9 +47,7 @@ fn lines(plan: &AppPlan) -> Vec<String> {
     let mut lines = vec![format!("{}: {verdict}", plan.app), plan.reason.clone()];
     let (gain, bill, text): (_, _, fn(f64) -> String) = match plan.monthly_billed_usd {
         Some(usd) => (plan.estimated_monthly_gain_usd, usd, dollars),
-        None => (plan.estimated_monthly_gain_tokens, plan.monthly_billed_tokens, |count| {
-            tokens(count) + " tokens"
-        }),
+        None => (plan.estimated_monthly_gain_tokens, plan.monthly_billed_tokens, in_tokens),
     };
     if let Some((to, gain)) = plan.to.zip(gain) {
         lines.push(format!("Tools: {}, with {} calls", plan.tools.join(", "), to.as_str()));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{
-    figures::{NOTHING, precise_dollars, span, tokens},
+    figures::{NOTHING, in_tokens, precise_dollars, span, tokens},
     table::table,
 };
 use crate::{
@@ -85,7 +85,6 @@ fn conclusions(trial: &TrialResult) -> Vec<String> {
         }
     };
     let mut lines = vec![format!("Result: {verdict}")];
-    let in_tokens = |count| format!("{} tokens", tokens(count));
     lines.extend(saving(trial.measured_saving_usd, trial.estimated_saving_usd, precise_dollars));
     lines.extend(saving(trial.measured_saving_tokens, trial.estimated_saving_tokens, in_tokens));
     lines.extend(trial.notes.iter().cloned());

@@ -242,6 +242,11 @@ impl Record {
         Self { time, id: fastrand::i64(..), detail, ..Self::default() }
     }
 
+    /// When its response ended.
+    pub(super) fn end(&self) -> i64 {
+        self.time + self.detail.ms as i64 * 1000
+    }
+
     /// About the memory that it takes.
     pub(super) fn size(&self) -> usize {
         fn of_list<T>(items: &[T], more: impl Fn(&T) -> usize) -> usize {
@@ -263,6 +268,11 @@ impl Record {
 impl Detail {
     pub fn is_exchange(&self) -> bool {
         self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
+    }
+
+    /// That of the response's own model.
+    pub fn own_charge(&self) -> Option<&Charge> {
+        self.charges.iter().find(|charge| charge.model.is_empty())
     }
 }
 

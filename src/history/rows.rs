@@ -74,7 +74,7 @@ fn key(record: &Detail) -> Key {
 }
 
 fn own_charge(record: &Detail) -> Charge {
-    record.charges.iter().find(|charge| charge.model.is_empty()).cloned().unwrap_or_default()
+    record.own_charge().cloned().unwrap_or_default()
 }
 
 /// An estimate is priced on the terms of the response's own charge.

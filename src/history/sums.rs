@@ -101,6 +101,10 @@ sums! {
 }
 
 impl Sums {
+    pub fn billed_tokens(&self) -> f64 {
+        self.input_tokens() + self.output_tokens
+    }
+
     pub fn input_tokens(&self) -> f64 {
         self.uncached_input_tokens + self.cache_read_tokens + self.cache_write_tokens()
     }

@@ -109,7 +109,7 @@ pub struct RequestMarks {
 
 impl RequestMarks {
     pub fn new(request: &Request, app: Name, conversation: Option<Name>) -> Self {
-        let on_thread = !matches!(request.thread, Thread::None);
+        let on_thread = request.is_on_thread();
         let (shown, text) = Default::default();
         let mut marks =
             Self { shown, is_first: false, has_unique_marks: true, app, conversation, on_thread, text };

@@ -166,6 +166,10 @@ impl<'a> Request<'a> {
         self.tool_choice?.get("disable_parallel_tool_use").filter(|flag| flag.is_true())
     }
 
+    pub fn is_on_thread(&self) -> bool {
+        !matches!(self.thread, Thread::None)
+    }
+
     pub fn continues_thread(&self) -> bool {
         matches!(self.thread, Thread::Continue { .. })
     }

@@ -81,7 +81,7 @@ impl Costs {
     }
 }
 
-/// What a conversation costs less in the programmatic arm than in the direct one.
+/// A saving or a gain, with its low and its high end.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
     pub low: f64,
@@ -89,6 +89,8 @@ pub struct Interval {
     pub high: f64,
 }
 
+/// What a conversation costs less in the programmatic arm than in the direct one.
+///
 /// `strata` are the programmatic and the direct arm for each share that the trial has had. They are compared
 /// apart, since the traffic may have changed with the share. `None` while there are too few conversations.
 pub fn compare(strata: impl IntoIterator<Item = [Costs; 2]>) -> Option<Interval> {

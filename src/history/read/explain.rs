@@ -124,8 +124,7 @@ impl Reader {
         }
         let mut total = Sums::default();
         let turn = |record: Record| {
-            let mut sums = Sums::default();
-            records::priced_rows(&record.detail, &prices).for_each(|(_, row)| sums += &row);
+            let sums = records::priced_sums(&record.detail, &prices);
             total += &sums;
             Turn::new(record, &sums)
         };

@@ -10,15 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::{Period, Reader, records};
 use crate::{
     accounting::{
-        ANY_TOOL, Amount, AmountRange, Rates, RouteKind, Wait,
-        plan::{AppPlan, AppTraffic, BlockerKind, SCRIPT_TOKENS, ToolTraffic},
+        ANY_TOOL, Amount, AmountRange, RouteKind, Wait,
+        plan::{AppPlan, AppTraffic, BlockerKind, SCRIPT_TOKENS},
     },
     config::Settings,
     history::{
         database::{Access, Value},
         error::Result,
         record::{Detail, Record, Tool, terms_from},
-        sums::Sums,
         time,
         unpriced::LatePrices,
     },
@@ -133,9 +132,8 @@ impl Survey<'_> {
             app.trial = Some(detail.trial.clone());
             return;
         }
-        let mut sums = Sums::default();
-        records::priced_rows(detail, &self.prices).for_each(|(_, row)| sums += &row);
-        let tokens = sums.input_tokens() + sums.output_tokens;
+        let sums = records::priced_sums(detail, &self.prices);
+        let tokens = sums.billed_tokens();
         // A price that came late applies to the bill, but not to the input of direct results.
         let billed = Amount { tokens, usd: if detail.unpriced { 0.0 } else { sums.billed_usd } };
         app.billed = app.billed + billed;
@@ -154,7 +152,7 @@ impl Survey<'_> {
             !detail.follows_up && detail.tools.iter().all(|tool| tool.direct[1] + tool.programmatic[1] == 0);
         let has_called = detail.tools.iter().any(|tool| tool.direct[0] > 0);
         let called_at = match has_called {
-            true => self.called_at.insert(conversation, record.time + detail.ms as i64 * 1000),
+            true => self.called_at.insert(conversation, record.end()),
             false => self.called_at.remove(&conversation),
         };
         let taken = Duration::from_micros(called_at.map_or(0, |at| (record.time - at).max(0).unsigned_abs()));
@@ -167,14 +165,13 @@ impl Survey<'_> {
         app.saving = app.saving + AmountRange { low, central, high };
         let (prompt_rate, output_rate) = rates(detail, &self.prices).unwrap_or_default();
         let pays_prompt = sums.estimated_overhead_tokens > 0.0 || tokens == 0.0;
-        let prompt = amount([1.0, prompt_rate]) * if pays_prompt { 0.0 } else { self.prompt_tokens };
+        let prompt = Amount::priced(if pays_prompt { 0.0 } else { self.prompt_tokens }, prompt_rate);
         app.prompts = app.prompts + prompt;
 
         let results = amount([sums.estimated_direct_input_tokens, sums.estimated_direct_input_usd]);
         let mut skippable = has_called.then(|| (billed - results).max(Amount::default()) + prompt);
         for tool in &detail.tools {
-            let Some(traffic): Option<&mut ToolTraffic> = entry(&mut app.tools, tool.name.clone(), room)
-            else {
+            let Some(traffic) = entry(&mut app.tools, tool.name.clone(), room) else {
                 continue;
             };
             let [calls, results, _] = tool.direct;
@@ -182,7 +179,7 @@ impl Survey<'_> {
             traffic.programmatic_results += tool.programmatic[1];
             traffic.direct_input = traffic.direct_input + amount(tool.direct_input);
             if calls > 0 {
-                traffic.scripts = traffic.scripts + amount([1.0, output_rate]) * SCRIPT_TOKENS;
+                traffic.scripts = traffic.scripts + Amount::priced(SCRIPT_TOKENS, output_rate);
             }
             if results > 0 {
                 traffic.conversations += is_new(None, &tool.name);
@@ -195,10 +192,10 @@ impl Survey<'_> {
 /// The dollars for a token of PTC's prompt in this response, and for one of output. That prompt comes first, so
 /// it is cached if anything is.
 fn rates(detail: &Detail, prices: &LatePrices) -> Option<(f64, f64)> {
-    let charge = detail.charges.iter().find(|charge| charge.model.is_empty() && !detail.unpriced)?;
+    let charge = detail.own_charge().filter(|_| !detail.unpriced)?;
     let [input, read, written_5m, written_1h, _] = charge.tokens;
     let tariff = prices.of(&detail.model)?.tariff(terms_from(charge.terms));
-    let rates: Rates = tariff.at((input + read + written_5m + written_1h) as f64);
+    let rates = tariff.at((input + read + written_5m + written_1h) as f64);
     let cached =
         [(read, rates.cache_read), (written_1h, rates.cache_write_1h), (written_5m, rates.cache_write_5m)];
     Some((

@@ -69,3 +69,10 @@ pub fn priced_rows(record: &Detail, prices: &LatePrices) -> impl Iterator<Item =
         (row.key, row.sums)
     })
 }
+
+/// All of [`priced_rows`] together.
+pub fn priced_sums(record: &Detail, prices: &LatePrices) -> Sums {
+    let mut sums = Sums::default();
+    priced_rows(record, prices).for_each(|(_, row)| sums += &row);
+    sums
+}

@@ -35,7 +35,7 @@ impl MemberRows {
     pub fn add(&mut self, record: &Record) {
         let Some(member) = record.member.as_deref() else { return };
         self.has_trouble |= has_trouble(record);
-        let (detail, last) = (&record.detail, record.time + record.detail.ms as i64 * 1000);
+        let (detail, last) = (&record.detail, record.end());
         let (is_waiting, ending) = ending(detail, member);
         let mut row = Row {
             member: member.clone(),
@@ -107,7 +107,7 @@ fn usage(detail: &Detail) -> Usage {
     Usage {
         requests: sums.requests,
         billed_usd: sums.billed_usd,
-        tokens: sums.input_tokens() + sums.output_tokens,
+        tokens: sums.billed_tokens(),
         unpriced_tokens: sums.unpriced_tokens,
         unmetered_requests: sums.unmetered_requests.max(detail.partial.into()),
         estimated_container_seconds: sums.estimated_container_seconds,

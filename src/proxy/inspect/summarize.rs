@@ -9,7 +9,7 @@ use crate::{
     ledger::Lookup,
     rules::{Action, RuleContext, Verdict},
     wire::{
-        BlockKind, Identifiers, Name, OpenCall, TextSize, Thread, Toolbox,
+        BlockKind, Identifiers, Name, OpenCall, TextSize, Toolbox,
         json::{MAX_NAME_BYTES, Node},
         sanitize,
     },
@@ -38,7 +38,7 @@ pub(super) fn summarize(
     });
     let repaired = || context.waiting_container().cloned().filter(|_| !verdict.edits.is_empty());
     let scripts = context.answers.scripts.iter().filter(|id| id.len() <= MAX_NAME_BYTES);
-    let on_thread = !matches!(request.thread, Thread::None);
+    let on_thread = request.is_on_thread();
     RequestSummary {
         looks_valid: looks_valid(verdict),
         model: request.model.and_then(Node::name),
