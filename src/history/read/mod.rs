@@ -10,6 +10,7 @@ mod report;
 mod scan;
 mod segments;
 mod summary;
+mod survey;
 
 use std::sync::Arc;
 

@@ -4,6 +4,7 @@
 
 mod definitions;
 mod guard;
+mod maintenance;
 mod marks;
 mod members;
 mod results;
@@ -20,11 +21,12 @@ use tokio::sync::Notify;
 pub use self::results::{ArmResult, TrialResult};
 use self::{definitions::StoredTrial, marks::Found};
 pub(super) use self::{
+    maintenance::REFRESH_INTERVAL,
     results::overlapping,
     usage::{MemberRows, has_trouble},
 };
 use super::{
-    database::{Access, Database, Pool, Value},
+    database::{Access, Pool, Value},
     error::{HistoryError, Result},
     time,
 };
@@ -37,12 +39,8 @@ use crate::{
     wire::{Mark, Name},
 };
 
-/// How often a gateway reads which trials there are. Its own settings may lack one that has conversations.
-pub(super) const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
 /// A new trial's first requests wait until it is this old, so that every replica has heard of it.
 const NOTICE: i64 = 2_000_000;
-/// A conversation that has been idle for this long is forgotten. The API keeps its container no longer.
-const LIFETIME: i64 = 30 * time::DAY;
 const START_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_UNSAVED_MARKS: usize = 100_000;
 
@@ -139,71 +137,5 @@ impl Trials {
 
     fn unsaved(&self) -> MutexGuard<'_, Vec<(Mark, i64)>> {
         self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// The part that runs on the writer's thread.
-impl Trials {
-    pub(super) fn refresh(&self, database: &Database) -> Result<()> {
-        let live = database
-            .transaction(Access::Read, |db| definitions::active(db, time::now() - LIFETIME..time::END));
-        let stored = live.map(|live| log_stops(&self.live.swap(Arc::new(live)), &self.live()));
-        self.refreshed.notify_one();
-        stored?;
-        let unsaved = self.unsaved().clone();
-        if !unsaved.is_empty() {
-            database.transaction(Access::Write, |db| marks::save(db, unsaved.iter().copied()))?;
-            self.unsaved().drain(..unsaved.len());
-        }
-        Ok(())
-    }
-
-    /// Stops each trial whose changed arm has clearly more trouble.
-    pub(super) fn guard(&self, database: &Database) -> Result<()> {
-        for StoredTrial { trial, .. } in self.live().iter().filter(|stored| stored.stopped.is_none()) {
-            if let Some(cause) = database.transaction(Access::Read, |db| guard::cause_to_stop(db, trial))? {
-                database.transaction(Access::Write, |db| definitions::stop(db, trial.id, cause))?;
-                self.refresh(database)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Stores the results for the views, unless they are younger than `max_age` or final.
-    pub(super) fn publish(&self, database: &Database, max_age: Duration) -> Result<()> {
-        let is_due = |stored: &&StoredTrial| {
-            stored.published < (time::now() - max_age.as_micros() as i64).min(stored.last_request + time::DAY)
-        };
-        for stored in self.live().iter().filter(is_due) {
-            let result = database.transaction(Access::Read, |db| TrialResult::read(db, stored))?;
-            database.transaction(Access::Write, |db| result.publish(db, stored.trial.id))?;
-        }
-        Ok(())
-    }
-
-    /// Takes one step, and says whether there is more.
-    pub(super) fn expire(database: &Database) -> Result<bool> {
-        database.transaction(Access::Write, |db| marks::expire(db, time::now() - LIFETIME))
-    }
-
-    pub(super) fn close(&self) {
-        self.readers.close();
-        self.writers.close();
-    }
-}
-
-/// Every replica says so, whichever one's guard it was.
-fn log_stops(before: &[StoredTrial], now: &[StoredTrial]) {
-    for StoredTrial { trial, stopped, .. } in now {
-        if let Some((_, cause)) = stopped
-            && !before.iter().any(|known| known.trial.id == trial.id && known.stopped.is_some())
-        {
-            tracing::warn!(
-                app = trial.app.as_str(),
-                trial = trial.name.as_str(),
-                cause = cause.as_str(),
-                "the guard has stopped a trial: no new conversation joins it"
-            );
-        }
     }
 }
