@@ -1,6 +1,9 @@
 //! What the history's writer does for trials: it reads their list, runs the guard, stores results and expires marks.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use super::{
     TrialResult, Trials,
@@ -14,12 +17,54 @@ use crate::history::{
 };
 
 /// How often a gateway reads which trials there are. Its own settings may lack one that has conversations.
-pub const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
+const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
 /// A conversation that has been idle for this long is forgotten. The API keeps its container no longer.
 const LIFETIME: i64 = 30 * time::DAY;
 
+pub struct TrialMaintenance {
+    trials: Arc<Trials>,
+    database: Arc<Database>,
+    /// When the trials were last read.
+    refreshed: Option<Instant>,
+    /// A changed arm has met trouble since the guard last looked.
+    pub is_guard_due: bool,
+}
+
+impl TrialMaintenance {
+    pub fn new(trials: Arc<Trials>, database: Arc<Database>) -> Self {
+        Self { trials, database, refreshed: None, is_guard_due: false }
+    }
+
+    pub fn until_refresh(&self) -> Duration {
+        self.refreshed.map_or(Duration::ZERO, |at| REFRESH_INTERVAL.saturating_sub(at.elapsed()))
+    }
+
+    /// Connecting again is left to writes and to [`Self::step`], so that a file that was closed for the exit stays so.
+    pub fn refresh_if_due(&mut self) -> Result<()> {
+        if !self.until_refresh().is_zero() {
+            return Ok(());
+        }
+        let is_first = self.refreshed.replace(Instant::now()).is_none();
+        if is_first || self.database.is_connected() { self.trials.refresh(&self.database) } else { Ok(()) }
+    }
+
+    pub fn guard_if_due(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_guard_due) { self.trials.guard(&self.database) } else { Ok(()) }
+    }
+
+    /// Does all of it, with one step of expiry, and says whether there is more.
+    pub fn step(&self, max_result_age: Duration) -> Result<bool> {
+        let Self { trials, database, .. } = self;
+        trials.refresh(database)?;
+        // Calls that get no result leave no record, so the guard looks without one too.
+        trials.guard(database)?;
+        trials.publish(database, max_result_age)?;
+        database.transaction(Access::Write, |db| marks::expire(db, time::now() - LIFETIME))
+    }
+}
+
 impl Trials {
-    pub(in crate::history) fn refresh(&self, database: &Database) -> Result<()> {
+    fn refresh(&self, database: &Database) -> Result<()> {
         let live = database
             .transaction(Access::Read, |db| definitions::active(db, time::now() - LIFETIME..time::END));
         let stored = live.map(|live| log_stops(&self.live.swap(Arc::new(live)), &self.live()));
@@ -34,7 +79,7 @@ impl Trials {
     }
 
     /// Stops each trial whose changed arm has clearly more trouble.
-    pub(in crate::history) fn guard(&self, database: &Database) -> Result<()> {
+    fn guard(&self, database: &Database) -> Result<()> {
         for StoredTrial { trial, .. } in self.live().iter().filter(|stored| stored.stopped.is_none()) {
             if let Some(cause) = database.transaction(Access::Read, |db| guard::cause_to_stop(db, trial))? {
                 database.transaction(Access::Write, |db| definitions::stop(db, trial.id, cause))?;
@@ -54,11 +99,6 @@ impl Trials {
             database.transaction(Access::Write, |db| result.publish(db, stored.trial.id))?;
         }
         Ok(())
-    }
-
-    /// Takes one step, and says whether there is more.
-    pub(in crate::history) fn expire(database: &Database) -> Result<bool> {
-        database.transaction(Access::Write, |db| marks::expire(db, time::now() - LIFETIME))
     }
 
     pub(in crate::history) fn close(&self) {

@@ -21,7 +21,7 @@ use tokio::sync::Notify;
 pub use self::results::{ArmResult, TrialResult};
 use self::{definitions::StoredTrial, marks::Found};
 pub(super) use self::{
-    maintenance::REFRESH_INTERVAL,
+    maintenance::TrialMaintenance,
     results::overlapping,
     usage::{MemberRows, has_trouble},
 };

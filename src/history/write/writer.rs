@@ -15,7 +15,7 @@ use crate::{
         database::{Access, Database},
         error::Result,
         time,
-        trials::{REFRESH_INTERVAL, Trials},
+        trials::{TrialMaintenance, Trials},
     },
 };
 
@@ -36,11 +36,7 @@ pub struct Writer {
     database: Arc<Database>,
     queue: Arc<Queue>,
     prices: Arc<ArcSwap<Prices>>,
-    trials: Option<Arc<Trials>>,
-    /// When the trials were last read.
-    refreshed: Option<Instant>,
-    /// A changed arm has met trouble since the guard last looked.
-    is_guard_due: bool,
+    trials: Option<TrialMaintenance>,
     call_timeout: Duration,
     retention: Retention,
     row_limits: RowLimits,
@@ -76,12 +72,10 @@ impl Writer {
             false => (settings.max_size, ROWS_PER_DAY, None),
         };
         Self {
+            trials: trials.map(|trials| TrialMaintenance::new(trials, database.clone())),
             database,
             queue,
             prices,
-            trials,
-            refreshed: None,
-            is_guard_due: false,
             call_timeout,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
             row_limits: RowLimits::new(rows_per_day),
@@ -99,19 +93,16 @@ impl Writer {
         let mut retry_pause = GATHER;
         loop {
             let is_closed = self.queue.is_closed();
-            // The gateway's start waits for the first refresh. Maintenance runs after a failed write too: it may be
-            // what frees the space.
-            let (refreshed, written) = (self.refresh_trials(), self.write());
-            let (guarded, maintained) = (self.guard_trials(), self.maintain());
-            let has_more = written.and_then(|is_behind| Ok(maintained? || is_behind));
-            let has_more = has_more.and_then(|has_more| refreshed.and(guarded).map(|()| has_more));
+            let has_more = self.step();
             self.report(&has_more);
             match has_more {
                 Ok(true) => {}
                 _ if is_closed => return,
                 Ok(false) => {
                     retry_pause = GATHER;
-                    self.queue.wait_for_records(self.maintenance_interval().min(self.until_refresh()));
+                    let until_refresh =
+                        self.trials.as_ref().map_or(Duration::MAX, TrialMaintenance::until_refresh);
+                    self.queue.wait_for_records(self.maintenance_interval().min(until_refresh));
                     self.queue.pause(GATHER);
                 }
                 Err(_) => {
@@ -120,6 +111,23 @@ impl Writer {
                 }
             }
         }
+    }
+
+    /// Says whether there is more to do. Each part runs even after another has failed: maintenance may be what frees
+    /// the space for a write.
+    fn step(&mut self) -> Result<bool> {
+        // First, since the gateway's start waits for it.
+        let refreshed = self.for_trials(TrialMaintenance::refresh_if_due);
+        let is_behind = self.write();
+        let guarded = self.for_trials(TrialMaintenance::guard_if_due);
+        let has_more_to_maintain = self.maintain();
+        let has_more = is_behind? | has_more_to_maintain?;
+        refreshed.and(guarded).and(Ok(has_more))
+    }
+
+    /// After an error, maintenance is due, and tries again.
+    fn for_trials(&mut self, work: fn(&mut TrialMaintenance) -> Result<()>) -> Result<()> {
+        self.trials.as_mut().map_or(Ok(()), work).inspect_err(|_| self.maintained = None)
     }
 
     /// Says whether more records may be waiting than the next batch would gather anyway.
@@ -133,7 +141,7 @@ impl Writer {
             self.pending = Some((batch, count));
             return Err(error);
         }
-        self.is_guard_due |= batch.members.has_trouble;
+        self.trials.iter_mut().for_each(|trials| trials.is_guard_due |= batch.members.has_trouble);
         self.queue.count_written(count);
         self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes);
         Ok(is_repeat || batch.is_full())
@@ -150,33 +158,6 @@ impl Writer {
             count += 1;
         }
         (batch, count)
-    }
-
-    fn until_refresh(&self) -> Duration {
-        match self.trials {
-            Some(_) => {
-                self.refreshed.map_or(Duration::ZERO, |at| REFRESH_INTERVAL.saturating_sub(at.elapsed()))
-            }
-            None => Duration::MAX,
-        }
-    }
-
-    /// Connecting again is left to writes and to maintenance, so that a file that was closed for the exit stays so.
-    fn refresh_trials(&mut self) -> Result<()> {
-        let Some(trials) = self.trials.as_ref().filter(|_| self.until_refresh().is_zero()) else {
-            return Ok(());
-        };
-        if self.refreshed.replace(Instant::now()).is_some() && !self.database.is_connected() {
-            return Ok(());
-        }
-        trials.refresh(&self.database).inspect_err(|_| self.maintained = None)
-    }
-
-    fn guard_trials(&mut self) -> Result<()> {
-        match self.trials.as_ref().filter(|_| std::mem::take(&mut self.is_guard_due)) {
-            Some(trials) => trials.guard(&self.database).inspect_err(|_| self.maintained = None),
-            None => Ok(()),
-        }
     }
 
     fn maintenance_interval(&self) -> Duration {
@@ -200,11 +181,7 @@ impl Writer {
             self.database.transaction(Access::Write, |db| self.retention.apply(db, time::now()))?
                 | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;
         if let Some(trials) = &self.trials {
-            trials.refresh(&self.database)?;
-            // Calls that get no result leave no record, so the guard looks without one too.
-            trials.guard(&self.database)?;
-            trials.publish(&self.database, MAINTENANCE_INTERVAL / 2)?;
-            has_more |= Trials::expire(&self.database)?;
+            has_more |= trials.step(MAINTENANCE_INTERVAL / 2)?;
         }
         self.maintained = (!has_more).then_some(Maintained { at, with_prices: prices, bytes_since: 0 });
         Ok(has_more)
