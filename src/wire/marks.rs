@@ -129,8 +129,8 @@ impl RequestMarks {
             };
             ids(BlockKind::Call).min().or_else(|| ids(BlockKind::ServerCall).next())
         });
-        let calls = at_both_ends(calls.collect());
-        let seals = at_both_ends(seals.collect()).into_iter().map(|seal| self.of("seal", &[&seal]));
+        let calls = at_both_ends(calls);
+        let seals = at_both_ends(seals).into_iter().map(|seal| self.of("seal", &[&seal]));
         self.shown = seals.chain(calls.iter().map(|id| self.of_id(id))).collect();
         self.has_unique_marks = !self.shown.is_empty();
         if !calls.is_empty() {
@@ -152,7 +152,7 @@ impl RequestMarks {
             // Many conversations open alike, so all of the text must match, but for a prefill. A thread's later
             // replies have no such mark, since their requests lacked the earlier text.
             let has_prefill = blocks.last().is_some_and(|last| last.by_assistant);
-            self.shown = at_both_ends(replies);
+            self.shown = at_both_ends(replies.into_iter());
             if !self.on_thread {
                 self.shown.truncate(1 + usize::from(has_prefill));
             }
@@ -194,13 +194,10 @@ impl RequestMarks {
     }
 }
 
-/// The last few and the first few, the latest first.
-fn at_both_ends<T>(mut items: Vec<T>) -> Vec<T> {
-    if items.len() > FIRST_TURNS + LAST_TURNS {
-        items.drain(FIRST_TURNS..items.len() - LAST_TURNS);
-    }
-    items.reverse();
-    items
+/// The last few and the first few, the latest first. Those between are never computed.
+fn at_both_ends<T>(mut items: impl DoubleEndedIterator<Item = T>) -> Vec<T> {
+    let first: Vec<_> = items.by_ref().take(FIRST_TURNS).collect();
+    items.rev().take(LAST_TURNS).chain(first.into_iter().rev()).collect()
 }
 
 #[cfg(test)]
@@ -209,6 +206,14 @@ mod tests {
 
     use super::*;
     use crate::wire::json::Document;
+
+    #[test]
+    fn a_history_shows_its_last_four_turns_and_its_first_two() {
+        assert_eq!(at_both_ends(1..=9), [9, 8, 7, 6, 2, 1]);
+        for turns in 0..=6 {
+            assert!(at_both_ends(0..turns).into_iter().eq((0..turns).rev()), "{turns}");
+        }
+    }
 
     /// The expected values are from another implementation of SHA-256.
     #[test]

@@ -13,10 +13,11 @@ use crate::{
     wire::Name,
 };
 
-/// What [`StoredTrial::read`] takes, from `ptc_trials t`.
-pub(super) const COLUMNS: &str =
-    "t.id, t.app, t.name, t.changed_arm, t.tools, t.started_us, t.stopped_us, t.stopped_for,
-    t.published_us, (SELECT COALESCE(MAX(last_us), 0) FROM ptc_trial_members WHERE trial = t.id)";
+/// What [`read`] takes, from `ptc_trials t`.
+pub(super) const COLUMNS: &str = "t.id, t.app, t.name, t.changed_arm, t.tools";
+/// What [`StoredTrial::read`] takes after those.
+const STATE_COLUMNS: &str = "t.started_us, t.stopped_us, t.stopped_for, t.published_us,
+    (SELECT COALESCE(MAX(last_us), 0) FROM ptc_trial_members WHERE trial = t.id)";
 
 pub struct StoredTrial {
     pub trial: Arc<Trial>,
@@ -28,16 +29,20 @@ pub struct StoredTrial {
 }
 
 impl StoredTrial {
-    pub(super) fn read(row: &mut Cursor) -> Result<Self> {
-        let (id, app, name, to) = (row.integer()?, row.name()?, row.name()?, read_arm(row)?);
+    fn read(row: &mut Cursor) -> Result<Self> {
         Ok(Self {
-            trial: Arc::new(Trial { id, app, name, to, tools: serde_json::from_str(row.text()?)? }),
+            trial: read(row)?,
             started: row.integer()?,
             stopped: Some((row.integer()?, row.name()?)).filter(|(at, _)| *at > 0),
             published: row.integer()?,
             last_request: row.integer()?,
         })
     }
+}
+
+pub(super) fn read(row: &mut Cursor) -> Result<Arc<Trial>> {
+    let (id, app, name, to) = (row.integer()?, row.name()?, row.name()?, read_arm(row)?);
+    Ok(Arc::new(Trial { id, app, name, to, tools: serde_json::from_str(row.text()?)? }))
 }
 
 pub(super) fn read_arm(row: &mut Cursor) -> Result<Arm> {
@@ -47,7 +52,8 @@ pub(super) fn read_arm(row: &mut Cursor) -> Result<Arm> {
 }
 
 fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Value]) -> Result<Vec<StoredTrial>> {
-    let (sql, mut trials) = (format!("SELECT {COLUMNS} FROM ptc_trials t {clauses}"), Vec::new());
+    let (sql, mut trials) =
+        (format!("SELECT {COLUMNS}, {STATE_COLUMNS} FROM ptc_trials t {clauses}"), Vec::new());
     connection.query(&sql, parameters, &mut |row| StoredTrial::read(row).map(|trial| trials.push(trial)))?;
     Ok(trials)
 }

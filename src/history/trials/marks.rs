@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{definitions, definitions::StoredTrial, members};
+use super::{definitions, members};
 use crate::{
     accounting::trial::Member,
     history::{
@@ -26,7 +26,7 @@ pub(super) fn find(connection: &mut dyn Connection, marks: &[Mark]) -> Result<Op
     let texts: Vec<_> = marks.iter().map(Mark::to_string).collect();
     let places: Vec<_> = (1..=marks.len()).map(|number| format!("${number}")).collect();
     let sql = format!(
-        "SELECT k.mark, {}, {} FROM ptc_trial_marks k
+        "SELECT k.mark, t.stopped_us, {}, {} FROM ptc_trial_marks k
          JOIN ptc_trial_members m ON m.id = k.member JOIN ptc_trials t ON t.id = m.trial WHERE k.mark IN ({})",
         definitions::COLUMNS,
         members::COLUMNS,
@@ -34,12 +34,9 @@ pub(super) fn find(connection: &mut dyn Connection, marks: &[Mark]) -> Result<Op
     );
     let (parameters, mut found) = (texts.iter().map(|text| Value::Text(text)), BTreeMap::new());
     connection.query(&sql, &parameters.collect::<Vec<_>>(), &mut |row| {
-        let (mark, StoredTrial { trial, stopped, .. }) = (row.text()?, StoredTrial::read(row)?);
+        let (mark, is_stopped, trial) = (row.text()?, row.integer()? > 0, definitions::read(row)?);
         if let Some(rank) = texts.iter().position(|text| text == mark) {
-            found.insert(
-                rank,
-                Found { by: marks[rank], member: members::read(row, trial)?, is_stopped: stopped.is_some() },
-            );
+            found.insert(rank, Found { by: marks[rank], member: members::read(row, trial)?, is_stopped });
         }
         Ok(())
     })?;
