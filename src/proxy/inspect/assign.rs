@@ -63,16 +63,7 @@ impl Assigner {
         enforcement: &Enforcement,
     ) -> Result<Option<Arc<Assignment>>, ProxyError> {
         let named = exchange.record(|record| record.conversation.clone());
-        let (app, trials, conversation) = (self.app.clone(), self.trials.clone(), named.clone());
-        let read = self.analyzer.read(text, move |request| {
-            let is_named = |tool: &Name| trials.iter().any(|trial| trial.tools.contains(tool));
-            let has_trial_tool = request.toolbox.known().any(|tool| is_named(&tool.name));
-            (
-                RequestMarks::new(request, app.clone(), conversation.clone()),
-                has_trial_tool || request.continues_thread(),
-            )
-        });
-        let (marks, depends_on_arm) = match read.await {
+        let (marks, depends_on_arm) = match self.read_marks(text, named.clone()).await {
             Ok(read) => read,
             // The API refuses it in either arm.
             Err(AnalysisError::Malformed) => return Ok(None),
@@ -116,6 +107,22 @@ impl Assigner {
         };
         exchange.record(|record| record.member = member.clone().map(Box::new));
         Ok(member.map(|member| Arc::new(Assignment { member, marks, found_by, state: self.state.clone() })))
+    }
+
+    /// Also says whether the request could differ between the arms.
+    async fn read_marks(
+        &self,
+        text: &Arc<Buffer>,
+        conversation: Option<Name>,
+    ) -> Result<(RequestMarks, bool), AnalysisError> {
+        let (app, trials) = (self.app.clone(), self.trials.clone());
+        let read = move |request: &Request| {
+            let is_named = |tool: &Name| trials.iter().any(|trial| trial.tools.contains(tool));
+            let has_trial_tool = request.toolbox.known().any(|tool| is_named(&tool.name));
+            let marks = RequestMarks::new(request, app.clone(), conversation.clone());
+            (marks, has_trial_tool || request.continues_thread())
+        };
+        self.analyzer.read(text, read).await
     }
 
     async fn join(
