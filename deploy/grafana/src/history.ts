@@ -1,7 +1,7 @@
 // Cost and savings from the history's database, which holds every request. Estimates say so in their names.
 
 import { frame } from "./frame.ts";
-import { type Format, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
+import { COUNT, type Format, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { from, graph, IN_RANGE, select, shown, stat, table, variables } from "./sql.ts";
 import { trials } from "./trials.ts";
 
@@ -16,7 +16,6 @@ const net = (end: "" | "_low" | "_high") =>
 const sum = (column: string) => `SUM(${column})::bigint`;
 
 const USD = { unit: "currencyUSD", decimals: 2 } as const;
-const COUNT = { unit: "short" } as const;
 const NO_ROWS = "No requests";
 
 type Column = Format & { sql: string };

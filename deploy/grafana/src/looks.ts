@@ -8,6 +8,7 @@ import { PanelBuilder as GraphBuilder } from "@grafana/grafana-foundation-sdk/ti
 
 export const GAIN_OR_LOSS: Steps = ["red", [0, "green"]];
 export const NO_PRICE = "no price";
+export const COUNT = { unit: "short" } as const;
 
 export type Panel = StatBuilder | GraphBuilder | TableBuilder;
 

@@ -1,7 +1,7 @@
 // What PTC saves or costs. A panel shows either estimates, and says so in its title, or measurements.
 
 import { frame } from "./frame.ts";
-import { GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
+import { COUNT, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { graph, stat, table } from "./panels.ts";
 import { gain, perHour, perMinute, perSecond, ratio, scope, sum, total } from "./promql.ts";
 import { variables } from "./variables.ts";
@@ -60,7 +60,6 @@ const NOT_BY_MODEL = "The Model filter does not apply.";
 const TOOL_LABELS = { tool: "Tool", app: "App" };
 
 const USD = { unit: "currencyUSD", decimals: 2 } as const;
-const COUNT = { unit: "short" } as const;
 const usd = (expr: string) => ({ expr, ...USD });
 const count = (expr: string) => ({ expr, ...COUNT });
 const signed = <F>(figure: F) => ({ ...figure, steps: GAIN_OR_LOSS });

@@ -1,10 +1,9 @@
 // The History dashboard's panels on trials. A result is that of the whole trial, whatever the time range.
 
-import { GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
+import { COUNT, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { isChosen, select, table } from "./sql.ts";
 
 const CENTS = { unit: "currencyUSD", decimals: 4 } as const;
-const COUNT = { unit: "short" } as const;
 const NO_TRIAL = "No trial";
 
 const NAMES = { Trial: "trial", App: "app" };
