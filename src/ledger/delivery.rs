@@ -3,6 +3,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::future::join_all;
 use jiff::Timestamp;
 use tokio::task::JoinHandle;
 
@@ -12,7 +13,7 @@ use super::{
     entry::Stored,
     key::Key,
     pause::PauseState,
-    store::Updated,
+    store::{Sharing, Updated},
     valkey::Write,
 };
 use crate::accounting::Wait;
@@ -22,6 +23,8 @@ pub struct Delivery {
     ledger: Arc<Ledger>,
     key: Key,
     sent_at: Timestamp,
+    /// The write that noted this try, until a claim waits for it.
+    first_write: Option<Sharing<Pause>>,
     answered: Option<Attempt>,
 }
 
@@ -51,8 +54,10 @@ impl Ledger {
         now: Timestamp,
     ) -> Option<Delivery> {
         let key = pause_key(lookup, key_id)?;
-        let delivery = Delivery { ledger: self.clone(), key, sent_at: now, answered: None };
-        delivery.apply(|pause| Pause::results_sent(pause, now));
+        let mut delivery =
+            Delivery { ledger: self.clone(), key, sent_at: now, first_write: None, answered: None };
+        delivery.first_write =
+            delivery.apply(|pause| Pause::results_sent(pause, now)).and_then(|sent| sent.sharing);
         Some(delivery)
     }
 
@@ -86,12 +91,13 @@ impl Delivery {
     pub async fn conclude(mut self, is_whole: bool) -> Delivered {
         let Some(answered) = self.answered.take() else { return Delivered::default() };
         // Only a whole response is estimated. If the pause has been evicted, nothing shows an earlier one.
-        let settled = (is_whole && self.pause().is_some()).then(|| {
-            self.claim(self.apply(|pause| pause?.settled()), PauseState::Settled, Settled(self.sent_at))
-        });
+        let settled = (is_whole && self.pause().is_some()).then(|| self.apply(|pause| pause?.settled()));
+        // First, since the second claim goes by what the earlier writes have found.
         let is_first = answered.came_first().await;
         let repeats_estimate = match settled {
-            Some(settled) => !settled.came_first().await,
+            Some(updated) => {
+                !self.claim(updated, PauseState::Settled, Settled(self.sent_at)).came_first().await
+            }
             None => false,
         };
         let wait = self.pause().filter(|_| is_first).and_then(|pause| pause.wait());
@@ -107,16 +113,17 @@ impl Delivery {
     }
 
     /// If the shared store cannot say, this replica goes by what it knows.
-    fn claim(&self, updated: Option<Updated<Pause>>, state: PauseState, claim: impl Stored) -> Attempt {
+    fn claim(&mut self, updated: Option<Updated<Pause>>, state: PauseState, claim: impl Stored) -> Attempt {
         let Some(updated) = updated else { return Attempt::Known(false) };
         let Some((sharing, valkey)) = updated.sharing.zip(self.ledger.valkey.as_ref()) else {
             return Attempt::Known(true);
         };
         let (pauses, writer, key, now) = (self.ledger.pauses.clone(), valkey.clone(), self.key, self.sent_at);
+        let writes = self.first_write.take().into_iter().chain([sharing]);
         Attempt::Claimed(valkey.spawn(async move {
             let is_won = writer.put(key, &claim, Write::IfAbsent, now).await.unwrap_or(true);
-            // That write shows what a replica which makes no claims has counted.
-            _ = sharing.await;
+            // Whichever write came first shows what a replica which makes no claims has counted.
+            join_all(writes).await;
             is_won && pauses.get(key, now).is_none_or(|pause| pause.unclaimed_state < state)
         }))
     }
