@@ -28,11 +28,16 @@ export async function eventually<T>(check: () => Promise<T>, deadline = Date.now
   }
 }
 
+/** A port is free until its program starts, so the system may offer it again meanwhile. */
+const givenPorts = new Set<number>();
+
 export async function freeAddress(): Promise<string> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
   await once(server.close(), "close");
+  if (givenPorts.has(port)) return freeAddress();
+  givenPorts.add(port);
   return `127.0.0.1:${port}`;
 }
 
