@@ -13,10 +13,9 @@ use crate::support::{
     server::{self, Answer, full},
 };
 
-static MESSAGE: LazyLock<Template> = LazyLock::new(|| Template::new(&history::pause(12).to_string(), false));
-pub static EVENTS: LazyLock<Vec<Template>> = LazyLock::new(|| {
-    events::of(&history::pause(1500)).iter().map(|event| Template::new(event, false)).collect()
-});
+static MESSAGE: LazyLock<Template> = LazyLock::new(|| Template::new(&history::pause(12).to_string()));
+pub static EVENTS: LazyLock<Vec<Template>> =
+    LazyLock::new(|| events::of(&history::pause(1500)).iter().map(|event| Template::new(event)).collect());
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reply {

@@ -1,13 +1,15 @@
-//! Starts each proxy on the second core, and reads what it has spent.
+//! Starts each proxy, and reads what it has spent.
 
 use std::{
     fs,
     path::Path,
     process::{Child, Stdio},
+    time::Duration,
 };
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
-use tokio::net::TcpStream;
+use tokio::{net::TcpStream, time::sleep};
 
 use crate::support::{
     client::Client,
@@ -16,19 +18,35 @@ use crate::support::{
     server::free_port,
 };
 
+const COUNTS_FILE: &str = "cachegrind.out";
+/// The history's writer gathers records for 250 ms before it writes them.
+const LAST_BATCH: Duration = Duration::from_millis(400);
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind<'a> {
     Nginx,
     Haproxy,
     Gateway(&'a Path),
+    /// Another build of the gateway, which may be one without a history.
+    Baseline(&'a Path),
     Litellm(&'a Path),
+}
+
+/// How a proxy is run. The load and the stand-in are on the first core.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setup {
+    SecondCore,
+    /// A gateway gets its largest default number of threads, which share the cores with the load.
+    AllCores,
+    CountingInstructions,
 }
 
 pub struct Proxy {
     pub url: String,
     admin: Option<String>,
+    keeps_history: bool,
     process: Child,
-    _directory: TempDir,
+    directory: TempDir,
 }
 
 impl Kind<'_> {
@@ -37,19 +55,25 @@ impl Kind<'_> {
             Self::Nginx => "nginx",
             Self::Haproxy => "HAProxy",
             Self::Gateway(_) => "ptc-gateway",
+            Self::Baseline(_) => "baseline",
             Self::Litellm(_) => "LiteLLM",
         }
     }
 
     /// `authority` is the PEM that an `https://` upstream is verified by.
-    pub async fn start(self, upstream: &str, authority: &str) -> Proxy {
+    pub async fn start(self, upstream: &str, authority: &str, setup: Setup) -> Proxy {
         let (directory, port, admin) =
             (TempDir::new().unwrap(), free_port(), format!("127.0.0.1:{}", free_port()));
         let (listen, (scheme, host)) = (format!("127.0.0.1:{port}"), upstream.split_once("://").unwrap());
         let write = |name: &str, text: &str| fs::write(directory.path().join(name), text).unwrap();
         write("ca.pem", authority);
         let mut command = gateway::command("taskset");
-        command.current_dir(&directory).args(["-c", "1"]).stdout(Stdio::null()).stderr(Stdio::null());
+        command.current_dir(&directory).stdout(Stdio::null()).stderr(Stdio::null());
+        command.args(["-c", if setup == Setup::AllCores { "0-3" } else { "1" }]);
+        if setup == Setup::CountingInstructions {
+            command.args(["valgrind", "--tool=cachegrind", "--cache-sim=no"]);
+            command.arg(format!("--cachegrind-out-file={COUNTS_FILE}"));
+        }
         match self {
             Self::Nginx => {
                 write(
@@ -71,9 +95,10 @@ impl Kind<'_> {
                 );
                 command.args(["haproxy", "-db", "-f", "haproxy.cfg"])
             }
-            Self::Gateway(binary) => {
-                // A file, as by default, in the run's own directory.
-                command.env("PTC_GATEWAY__HISTORY__URL", "sqlite://history.db");
+            Self::Gateway(binary) | Self::Baseline(binary) => {
+                // The default history, in the run's own directory.
+                command.env_remove("PTC_GATEWAY__HISTORY__URL").env("XDG_STATE_HOME", directory.path());
+                command.envs((setup == Setup::AllCores).then_some(("PTC_GATEWAY__SERVER__THREADS", "4")));
                 command.envs((scheme == "https").then_some(("PTC_GATEWAY__UPSTREAM__CA_FILE", "ca.pem")));
                 command.arg(binary).args([
                     "serve",
@@ -101,12 +126,13 @@ impl Kind<'_> {
                 ])
             }
         };
-        let admin = matches!(self, Self::Gateway(_)).then_some(admin);
+        let admin = matches!(self, Self::Gateway(_) | Self::Baseline(_)).then_some(admin);
         let proxy = Proxy {
             url: format!("http://{listen}"),
             admin,
+            keeps_history: matches!(self, Self::Gateway(_)),
             process: command.spawn().unwrap(),
-            _directory: directory,
+            directory,
         };
         eventually(&format!("{} listening", self.name()), async || TcpStream::connect(&listen).await.is_ok())
             .await;
@@ -115,6 +141,13 @@ impl Kind<'_> {
 }
 
 impl Proxy {
+    /// Lets a gateway write the records that it has queued, so that their cost falls in their round.
+    pub async fn settle(&self) {
+        if self.admin.is_some() {
+            sleep(LAST_BATCH).await;
+        }
+    }
+
     /// In user and kernel mode, over all of its threads.
     pub fn cpu_seconds(&self) -> f64 {
         let nanoseconds =
@@ -129,6 +162,14 @@ impl Proxy {
         nanoseconds.sum::<f64>() / 1e9
     }
 
+    /// Stops it, and gives the instructions that it has run in user mode since its start.
+    pub async fn instructions(mut self) -> f64 {
+        kill_process(Pid::from_child(&self.process), Signal::TERM).unwrap();
+        eventually("the proxy's exit", async || self.process.try_wait().unwrap().is_some()).await;
+        let counts = fs::read_to_string(self.directory.path().join(COUNTS_FILE)).unwrap();
+        counts.lines().find_map(|line| line.strip_prefix("summary: ")).unwrap().trim().parse().unwrap()
+    }
+
     pub fn memory_kib(&self, field: &str) -> f64 {
         memory_kib(self.process.id(), field) as f64
     }
@@ -136,8 +177,14 @@ impl Proxy {
     /// The gateway must have judged, recorded and estimated every request.
     pub async fn assert_inspected(&self, requests: usize) {
         let Some(admin) = &self.admin else { return };
-        let metrics =
-            Metrics(Client::default().get(&format!("http://{admin}/metrics")).await.text().to_owned());
+        let url = format!("http://{admin}/metrics");
+        let scrape = async || Metrics(Client::default().get(&url).await.text().to_owned());
+        let is_written =
+            async || scrape().await.total("ptc_history_written_records_total") == requests as f64;
+        if self.keeps_history {
+            eventually("every record in the history", is_written).await;
+        }
+        let metrics = scrape().await;
         for name in [
             "ptc_own_time_seconds_count",
             "ptc_tool_results_total",

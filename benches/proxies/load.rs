@@ -15,7 +15,11 @@ use tokio::task::JoinSet;
 
 use crate::{
     api::Reply,
-    support::{client::Client, history::Template, server::full},
+    support::{
+        client::Client,
+        history::{self, Template},
+        server::full,
+    },
 };
 
 pub const CONNECTIONS: usize = 16;
@@ -23,8 +27,17 @@ static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
 
 #[derive(Clone)]
 pub struct Load {
-    pub body: Arc<Template>,
+    body: Arc<Template>,
+    history: History,
     pub reply: Reply,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum History {
+    /// Each connection sends its own history again and again, with a new last turn.
+    Growing,
+    /// No two requests share one.
+    Cold,
 }
 
 /// A conversation, in which each request answers the pause that the response before it began.
@@ -37,12 +50,11 @@ struct Caller {
 
 impl Caller {
     fn new(url: &str, load: &Load) -> Self {
-        Self {
-            client: Client::default(),
-            url: format!("{url}/v1/messages"),
-            load: load.clone(),
-            number: NEXT_NUMBER.fetch_add(1, Relaxed),
+        let (mut load, number) = (load.clone(), NEXT_NUMBER.fetch_add(1, Relaxed));
+        if load.history == History::Growing {
+            load.body = Arc::new(load.body.in_conversation(number));
         }
+        Self { client: Client::default(), url: format!("{url}/v1/messages"), load, number }
     }
 
     async fn open(&mut self) -> Response<Incoming> {
@@ -57,25 +69,39 @@ impl Caller {
         assert_eq!(response.status(), 200, "{}", self.url);
         response
     }
+
+    async fn complete(&mut self) {
+        let mut response = self.open().await;
+        while response.frame().await.transpose().unwrap().is_some() {}
+    }
 }
 
 impl Load {
+    pub fn new(bytes: usize, history: History, reply: Reply) -> Self {
+        Self { body: Arc::new(Template::new(&history::of_size(bytes))), history, reply }
+    }
+
     /// Returns how long each request took.
     pub async fn run(&self, url: &str, connections: usize, duration: Duration) -> Vec<f64> {
+        let callers: Vec<_> = (0..connections).map(|_| Caller::new(url, self)).collect();
         let end = Instant::now() + duration;
-        let callers = (0..connections).map(|_| {
-            let mut caller = Caller::new(url, self);
-            async move {
-                let mut seconds = Vec::new();
-                while let Some(start) = Some(Instant::now()).filter(|&now| now < end) {
-                    let mut response = caller.open().await;
-                    while response.frame().await.transpose().unwrap().is_some() {}
-                    seconds.push(start.elapsed().as_secs_f64());
-                }
-                seconds
+        let callers = callers.into_iter().map(|mut caller| async move {
+            let mut seconds = Vec::new();
+            while let Some(start) = Some(Instant::now()).filter(|&now| now < end) {
+                caller.complete().await;
+                seconds.push(start.elapsed().as_secs_f64());
             }
+            seconds
         });
         JoinSet::from_iter(callers).join_all().await.concat()
+    }
+
+    /// Sends exactly this many requests, one after another.
+    pub async fn send(&self, url: &str, count: usize) {
+        let mut caller = Caller::new(url, self);
+        for _ in 0..count {
+            caller.complete().await;
+        }
     }
 
     /// Opens streams one after another. They close when dropped.

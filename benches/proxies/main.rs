@@ -6,23 +6,23 @@ mod support;
 mod api;
 mod contenders;
 mod load;
+mod table;
 
-use std::{path::PathBuf, process, sync::Arc, time::Duration};
+use std::{path::PathBuf, process, time::Duration};
 
 use clap::Parser;
 
 use self::{
     api::Reply,
-    contenders::Kind,
-    load::{CONNECTIONS, Load},
-    support::{
-        history::{self, Template},
-        server,
-        tls::Identity,
-    },
+    contenders::{Kind, Setup},
+    load::{CONNECTIONS, History, Load},
+    support::{server, tls::Identity},
+    table::Spread,
 };
 
 const OPEN_STREAMS: usize = 1000;
+/// The requests whose instructions are not counted.
+const WARM_UP: usize = 3;
 const SIZES: [(&str, usize); 3] = [("2 KB", 2000), ("100 KB", 100_000), ("1 MB", 1_000_000)];
 
 #[derive(Parser)]
@@ -35,9 +35,12 @@ struct Options {
     /// How long each proxy is loaded in each round
     #[arg(long, default_value_t = 1000)]
     milliseconds: u64,
-    /// By its absolute path. Give it more than once to compare builds
+    /// The build to measure, by its absolute path
     #[arg(long, default_value = env!("CARGO_BIN_EXE_ptc-gateway"))]
-    gateway: Vec<PathBuf>,
+    gateway: PathBuf,
+    /// Another build to compare it with, by its absolute path
+    #[arg(long)]
+    baseline: Option<PathBuf>,
     /// Also measure LiteLLM, by the absolute path of its `litellm` command
     #[arg(long)]
     litellm: Option<PathBuf>,
@@ -52,16 +55,6 @@ struct Bench<'a> {
     authority: String,
 }
 
-fn load(bytes: usize, is_cold: bool, reply: Reply) -> Load {
-    Load { body: Arc::new(Template::new(&history::of_size(bytes), is_cold)), reply }
-}
-
-fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let options = Options::parse();
@@ -74,53 +67,95 @@ async fn main() {
     let identity = Identity::for_loopback();
     let (plain, tls) = (server::serve(api::answer), identity.serve(api::answer));
     let mut kinds = vec![Kind::Nginx, Kind::Haproxy];
-    kinds.extend(options.gateway.iter().map(|binary| Kind::Gateway(binary)));
     kinds.extend(options.litellm.as_deref().map(Kind::Litellm));
+    kinds.extend(options.baseline.as_deref().map(Kind::Baseline));
+    kinds.push(Kind::Gateway(&options.gateway));
     let bench = Bench { options: &options, kinds, authority: identity.authority };
+    let json = |bytes, history| Load::new(bytes, history, Reply::Json);
+    let stream = Load::new(2000, History::Cold, Reply::Stream);
+    let histories = [("growing", History::Growing), ("cold", History::Cold)];
+    let mut loads: Vec<_> = (histories.into_iter())
+        .flat_map(|(kind, history)| {
+            SIZES.map(|(size, bytes)| (format!("{kind}, {size}"), json(bytes, history)))
+        })
+        .collect();
+    loads.push(("stream".to_owned(), stream.clone()));
 
-    bench.heading("CPU for each request or event");
-    for (history, is_cold) in [("growing", false), ("cold", true)] {
-        for (size, bytes) in SIZES {
-            bench.cpu(&format!("{history}, {size}"), &plain, load(bytes, is_cold, Reply::Json)).await;
-        }
+    bench.heading("CPU for each request or event: nginx's in µs, and ratios to it", true);
+    for (name, load) in &loads {
+        bench.cpu(&format!("CPU, {name}"), &plain, load, Setup::SecondCore).await;
     }
-    bench.cpu("stream", &plain, load(2000, true, Reply::Stream)).await;
     for (size, bytes) in SIZES {
-        bench.cpu(&format!("TLS upstream, {size}"), &tls, load(bytes, true, Reply::Json)).await;
+        let load = json(bytes, History::Growing);
+        bench.cpu(&format!("CPU, TLS upstream, {size}"), &tls, &load, Setup::SecondCore).await;
     }
-    bench.cpu("TLS upstream, stream", &tls, load(2000, true, Reply::Stream)).await;
+    bench.cpu("CPU, TLS upstream, stream", &tls, &stream, Setup::SecondCore).await;
+    for (size, bytes) in &SIZES[..2] {
+        let load = json(*bytes, History::Growing);
+        bench.cpu(&format!("CPU, four threads, {size}"), &plain, &load, Setup::AllCores).await;
+    }
 
-    bench.heading("Added latency at one connection");
+    bench.heading("Thousands of instructions for each request or event", true);
+    for (name, load) in &loads {
+        bench.instructions(&format!("instructions, {name}"), &plain, load).await;
+    }
+
+    bench.heading("Added latency at one connection, in µs", false);
     for (size, bytes) in SIZES {
-        bench.latency(&format!("latency, {size}"), &plain, load(bytes, true, Reply::Json)).await;
+        bench.latency(&format!("latency, {size}"), &plain, &json(bytes, History::Growing)).await;
     }
 
-    bench.heading("Memory: idle, and for each open stream");
+    bench.heading("Memory: idle, and for each open stream", false);
     for (name, upstream, bytes) in
         [("2 KB", &plain, 2000), ("1 MB", &plain, 1_000_000), ("1 MB, TLS", &tls, 1_000_000)]
     {
-        bench.memory(&format!("memory, {name}"), upstream, load(bytes, true, Reply::Held)).await;
+        bench
+            .memory(&format!("memory, {name}"), upstream, &Load::new(bytes, History::Cold, Reply::Held))
+            .await;
     }
 }
 
+/// What one proxy gave in one round.
+struct Measured {
+    cpu_per_request: f64,
+    median_duration: f64,
+}
+
+/// A figure is for each event of a stream, and for each request otherwise.
+fn units(load: &Load) -> f64 {
+    if load.reply == Reply::Stream { api::EVENTS.len() as f64 } else { 1.0 }
+}
+
 impl Bench<'_> {
-    fn heading(&self, title: &str) {
-        let names: Vec<_> = self.kinds.iter().map(|kind| kind.name()).collect();
-        println!("\n| {title} | {} |\n|---|{}", names.join(" | "), "---|".repeat(names.len()));
+    fn heading(&self, title: &str, compares_builds: bool) {
+        let mut columns: Vec<_> = self.kinds.iter().map(|kind| kind.name()).collect();
+        columns.extend(self.baseline().filter(|_| compares_builds).map(|_| "ptc-gateway ÷ baseline"));
+        table::heading(title, &columns);
+    }
+
+    /// Its place among the kinds. The gateway follows it.
+    fn baseline(&self) -> Option<usize> {
+        self.kinds.iter().position(|kind| matches!(kind, Kind::Baseline(_)))
     }
 
     fn wants(&self, name: &str) -> bool {
         name.contains(&self.options.filter)
     }
 
-    /// Loads the proxies in turn, round after round. For each round and proxy, gives the CPU time of a
-    /// request and its median duration.
-    async fn rounds(&self, upstream: &str, load: &Load, connections: usize) -> Vec<Vec<(f64, f64)>> {
+    /// Loads the proxies in turn, round after round.
+    async fn rounds(
+        &self,
+        upstream: &str,
+        load: &Load,
+        connections: usize,
+        setup: Setup,
+    ) -> Vec<Vec<Measured>> {
         let duration = Duration::from_millis(self.options.milliseconds);
         let mut proxies = Vec::new();
         for kind in &self.kinds {
-            let proxy = kind.start(upstream, &self.authority).await;
+            let proxy = kind.start(upstream, &self.authority, setup).await;
             let warm_up = load.run(&proxy.url, connections, duration / 2).await.len();
+            proxy.settle().await;
             proxies.push((proxy, warm_up));
         }
         let mut rounds = Vec::new();
@@ -129,8 +164,12 @@ impl Bench<'_> {
             for (proxy, requests) in &mut proxies {
                 let before = proxy.cpu_seconds();
                 let seconds = load.run(&proxy.url, connections, duration).await;
+                proxy.settle().await;
                 *requests += seconds.len();
-                round.push(((proxy.cpu_seconds() - before) / seconds.len() as f64, median(seconds)));
+                round.push(Measured {
+                    cpu_per_request: (proxy.cpu_seconds() - before) / seconds.len() as f64,
+                    median_duration: Spread::of(seconds).median,
+                });
             }
             rounds.push(round);
         }
@@ -140,44 +179,67 @@ impl Bench<'_> {
         rounds
     }
 
-    async fn cpu(&self, name: &str, upstream: &str, load: Load) {
+    async fn cpu(&self, name: &str, upstream: &str, load: &Load, setup: Setup) {
         if !self.wants(name) {
             return;
         }
-        let rounds = self.rounds(upstream, &load, CONNECTIONS).await;
-        let units = if load.reply == Reply::Stream { api::EVENTS.len() } else { 1 };
-        let nginx = median(rounds.iter().map(|round| round[0].0)) * 1e6 / units as f64;
-        let ratios =
-            (1..self.kinds.len()).map(|n| median(rounds.iter().map(|round| round[n].0 / round[0].0)));
-        println!(
-            "| {name} | {nginx:.1} µs |{}",
-            String::from_iter(ratios.map(|ratio| format!(" {ratio:.2}× |")))
+        let rounds = self.rounds(upstream, load, CONNECTIONS, setup).await;
+        let nginx = Spread::of(rounds.iter().map(|round| round[0].cpu_per_request * 1e6 / units(load)));
+        let ratio = |(of, to): (usize, usize)| {
+            Spread::of(rounds.iter().map(|round| round[of].cpu_per_request / round[to].cpu_per_request))
+        };
+        let pairs = (1..self.kinds.len()).map(|n| (n, 0)).chain(self.baseline().map(|n| (n + 1, n)));
+        table::row(
+            name,
+            [format!("{nginx:.1}")].into_iter().chain(pairs.map(|pair| ratio(pair).to_string())),
         );
     }
 
-    async fn latency(&self, name: &str, upstream: &str, load: Load) {
+    /// Runs each proxy twice. The difference leaves out its start and its end.
+    async fn instructions(&self, name: &str, upstream: &str, load: &Load) {
         if !self.wants(name) {
             return;
         }
-        let direct = median(load.run(upstream, 1, Duration::from_millis(self.options.milliseconds)).await);
-        let rounds = self.rounds(upstream, &load, 1).await;
-        let added =
-            (0..self.kinds.len()).map(|n| (median(rounds.iter().map(|round| round[n].1)) - direct) * 1e6);
-        println!("| {name} |{}", String::from_iter(added.map(|added| format!(" {added:.0} µs |"))));
+        let requests = (self.options.milliseconds as f64 / units(load).min(50.0) / 2.0).ceil();
+        let mut counts = Vec::new();
+        for kind in &self.kinds {
+            let mut totals = Vec::new();
+            for count in [WARM_UP, WARM_UP + requests as usize] {
+                let proxy = kind.start(upstream, &self.authority, Setup::CountingInstructions).await;
+                load.send(&proxy.url, count).await;
+                totals.push(proxy.instructions().await);
+            }
+            counts.push((totals[1] - totals[0]) / requests / units(load));
+        }
+        let ratio = self.baseline().map(|n| format!("{:.2}", counts[n + 1] / counts[n]));
+        table::row(name, counts.iter().map(|count| format!("{:.1}", count / 1e3)).chain(ratio));
     }
 
-    async fn memory(&self, name: &str, upstream: &str, load: Load) {
+    async fn latency(&self, name: &str, upstream: &str, load: &Load) {
         if !self.wants(name) {
             return;
         }
-        let mut cells = String::new();
+        let direct =
+            Spread::of(load.run(upstream, 1, Duration::from_millis(self.options.milliseconds)).await);
+        let rounds = self.rounds(upstream, load, 1, Setup::SecondCore).await;
+        let added = |n: usize| {
+            Spread::of(rounds.iter().map(|round| (round[n].median_duration - direct.median) * 1e6))
+        };
+        table::row(name, (0..self.kinds.len()).map(|n| format!("{:.0}", added(n))));
+    }
+
+    async fn memory(&self, name: &str, upstream: &str, load: &Load) {
+        if !self.wants(name) {
+            return;
+        }
+        let mut cells = Vec::new();
         for kind in &self.kinds {
-            let proxy = kind.start(upstream, &self.authority).await;
+            let proxy = kind.start(upstream, &self.authority, Setup::SecondCore).await;
             let idle = proxy.memory_kib("VmRSS");
             let _open = load.hold(&proxy.url, OPEN_STREAMS).await;
             let each = (proxy.memory_kib("VmRSS") - idle) / OPEN_STREAMS as f64;
-            cells += &format!(" {:.1} MiB, {each:.0} KiB |", idle / 1024.0);
+            cells.push(format!("{:.1} MiB, {each:.0} KiB", idle / 1024.0));
         }
-        println!("| {name} |{cells}");
+        table::row(name, cells);
     }
 }

@@ -23,11 +23,17 @@ pub struct Template {
 }
 
 impl Template {
-    /// A cold one differs throughout from one number to the next, any other only in its last turn.
-    pub fn new(text: &str, is_cold: bool) -> Self {
-        let marks = if is_cold { &[LAST_TURN, EVERYWHERE][..] } else { &[LAST_TURN] };
-        let places = marks.iter().flat_map(|mark| memmem::find_iter(text.as_bytes(), mark));
+    /// It differs throughout from one number to the next.
+    pub fn new(text: &str) -> Self {
+        let marks = [LAST_TURN, EVERYWHERE].into_iter();
+        let places = marks.flat_map(|mark| memmem::find_iter(text.as_bytes(), mark));
         Self { text: text.into(), places: places.collect() }
+    }
+
+    /// One that differs only in its last turn, after a history that is this conversation's own.
+    pub fn in_conversation(&self, number: u64) -> Self {
+        let text = str::from_utf8(&self.text).unwrap();
+        Self::new(&text.replace(EVERYWHERE, &format!("{number:012}")))
     }
 
     pub fn numbered(&self, number: u64) -> Bytes {
