@@ -76,11 +76,14 @@ pub mod layers {
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
+        accounting::ConversationTotals,
         cli::run,
         history::{History, Record},
+        ledger::{PrefixCache, Scope},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
         wire::{
-            Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,
+            Block, Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step,
+            json,
         },
     };
 }

@@ -18,7 +18,13 @@ impl Scope {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key([u8; 16]);
+pub struct Key(pub(super) [u8; 16]);
+
+impl From<Scope> for Key {
+    fn from(scope: Scope) -> Self {
+        Self(scope.0)
+    }
+}
 
 impl Key {
     /// A response, container or call, as one credential saw it. Their ids have different prefixes.

@@ -11,6 +11,7 @@ mod entry;
 mod key;
 mod lookup;
 mod pause;
+mod prefixes;
 mod response;
 mod server_blocks;
 mod stats;
@@ -37,17 +38,21 @@ pub use self::{
     delivery::{Delivered, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys},
+    prefixes::{CachedPrefix, PrefixCache},
     response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,
     valkey::{LatencyObserver, Valkey},
 };
 
+const PREFIX_CHUNK: usize = 8 * 1024;
+
 pub struct Ledger {
     turns: Arc<Store<Arc<Turn>>>,
     pauses: Arc<Store<Pause>>,
     containers: Arc<Store<Container>>,
     server_blocks: Table<SeenBlocks>,
+    pub prefixes: PrefixCache,
     toolboxes: Toolboxes,
     valkey: Option<Arc<Valkey>>,
     call_timeout: Duration,
@@ -62,6 +67,7 @@ impl Ledger {
             pauses: Store::new(memory / 4, valkey.clone()),
             containers: Store::new(memory / 16 * 3, valkey.clone()),
             server_blocks: Table::new(memory / 16),
+            prefixes: PrefixCache::new(PREFIX_CHUNK),
             toolboxes: Toolboxes::default(),
             valkey,
             call_timeout,
@@ -93,5 +99,6 @@ impl Ledger {
         self.pauses.memory().drop_expired(now);
         self.containers.memory().drop_expired(now);
         self.server_blocks.drop_expired(now);
+        self.prefixes.drop_expired(now);
     }
 }

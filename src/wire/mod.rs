@@ -16,6 +16,7 @@ mod response_parser;
 pub mod schema;
 mod script_tracker;
 mod server_blocks;
+mod settled;
 mod sse;
 mod step;
 mod stream;
@@ -39,6 +40,7 @@ pub use request::{Request, Route, Thread};
 pub use response_block::ResponseBlock;
 pub use response_parser::{ResponseParser, Unreadable};
 pub use server_blocks::ServerBlocks;
+pub use settled::Settled;
 pub use step::{ScriptEnding, Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;

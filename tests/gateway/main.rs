@@ -33,6 +33,7 @@ mod limits;
 mod logs;
 mod memory;
 mod pairing;
+mod prefix_cache;
 mod privacy;
 mod reconstructed_turns;
 mod records;

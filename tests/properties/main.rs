@@ -7,6 +7,7 @@ mod generate;
 mod histories;
 mod oracle;
 mod pairing;
+mod prefixes;
 mod spelling;
 
 use proptest::{

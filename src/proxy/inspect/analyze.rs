@@ -13,11 +13,12 @@ use super::{
 };
 use crate::{
     accounting::Habits,
-    ledger::{Ledger, Lookup, LookupKeys},
+    ledger::{CachedPrefix, Ledger, Lookup, LookupKeys},
     proxy::{
         buffer::Buffer,
         calibration::Calibrator,
         exchange::{Exchange, debug_step},
+        memory::Expected,
         policy::Enforcement,
     },
     rules::{Arm, PriorState, Rewrite, RuleContext, evaluate},
@@ -60,6 +61,8 @@ enum Step {
     Done(Box<Inspection>),
     /// These must be looked up in the shared store first.
     Fetch(LookupKeys),
+    /// The messages that were skipped may matter after all. It has the look-up, if that has been made.
+    ReadWhole(Option<Box<Lookup>>),
 }
 
 /// One request, in a form that can go to another thread.
@@ -72,6 +75,8 @@ struct Job {
     credential: Credential,
     enforcement: Arc<Enforcement>,
     assignment: Option<Arc<Assignment>>,
+    /// Messages that the prefix cache knows need not be read.
+    may_skip: bool,
 }
 
 impl Analyzer {
@@ -89,28 +94,32 @@ impl Analyzer {
             let levels = enforcement.levels.clone().always_repairing();
             enforcement = Arc::new(Enforcement { mode: enforcement.mode, levels, trial: None });
         }
-        let job = Job {
+        let mut job = Job {
             analyzer: self.clone(),
             exchange: exchange.clone(),
             text: text.clone(),
             route,
             credential,
             enforcement,
+            // A trial judges calls by other tools than the request's own.
+            may_skip: assignment.is_none(),
             assignment,
         };
-        let mut max_values = ORDINARY_VALUES;
-        if text.bytes.len() <= ORDINARY_BYTES {
-            match parse(text, max_values) {
+        let (mut max_values, mut fetched) = (ORDINARY_VALUES, None);
+        while text.bytes.len() <= ORDINARY_BYTES && max_values == ORDINARY_VALUES {
+            let step = match job.parse(max_values) {
+                Ok((document, cached)) => job.judge_on_runtime(&document, &cached, fetched.take()).await,
+                Err(error) => Err(error),
+            };
+            match step {
+                Ok(Step::Done(inspection)) => return Ok(inspection),
+                Ok(Step::ReadWhole(lookup)) => (job.may_skip, fetched) = (false, lookup),
+                Ok(Step::Fetch(_)) => unreachable!("on the runtime it waits for the look-up"),
                 Err(AnalysisError::TooManyValues) => max_values = json::MAX_VALUES,
-                parsed => {
-                    let document = parsed?;
-                    let request = job.read(document.root());
-                    let lookup = self.ledger.look_up(&job.lookup_keys(&request), Timestamp::now()).await;
-                    return job.judge(request, lookup);
-                }
+                Err(error) => return Err(error),
             }
         }
-        Box::pin(job.run_off_runtime(max_values)).await
+        Box::pin(job.run_off_runtime(max_values, fetched)).await
     }
 
     /// Answers a question about a request as it came, within the same limits.
@@ -120,8 +129,11 @@ impl Analyzer {
         ask: impl Fn(&Request) -> T + Clone + Send + 'static,
     ) -> Result<T, AnalysisError> {
         let (limits, copy) = (self.limits.clone(), text.clone());
-        let answer =
-            move |max_values| within_limits(&limits, &copy, max_values, |root| Ok(ask(&Request::read(root))));
+        let answer = move |max_values| {
+            let _expected = expect_index(&limits, &copy, max_values)?;
+            let document = Document::parse_within(&copy.bytes, max_values)?;
+            Ok(ask(&Request::read(within_limits(object(&document)?)?)))
+        };
         let ordinary = answer.clone();
         let answered = match text.bytes.len() <= ORDINARY_BYTES {
             true => ordinary(ORDINARY_VALUES),
@@ -140,45 +152,57 @@ fn rewrite(assignment: &Option<Arc<Assignment>>) -> Option<Rewrite<'_>> {
     assignment.as_ref()?.member.rewrite()
 }
 
-fn parse(text: &Buffer, max_values: usize) -> Result<Document<'_>, AnalysisError> {
-    match Document::parse_within(&text.bytes, max_values) {
-        Ok(document) if document.root().kind() == Kind::Object => Ok(document),
-        Err(json::Error::TooManyValues) => Err(AnalysisError::TooManyValues),
-        _ => Err(AnalysisError::Malformed),
+impl From<json::Error> for AnalysisError {
+    fn from(error: json::Error) -> Self {
+        match error {
+            json::Error::TooManyValues => Self::TooManyValues,
+            json::Error::Syntax { .. } => Self::Malformed,
+        }
     }
 }
 
-/// Parses a request that may be large, and holds the memory for that while `work` runs.
-fn within_limits<T>(
+fn object<'a>(document: &'a Document) -> Result<Node<'a>, AnalysisError> {
+    Some(document.root()).filter(|root| root.kind() == Kind::Object).ok_or(AnalysisError::Malformed)
+}
+
+/// Holds the memory for the index of a request that may be large.
+fn expect_index(
     limits: &InspectionLimits,
     text: &Buffer,
     max_values: usize,
-    work: impl FnOnce(Node) -> Result<T, AnalysisError>,
-) -> Result<T, AnalysisError> {
+) -> Result<Expected, AnalysisError> {
     let index = if max_values > ORDINARY_VALUES { text.bytes.len() * INDEX_PER_BYTE } else { 0 };
-    let _expected = limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)?;
-    let document = parse(text, max_values)?;
-    if is_too_complex(document.root()) { Err(AnalysisError::TooManyValues) } else { work(document.root()) }
+    limits.memory.expect(index.min(LARGEST_INDEX)).ok_or(AnalysisError::NoRoom)
 }
 
 impl Job {
+    async fn judge_on_runtime(
+        &self,
+        document: &Document<'_>,
+        cached: &CachedPrefix<'_>,
+        fetched: Option<Box<Lookup>>,
+    ) -> Result<Step, AnalysisError> {
+        let Some(request) = self.read(object(document)?, cached) else { return Ok(Step::ReadWhole(fetched)) };
+        let lookup = match fetched {
+            Some(lookup) => *lookup,
+            None => self.analyzer.ledger.look_up(&self.lookup_keys(&request), Timestamp::now()).await,
+        };
+        self.judge(request, cached, lookup)
+    }
+
     /// If it must wait for the shared store, it lets go of its index and its thread meanwhile, and parses
     /// the request again afterwards.
-    async fn run_off_runtime(self, mut max_values: usize) -> Analysis {
-        let (limits, mut fetched) = (&self.analyzer.limits, None);
+    async fn run_off_runtime(mut self, mut max_values: usize, mut fetched: Option<Box<Lookup>>) -> Analysis {
         loop {
+            let limits = &self.analyzer.limits;
             let pool = if max_values == ORDINARY_VALUES { &limits.pool } else { &limits.many_values };
             let (job, lookup) = (self.clone(), fetched.take());
-            let step = move || {
-                within_limits(&job.analyzer.limits, &job.text, max_values, |root| {
-                    job.judge_unless_waiting(root, lookup)
-                })
-            };
-            match pool.run(step).await {
+            match pool.run(move || job.judge_unless_waiting(max_values, lookup)).await {
                 Ok(Step::Done(inspection)) => return Ok(inspection),
                 Ok(Step::Fetch(keys)) => {
-                    fetched = Some(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await)
+                    fetched = Some(Box::new(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await))
                 }
+                Ok(Step::ReadWhole(lookup)) => (self.may_skip, fetched) = (false, lookup),
                 Err(AnalysisError::TooManyValues) if max_values == ORDINARY_VALUES => {
                     max_values = json::MAX_VALUES
                 }
@@ -187,24 +211,39 @@ impl Job {
         }
     }
 
-    fn judge_unless_waiting(&self, root: Node, fetched: Option<Lookup>) -> Result<Step, AnalysisError> {
-        let request = self.read(root);
+    fn judge_unless_waiting(
+        &self,
+        max_values: usize,
+        fetched: Option<Box<Lookup>>,
+    ) -> Result<Step, AnalysisError> {
+        let _expected = expect_index(&self.analyzer.limits, &self.text, max_values)?;
+        let (document, cached) = self.parse(max_values)?;
+        let Some(request) = self.read(within_limits(object(&document)?)?, &cached) else {
+            return Ok(Step::ReadWhole(fetched));
+        };
         if request.history.tool_changes.len() > MAX_TOOLS {
             return Err(AnalysisError::TooManyValues);
         }
         if let Some(lookup) = fetched {
-            return self.judge(request, lookup).map(Step::Done);
+            return self.judge(request, &cached, *lookup);
         }
         let keys = self.lookup_keys(&request);
         match self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now()) {
-            Some(lookup) => self.judge(request, lookup).map(Step::Done),
+            Some(lookup) => self.judge(request, &cached, lookup),
             None => Ok(Step::Fetch(keys)),
         }
     }
 
-    /// With the tools that the API will get.
-    fn read<'a>(&self, root: Node<'a>) -> Request<'a> {
-        rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root))
+    fn parse(&self, max_values: usize) -> Result<(Document<'_>, CachedPrefix<'_>), AnalysisError> {
+        let (prefixes, scope) = (&self.analyzer.ledger.prefixes, self.credential.scope);
+        Ok(prefixes.parse(&self.text.bytes, max_values, scope, self.may_skip, Timestamp::now())?)
+    }
+
+    /// With the tools that the API will get. `None` if it must be read whole.
+    fn read<'a>(&self, root: Node<'a>, cached: &CachedPrefix) -> Option<Request<'a>> {
+        let mut request =
+            rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root));
+        cached.resume(&mut request).then_some(request)
     }
 
     fn lookup_keys(&self, request: &Request) -> LookupKeys {
@@ -214,13 +253,26 @@ impl Job {
         lookup_keys(request, self.credential.scope, may_be_repaired)
     }
 
-    fn judge(&self, mut request: Request, lookup: Lookup) -> Analysis {
+    fn judge(
+        &self,
+        mut request: Request,
+        cached: &CachedPrefix,
+        lookup: Lookup,
+    ) -> Result<Step, AnalysisError> {
         if let Some(thread) = lookup.thread() {
             request.inherit_tools(&thread.toolbox);
         }
         let request = &request;
-        let Self { ref analyzer, ref exchange, ref text, route, credential, ref enforcement, ref assignment } =
-            *self;
+        let Self {
+            ref analyzer,
+            ref exchange,
+            ref text,
+            route,
+            credential,
+            ref enforcement,
+            ref assignment,
+            ..
+        } = *self;
         let Credential { scope, signature } = credential;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
         let seen = (model.as_deref().map(sanitize), Habits::of(request));
@@ -234,9 +286,15 @@ impl Job {
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
         let mut verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
+        // No refusal, repair or warning rests on the cache.
+        if cached.skipped_bytes() > 0 && !verdict.by_rule.is_empty() {
+            cached.forget();
+            return Ok(Step::ReadWhole(Some(Box::new(lookup))));
+        }
         debug_step!(
             exchange,
             bytes = text.bytes.len(),
+            skipped_bytes = cached.skipped_bytes(),
             tools = request.toolbox.tools.len(),
             programmatic_tools = request.toolbox.tools.iter().filter(|tool| tool.is_programmatic()).count(),
             continues_thread = request.continues_thread(),
@@ -256,7 +314,7 @@ impl Job {
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
             inspection.sample = analyzer.calibrator.choose(programmatic.map(|&(_, block)| block));
             let results = results.into_iter().map(|(result, _)| result).collect();
-            inspection.summary = summarize(&context, &lookup, &verdict, results);
+            inspection.summary = summarize(&context, &lookup, cached, &verdict, results);
         } else {
             inspection.summary.looks_valid = looks_valid(&verdict);
         }
@@ -277,23 +335,24 @@ impl Job {
             has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);
-        Ok(inspection)
+        Ok(Step::Done(inspection))
     }
 }
 
-fn is_too_complex(root: Node) -> bool {
+fn within_limits(root: Node) -> Result<Node, AnalysisError> {
     let [mut tools, messages] =
         root.fields(["tools", "messages"]).map(|list| list.into_iter().flat_map(Node::items));
     let blocks =
         messages.filter_map(|message| message.get("content")).map(|content| content.items().count().max(1));
-    tools.nth(MAX_TOOLS).is_some() || blocks.sum::<usize>() > MAX_BLOCKS
+    let is_too_complex = tools.nth(MAX_TOOLS).is_some() || blocks.sum::<usize>() > MAX_BLOCKS;
+    if is_too_complex { Err(AnalysisError::TooManyValues) } else { Ok(root) }
 }
 
 /// The id of the conversation's first call. A full history always holds it, so that needs no state. A
 /// thread's continuation does not, so the ledger carries it on. If the ledger has lost the thread, the
 /// conversation goes on under the first call that this request answers.
 fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
-    let first_call = || request.history.first_call?.name();
+    let first_call = || request.history.first_call();
     if !request.continues_thread() {
         return first_call();
     }

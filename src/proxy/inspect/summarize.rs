@@ -1,15 +1,14 @@
 //! Reduces a request to what accounting needs once its bytes are gone.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
+use jiff::Timestamp;
 
 use crate::{
     accounting::{ConversationTotals, RequestSummary, ToolResult},
-    ledger::Lookup,
+    ledger::{CachedPrefix, Lookup},
     rules::{Action, RuleContext, Verdict},
     wire::{
-        BlockKind, Identifiers, Name, OpenCall, TextSize, Toolbox,
+        BlockKind, Identifiers, Name, OpenCall, TextSize,
         json::{MAX_NAME_BYTES, Node},
         sanitize,
     },
@@ -26,16 +25,18 @@ pub(super) fn looks_valid(verdict: &Verdict) -> bool {
 pub(super) fn summarize(
     context: &RuleContext,
     lookup: &Lookup,
+    cached: &CachedPrefix,
     verdict: &Verdict,
     results: Vec<ToolResult>,
 ) -> RequestSummary {
     let request = context.request;
-    let (toolbox, totals) = before_request(context, lookup).unzip();
-    // What the API bills for a call that has lost its caller is not known, so no saving is claimed.
-    let totals = totals.filter(|_| !request.may_have_lost_callers()).map(|mut totals| {
-        totals.extend(request.history.steps());
-        totals
-    });
+    let toolbox = request.knows_all_tools.then(|| request.toolbox.clone());
+    let totals = match request.continues_thread() {
+        // What the API bills for a call that has lost its caller is not known, so no saving is claimed.
+        _ if request.may_have_lost_callers() => None,
+        true => thread_totals(context, lookup),
+        false => Some(cached.totals(request, verdict.by_rule.is_empty(), Timestamp::now())),
+    };
     let repaired = || context.waiting_container().cloned().filter(|_| !verdict.edits.is_empty());
     let scripts = context.answers.scripts.iter().filter(|id| id.len() <= MAX_NAME_BYTES);
     let on_thread = request.is_on_thread();
@@ -58,18 +59,14 @@ pub(super) fn summarize(
     }
 }
 
-/// The tools, and the totals of all that the request's own history does not show. `None` on a thread
-/// that the ledger does not know.
-fn before_request(context: &RuleContext, lookup: &Lookup) -> Option<(Arc<Toolbox>, ConversationTotals)> {
-    let request = context.request;
-    if !request.continues_thread() {
-        return Some((request.toolbox.clone(), ConversationTotals::default()));
-    }
-    let mut totals = lookup.thread()?.totals.clone();
-    if request.history.last_assistant_turn().is_none() {
+/// `None` on a thread that the ledger does not know.
+fn thread_totals(context: &RuleContext, lookup: &Lookup) -> Option<ConversationTotals> {
+    let (history, mut totals) = (&context.request.history, lookup.thread()?.totals.clone());
+    if history.last_assistant_turn().is_none() {
         totals.extend(context.answers.steps());
     }
-    Some((request.toolbox.clone(), totals))
+    totals.extend(history.steps());
+    Some(totals)
 }
 
 /// The results in the last turn whose calls are known, each with its block.

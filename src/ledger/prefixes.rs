@@ -1,0 +1,199 @@
+//! Remembers what the start of a history added up to, so that a request which repeats it is not indexed again.
+//!
+//! An entry holds digests, counts and names. It stays in this replica's memory, and only saves time: a request
+//! in which anything is found, or which does not fit the entry, is read whole.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use ring::rand::{SecureRandom, SystemRandom};
+use twox_hash::xxhash3_128::{DEFAULT_SECRET_LENGTH, Hasher};
+
+use super::{
+    Scope,
+    key::Key,
+    table::{Table, TableEntry},
+};
+use crate::{
+    accounting::ConversationTotals,
+    wire::{
+        Request, Settled,
+        json::{self, Document, Node},
+    },
+};
+
+const CAPACITY: usize = 4 << 20;
+const RETENTION: SignedDuration = SignedDuration::from_hours(1);
+
+pub struct PrefixCache {
+    table: Table<Arc<Prefix>>,
+    /// Random, so that no client can work out two texts with one digest.
+    secret: [u8; DEFAULT_SECRET_LENGTH],
+    chunk_bytes: usize,
+}
+
+/// It is kept under the digest of its whole chunks. Lengths count from the start of the messages.
+struct Prefix {
+    at: Timestamp,
+    /// The bytes of the settled messages.
+    skipped: usize,
+    /// Those that `digest` covers: the message after them too.
+    length: usize,
+    digest: Key,
+    /// The digest of `tools`, by which its calls were judged.
+    tools: Key,
+    settled: Settled,
+    totals: ConversationTotals,
+}
+
+impl TableEntry for Arc<Prefix> {
+    fn kept_until(&self) -> Timestamp {
+        self.at + RETENTION
+    }
+
+    fn heap_bytes(&self) -> usize {
+        size_of::<Prefix>() + self.settled.weight() + self.totals.weight()
+    }
+}
+
+/// One request's use of the cache.
+pub struct CachedPrefix<'a> {
+    cache: &'a PrefixCache,
+    text: &'a [u8],
+    /// Where the messages begin.
+    start: usize,
+    /// The digests of the credential and the first 0, 1, 2… chunks from there. Empty for a short request.
+    chain: Vec<Key>,
+    /// The prefix that was skipped.
+    hit: Option<Arc<Prefix>>,
+}
+
+impl PrefixCache {
+    /// A history is remembered anew each time that it has grown by `chunk_bytes`.
+    pub fn new(chunk_bytes: usize) -> Self {
+        let mut secret = [0; DEFAULT_SECRET_LENGTH];
+        SystemRandom::new().fill(&mut secret).expect("the system has random numbers");
+        Self { table: Table::new(CAPACITY), secret, chunk_bytes }
+    }
+
+    /// Indexes a request. If `may_skip`, the document lacks the messages that this credential has sent before.
+    pub fn parse<'a>(
+        &'a self,
+        text: &'a [u8],
+        max_values: usize,
+        scope: Scope,
+        may_skip: bool,
+        now: Timestamp,
+    ) -> Result<(Document<'a>, CachedPrefix<'a>), json::Error> {
+        let mut cached = CachedPrefix { cache: self, text, start: 0, chain: Vec::new(), hit: None };
+        let document = Document::parse_skipping(text, max_values, &mut |key, start| {
+            if key != b"messages" || cached.start > 0 || text.len() - start < 2 * self.chunk_bytes {
+                return 0;
+            }
+            (cached.start, cached.chain) = (start, self.chain(scope, &text[start..]));
+            cached.hit = may_skip.then(|| cached.find(now)).flatten();
+            cached.skipped_bytes()
+        })?;
+        Ok((document, cached))
+    }
+
+    pub(super) fn drop_expired(&self, now: Timestamp) {
+        self.table.drop_expired(now);
+    }
+
+    fn chain(&self, scope: Scope, text: &[u8]) -> Vec<Key> {
+        let mut chain = Vec::with_capacity(1 + text.len() / self.chunk_bytes);
+        chain.push(Key::from(scope));
+        for (number, chunk) in text.chunks_exact(self.chunk_bytes).enumerate() {
+            chain.push(self.link(chain[number], chunk));
+        }
+        chain
+    }
+
+    fn link(&self, before: Key, text: &[u8]) -> Key {
+        self.digest([before.0, self.digest(text).0].as_flattened())
+    }
+
+    fn digest(&self, text: &[u8]) -> Key {
+        Key(Hasher::oneshot_with_secret(&self.secret, text).expect("the secret is long enough").to_le_bytes())
+    }
+}
+
+impl CachedPrefix<'_> {
+    /// Adds to `request` what it needs of the skipped messages. If false, it must be read whole.
+    pub fn resume(&self, request: &mut Request) -> bool {
+        let fits = self.hit.as_ref().is_none_or(|prefix| {
+            self.covers(request)
+                && prefix.tools == self.tools_digest(request)
+                && request.resume(&prefix.settled)
+        });
+        if !fits {
+            self.forget();
+        }
+        fits
+    }
+
+    pub fn skipped_bytes(&self) -> usize {
+        self.hit.as_ref().map_or(0, |prefix| prefix.skipped)
+    }
+
+    /// For a request that had to be read whole after all, as the conversation's next one probably would.
+    pub fn forget(&self) {
+        self.hit.iter().for_each(|prefix| self.cache.table.remove(self.key(prefix.length)));
+    }
+
+    /// The totals of a history that does not continue a thread. If `is_clean`, its settled part is remembered.
+    pub fn totals(&self, request: &Request, is_clean: bool, now: Timestamp) -> ConversationTotals {
+        let (history, hit) = (&request.history, self.hit.as_deref());
+        let mut totals = hit.map(|prefix| prefix.totals.clone()).unwrap_or_default();
+        let chunks = |length| length / self.cache.chunk_bytes;
+        let cut = (is_clean && self.covers(request)).then(|| request.cut()).flatten();
+        let Some(cut) =
+            cut.filter(|cut| chunks(cut.message.end - self.start) > chunks(hit.map_or(0, |hit| hit.length)))
+        else {
+            totals.extend(history.steps());
+            return totals;
+        };
+
+        totals.extend(history.steps_before(&cut));
+        let length = cut.message.end - self.start;
+        let prefix = Prefix {
+            at: now,
+            skipped: cut.message.start - self.start,
+            length,
+            digest: self.digest(length).expect("the cut is within the text"),
+            tools: self.tools_digest(request),
+            settled: request.settle(&cut, hit.map(|prefix| &prefix.settled)),
+            totals: totals.clone(),
+        };
+        self.forget();
+        self.cache.table.update(self.key(length), None, now, |_| Some(Arc::new(prefix)));
+        totals.extend(history.steps_after(&cut));
+        totals
+    }
+
+    /// The longest prefix that is known.
+    fn find(&self, now: Timestamp) -> Option<Arc<Prefix>> {
+        let mut candidates = self.chain[1..].iter().rev().filter_map(|&key| self.cache.table.get(key, now));
+        candidates.find(|prefix| self.digest(prefix.length) == Some(prefix.digest))
+    }
+
+    /// Whether the chain is of the messages that count. A request may have that key twice.
+    fn covers(&self, request: &Request) -> bool {
+        !self.chain.is_empty()
+            && request.history.messages.is_some_and(|list| list.span().start + 1 == self.start)
+    }
+
+    fn key(&self, length: usize) -> Key {
+        self.chain[length / self.cache.chunk_bytes]
+    }
+
+    fn digest(&self, length: usize) -> Option<Key> {
+        let rest = self.text[self.start..].get(length - length % self.cache.chunk_bytes..length)?;
+        Some(self.cache.link(self.key(length), rest))
+    }
+
+    fn tools_digest(&self, request: &Request) -> Key {
+        self.cache.digest(request.root.get("tools").map_or(&[], Node::raw))
+    }
+}
