@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Entry, Error, Kind, Skip, strings::Scanner};
+use super::{Entry, Error, Kind, Skip, UNCOUNTED, strings::Scanner};
 
 const NO_PARENT: u32 = u32::MAX;
 
@@ -34,9 +34,11 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<
             at = skip_space(text, at);
         }
 
+        let mut count = depth;
         let (kind, end, size) = match text.get(at) {
             Some(b'"') => {
                 let string = strings.scan(simd, text, at + 1)?;
+                count = string.marks.unwrap_or(UNCOUNTED.into());
                 (Kind::String, string.close + 1, string.decoded_len as u32)
             }
             Some(b'{') => (Kind::Object, at + 1, parent),
@@ -56,7 +58,7 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<
             start: at as u32,
             end: end as u32,
             size,
-            depth: depth.min(u16::MAX.into()) as u16,
+            count: count.min(u16::MAX.into()) as u16,
             kind,
             key_escaped,
         });

@@ -40,6 +40,8 @@ pub enum Kind {
     Object,
 }
 
+const UNCOUNTED: u16 = u16::MAX;
+
 /// One value. Entries are in document order, so a container is followed by all that it holds.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -50,7 +52,8 @@ struct Entry {
     end: u32,
     /// For a string, its decoded length. For a container, the index past its last descendant.
     size: u32,
-    depth: u16,
+    /// For a string, its [marks](Node::marks), or [`UNCOUNTED`]. For a container, its depth.
+    count: u16,
     kind: Kind,
     key_escaped: bool,
 }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, cmp::Reverse, fmt, iter, ops::Range};
 
 use serde::Deserializer;
 
-use super::{Document, Entry, Kind, index::skip_space, strings};
+use super::{Document, Entry, Kind, UNCOUNTED, index::skip_space, strings};
 use crate::wire::Name;
 
 /// No real name or id is longer, and what the gateway keeps must be bounded.
@@ -195,8 +195,11 @@ impl<'a> Node<'a> {
 
     /// How many of a string's characters are digits or one of `,:;"<=>{|}`, known without decoding it.
     pub fn marks(self) -> usize {
-        match self.raw() {
-            [b'"', inner @ .., b'"'] => strings::count_marks(inner),
+        match *self.entry() {
+            Entry { kind: Kind::String, count: UNCOUNTED, start, .. } => {
+                strings::count_marks(self.document.text, start as usize + 1)
+            }
+            Entry { kind: Kind::String, count, .. } => count.into(),
             _ => 0,
         }
     }
@@ -225,8 +228,8 @@ impl<'a> Node<'a> {
     pub fn levels(self) -> usize {
         let subtree = &self.document.entries[self.index as usize..self.past() as usize];
         let containers = subtree.iter().filter(|entry| matches!(entry.kind, Kind::Array | Kind::Object));
-        let deepest = containers.map(|entry| entry.depth).max();
-        deepest.map_or(0, |depth| usize::from(depth - self.entry().depth) + 1)
+        let deepest = containers.map(|entry| entry.count).max();
+        deepest.map_or(0, |depth| usize::from(depth - self.entry().count) + 1)
     }
 
     #[inline]

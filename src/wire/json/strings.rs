@@ -9,6 +9,8 @@ pub(super) struct Scanned {
     pub close: usize,
     /// Half an emoji counts as three bytes, like the character that replaces it.
     pub decoded_len: usize,
+    /// How many of its characters are digits or one of `,:;"<=>{|}`. `None` for a short string with no escape.
+    pub marks: Option<usize>,
 }
 
 /// Remembers where strings may end in the last 64 bytes that it looked at. Keys, ids and type names are
@@ -33,7 +35,7 @@ impl Scanner {
         }
         let length = stops.trailing_zeros() as usize;
         if stops != 0 && text.get(start + length) == Some(&b'"') {
-            return Ok(Scanned { close: start + length, decoded_len: length });
+            return Ok(Scanned { close: start + length, decoded_len: length, marks: None });
         }
         scan_any(simd, text, start)
     }
@@ -42,7 +44,7 @@ impl Scanner {
 #[inline(always)]
 fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
     let mut escapes = Escapes::default();
-    let mut block = start;
+    let (mut block, mut marks) = (start, 0);
     loop {
         // Zeros are control characters, so an unclosed string fails at the text's end.
         let bytes = zero_padded(simd, text, block);
@@ -50,7 +52,11 @@ fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Erro
         let backslashes = bytes.simd_eq(b'\\').to_bitmask();
         let escaped = escapes.find(backslashes);
         let stops = (quotes & !escaped) | bytes.simd_lt(b' ').to_bitmask();
-        let escaped = escaped & stops.wrapping_sub(1) & !stops;
+        let inside = stops.wrapping_sub(1) & !stops;
+        let escaped = escaped & inside;
+
+        let ranges = (bytes - b'0').simd_le(b'>' - b'0') | (bytes - b'{').simd_le(b'}' - b'{');
+        marks += (((ranges | bytes.simd_eq(b',')).to_bitmask() | quotes) & inside).count_ones() as usize;
 
         escapes.saved += escaped.count_ones() as usize;
         let mut rare = escaped & !(quotes | backslashes | bytes.simd_eq(b'n').to_bitmask());
@@ -62,7 +68,11 @@ fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Erro
         if stops != 0 {
             let close = block + stops.trailing_zeros() as usize;
             return match text.get(close) {
-                Some(b'"') => Ok(Scanned { close, decoded_len: close - start - escapes.saved }),
+                Some(b'"') => Ok(Scanned {
+                    close,
+                    decoded_len: close - start - escapes.saved,
+                    marks: Some(marks + escapes.marks - escapes.hex_digits),
+                }),
                 _ => Err(Error::Syntax {
                     offset: close,
                     expected: "a closing quote; line breaks and tabs in a string need escapes",
@@ -73,29 +83,10 @@ fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Erro
     }
 }
 
-/// `inner` is what stands between the quotes of a string that has been scanned.
-pub(super) fn count_marks(inner: &[u8]) -> usize {
-    dispatch!(Level::new(), simd => marks_in(simd, inner))
-}
-
-#[inline(always)]
-fn marks_in<S: Simd>(simd: S, inner: &[u8]) -> usize {
-    let is_mark = |unit| matches!(char::from_u32(unit), Some('0'..='>' | '{'..='}' | ',' | '"'));
-    let (mut escapes, mut marks, mut hex_digits) = (Escapes::default(), 0, 0);
-    for block in (0..inner.len()).step_by(64) {
-        let bytes = zero_padded(simd, inner, block);
-        let ranges = (bytes - b'0').simd_le(b'>' - b'0') | (bytes - b'{').simd_le(b'}' - b'{');
-        marks += (ranges | bytes.simd_eq(b',') | bytes.simd_eq(b'"')).to_bitmask().count_ones() as usize;
-
-        let mut units = escapes.find(bytes.simd_eq(b'\\').to_bitmask()) & bytes.simd_eq(b'u').to_bitmask();
-        while units != 0 {
-            let hex = &inner[block + units.trailing_zeros() as usize + 1..][..4];
-            hex_digits += hex.iter().filter(|digit| digit.is_ascii_digit()).count();
-            marks += usize::from(code_unit(hex).is_some_and(is_mark));
-            units &= units - 1;
-        }
-    }
-    marks - hex_digits
+/// `start` is just past the opening quote of a string that has been scanned.
+pub(super) fn count_marks(text: &[u8], start: usize) -> usize {
+    let scanned = dispatch!(Level::new(), simd => scan_any(simd, text, start));
+    scanned.ok().and_then(|string| string.marks).expect("the index has checked every string")
 }
 
 #[inline(always)]
@@ -116,6 +107,9 @@ struct Escapes {
     carry: u64,
     /// How much shorter the decoded string is.
     saved: usize,
+    /// The `\u` escapes that stand for a mark, and the decimal digits in all of them, which are none.
+    marks: usize,
+    hex_digits: usize,
     /// Where the `u` of a low surrogate would complete the high one just seen.
     pair_at: usize,
 }
@@ -157,6 +151,8 @@ impl Escapes {
             }
         };
         self.saved += 5 - decoded;
+        self.hex_digits += text[at + 1..][..4].iter().filter(|digit| digit.is_ascii_digit()).count();
+        self.marks += usize::from(matches!(unit.and_then(char::from_u32), Some('0'..='>' | '{'..='}' | ',' | '"')));
         Ok(())
     }
 }
