@@ -1,5 +1,6 @@
-//! Keeps hyper's read buffer at its first size. hyper doubles it whenever a read fills it, and keeps it
-//! for as long as the response streams, so a large request would add half to the memory of its stream.
+//! Keeps hyper's read buffer at its first size on all but a few connections. hyper doubles it whenever a read
+//! fills it, and keeps it for as long as the connection lasts, so a large request would double the memory of its
+//! stream.
 
 use std::{
     io,
@@ -16,7 +17,9 @@ use tokio_util::io::poll_read_buf;
 
 /// One byte short of that first size.
 const MAX_READ: usize = 8 * 1024 - 1;
-/// While reads keep filling the buffer, this much is read at once, to save system calls.
+/// So many connections may let it grow. That saves a copy, and seven of eight frames.
+static UNCAPPED: Semaphore = Semaphore::const_new(32);
+/// On the others, while reads keep filling the buffer, this much is read at once, to save system calls.
 const READ_AHEAD: usize = 64 * 1024;
 /// By so many connections at most. In a burst of thousands of uploads, these buffers would fill the memory.
 static READERS_AHEAD: Semaphore = Semaphore::const_new(64);
@@ -26,18 +29,25 @@ pub(super) struct CappedRead<R> {
     /// Holds no memory while it is empty.
     ahead: BytesMut,
     permit: Option<SemaphorePermit<'static>>,
+    uncapped: Option<SemaphorePermit<'static>>,
     is_saturated: bool,
 }
 
 impl<R> CappedRead<R> {
     pub fn new(source: R) -> Self {
-        Self { source, ahead: BytesMut::new(), permit: None, is_saturated: false }
+        Self { source, ahead: BytesMut::new(), permit: None, uncapped: None, is_saturated: false }
     }
 }
 
 impl<R: AsyncRead + Unpin> AsyncRead for CappedRead<R> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, into: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let Self { source, ahead, permit, is_saturated } = &mut *self;
+        let Self { source, ahead, permit, uncapped, is_saturated } = &mut *self;
+        if *is_saturated && ahead.is_empty() && uncapped.is_none() {
+            *uncapped = UNCAPPED.try_acquire().ok();
+        }
+        if uncapped.is_some() {
+            return Pin::new(source).poll_read(cx, into);
+        }
         let length = MAX_READ.min(into.remaining());
         if ahead.is_empty() {
             let Some(granted) =
