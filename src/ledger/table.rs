@@ -1,8 +1,11 @@
 //! A concurrent map of entries, bounded in bytes.
 
-use std::sync::{
-    Arc, Mutex,
-    atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+use std::{
+    cmp::Reverse,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use dashmap::DashMap;
@@ -31,7 +34,8 @@ pub(super) struct Table<E> {
     slots: DashMap<Key, Slot<E>, foldhash::fast::RandomState>,
     weight: Arc<AtomicUsize>,
     capacity: usize,
-    evicting: Mutex<()>,
+    /// The next entries to go, as they were when the table was last ranked. The first is at the end.
+    victims: Mutex<Vec<(Rank, Key)>>,
     evicted: AtomicU64,
 }
 
@@ -41,6 +45,15 @@ struct Slot<E> {
     written: Timestamp,
     /// Until then it belongs to a pause that is waiting, and is evicted last.
     pinned_until: Timestamp,
+}
+
+/// Whether an entry is pinned, and when it was written. The lowest is evicted first.
+type Rank = (bool, Timestamp);
+
+impl<E> Slot<E> {
+    fn rank(&self, now: Timestamp) -> Rank {
+        (self.pinned_until > now, self.written)
+    }
 }
 
 pub(super) struct Change<E> {
@@ -67,7 +80,7 @@ impl<E: TableEntry> Table<E> {
             slots: DashMap::default(),
             weight: Arc::default(),
             capacity,
-            evicting: Mutex::new(()),
+            victims: Mutex::default(),
             evicted: AtomicU64::new(0),
         }
     }
@@ -149,32 +162,37 @@ impl<E: TableEntry> Table<E> {
         });
     }
 
-    /// Frees a tenth at once, so that the cost of ranking is spread over many inserts.
+    /// Frees only what is needed. The allocator then hands that memory straight to the next entry, where freeing
+    /// many at once would scatter all later allocations.
     fn evict(&self, now: Timestamp) {
-        let Ok(_alone) = self.evicting.try_lock() else { return };
+        let Ok(mut victims) = self.victims.try_lock() else { return };
+        while self.weight() > self.capacity {
+            if victims.is_empty() {
+                *victims = self.lowest_tenth(now);
+            }
+            let Some((rank, key)) = victims.pop() else { return };
+            if let Some((_, slot)) = self.slots.remove_if(&key, |_, slot| slot.rank(now) <= rank) {
+                self.weight.fetch_sub(slot.weight, Relaxed);
+                self.evicted.fetch_add(1, Relaxed);
+            }
+        }
+    }
+
+    /// A tenth, so that the cost of ranking is spread over many inserts.
+    fn lowest_tenth(&self, now: Timestamp) -> Vec<(Rank, Key)> {
         let mut ranked = Vec::with_capacity(self.slots.len());
         // `retain` walks a shard several times as fast as `iter` does.
         self.slots.retain(|&key, slot| {
-            ranked.push(((slot.pinned_until > now, slot.written), key));
+            ranked.push((slot.rank(now), key));
             true
         });
-        let mut rest = &mut ranked[..];
-        while !rest.is_empty() {
-            let tenth = rest.len().div_ceil(10);
-            rest.select_nth_unstable_by_key(tenth - 1, |&(rank, _)| rank);
-            let lowest;
-            (lowest, rest) = rest.split_at_mut(tenth);
-            lowest.sort_unstable_by_key(|&(rank, _)| rank);
-            for (_, key) in lowest {
-                if self.weight() <= self.capacity / 10 * 9 {
-                    return;
-                }
-                if let Some((_, slot)) = self.slots.remove(key) {
-                    self.weight.fetch_sub(slot.weight, Relaxed);
-                    self.evicted.fetch_add(1, Relaxed);
-                }
-            }
+        let tenth = ranked.len().div_ceil(10);
+        if tenth < ranked.len() {
+            ranked.select_nth_unstable_by_key(tenth, |&(rank, _)| rank);
         }
+        let mut lowest = ranked[..tenth].to_vec();
+        lowest.sort_unstable_by_key(|&(rank, _)| Reverse(rank));
+        lowest
     }
 
     pub fn weight(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 /// Past this many, the first and the latest are kept.
 const MAX_TRIES: usize = 8;
@@ -17,24 +18,24 @@ pub(super) enum TryOutcome {
     Refused,
 }
 
-/// Each is known by the time at which it began. They are in that order.
+/// Each is known by the time at which it began. They are in that order. There is nearly always just one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Tries(Vec<(Timestamp, TryOutcome)>);
+pub(super) struct Tries(SmallVec<[(Timestamp, TryOutcome); 1]>);
 
 impl Tries {
     pub fn with(&self, at: Timestamp, outcome: TryOutcome) -> Self {
-        self.merged(&Self(vec![(at, outcome)]))
+        self.merged(&Self([(at, outcome)].into()))
     }
 
     /// A try that has ended on either side has ended.
     pub fn merged(&self, other: &Self) -> Self {
-        let mut tries = [&self.0[..], &other.0].concat();
+        let mut tries: SmallVec<[_; 2]> = self.0.iter().chain(&other.0).copied().collect();
         tries.sort_unstable_by_key(|&(at, outcome)| (at, std::cmp::Reverse(outcome)));
         tries.dedup_by_key(|&mut (at, _)| at);
         if tries.len() > MAX_TRIES {
             tries.drain(1..=tries.len() - MAX_TRIES);
         }
-        Self(tries)
+        Self(SmallVec::from_slice(&tries))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,6 +60,6 @@ impl Tries {
     }
 
     pub fn weight(&self) -> usize {
-        self.0.capacity() * size_of::<(Timestamp, TryOutcome)>()
+        if self.0.spilled() { size_of_val(&self.0[..]) } else { 0 }
     }
 }
