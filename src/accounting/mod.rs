@@ -30,7 +30,7 @@ mod volume;
 
 pub use advice::{Advice, advise};
 pub use bill::{Bill, Charge};
-pub use bytes_per_token::{BytesPerToken, Calibration, Generation};
+pub use bytes_per_token::{Calibration, Generation};
 pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};

@@ -8,7 +8,7 @@ use super::{
     Amount, AmountRange, Bill, Calibration, Calling, Prices, RequestSummary, Saving, ToolActivity, Wait,
     bill::is_free_refusal,
     estimate::{EstimateParams, ToolShare, estimate},
-    token_estimator::{Bound, TokenEstimator},
+    token_estimator::TokenEstimator,
     tools::ToolActivities,
 };
 use crate::wire::{
@@ -42,8 +42,8 @@ pub struct Pricing<'a> {
 }
 
 impl Pricing<'_> {
-    fn estimator(&self, model: &str, bound: Bound) -> TokenEstimator {
-        TokenEstimator::new(self.calibration, self.prices.resolve(model), bound)
+    fn estimators(&self, model: &str) -> [TokenEstimator; 3] {
+        TokenEstimator::for_each_bound(self.calibration, self.prices.resolve(model))
     }
 }
 
@@ -206,7 +206,7 @@ impl Observation<'_> {
         }
         let model = self.model().unwrap_or_default();
         let params = EstimateParams {
-            estimators: Bound::ALL.map(|bound| pricing.estimator(model, bound)),
+            estimators: pricing.estimators(model),
             tariff: pricing.prices.tariff(model, usage.terms),
             context_window: pricing.prices.context_window(model),
             trims_context_at: self.request.trims_context_at,
@@ -221,8 +221,7 @@ impl Observation<'_> {
         let model = message.unreported_fallback().or(message.model.as_ref()).map(Name::as_str);
         let model = model.or(self.model()).unwrap_or_default();
         let rate = pricing.prices.rates(model, usage).unwrap_or_default().output;
-        let [low, central, high] = Bound::ALL.map(|bound| {
-            let estimator = pricing.estimator(model, bound);
+        let [low, central, high] = pricing.estimators(model).map(|estimator| {
             let tokens =
                 estimator.text(output.prose, TextKind::Prose) + estimator.text(output.code, TextKind::Code);
             Amount::priced(tokens, rate)

@@ -1,6 +1,6 @@
 //! Turns bytes and blocks into tokens: the likeliest number, the fewest or the most.
 
-use super::{BytesPerToken, Calibration, Generation};
+use super::{Calibration, Generation};
 use crate::wire::TextKind;
 
 /// One of the three figures of a range.
@@ -40,21 +40,27 @@ pub(super) enum Markup {
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct TokenEstimator {
-    bytes_per_token: BytesPerToken,
+    /// By [`TextKind`].
+    tokens_per_byte: [f64; 3],
     pub bound: Bound,
 }
 
 impl TokenEstimator {
-    pub fn new(calibration: &Calibration, model: &str, bound: Bound) -> Self {
-        let generation = match Generation::named_in(model) {
-            None if bound == Bound::High => Generation::From47,
-            _ => Generation::of(model),
-        };
-        Self { bytes_per_token: calibration.bytes_per_token(generation), bound }
+    pub fn for_each_bound(calibration: &Calibration, model: &str) -> [Self; 3] {
+        let named = Generation::named_in(model);
+        Bound::ALL.map(|bound| {
+            let unnamed = if bound == Bound::High { Generation::From47 } else { Generation::UpTo46 };
+            let bytes_per_token = calibration.bytes_per_token(named.unwrap_or(unnamed));
+            let kinds = [TextKind::Data, TextKind::Code, TextKind::Prose];
+            Self {
+                tokens_per_byte: kinds.map(|kind| bound.pick(TEXT_FACTOR) / bytes_per_token.of(kind)),
+                bound,
+            }
+        })
     }
 
     pub fn text(&self, bytes: u64, kind: TextKind) -> f64 {
-        bytes as f64 / self.bytes_per_token.of(kind) * self.bound.pick(TEXT_FACTOR)
+        bytes as f64 * self.tokens_per_byte[kind as usize]
     }
 
     /// For one block.
