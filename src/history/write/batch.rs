@@ -76,7 +76,7 @@ impl Batch {
         for mut row in rows(&detail) {
             let opened = limit.admit(time, &mut row, is_app_configured);
             bytes += opened * (TOTALS_ROW_BYTES + 2 * row.key.values().map(str::len).iter().sum::<usize>());
-            self.additions.add(time, &row);
+            self.additions.add(time, row);
         }
         self.bytes += bytes as i64;
         let numbers = [time, id, severity(&detail) as i64, bytes as i64];

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use crate::history::{
     database::{Connection, Value},
     error::Result,
@@ -20,23 +22,24 @@ pub type Place = (i64, i64, Key);
 #[derive(Default)]
 pub struct Additions {
     totals: BTreeMap<Place, Sums>,
+    /// By the start of an hour. These go to that hour and to its day.
+    hourly: HashMap<(i64, Key), Sums>,
     unpriced: BTreeMap<(Place, Unpriced), Sums>,
 }
 
 impl Additions {
     pub fn rows(&self) -> usize {
-        self.totals.len() + self.unpriced.len()
+        self.totals.len() + 2 * self.hourly.len() + self.unpriced.len()
     }
 
     /// Adds it to the hour and to the day of `time`.
-    pub fn add(&mut self, time: i64, row: &Row) {
-        for hours in [1, 24] {
-            let place = (hours, time::floor(time, hours * time::HOUR), row.key.clone());
-            for (unpriced, sums) in &row.unpriced {
-                *self.unpriced.entry((place.clone(), *unpriced)).or_default() += sums;
+    pub fn add(&mut self, time: i64, row: Row) {
+        for (unpriced, sums) in &row.unpriced {
+            for place in places(time, &row.key) {
+                *self.unpriced.entry((place, *unpriced)).or_default() += sums;
             }
-            self.add_at(place, &row.sums);
         }
+        *self.hourly.entry((time::floor(time, time::HOUR), row.key)).or_default() += &row.sums;
     }
 
     pub fn add_at(&mut self, place: Place, sums: &Sums) {
@@ -47,13 +50,16 @@ impl Additions {
         let unpriced =
             self.unpriced.iter().map(|((place, unpriced), sums)| values(place, &unpriced.values(), sums));
         upsert(connection, "ptc_unpriced", &Unpriced::COLUMNS, unpriced)?;
-        upsert(
-            connection,
-            "ptc_totals",
-            &[],
-            self.totals.iter().map(|(place, sums)| values(place, &[], sums)),
-        )
+        let mut totals = self.totals.clone();
+        for ((hour, key), sums) in &self.hourly {
+            places(*hour, key).into_iter().for_each(|place| *totals.entry(place).or_default() += sums);
+        }
+        upsert(connection, "ptc_totals", &[], totals.iter().map(|(place, sums)| values(place, &[], sums)))
     }
+}
+
+fn places(time: i64, key: &Key) -> [Place; 2] {
+    [1, 24].map(|hours| (hours, time::floor(time, hours * time::HOUR), key.clone()))
 }
 
 fn values<'a>((hours, start, key): &'a Place, more_keys: &[Value<'a>], sums: &Sums) -> Vec<Value<'a>> {
