@@ -4,12 +4,11 @@ use std::{
     fs,
     path::Path,
     process::{Child, Stdio},
-    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
-use tokio::{net::TcpStream, time::sleep};
+use tokio::net::TcpStream;
 
 use crate::support::{
     client::Client,
@@ -19,8 +18,6 @@ use crate::support::{
 };
 
 const COUNTS_FILE: &str = "cachegrind.out";
-/// The history's writer gathers records for 250 ms before it writes them.
-const LAST_BATCH: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind<'a> {
@@ -141,13 +138,6 @@ impl Kind<'_> {
 }
 
 impl Proxy {
-    /// Lets a gateway write the records that it has queued, so that their cost falls in their round.
-    pub async fn settle(&self) {
-        if self.admin.is_some() {
-            sleep(LAST_BATCH).await;
-        }
-    }
-
     /// In user and kernel mode, over all of its threads.
     pub fn cpu_seconds(&self) -> f64 {
         let nanoseconds =

@@ -81,19 +81,8 @@ impl Load {
         Self { body: Arc::new(Template::new(&history::of_size(bytes))), history, reply }
     }
 
-    /// Returns how long each request took.
-    pub async fn run(&self, url: &str, connections: usize, duration: Duration) -> Vec<f64> {
-        let callers: Vec<_> = (0..connections).map(|_| Caller::new(url, self)).collect();
-        let end = Instant::now() + duration;
-        let callers = callers.into_iter().map(|mut caller| async move {
-            let mut seconds = Vec::new();
-            while let Some(start) = Some(Instant::now()).filter(|&now| now < end) {
-                caller.complete().await;
-                seconds.push(start.elapsed().as_secs_f64());
-            }
-            seconds
-        });
-        JoinSet::from_iter(callers).join_all().await.concat()
+    pub fn callers(&self, url: &str, connections: usize) -> Callers {
+        Callers((0..connections).map(|_| Caller::new(url, self)).collect())
     }
 
     /// Sends exactly this many requests, one after another.
@@ -113,5 +102,26 @@ impl Load {
             open.push(response);
         }
         open
+    }
+}
+
+/// They keep their connections and their conversations from one run to the next.
+pub struct Callers(Vec<Caller>);
+
+impl Callers {
+    /// Returns how long each request took.
+    pub async fn run(&mut self, duration: Duration) -> Vec<f64> {
+        let end = Instant::now() + duration;
+        let tasks = self.0.drain(..).map(|mut caller| async move {
+            let mut seconds = Vec::new();
+            while let Some(start) = Some(Instant::now()).filter(|&now| now < end) {
+                caller.complete().await;
+                seconds.push(start.elapsed().as_secs_f64());
+            }
+            (caller, seconds)
+        });
+        let seconds: Vec<_>;
+        (self.0, seconds) = JoinSet::from_iter(tasks).join_all().await.into_iter().unzip();
+        seconds.concat()
     }
 }

@@ -11,15 +11,19 @@ mod table;
 use std::{path::PathBuf, process, time::Duration};
 
 use clap::Parser;
+use tokio::time::sleep;
 
 use self::{
     api::Reply,
-    contenders::{Kind, Setup},
+    contenders::{Kind, Proxy, Setup},
     load::{CONNECTIONS, History, Load},
     support::{server, tls::Identity},
     table::Spread,
 };
 
+const SLICE: Duration = Duration::from_millis(100);
+/// The history's writer gathers records for 250 ms. Their cost belongs to their round.
+const LAST_BATCH: Duration = Duration::from_millis(400);
 const OPEN_STREAMS: usize = 1000;
 /// The requests whose instructions are not counted.
 const WARM_UP: usize = 3;
@@ -142,7 +146,7 @@ impl Bench<'_> {
         name.contains(&self.options.filter)
     }
 
-    /// Loads the proxies in turn, round after round.
+    /// In a round the proxies take short turns, so that a busy spell of the machine hits them all alike.
     async fn rounds(
         &self,
         upstream: &str,
@@ -150,33 +154,33 @@ impl Bench<'_> {
         connections: usize,
         setup: Setup,
     ) -> Vec<Vec<Measured>> {
-        let duration = Duration::from_millis(self.options.milliseconds);
         let mut proxies = Vec::new();
         for kind in &self.kinds {
-            let proxy = kind.start(upstream, &self.authority, setup).await;
-            let warm_up = load.run(&proxy.url, connections, duration / 2).await.len();
-            proxy.settle().await;
-            proxies.push((proxy, warm_up));
+            proxies.push(kind.start(upstream, &self.authority, setup).await);
         }
-        let mut rounds = Vec::new();
-        for _ in 0..self.options.rounds {
-            let mut round = Vec::new();
-            for (proxy, requests) in &mut proxies {
-                let before = proxy.cpu_seconds();
-                let seconds = load.run(&proxy.url, connections, duration).await;
-                proxy.settle().await;
-                *requests += seconds.len();
-                round.push(Measured {
-                    cpu_per_request: (proxy.cpu_seconds() - before) / seconds.len() as f64,
-                    median_duration: Spread::of(seconds).median,
-                });
+        let mut callers: Vec<_> = proxies.iter().map(|proxy| load.callers(&proxy.url, connections)).collect();
+        let (mut rounds, mut requests) = (Vec::new(), vec![0; proxies.len()]);
+        for _ in 0..=self.options.rounds {
+            let before: Vec<_> = proxies.iter().map(Proxy::cpu_seconds).collect();
+            let mut seconds = vec![Vec::new(); proxies.len()];
+            for _ in 0..self.options.milliseconds.div_ceil(SLICE.as_millis() as u64) {
+                for (callers, seconds) in callers.iter_mut().zip(&mut seconds) {
+                    seconds.extend(callers.run(SLICE).await);
+                }
             }
-            rounds.push(round);
+            sleep(LAST_BATCH).await;
+            let measure = |(n, seconds): (usize, Vec<f64>)| {
+                requests[n] += seconds.len();
+                let cpu_per_request = (proxies[n].cpu_seconds() - before[n]) / seconds.len() as f64;
+                Measured { cpu_per_request, median_duration: Spread::of(seconds).median }
+            };
+            rounds.push(seconds.into_iter().enumerate().map(measure).collect());
         }
-        for (proxy, requests) in &proxies {
-            proxy.assert_inspected(*requests).await;
+        for (proxy, requests) in proxies.iter().zip(requests) {
+            proxy.assert_inspected(requests).await;
         }
-        rounds
+        // The first was to warm up.
+        rounds.split_off(1)
     }
 
     async fn cpu(&self, name: &str, upstream: &str, load: &Load, setup: Setup) {
@@ -220,7 +224,7 @@ impl Bench<'_> {
             return;
         }
         let direct =
-            Spread::of(load.run(upstream, 1, Duration::from_millis(self.options.milliseconds)).await);
+            Spread::of(load.callers(upstream, 1).run(Duration::from_millis(self.options.milliseconds)).await);
         let rounds = self.rounds(upstream, load, 1, Setup::SecondCore).await;
         let added = |n: usize| {
             Spread::of(rounds.iter().map(|round| (round[n].median_duration - direct.median) * 1e6))
