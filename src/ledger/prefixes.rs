@@ -22,11 +22,14 @@ use crate::{
     },
 };
 
-const CAPACITY: usize = 4 << 20;
+const PREFIX_BYTES: usize = 3 << 20;
+const SEEN_BYTES: usize = 1 << 20;
 const RETENTION: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct PrefixCache {
     table: Table<Arc<Prefix>>,
+    /// By the digest of a history's first chunk. One that comes only once is not worth hashing or keeping.
+    seen: Table<Seen>,
     /// Random, so that no client can work out two texts with one digest.
     secret: [u8; DEFAULT_SECRET_LENGTH],
     chunk_bytes: usize,
@@ -56,13 +59,26 @@ impl TableEntry for Arc<Prefix> {
     }
 }
 
+#[derive(Clone)]
+struct Seen(Timestamp);
+
+impl TableEntry for Seen {
+    fn kept_until(&self) -> Timestamp {
+        self.0 + RETENTION
+    }
+
+    fn heap_bytes(&self) -> usize {
+        0
+    }
+}
+
 /// One request's use of the cache.
 pub struct CachedPrefix<'a> {
     cache: &'a PrefixCache,
     text: &'a [u8],
     /// Where the messages begin.
     start: usize,
-    /// The digests of the credential and the first 0, 1, 2… chunks from there. Empty for a short request.
+    /// The digests of the credential and the first 0, 1, 2… chunks from there. Empty for a short or new history.
     chain: Vec<Key>,
     /// The prefix that was skipped.
     hit: Option<Arc<Prefix>>,
@@ -73,7 +89,7 @@ impl PrefixCache {
     pub fn new(chunk_bytes: usize) -> Self {
         let mut secret = [0; DEFAULT_SECRET_LENGTH];
         SystemRandom::new().fill(&mut secret).expect("the system has random numbers");
-        Self { table: Table::new(CAPACITY), secret, chunk_bytes }
+        Self { table: Table::new(PREFIX_BYTES), seen: Table::new(SEEN_BYTES), secret, chunk_bytes }
     }
 
     /// Indexes a request. If `may_skip`, the document lacks the messages that this credential has sent before.
@@ -90,7 +106,7 @@ impl PrefixCache {
             if key != b"messages" || cached.start > 0 || text.len() - start < 2 * self.chunk_bytes {
                 return 0;
             }
-            (cached.start, cached.chain) = (start, self.chain(scope, &text[start..]));
+            (cached.start, cached.chain) = (start, self.chain_if_seen(scope, &text[start..], now));
             cached.hit = may_skip.then(|| cached.find(now)).flatten();
             cached.skipped_bytes()
         })?;
@@ -99,12 +115,21 @@ impl PrefixCache {
 
     pub(super) fn drop_expired(&self, now: Timestamp) {
         self.table.drop_expired(now);
+        self.seen.drop_expired(now);
     }
 
-    fn chain(&self, scope: Scope, text: &[u8]) -> Vec<Key> {
+    fn chain_if_seen(&self, scope: Scope, text: &[u8], now: Timestamp) -> Vec<Key> {
+        let first = self.link(scope.into(), &text[..self.chunk_bytes]);
+        if self
+            .seen
+            .update(first, None, now, |_| Some(Seen(now)))
+            .is_none_or(|change| change.before.is_none())
+        {
+            return Vec::new();
+        }
         let mut chain = Vec::with_capacity(1 + text.len() / self.chunk_bytes);
-        chain.push(Key::from(scope));
-        for (number, chunk) in text.chunks_exact(self.chunk_bytes).enumerate() {
+        chain.extend([scope.into(), first]);
+        for (number, chunk) in text.chunks_exact(self.chunk_bytes).enumerate().skip(1) {
             chain.push(self.link(chain[number], chunk));
         }
         chain
@@ -174,7 +199,8 @@ impl CachedPrefix<'_> {
 
     /// The longest prefix that is known.
     fn find(&self, now: Timestamp) -> Option<Arc<Prefix>> {
-        let mut candidates = self.chain[1..].iter().rev().filter_map(|&key| self.cache.table.get(key, now));
+        let mut candidates =
+            self.chain.iter().skip(1).rev().filter_map(|&key| self.cache.table.get(key, now));
         candidates.find(|prefix| self.digest(prefix.length) == Some(prefix.digest))
     }
 

@@ -40,7 +40,8 @@ async fn a_known_history_is_skipped_for_its_own_credential_and_gives_the_same_re
     for bytes in [100_000, 3_000_000] {
         let (api, gateway) = with_script(&DEBUG_LOG);
         let mut records = Vec::new();
-        for (number, key, is_known) in [(1, "key-one", false), (2, "key-one", true), (3, "key-two", false)] {
+        for (number, key) in (1..).zip(["key-one", "key-one", "key-one", "key-two"]) {
+            let is_known = number == 3;
             api.then_message(&response(json!({"usage": {"input_tokens": 9000, "output_tokens": 50}})), false);
             let request = turn(bytes, number);
             let (reply, skipped, record) = send(&gateway, key, &request).await;
@@ -50,7 +51,7 @@ async fn a_known_history_is_skipped_for_its_own_credential_and_gives_the_same_re
             records.push(["estimated", "tools", "conversation"].map(|field| record[field].clone()));
         }
         assert!(records[0].iter().all(|field| !field.is_null()), "{records:?}");
-        assert_eq!([&records[1], &records[2]], [&records[0]; 2]);
+        assert!(records.iter().all(|record| *record == records[0]), "{records:?}");
     }
 }
 
@@ -72,7 +73,10 @@ async fn a_finding_after_a_known_history_is_what_it_would_be_without_it() {
     });
     for (request, findings) in [(refused, "results-only=deny"), (repaired, "hidden-cache-control=repair")] {
         let mut outcomes = Vec::new();
-        send(&gateway, "key-one", &turn(100_000, 1)).await;
+        for _ in 0..2 {
+            send(&gateway, "key-one", &turn(100_000, 1)).await;
+        }
+        assert!(send(&gateway, "key-one", &turn(100_000, 1)).await.1 > 0);
         for key in ["key-one", "key-two"] {
             let (reply, skipped, record) = send(&gateway, key, &request).await;
             assert_eq!((reply.findings(), skipped), (findings, 0));

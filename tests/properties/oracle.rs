@@ -85,6 +85,8 @@ pub fn prefixes<'a>(requests: impl IntoIterator<Item = &'a [u8]>) -> Vec<bool> {
         )
     };
     let check = |text: &[u8]| {
+        // A history is remembered only from its second sight on.
+        _ = cache.parse(text, MAX_VALUES, scope, false, now);
         let (plain, parsed) = (Document::parse(text), cache.parse(text, MAX_VALUES, scope, true, now));
         assert_eq!(plain.as_ref().err(), parsed.as_ref().err());
         let (Ok(plain), Ok((document, cached))) = (plain, parsed) else { return false };
