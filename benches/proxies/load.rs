@@ -22,7 +22,6 @@ use crate::{
     },
 };
 
-pub const CONNECTIONS: usize = 16;
 static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
 
 #[derive(Clone)]

@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use self::{
     api::Reply,
     contenders::{Kind, Proxy, Setup},
-    load::{CONNECTIONS, History, Load},
+    load::{History, Load},
     support::{server, tls::Identity},
     table::Spread,
 };
@@ -39,6 +39,8 @@ struct Options {
     /// How long each proxy is loaded in each round
     #[arg(long, default_value_t = 1000)]
     milliseconds: u64,
+    #[arg(long, default_value_t = 16)]
+    connections: usize,
     /// The build to measure, by its absolute path
     #[arg(long, default_value = env!("CARGO_BIN_EXE_ptc-gateway"))]
     gateway: PathBuf,
@@ -187,7 +189,7 @@ impl Bench<'_> {
         if !self.wants(name) {
             return;
         }
-        let rounds = self.rounds(upstream, load, CONNECTIONS, setup).await;
+        let rounds = self.rounds(upstream, load, self.options.connections, setup).await;
         let nginx = Spread::of(rounds.iter().map(|round| round[0].cpu_per_request * 1e6 / units(load)));
         let ratio = |(of, to): (usize, usize)| {
             Spread::of(rounds.iter().map(|round| round[of].cpu_per_request / round[to].cpu_per_request))
