@@ -14,7 +14,7 @@ pub(super) fn build(text: &[u8], max_values: usize, skip: Skip) -> Result<Vec<En
 
 #[inline(always)]
 fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<Vec<Entry>, Error> {
-    let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).clamp(8, 2048));
+    let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).clamp(8, 2048).min(max_values));
     // While a container is open, its `size` holds its own parent: the index is its own stack.
     let mut parent = NO_PARENT;
     let mut in_object = false;
@@ -49,8 +49,8 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<
             _ if text[at..].starts_with(b"false") => (Kind::False, at + 5, 0),
             _ => return Err(syntax(at, "a value")),
         };
-        if entries.len() == max_values {
-            return Err(Error::TooManyValues);
+        if entries.len() == entries.capacity() {
+            grow(&mut entries, at, text.len(), max_values)?;
         }
         entries.push(Entry {
             key_start: key_start as u32,
@@ -97,6 +97,15 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<
             depth -= 1;
         }
     }
+}
+
+/// Expects the rest of the text to be as dense as what has been read, so that the entries are seldom moved twice.
+#[cold]
+fn grow(entries: &mut Vec<Entry>, read: usize, length: usize, max_values: usize) -> Result<(), Error> {
+    let room = max_values.checked_sub(entries.len()).filter(|&room| room > 0).ok_or(Error::TooManyValues)?;
+    let expected = (entries.len() as f64 * (length - read) as f64 / read as f64) as usize;
+    entries.reserve_exact((expected + entries.len() / 2).min(8 * entries.len()).min(room));
+    Ok(())
 }
 
 #[inline(always)]

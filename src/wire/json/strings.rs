@@ -41,37 +41,53 @@ impl Scanner {
     }
 }
 
-#[inline(always)]
+/// A function of its own, so that its loop has the registers to itself.
+#[inline(never)]
 fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
-    let mut escapes = Escapes::default();
-    let (mut block, mut marks) = (start, 0);
+    simd.vectorize(
+        #[inline(always)]
+        || scan_blocks(simd, text, start),
+    )
+}
+
+#[inline(always)]
+fn scan_blocks<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Error> {
+    let (mut block, mut carry, mut escapes, mut marks) = (start, 0, 0, 0);
+    let mut unicode = UnicodeEscapes::default();
     loop {
-        // Zeros are control characters, so an unclosed string fails at the text's end.
-        let bytes = zero_padded(simd, text, block);
-        let quotes = bytes.simd_eq(b'"').to_bitmask();
-        let backslashes = bytes.simd_eq(b'\\').to_bitmask();
-        let escaped = escapes.find(backslashes);
-        let stops = (quotes & !escaped) | bytes.simd_lt(b' ').to_bitmask();
-        let inside = stops.wrapping_sub(1) & !stops;
-        let escaped = escaped & inside;
+        let mut whole_blocks = text[block..].as_chunks::<64>().0.iter();
+        // Most blocks need no second look.
+        let masks = loop {
+            let Some(bytes) = whole_blocks.next() else {
+                // Zeros are control characters, so an unclosed string fails at the text's end.
+                let mut padded = [0; 64];
+                padded[..text.len() - block].copy_from_slice(&text[block..]);
+                break Masks::of(simd, &padded, &mut carry);
+            };
+            let masks = Masks::of(simd, bytes, &mut carry);
+            if masks.stops | masks.rare != 0 {
+                break masks;
+            }
+            escapes += masks.escaped.count_ones() as usize;
+            marks += masks.marks.count_ones() as usize;
+            block += 64;
+        };
 
-        let ranges = (bytes - b'0').simd_le(b'>' - b'0') | (bytes - b'{').simd_le(b'}' - b'{');
-        marks += (((ranges | bytes.simd_eq(b',')).to_bitmask() | quotes) & inside).count_ones() as usize;
-
-        escapes.saved += escaped.count_ones() as usize;
-        let mut rare = escaped & !(quotes | backslashes | bytes.simd_eq(b'n').to_bitmask());
+        let inside = masks.stops.wrapping_sub(1) & !masks.stops;
+        escapes += (masks.escaped & inside).count_ones() as usize;
+        marks += (masks.marks & inside).count_ones() as usize;
+        let mut rare = masks.rare & inside;
         while rare != 0 {
-            escapes.check(text, block + rare.trailing_zeros() as usize)?;
+            unicode.check(text, block + rare.trailing_zeros() as usize)?;
             rare &= rare - 1;
         }
-
-        if stops != 0 {
-            let close = block + stops.trailing_zeros() as usize;
+        if masks.stops != 0 {
+            let close = block + masks.stops.trailing_zeros() as usize;
             return match text.get(close) {
                 Some(b'"') => Ok(Scanned {
                     close,
-                    decoded_len: close - start - escapes.saved,
-                    marks: Some(marks + escapes.marks - escapes.hex_digits),
+                    decoded_len: close - start - escapes - unicode.saved,
+                    marks: Some(marks + unicode.marks - unicode.hex_digits),
                 }),
                 _ => Err(Error::Syntax {
                     offset: close,
@@ -85,50 +101,65 @@ fn scan_any<S: Simd>(simd: S, text: &[u8], start: usize) -> Result<Scanned, Erro
 
 /// `start` is just past the opening quote of a string that has been scanned.
 pub(super) fn count_marks(text: &[u8], start: usize) -> usize {
-    let scanned = dispatch!(Level::new(), simd => scan_any(simd, text, start));
+    let scanned = dispatch!(Level::new(), simd => scan_blocks(simd, text, start));
     scanned.ok().and_then(|string| string.marks).expect("the index has checked every string")
 }
 
-#[inline(always)]
-fn zero_padded<S: Simd>(simd: S, text: &[u8], block: usize) -> u8x64<S> {
-    match text.get(block..block + 64) {
-        Some(whole) => u8x64::from_slice(simd, whole),
-        None => {
-            let mut padded = [0; 64];
-            padded[..text.len() - block].copy_from_slice(&text[block..]);
-            u8x64::from_slice(simd, &padded)
+/// A bit for each of 64 bytes.
+struct Masks {
+    /// Quotes that are not escaped, and control characters.
+    stops: u64,
+    escaped: u64,
+    /// Escapes other than `\"`, `\\` and `\n`.
+    rare: u64,
+    marks: u64,
+}
+
+impl Masks {
+    /// `carry` is 1 when a block ends on a backslash that escapes the next block's first byte.
+    #[inline(always)]
+    fn of<S: Simd>(simd: S, bytes: &[u8; 64], carry: &mut u64) -> Self {
+        let bytes = u8x64::from_slice(simd, bytes);
+        let quotes = bytes.simd_eq(b'"').to_bitmask();
+        let backslashes = bytes.simd_eq(b'\\').to_bitmask();
+        let escaped = find_escaped(backslashes, carry);
+        let ranges = (bytes - b'0').simd_le(b'>' - b'0') | (bytes - b'{').simd_le(b'}' - b'{');
+        Self {
+            stops: (quotes & !escaped) | bytes.simd_lt(b' ').to_bitmask(),
+            escaped,
+            rare: escaped & !(quotes | backslashes | bytes.simd_eq(b'n').to_bitmask()),
+            marks: (ranges | bytes.simd_eq(b',')).to_bitmask() | quotes,
         }
     }
 }
 
+/// The bytes that follow an odd run of backslashes.
+///
+/// Subtracting borrows along each run, and the odd bits make the result tell runs of odd and
+/// even length apart wherever they start. The method is simdjson's.
+#[inline(always)]
+fn find_escaped(backslashes: u64, carry: &mut u64) -> u64 {
+    const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    let starters = backslashes & !*carry;
+    let runs = ((starters << 1) | ODD_BITS).wrapping_sub(starters) ^ ODD_BITS;
+    let escaped = runs ^ (backslashes | *carry);
+    *carry = (runs & backslashes) >> 63;
+    escaped
+}
+
+/// What a string's `\u` escapes change in its counts.
 #[derive(Default)]
-struct Escapes {
-    /// 1 when the last block ended on a backslash that escapes this block's first byte.
-    carry: u64,
-    /// How much shorter the decoded string is.
+struct UnicodeEscapes {
+    /// How much shorter they make the decoded string, besides their backslashes.
     saved: usize,
-    /// The `\u` escapes that stand for a mark, and the decimal digits in all of them, which are none.
+    /// Those that stand for a mark, and the decimal digits in all of them, which are none.
     marks: usize,
     hex_digits: usize,
     /// Where the `u` of a low surrogate would complete the high one just seen.
     pair_at: usize,
 }
 
-impl Escapes {
-    /// The bytes that follow an odd run of backslashes.
-    ///
-    /// Subtracting borrows along each run, and the odd bits make the result tell runs of odd and
-    /// even length apart wherever they start. The method is simdjson's.
-    #[inline(always)]
-    fn find(&mut self, backslashes: u64) -> u64 {
-        const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
-        let starters = backslashes & !self.carry;
-        let runs = ((starters << 1) | ODD_BITS).wrapping_sub(starters) ^ ODD_BITS;
-        let escaped = runs ^ (backslashes | self.carry);
-        self.carry = (runs & backslashes) >> 63;
-        escaped
-    }
-
+impl UnicodeEscapes {
     /// Checks an escape other than `\"`, `\\` and `\n`. `at` is just past its backslash.
     #[inline]
     fn check(&mut self, text: &[u8], at: usize) -> Result<(), Error> {
@@ -152,7 +183,8 @@ impl Escapes {
         };
         self.saved += 5 - decoded;
         self.hex_digits += text[at + 1..][..4].iter().filter(|digit| digit.is_ascii_digit()).count();
-        self.marks += usize::from(matches!(unit.and_then(char::from_u32), Some('0'..='>' | '{'..='}' | ',' | '"')));
+        self.marks +=
+            usize::from(matches!(unit.and_then(char::from_u32), Some('0'..='>' | '{'..='}' | ',' | '"')));
         Ok(())
     }
 }
