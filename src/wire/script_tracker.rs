@@ -41,6 +41,7 @@ impl ScriptTracker {
     }
 }
 
+#[inline]
 fn starts_script(block: &Block) -> bool {
     block.runs_code && block.by_assistant && is_script(block.node.get("name"))
 }

@@ -12,6 +12,7 @@ use super::{
 
 /// Data has a digit or a separator more often than once in this many bytes.
 const BYTES_PER_MARK: usize = 6;
+const TIMEOUT_MARK: &str = "TimeoutError: Calling tool";
 
 /// Kinds of text that differ in bytes per token.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,17 +62,18 @@ pub enum ScriptEnding {
 
 impl ScriptEnding {
     /// From the `content` of a run's result.
-    pub(super) fn of(content: Option<Node>) -> Self {
+    pub(super) fn of<'a>(content: Option<Node<'a>>) -> Self {
         let Some(content) = content else { return Self::Finished };
-        let mut timed_out = false;
-        for_each_timeout(content, |_| timed_out = true);
-        let exit_failed = content.given("return_code").is_some_and(|code| code.as_u64() != Some(0));
+        let given = |member: Option<Node<'a>>| member.filter(|value| !value.is_null());
+        let [return_code, error_code, stderr] =
+            content.fields(["return_code", "error_code", "stderr"]).map(given);
+        let exit_failed = return_code.is_some_and(|code| code.raw() != b"0");
+        let stderr = stderr.and_then(Node::bytes).filter(|stderr| !stderr.is_empty());
+        let mentions = |text: &str| {
+            stderr.as_ref().is_some_and(|stderr| memmem::find(stderr, text.as_bytes()).is_some())
+        };
         // A timeout is documented to leave the return code at 0, so other exceptions may too.
-        let has_raised = content
-            .get("stderr")
-            .and_then(Node::bytes)
-            .is_some_and(|stderr| memmem::find(&stderr, b"Traceback").is_some());
-        match (timed_out, exit_failed || has_raised || content.given("error_code").is_some()) {
+        match (mentions(TIMEOUT_MARK), exit_failed || mentions("Traceback") || error_code.is_some()) {
             (true, _) => Self::TimedOut,
             (false, true) => Self::Failed,
             (false, false) => Self::Finished,
@@ -128,13 +130,12 @@ pub(super) fn output_bytes(content: Node) -> u64 {
 /// The tool that each timeout in a run's `stderr` names, from the `content` of its result. A script can
 /// write anything there, so a name is not to be shown unless it is known from elsewhere.
 pub(super) fn for_each_timeout(content: Node, mut visit: impl FnMut(&[u8])) {
-    const MARK: &str = "TimeoutError: Calling tool";
     const MAX_NAME_BYTES: usize = 128;
     let Some(stderr) = content.get("stderr").and_then(Node::bytes).filter(|stderr| !stderr.is_empty()) else {
         return;
     };
-    for start in memmem::find_iter(&stderr, MARK) {
-        let quoted = stderr[start + MARK.len()..].strip_prefix(b" ['").unwrap_or_default();
+    for start in memmem::find_iter(&stderr, TIMEOUT_MARK) {
+        let quoted = stderr[start + TIMEOUT_MARK.len()..].strip_prefix(b" ['").unwrap_or_default();
         let length = quoted.iter().take(MAX_NAME_BYTES + 1).position(|&byte| byte == b'\'');
         visit(&quoted[..length.unwrap_or(0)]);
     }

@@ -130,12 +130,23 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Option<Node<'a>>; N] {
         let mut found = [None; N];
-        for member in self.members() {
-            for (slot, key) in found.iter_mut().zip(keys) {
-                if member.has_key(key) {
-                    *slot = Some(member);
+        let Document { text, entries } = self.document;
+        let (mut index, past) =
+            (self.index + 1, if self.kind() == Kind::Object { self.entry().size } else { 0 });
+        // Written out, since this loop is most of the reading of a history.
+        while index < past {
+            let (member, entry) = (Node::at(self.document, index), &entries[index as usize]);
+            let position = match entry.key_escaped {
+                false => {
+                    let own = &text[entry.key_start as usize..][..entry.key_len as usize];
+                    keys.iter().position(|key| key.as_bytes() == own)
                 }
+                true => keys.iter().position(|key| member.has_escaped_key(key)),
+            };
+            if let Some(position) = position {
+                found[position] = Some(member);
             }
+            index = if matches!(entry.kind, Kind::Array | Kind::Object) { entry.size } else { index + 1 };
         }
         found
     }
@@ -167,6 +178,8 @@ impl<'a> Node<'a> {
     /// A string's text, with whatever is not UTF-8 replaced.
     pub fn text(self) -> Option<Cow<'a, str>> {
         Some(match self.bytes()? {
+            // The strict check is several times as fast.
+            Cow::Borrowed(bytes) if let Ok(text) = str::from_utf8(bytes) => Cow::Borrowed(text),
             Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         })
