@@ -157,6 +157,10 @@ impl ConversationTotals {
             Ok(position) => position,
             Err(_) if self.tools.len() == MAX_TOOLS => return None,
             Err(position) => {
+                // A stream keeps its totals until it ends, and most have one tool.
+                if self.tools.is_empty() {
+                    self.tools.reserve_exact(1);
+                }
                 self.tools.insert(position, (Name::new(tool), ToolVolumes::default()));
                 position
             }

@@ -18,7 +18,7 @@ use tokio_util::io::poll_read_buf;
 /// One byte short of that first size.
 const MAX_READ: usize = 8 * 1024 - 1;
 /// So many connections may let it grow. That saves a copy, and seven of eight frames.
-static UNCAPPED: Semaphore = Semaphore::const_new(32);
+static UNCAPPED: Semaphore = Semaphore::const_new(16);
 /// On the others, while reads keep filling the buffer, this much is read at once, to save system calls.
 const READ_AHEAD: usize = 64 * 1024;
 /// By so many connections at most. In a burst of thousands of uploads, these buffers would fill the memory.

@@ -10,7 +10,6 @@ use tokio::runtime::Handle;
 
 use super::{Client, client, describe};
 use crate::{
-    body::Body,
     config::{Settings, StartError},
     telemetry::LogLimiter,
 };
@@ -45,7 +44,7 @@ impl HttpClient for CollectorClient {
     async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
         let client = self.client.clone();
         let exchange = async move {
-            let (head, body) = client.request(request.map(Body::from)).await?.into_parts();
+            let (head, body) = client.request(request.map(|body| Box::new(body.into()))).await?.into_parts();
             Ok(Response::from_parts(head, Limited::new(body, LARGEST_REPLY).collect().await?.to_bytes()))
         };
         let limit = opentelemetry_otlp::OTEL_EXPORTER_OTLP_TIMEOUT_DEFAULT;

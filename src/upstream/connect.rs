@@ -34,7 +34,9 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 /// Each open stream keeps a read buffer of up to this size.
 const READ_BUFFER: usize = 32 * 1024;
 
-pub(super) type Client = legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Socket>, BoxError>, Body>;
+/// The body is boxed because hyper keeps room for 32 requests with each connection.
+pub(super) type Client =
+    legacy::Client<BoxCloneSyncService<Uri, MaybeHttpsStream<Socket>, BoxError>, Box<Body>>;
 
 /// A client for the host of `origin`. It speaks HTTP/1.1: over HTTP/2 the pool would keep one
 /// connection, and queue the streams past its limit.

@@ -98,7 +98,7 @@ impl Inner {
             request = Box::pin(signer.sign(request)).await?;
         }
         let upload = UploadGuard::attach(&mut request);
-        let pending = self.client.request(request);
+        let pending = self.client.request(request.map(Box::new));
         let (host, limit) = (|| self.url.authority.clone(), self.silence_timeout);
         let answer = tokio::time::timeout(limit, pending).await;
         let response = answer.map_err(|_| UpstreamError::NoAnswer { host: host(), limit })?;

@@ -14,7 +14,7 @@ use crate::{
     large_bodies::{MB, body_of, noise_of},
     raw,
     rig::{Script, Settings, assert_has, gateway_to, gzip, with_script},
-    support::{app::with, eventually, gateway::Gateway, messages::*, server},
+    support::{app::with, client::Client, eventually, gateway::Gateway, messages::*, server},
 };
 
 const RATE_LIMITED: &str = "HTTP/1.1 429 Too Many Requests\r\nretry-after: 7\r\ncontent-length: 2\r\n\r\n{}";
@@ -219,4 +219,17 @@ async fn a_large_body_is_gunzipped_and_parsed_off_the_runtime_and_that_time_is_r
     gateway.reaches("ptc_own_time_seconds_count", 3.0).await;
     let recorded = gateway.total("ptc_own_time_seconds_sum").await;
     assert!(recorded > 0.8 * (in_all - on_runtime) / 100.0, "{recorded} s of {in_all} ticks");
+}
+
+#[tokio::test]
+async fn a_large_body_arrives_unchanged_on_more_connections_than_may_read_uncapped() {
+    let (api, gateway) = with_script(&[]);
+    // Each client keeps its connection open.
+    let clients: Vec<_> = (0..24).map(|_| Client::default()).collect();
+    for (number, client) in clients.iter().enumerate() {
+        let body = noise_of(300_000 + number);
+        assert_eq!(client.send(gateway.post("/v1/messages"), body.clone()).await.status, 200);
+        assert!(api.last().body() == &body, "connection {number}");
+    }
+    assert_eq!(gateway.total("ptc_uninspected_total").await, 0.0);
 }

@@ -11,7 +11,6 @@ use ring::{digest, hmac};
 use tower::BoxError;
 
 use crate::{
-    body::Body,
     config::Settings,
     upstream::{client, describe},
 };
@@ -61,7 +60,7 @@ impl HttpSend for Http {
     async fn http_send(&self, request: Request<Bytes>) -> Result<Response<Bytes>> {
         let exchange = async {
             let client = client(&self.0, request.uri())?;
-            let (head, body) = client.request(request.map(Body::from)).await?.into_parts();
+            let (head, body) = client.request(request.map(|body| Box::new(body.into()))).await?.into_parts();
             Ok(Response::from_parts(head, Limited::new(body, LARGEST_ANSWER).collect().await?.to_bytes()))
         };
         exchange.await.map_err(|error: BoxError| Error::unexpected(describe(&*error)))
