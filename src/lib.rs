@@ -79,7 +79,7 @@ pub mod internals {
         accounting::ConversationTotals,
         cli::run,
         history::{History, Record},
-        ledger::{PrefixCache, Scope},
+        ledger::{CacheAccess, PrefixCache, Scope},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
         wire::{
             Block, Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step,

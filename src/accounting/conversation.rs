@@ -178,7 +178,10 @@ impl ConversationTotals {
 
     /// About the bytes of memory that it takes.
     pub fn weight(&self) -> usize {
-        self.tools.capacity() * size_of::<(Name, ToolVolumes)>()
+        let names =
+            self.tools.iter().map(|(name, _)| name).chain(self.running.iter().map(|script| &script.id));
+        names.map(Name::len).sum::<usize>()
+            + self.tools.capacity() * size_of::<(Name, ToolVolumes)>()
             + self.running.capacity() * 2 * size_of::<Script>()
             + self.tools.iter().filter(|(_, tool)| tool.failed.is_some()).count() * size_of::<FailedVolumes>()
             + self.pauses.weight()

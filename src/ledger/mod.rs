@@ -38,7 +38,7 @@ pub use self::{
     delivery::{Delivered, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys},
-    prefixes::{CachedPrefix, PrefixCache},
+    prefixes::{CacheAccess, CachedPrefix, PrefixCache},
     response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,

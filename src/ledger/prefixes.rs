@@ -23,6 +23,8 @@ use crate::{
 };
 
 const PREFIX_BYTES: usize = 3 << 20;
+/// A heavier one would push out too many others.
+const MAX_WEIGHT: usize = PREFIX_BYTES / 8;
 const SEEN_BYTES: usize = 1 << 20;
 const RETENTION: SignedDuration = SignedDuration::from_hours(1);
 
@@ -72,6 +74,14 @@ impl TableEntry for Seen {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum CacheAccess {
+    ReadAndWrite,
+    /// For a request that must be read whole.
+    WriteOnly,
+    None,
+}
+
 /// One request's use of the cache.
 pub struct CachedPrefix<'a> {
     cache: &'a PrefixCache,
@@ -92,22 +102,26 @@ impl PrefixCache {
         Self { table: Table::new(PREFIX_BYTES), seen: Table::new(SEEN_BYTES), secret, chunk_bytes }
     }
 
-    /// Indexes a request. If `may_skip`, the document lacks the messages that this credential has sent before.
+    /// Indexes a request. If it may read the cache, the document lacks the messages that this credential has sent before.
     pub fn parse<'a>(
         &'a self,
         text: &'a [u8],
         max_values: usize,
         scope: Scope,
-        may_skip: bool,
+        access: CacheAccess,
         now: Timestamp,
     ) -> Result<(Document<'a>, CachedPrefix<'a>), json::Error> {
         let mut cached = CachedPrefix { cache: self, text, start: 0, chain: Vec::new(), hit: None };
         let document = Document::parse_skipping(text, max_values, &mut |key, start| {
-            if key != b"messages" || cached.start > 0 || text.len() - start < 2 * self.chunk_bytes {
+            if access == CacheAccess::None
+                || key != b"messages"
+                || cached.start > 0
+                || text.len() - start < 2 * self.chunk_bytes
+            {
                 return 0;
             }
             (cached.start, cached.chain) = (start, self.chain_if_seen(scope, &text[start..], now));
-            cached.hit = may_skip.then(|| cached.find(now)).flatten();
+            cached.hit = (access == CacheAccess::ReadAndWrite).then(|| cached.find(now)).flatten();
             cached.skipped_bytes()
         })?;
         Ok((document, cached))
@@ -182,7 +196,7 @@ impl CachedPrefix<'_> {
 
         totals.extend(history.steps_before(&cut));
         let length = cut.message.end - self.start;
-        let prefix = Prefix {
+        let prefix = Arc::new(Prefix {
             at: now,
             skipped: cut.message.start - self.start,
             length,
@@ -190,9 +204,11 @@ impl CachedPrefix<'_> {
             tools: self.tools_digest(request),
             settled: request.settle(&cut, hit.map(|prefix| &prefix.settled)),
             totals: totals.clone(),
-        };
-        self.forget();
-        self.cache.table.update(self.key(length), None, now, |_| Some(Arc::new(prefix)));
+        });
+        if prefix.heap_bytes() <= MAX_WEIGHT {
+            self.forget();
+            self.cache.table.update(self.key(length), None, now, |_| Some(prefix));
+        }
         totals.extend(history.steps_after(&cut));
         totals
     }
@@ -221,5 +237,66 @@ impl CachedPrefix<'_> {
 
     fn tools_digest(&self, request: &Request) -> Key {
         self.cache.digest(request.root.get("tools").map_or(&[], Node::raw))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn history(opening: &str, tool: &str) -> String {
+        let round = |n: u32| {
+            let call = json!({"type": "tool_use", "id": n.to_string(), "name": tool});
+            let result = json!({"type": "tool_result", "tool_use_id": n.to_string()});
+            [json!({"role": "assistant", "content": [call]}), json!({"role": "user", "content": [result]})]
+        };
+        let messages =
+            [json!({"role": "user", "content": opening})].into_iter().chain((0..4).flat_map(round));
+        json!({"messages": Vec::from_iter(messages)}).to_string()
+    }
+
+    /// Whether the last of three such requests skips anything.
+    fn skips(cache: &PrefixCache, text: &str, access: [CacheAccess; 3], times: [Timestamp; 3]) -> bool {
+        let send = |(access, now)| {
+            let scope = Scope::new([].into_iter());
+            let (document, cached) =
+                cache.parse(text.as_bytes(), json::MAX_VALUES, scope, access, now).unwrap();
+            let mut request = Request::read(document.root());
+            assert!(cached.resume(&mut request));
+            cached.totals(&request, true, now);
+            cached.skipped_bytes() > 0
+        };
+        Vec::from_iter(access.into_iter().zip(times).map(send))[2]
+    }
+
+    const ALWAYS: [CacheAccess; 3] = [CacheAccess::ReadAndWrite; 3];
+    const AT_ONCE: [Timestamp; 3] = [Timestamp::UNIX_EPOCH; 3];
+
+    #[test]
+    fn it_stays_within_its_size_however_long_the_names_of_tools_are() {
+        let (cache, tool) = (PrefixCache::new(64), "x".repeat(100_000));
+        for number in 0..50 {
+            assert!(skips(&cache, &history(&number.to_string(), &tool), ALWAYS, AT_ONCE));
+        }
+        let mut kept = 0;
+        cache.table.for_each(|_, _| kept += tool.len());
+        assert!(kept <= PREFIX_BYTES, "{kept}");
+        assert!(!skips(&cache, &history("Hello", &"x".repeat(MAX_WEIGHT)), ALWAYS, AT_ONCE));
+    }
+
+    #[test]
+    fn a_prefix_serves_for_an_hour_and_only_requests_that_may_use_it() {
+        use CacheAccess::{None, ReadAndWrite, WriteOnly};
+        let skips = |access, minutes| {
+            let [start, ..] = AT_ONCE;
+            let times = [start, start, start + SignedDuration::from_mins(minutes)];
+            skips(&PrefixCache::new(64), &history("Hello", "notify"), access, times)
+        };
+        assert_eq!([skips(ALWAYS, 59), skips(ALWAYS, 61)], [true, false]);
+        assert!(skips([WriteOnly, WriteOnly, ReadAndWrite], 0));
+        assert!(!skips([ReadAndWrite, ReadAndWrite, WriteOnly], 0));
+        assert!(!skips([None, None, ReadAndWrite], 0));
     }
 }

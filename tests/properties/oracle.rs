@@ -4,8 +4,8 @@
 #![allow(dead_code, reason = "each fuzz target needs one")]
 
 use ptc_gateway::internals::{
-    Block, Call, ConversationTotals, Levels, PendingCalls, PrefixCache, PriorState, Request, ResponseParser,
-    ResponseSummary, Route, RuleContext, Scope, Step, Verdict, evaluate,
+    Block, CacheAccess, Call, ConversationTotals, Levels, PendingCalls, PrefixCache, PriorState, Request,
+    ResponseParser, ResponseSummary, Route, RuleContext, Scope, Step, Verdict, evaluate,
     json::{Document, Kind, MAX_VALUES, Node},
     splice,
 };
@@ -86,8 +86,9 @@ pub fn prefixes<'a>(requests: impl IntoIterator<Item = &'a [u8]>) -> Vec<bool> {
     };
     let check = |text: &[u8]| {
         // A history is remembered only from its second sight on.
-        _ = cache.parse(text, MAX_VALUES, scope, false, now);
-        let (plain, parsed) = (Document::parse(text), cache.parse(text, MAX_VALUES, scope, true, now));
+        _ = cache.parse(text, MAX_VALUES, scope, CacheAccess::WriteOnly, now);
+        let (plain, parsed) =
+            (Document::parse(text), cache.parse(text, MAX_VALUES, scope, CacheAccess::ReadAndWrite, now));
         assert_eq!(plain.as_ref().err(), parsed.as_ref().err());
         let (Ok(plain), Ok((document, cached))) = (plain, parsed) else { return false };
         let (whole, mut request) = (Request::read(plain.root()), Request::read(document.root()));

@@ -63,6 +63,7 @@ fn a_block_that_a_rule_looks_for_is_never_skipped() {
     let fallback = json!({"type": "fallback", "to": {"model": "claude-opus-5-5"}});
     let removal = json!({"type": "tool_removal", "tool": {"name": "notify"}});
     let compaction = json!({"type": "compaction", "content": "So far"});
+    let mut skipped = 0;
     for seed in 0..SEEDS / 2 {
         let messages = [valid(seed), rounds(0..3)].concat();
         for (message, position, block) in blocks(&messages) {
@@ -75,10 +76,11 @@ fn a_block_that_a_rule_looks_for_is_never_skipped() {
                 let mut changed = messages.clone();
                 changed[message]["content"].as_array_mut().unwrap().splice(position..=position, blocks);
                 let (original, changed) = (request_with(&messages), request_with(&changed));
-                skips_last(&[original.clone(), changed.clone(), changed, original]);
+                skipped += usize::from(skips_last(&[original.clone(), changed.clone(), changed, original]));
             }
         }
     }
+    assert!(skipped > 0);
 }
 
 #[test]

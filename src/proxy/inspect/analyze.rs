@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     accounting::Habits,
-    ledger::{CachedPrefix, Ledger, Lookup, LookupKeys},
+    ledger::{CacheAccess, CachedPrefix, Ledger, Lookup, LookupKeys},
     proxy::{
         buffer::Buffer,
         calibration::Calibrator,
@@ -75,8 +75,7 @@ struct Job {
     credential: Credential,
     enforcement: Arc<Enforcement>,
     assignment: Option<Arc<Assignment>>,
-    /// Messages that the prefix cache knows need not be read.
-    may_skip: bool,
+    prefix_cache: CacheAccess,
 }
 
 impl Analyzer {
@@ -101,8 +100,12 @@ impl Analyzer {
             route,
             credential,
             enforcement,
-            // A trial judges calls by other tools than the request's own.
-            may_skip: assignment.is_none(),
+            // A changed arm judges calls by other tools than the request's own.
+            prefix_cache: if rewrite(&assignment).is_some() {
+                CacheAccess::None
+            } else {
+                CacheAccess::ReadAndWrite
+            },
             assignment,
         };
         let (mut max_values, mut fetched) = (ORDINARY_VALUES, None);
@@ -113,7 +116,7 @@ impl Analyzer {
             };
             match step {
                 Ok(Step::Done(inspection)) => return Ok(inspection),
-                Ok(Step::ReadWhole(lookup)) => (job.may_skip, fetched) = (false, lookup),
+                Ok(Step::ReadWhole(lookup)) => (job.prefix_cache, fetched) = (CacheAccess::WriteOnly, lookup),
                 Ok(Step::Fetch(_)) => unreachable!("on the runtime it waits for the look-up"),
                 Err(AnalysisError::TooManyValues) => max_values = json::MAX_VALUES,
                 Err(error) => return Err(error),
@@ -202,7 +205,9 @@ impl Job {
                 Ok(Step::Fetch(keys)) => {
                     fetched = Some(Box::new(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await))
                 }
-                Ok(Step::ReadWhole(lookup)) => (self.may_skip, fetched) = (false, lookup),
+                Ok(Step::ReadWhole(lookup)) => {
+                    (self.prefix_cache, fetched) = (CacheAccess::WriteOnly, lookup)
+                }
                 Err(AnalysisError::TooManyValues) if max_values == ORDINARY_VALUES => {
                     max_values = json::MAX_VALUES
                 }
@@ -236,7 +241,7 @@ impl Job {
 
     fn parse(&self, max_values: usize) -> Result<(Document<'_>, CachedPrefix<'_>), AnalysisError> {
         let (prefixes, scope) = (&self.analyzer.ledger.prefixes, self.credential.scope);
-        Ok(prefixes.parse(&self.text.bytes, max_values, scope, self.may_skip, Timestamp::now())?)
+        Ok(prefixes.parse(&self.text.bytes, max_values, scope, self.prefix_cache, Timestamp::now())?)
     }
 
     /// With the tools that the API will get. `None` if it must be read whole.
