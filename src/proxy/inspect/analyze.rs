@@ -1,35 +1,25 @@
-//! Parses a request, looks it up in the ledger, and runs the rules.
+//! Analyzes a request within its limits: on the runtime, or on another thread if it is large.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::{
-    Evaluation, Inspection, InspectionLimits,
+    Inspection, InspectionLimits,
     assign::Assignment,
     credential::Credential,
-    lookup_keys::lookup_keys,
-    summarize::{looks_valid, summarize, tool_results},
+    job::{AnalysisError, Analyzer, Job, Step, rewrite},
 };
 use crate::{
-    accounting::Habits,
-    ledger::{CacheAccess, CachedPrefix, Ledger, Lookup, LookupKeys},
-    proxy::{
-        buffer::Buffer,
-        calibration::Calibrator,
-        exchange::{Exchange, debug_step},
-        memory::Expected,
-        policy::Enforcement,
-    },
-    rules::{Arm, PriorState, Rewrite, RuleContext, evaluate},
+    ledger::{CacheAccess, CachedPrefix, Lookup},
+    proxy::{buffer::Buffer, exchange::Exchange, memory::Expected, policy::Enforcement},
+    rules::Arm,
     wire::{
-        Name, Request, Route, ServerBlocks,
+        Request, Route,
         json::{self, Document, Kind, Node},
-        sanitize,
     },
 };
 
-const MAX_FINDINGS: usize = 20;
 /// A request within both of these is analyzed on the runtime, in about a millisecond at most.
 const ORDINARY_BYTES: usize = 2 << 20;
 const ORDINARY_VALUES: usize = 50_000;
@@ -42,41 +32,7 @@ const MAX_BLOCKS: usize = 110_000;
 const INDEX_PER_BYTE: usize = 32;
 const LARGEST_INDEX: usize = 48 << 20;
 
-pub(super) struct Analyzer {
-    pub ledger: Arc<Ledger>,
-    pub calibrator: Arc<Calibrator>,
-    pub limits: Arc<InspectionLimits>,
-}
-
-pub(super) enum AnalysisError {
-    Malformed,
-    TooManyValues,
-    NoRoom,
-    SchemaTooDeep(String),
-}
-
 type Analysis = Result<Box<Inspection>, AnalysisError>;
-
-enum Step {
-    Done(Box<Inspection>),
-    /// These must be looked up in the shared store first.
-    Fetch(LookupKeys),
-    /// The messages that were skipped may matter after all. It has the look-up, if that has been made.
-    ReadWhole(Option<Box<Lookup>>),
-}
-
-/// One request, in a form that can go to another thread.
-#[derive(Clone)]
-struct Job {
-    analyzer: Arc<Analyzer>,
-    exchange: Exchange,
-    text: Arc<Buffer>,
-    route: Route,
-    credential: Credential,
-    enforcement: Arc<Enforcement>,
-    assignment: Option<Arc<Assignment>>,
-    prefix_cache: CacheAccess,
-}
 
 impl Analyzer {
     pub async fn analyze(
@@ -147,19 +103,6 @@ impl Analyzer {
                 self.limits.many_values.run(move || answer(json::MAX_VALUES)).await
             }
             answered => answered,
-        }
-    }
-}
-
-fn rewrite(assignment: &Option<Arc<Assignment>>) -> Option<Rewrite<'_>> {
-    assignment.as_ref()?.member.rewrite()
-}
-
-impl From<json::Error> for AnalysisError {
-    fn from(error: json::Error) -> Self {
-        match error {
-            json::Error::TooManyValues => Self::TooManyValues,
-            json::Error::Syntax { .. } => Self::Malformed,
         }
     }
 }
@@ -238,110 +181,6 @@ impl Job {
             None => Ok(Step::Fetch(keys)),
         }
     }
-
-    fn parse(&self, max_values: usize) -> Result<(Document<'_>, CachedPrefix<'_>), AnalysisError> {
-        let (prefixes, scope) = (&self.analyzer.ledger.prefixes, self.credential.scope);
-        Ok(prefixes.parse(&self.text.bytes, max_values, scope, self.prefix_cache, Timestamp::now())?)
-    }
-
-    /// With the tools that the API will get. `None` if it must be read whole.
-    fn read<'a>(&self, root: Node<'a>, cached: &CachedPrefix) -> Option<Request<'a>> {
-        let mut request =
-            rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root));
-        cached.resume(&mut request).then_some(request)
-    }
-
-    fn lookup_keys(&self, request: &Request) -> LookupKeys {
-        let may_be_repaired = self.route == Route::Messages
-            && request.container_id().is_none()
-            && self.enforcement.levels.restores_containers();
-        lookup_keys(request, self.credential.scope, may_be_repaired)
-    }
-
-    fn judge(
-        &self,
-        mut request: Request,
-        cached: &CachedPrefix,
-        lookup: Lookup,
-    ) -> Result<Step, AnalysisError> {
-        if let Some(thread) = lookup.thread() {
-            request.inherit_tools(&thread.toolbox);
-        }
-        let request = &request;
-        let Self {
-            ref analyzer,
-            ref exchange,
-            ref text,
-            route,
-            credential,
-            ref enforcement,
-            ref assignment,
-            ..
-        } = *self;
-        let Credential { scope, signature } = credential;
-        let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
-        let seen = (model.as_deref().map(sanitize), Habits::of(request));
-        exchange.record(|record| (record.requested_model, record.habits) = seen);
-        exchange.name_conversation(|| conversation(request, &lookup));
-        if let Some(schema) = request.too_deep_schemas().next() {
-            return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
-        }
-
-        let server_blocks = analyzer.ledger.server_blocks(scope, &ServerBlocks::keys(request), now);
-        let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
-        let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
-        let mut verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
-        // No refusal, repair or warning rests on the cache.
-        if cached.skipped_bytes() > 0 && !verdict.by_rule.is_empty() {
-            cached.forget();
-            return Ok(Step::ReadWhole(Some(Box::new(lookup))));
-        }
-        debug_step!(
-            exchange,
-            bytes = text.bytes.len(),
-            skipped_bytes = cached.skipped_bytes(),
-            tools = request.toolbox.tools.len(),
-            programmatic_tools = request.toolbox.tools.iter().filter(|tool| tool.is_programmatic()).count(),
-            continues_thread = request.continues_thread(),
-            pending_calls = context.answers.pending().count(),
-            names_container = request.container_id().is_some(),
-            ledger_has_turn = context.prior.pending_calls.is_some(),
-            ledger_has_pause = !lookup.paused_calls().is_empty(),
-            ledger_has_container = context.prior.container_age.is_some(),
-            findings = verdict.findings.len(),
-            "inspected the request"
-        );
-
-        let mut inspection = Inspection::unread(route, scope);
-        inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
-        if route == Route::Messages && !verdict.denies() {
-            let results = tool_results(&context, &lookup);
-            let programmatic = results.iter().filter(|(result, _)| result.programmatic);
-            inspection.sample = analyzer.calibrator.choose(programmatic.map(|&(_, block)| block));
-            let results = results.into_iter().map(|(result, _)| result).collect();
-            inspection.summary = summarize(&context, &lookup, cached, &verdict, results);
-        } else {
-            inspection.summary.looks_valid = looks_valid(&verdict);
-        }
-        inspection.trial_edits =
-            rewrite(assignment).map(|rewrite| rewrite.edits(request.root)).unwrap_or_default();
-        // A repair starts from the original bytes too.
-        if !verdict.edits.is_empty() {
-            verdict.edits.extend_from_slice(&inspection.trial_edits);
-        }
-        inspection.assignment.clone_from(assignment);
-        inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
-            verdict,
-            text: text.clone(),
-            needs_store: lookup.is_inconclusive
-                && context.answers.has_pending()
-                && !context.answers.doubtful
-                && context.waiting_container().is_none(),
-            has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
-        });
-        (inspection.is_read, inspection.lookup) = (true, lookup);
-        Ok(Step::Done(inspection))
-    }
 }
 
 fn within_limits(root: Node) -> Result<Node, AnalysisError> {
@@ -351,16 +190,4 @@ fn within_limits(root: Node) -> Result<Node, AnalysisError> {
         messages.filter_map(|message| message.get("content")).map(|content| content.items().count().max(1));
     let is_too_complex = tools.nth(MAX_TOOLS).is_some() || blocks.sum::<usize>() > MAX_BLOCKS;
     if is_too_complex { Err(AnalysisError::TooManyValues) } else { Ok(root) }
-}
-
-/// The id of the conversation's first call. A full history always holds it, so that needs no state. A
-/// thread's continuation does not, so the ledger carries it on. If the ledger has lost the thread, the
-/// conversation goes on under the first call that this request answers.
-fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
-    let first_call = || request.history.first_call();
-    if !request.continues_thread() {
-        return first_call();
-    }
-    let answered = || request.history.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
-    lookup.conversation().map(Name::new).or_else(first_call).or_else(answered)
 }

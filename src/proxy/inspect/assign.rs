@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    analyze::{AnalysisError, Analyzer},
     credential::Credential,
+    job::{AnalysisError, Analyzer},
 };
 use crate::{
     accounting::{

@@ -3,6 +3,7 @@ mod assign;
 mod blocking;
 mod body_reader;
 mod credential;
+mod job;
 mod lookup_keys;
 mod reservation;
 mod summarize;
@@ -13,11 +14,11 @@ use http::{Request, Version};
 
 pub(super) use self::assign::Assignment;
 use self::{
-    analyze::{AnalysisError, Analyzer},
     assign::{Assigner, trials_of},
     blocking::BlockingPool,
     body_reader::{BodyReader, ReadBody, give_up, outside_budget},
     credential::Credential,
+    job::{AnalysisError, Analyzer},
     reservation::BodyLimits,
 };
 use super::{
