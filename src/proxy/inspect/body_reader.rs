@@ -14,6 +14,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{
     blocking::BlockingPool,
+    pace::Pace,
     reservation::{BodyLimits, NoRoom, Reservation, Size},
 };
 use crate::{
@@ -23,8 +24,6 @@ use crate::{
     proxy::{budget::ALLOWANCE, buffer::Buffer, error::ProxyError, memory::H2_STREAM_WINDOW},
 };
 
-/// How often the pace of a body that holds room is checked.
-const REVIEW: Duration = Duration::from_secs(1);
 /// How much of a body with a large `content-length` is read before it needs a lease.
 const FIRST_BYTES: usize = 4 * 1024;
 /// So much is gunzipped on the runtime, in about a millisecond.
@@ -162,24 +161,24 @@ impl<'a> BodyReader<'a> {
         let declared = body.size_hint().exact().map(|length| length as usize);
         let size = if declared.is_some() && !is_gzipped { Size::Final } else { Size::MayGrow };
         let mut room = unleased(declared);
-        // When the pace is next checked, and how much had come at the last check.
-        let mut review = None;
+        // Only that of a body which holds room matters.
+        let mut pace = None;
         while !body.is_end_stream() {
             // The lease is taken only once bytes have come, so a `content-length` alone cannot hold the budget.
             if received.len() > room {
                 room = declared.unwrap_or(self.limits.max_body.min(received.len() + received.len() / 2));
                 Box::pin(self.reservation.grow(lease, room, size)).await?;
                 received.reserve_exact(room.saturating_sub(received.len()));
-                review = Some((Instant::now() + REVIEW, received.len()));
+                pace = Some(Pace::new(Instant::now(), received.len()));
             }
-            let frame = match review {
+            let frame = match &mut pace {
                 None => body.frame().await,
-                Some((at, _)) if let Ok(frame) = timeout_at(at, body.frame()).await => frame,
-                Some((_, before)) if self.is_too_slow(received.len() - before, room - received.len()) => {
-                    return Err(Stop::Unread(Uninspected::RequestSlow));
-                }
-                Some(_) => {
-                    review = Some((Instant::now() + REVIEW, received.len()));
+                Some(pace) if let Ok(frame) = timeout_at(pace.next_tick, body.frame()).await => frame,
+                Some(pace) => {
+                    let per_second = pace.tick(Instant::now(), received.len());
+                    if per_second.is_some_and(|bytes| self.is_too_slow(bytes, room - received.len())) {
+                        return Err(Stop::Unread(Uninspected::RequestSlow));
+                    }
                     continue;
                 }
             };
@@ -201,8 +200,8 @@ impl<'a> BodyReader<'a> {
     }
 
     /// Whether others wait for its room, and would give up before it has filled that at this pace.
-    fn is_too_slow(&self, progress: usize, missing: usize) -> bool {
-        let expected = progress as f64 * self.limits.max_wait.div_duration_f64(REVIEW);
+    fn is_too_slow(&self, bytes_per_second: usize, missing: usize) -> bool {
+        let expected = bytes_per_second as f64 * self.limits.max_wait.as_secs_f64();
         expected <= missing as f64 && self.reservation.is_wanted()
     }
 

@@ -5,6 +5,7 @@ mod body_reader;
 mod credential;
 mod job;
 mod lookup_keys;
+mod pace;
 mod reservation;
 mod summarize;
 
