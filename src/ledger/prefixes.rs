@@ -277,13 +277,15 @@ mod tests {
     #[test]
     fn it_stays_within_its_size_however_long_the_names_of_tools_are() {
         let (cache, tool) = (PrefixCache::new(64), "x".repeat(100_000));
-        for number in 0..50 {
-            assert!(skips(&cache, &history(&number.to_string(), &tool), ALWAYS, AT_ONCE));
+        for second in 0..50 {
+            // Of entries that were written at one instant, any may be evicted first.
+            let times = AT_ONCE.map(|start| start + SignedDuration::from_secs(second));
+            assert!(skips(&cache, &history(&second.to_string(), &tool), ALWAYS, times));
         }
         let mut kept = 0;
         cache.table.for_each(|_, _| kept += tool.len());
         assert!(kept <= PREFIX_BYTES, "{kept}");
-        assert!(!skips(&cache, &history("Hello", &"x".repeat(MAX_WEIGHT)), ALWAYS, AT_ONCE));
+        assert!(!skips(&PrefixCache::new(64), &history("Hello", &"x".repeat(MAX_WEIGHT)), ALWAYS, AT_ONCE));
     }
 
     #[test]
