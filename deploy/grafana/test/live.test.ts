@@ -7,6 +7,7 @@ import { alerts, dashboards, panels, quoted, RULES_FILE, records, tableRows } fr
 import { interpolate, metricsIn, selectorsIn } from "./support/promql.ts";
 import {
   eventually,
+  repeat,
   startDemo,
   startGateway,
   startPrometheus,
@@ -27,18 +28,13 @@ const documented = new Map(
 // Not `describe`: when its body throws, Node 22 reports the failure and still exits with 0.
 test("with real gateways", async (t) => {
   const api = await startCannedApi();
-  let traffic: NodeJS.Timeout | undefined;
-  t.after(async () => {
-    clearInterval(traffic);
-    await stopAll();
-    api.close();
-  });
+  t.after(() => stopAll().finally(() => api.close()));
 
   const upstream = `http://127.0.0.1:${api.address().port}`;
   const [gateway, signer] = [await startGateway(upstream), await startSigningGateway(upstream)];
   const atStart = await scrape(gateway.admin);
   const demo = await startDemo();
-  traffic = setInterval(() => sendRareTraffic(gateway.url), 1000);
+  repeat(() => sendRareTraffic(gateway.url));
 
   const labelled = await startPrometheus(
     [

@@ -15,6 +15,8 @@ export const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/de
 const DEMO_SECONDS = 300;
 
 const children: ChildProcess[] = [];
+const loops: Promise<void>[] = [];
+let stopping = false;
 
 /** Tries `check` until it passes, and after `deadline` throws what it throws. */
 export async function eventually<T>(check: () => Promise<T>, deadline = Date.now() + 30_000): Promise<T> {
@@ -67,8 +69,21 @@ const ready = (url: string) => eventually(async () => assert.equal((await fetch(
 
 export const stop = (child: ChildProcess) => child.kill() && once(child, "exit");
 
+/** Runs `task` about once a second, until `stopAll`. If it throws, the test fails. */
+export function repeat(task: () => Promise<void>) {
+  const loop = async () => {
+    while (!stopping) {
+      await task();
+      await sleep(1000);
+    }
+  };
+  loops.push(loop());
+}
+
+/** Repeated tasks end first: one that is under way still needs the programs that it calls. */
 export async function stopAll() {
-  await Promise.all(children.map(stop));
+  stopping = true;
+  await Promise.all(loops).finally(() => Promise.all(children.map(stop)));
 }
 
 /** `settings` have keys such as `history.url`. */
