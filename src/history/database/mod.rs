@@ -5,7 +5,6 @@ mod pool;
 mod postgres;
 mod schema;
 mod sqlite;
-mod tls;
 
 use tokio::sync::Mutex;
 

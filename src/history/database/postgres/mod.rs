@@ -3,6 +3,8 @@
 //! Nothing outlasts a transaction: statements have no names, settings are local, and locks end with it. That
 //! is what PgBouncer's transaction mode needs.
 
+mod tls;
+
 use std::{error::Error, pin::pin, time::Duration};
 
 use futures_util::TryStreamExt;
@@ -12,7 +14,7 @@ use tokio_postgres::{
     types::{ToSql, Type},
 };
 
-use super::{Access, Connection, Cursor, Value, connection::EachRow, schema, tls};
+use super::{Access, Connection, Cursor, Value, connection::EachRow, schema};
 use crate::{
     config::PostgresUrl,
     history::error::{HistoryError, Result},
@@ -152,9 +154,9 @@ impl Connection for Postgres {
         let day = "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)";
         let now = "CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)";
         [
-            schema::version_1(day) + include_str!("sql/1-grants.sql"),
+            schema::version_1(day) + include_str!("../sql/1-grants.sql"),
             schema::version_2(now, |column| format!("to_timestamp({column} / 1000000)"))
-                + include_str!("sql/2-grants.sql"),
+                + include_str!("../sql/2-grants.sql"),
         ]
     }
 }
