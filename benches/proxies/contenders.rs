@@ -14,7 +14,7 @@ use crate::support::{
     client::Client,
     eventually,
     gateway::{self, Metrics, memory_kib},
-    server::free_port,
+    server::reserved_port,
 };
 
 const COUNTS_FILE: &str = "cachegrind.out";
@@ -60,7 +60,7 @@ impl Kind<'_> {
     /// `authority` is the PEM that an `https://` upstream is verified by.
     pub async fn start(self, upstream: &str, authority: &str, setup: Setup) -> Proxy {
         let (directory, port, admin) =
-            (TempDir::new().unwrap(), free_port(), format!("127.0.0.1:{}", free_port()));
+            (TempDir::new().unwrap(), reserved_port(), format!("127.0.0.1:{}", reserved_port()));
         let (listen, (scheme, host)) = (format!("127.0.0.1:{port}"), upstream.split_once("://").unwrap());
         let write = |name: &str, text: &str| fs::write(directory.path().join(name), text).unwrap();
         write("ca.pem", authority);

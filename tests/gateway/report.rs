@@ -181,7 +181,7 @@ async fn it_reads_the_status_of_a_release_without_ranges() {
 
 #[tokio::test]
 async fn the_report_says_when_no_gateway_answers() {
-    let address = format!("127.0.0.1:{}", server::free_port());
+    let address = format!("127.0.0.1:{}", server::reserved_port());
     let ran = run(binary().args(["report", "--admin-listen", &address]), "");
     assert_eq!(ran.code, 1);
     assert_has(ran.stderr, &address);

@@ -83,7 +83,7 @@ async fn a_request_without_an_answer_is_counted_only_if_it_was_sent() {
     gateway.send(&request(json!({"tool_choice": {"type": "tool", "name": "query"}}))).await;
     assert_eq!(gateway.total("ptc_unmetered_requests_total reason=no_response").await, 1.0);
 
-    let unreachable = gateway_to(&format!("http://127.0.0.1:{}", server::free_port()), &[]);
+    let unreachable = gateway_to(&format!("http://127.0.0.1:{}", server::reserved_port()), &[]);
     assert_eq!(unreachable.send(&json!({})).await.status, 502);
     assert_eq!(unreachable.total("ptc_unmetered_requests_total").await, 0.0);
 }

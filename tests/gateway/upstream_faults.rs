@@ -31,7 +31,7 @@ async fn assert_own_error(upstream: &str, settings: Settings<'_>, status: u16, k
 
 #[tokio::test]
 async fn an_upstream_that_refuses_or_has_no_address_is_a_502() {
-    let closed = format!("http://127.0.0.1:{}", server::free_port());
+    let closed = format!("http://127.0.0.1:{}", server::reserved_port());
     assert_own_error(&closed, &[], 502, "api_error", "could not reach its upstream").await;
     // A label over 63 bytes fails in the resolver itself, so no query leaves this host.
     assert_own_error(&format!("http://{}.invalid", "x".repeat(70)), &[], 502, "api_error", "dns error").await;
@@ -231,7 +231,7 @@ async fn a_malformed_or_huge_event_passes_and_the_rest_is_still_read() {
 
 #[tokio::test]
 async fn an_upstream_that_leads_back_is_caught_but_two_gateways_may_be_chained() {
-    let address = format!("127.0.0.1:{}", server::free_port());
+    let address = format!("127.0.0.1:{}", server::reserved_port());
     let gateway = gateway_to(&format!("http://{address}"), &[("server.listen", &address)]);
     let reply = gateway.send(&json!({})).await;
     assert_eq!((reply.status, reply.header("x-should-retry")), (502, "false"));

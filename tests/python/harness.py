@@ -48,10 +48,14 @@ def fetch(url: str, body: bytes | None = None) -> str:
         return str(response.read(), "utf-8")
 
 
-def free_address() -> str:
-    """For a program that cannot tell which port it was given."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+@contextmanager
+def reserved_address() -> Iterator[str]:
+    """For a program that must be told its port. It can listen there, and the system gives it to no other."""
+    with socket.create_server(("127.0.0.1", 0)) as far_end, socket.socket() as near_end:
+        near_end.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        near_end.bind(("127.0.0.1", 0))
+        near_end.connect(far_end.getsockname())
+        yield f"127.0.0.1:{near_end.getsockname()[1]}"
 
 
 @dataclass

@@ -37,8 +37,13 @@ def is_listening(address):
 
 
 @pytest.fixture
-def collector():
-    address = harness.free_address()
+def address():
+    with harness.reserved_address() as address:
+        yield address
+
+
+@pytest.fixture
+def collector(address):
     flags = f"--otlp-http-endpoint {address} --otlp-grpc-endpoint 127.0.0.1:0 --exporter blackhole"
     logging = "--debug-log traces --debug-log-verbosity detailed"
     agent = Path(rotel.__file__).with_name("rotel-agent")

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, geteuid, kill_process};
 use tempfile::TempDir;
 use tokio_postgres::{Client, NoTls};
 
-use super::{eventually, server::free_port};
+use super::{eventually, server::reserved_port};
 
 /// Neither program runs as root.
 const NOBODY: u32 = 65534;
@@ -70,7 +70,7 @@ impl Postgres {
         let mut initdb = command("initdb", directory.path());
         initdb.args(["-D", "data", "-U", "gateway", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]);
         assert!(initdb.status().expect("PostgreSQL is installed").success());
-        Self { port: free_port(), directory, options: Vec::new(), process: None }
+        Self { port: reserved_port(), directory, options: Vec::new(), process: None }
     }
 
     /// Applies from the next start.
@@ -121,7 +121,7 @@ pub struct PgBouncer {
 
 impl PgBouncer {
     pub async fn start(postgres: &Postgres) -> Self {
-        let port = free_port();
+        let port = reserved_port();
         let settings = format!(
             "[databases]\npostgres = host=127.0.0.1 port={} user=gateway\n[pgbouncer]\nlisten_addr = 127.0.0.1\n\
              listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\n\

@@ -8,6 +8,7 @@ use http_body_util::{BodyExt, Channel, Full, channel::Sender, combinators::BoxBo
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
+use socket2::{Domain, Socket, Type};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpSocket},
@@ -40,11 +41,19 @@ pub fn listen() -> TcpListener {
     listen_on(([127, 0, 0, 1], 0).into())
 }
 
-/// A port on which nothing listens. It lies below those that the system hands out, so that no other
-/// socket takes it before it is used.
-pub fn free_port() -> u16 {
-    let mut ports = std::iter::repeat_with(|| fastrand::u16(20_000..32_000));
-    ports.find(|&port| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
+/// A port on which nothing listens, for a program that must be told its port, or that restarts on it.
+///
+/// It is the near end of a connection that stays open until this process ends. So the system gives it to nobody else,
+/// and a server that sets `SO_REUSEADDR`, as all do, can still listen on it.
+pub fn reserved_port() -> u16 {
+    let far_end = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let near_end = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    near_end.set_reuse_address(true).unwrap();
+    near_end.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
+    near_end.connect(&far_end.local_addr().unwrap().into()).unwrap();
+    let port = near_end.local_addr().unwrap().as_socket().unwrap().port();
+    std::mem::forget((near_end, far_end));
+    port
 }
 
 /// Serves until the runtime ends, and returns the URL.

@@ -6,7 +6,7 @@ use redis::{Client, FromRedisValue};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::net::TcpStream;
 
-use super::{eventually, server::free_port};
+use super::{eventually, server::reserved_port};
 
 pub struct Valkey {
     pub port: u16,
@@ -15,7 +15,7 @@ pub struct Valkey {
 
 impl Valkey {
     pub async fn start() -> Self {
-        Self::start_on(free_port(), &[]).await
+        Self::start_on(reserved_port(), &[]).await
     }
 
     pub async fn start_on(port: u16, options: &[&str]) -> Self {

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { panels } from "./support/files.ts";
 import { interpolate } from "./support/promql.ts";
-import { eventually, freeAddress, serve, startPrometheus, stop, stopAll } from "./support/stack.ts";
+import { eventually, reservedAddress, serve, startPrometheus, stop, stopAll } from "./support/stack.ts";
 import { converse, startStandIn } from "./support/stand-in.ts";
 
 const JOBS = 8;
@@ -15,7 +15,7 @@ test("short-lived pods, a rare series and a long-lived one are each within 3% of
   t.after(stopAll);
   const api = await startStandIn();
   const service = await serve(api.url, {});
-  const addresses = await Promise.all(Array.from({ length: JOBS }, freeAddress));
+  const addresses = await Promise.all(Array.from({ length: JOBS }, reservedAddress));
   const targets = [service.admin, ...addresses].map((address, pod) => ({
     targets: [address],
     labels: { pod: `${pod}` },

@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     rig::{assert_has, with_stand_in},
-    support::{app::App, server::free_port},
+    support::{app::App, server::reserved_port},
 };
 
 fn csv_rows(text: &str) -> Vec<Vec<String>> {
@@ -85,7 +85,7 @@ fn bad_flags_are_named_and_show_no_password() {
 
 #[test]
 fn without_a_gateway_it_points_to_the_database() {
-    let admin = format!("127.0.0.1:{}", free_port());
+    let admin = format!("127.0.0.1:{}", reserved_port());
     assert_has(
         run(binary().args(["report", "--since", "7d", "--admin-listen", &admin]), "").stderr,
         "add --history",

@@ -9,7 +9,7 @@ use crate::{
         client::Reply,
         gateway::{self, Gateway},
         messages::{pause, request, result, resuming, without},
-        server::free_port,
+        server::reserved_port,
     },
 };
 
@@ -69,7 +69,7 @@ async fn a_request_whose_body_is_not_read_gets_the_same_verdict() {
 async fn a_signature_for_the_gateways_host_is_not_sent_to_aws() {
     let mut command = gateway::serve(binary(), "https://aws-external-anthropic.us-west-2.api.aws", &[]);
     // Should it be sent all the same, it ends at a closed port on loopback.
-    command.env("HTTPS_PROXY", format!("http://127.0.0.1:{}", free_port()));
+    command.env("HTTPS_PROXY", format!("http://127.0.0.1:{}", reserved_port()));
     let reply = send_signed(&Gateway::spawn(command), "AKIDCLIENT", 20260101, &request(json!({}))).await;
     assert_eq!((reply.status, reply.findings()), (400, "already-signed=deny"));
     assert_has(reply.error_message(), "The signature covers the gateway's host");

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::{DistantStore, ROUND_TRIP, forgetful, hand_over, replica, total};
 use crate::support::{
-    delay_line::DelayLine, eventually, server::free_port, stand_in::StandIn, valkey::Valkey,
+    delay_line::DelayLine, eventually, server::reserved_port, stand_in::StandIn, valkey::Valkey,
 };
 
 /// The ACL in the manual's row of this name.
@@ -71,7 +71,7 @@ impl Cluster {
         let (files, mut nodes) = (TempDir::new().unwrap(), Vec::<(Valkey, DelayLine)>::new());
         let mut first_bus = None;
         for (first_slot, last_slot) in [("0", "5000"), ("5001", "11000"), ("11001", "16383")] {
-            let (port, bus) = (free_port(), free_port().to_string());
+            let (port, bus) = (reserved_port(), reserved_port().to_string());
             let line = DelayLine::to(port, round_trip);
             let (file, announced) = (files.path().join(&bus).display().to_string(), line.port.to_string());
             let options = [

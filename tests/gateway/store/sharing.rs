@@ -12,7 +12,7 @@ use crate::{
     support::{
         app::{App, direct_tool},
         eventually,
-        server::free_port,
+        server::reserved_port,
         stand_in::StandIn,
         valkey::Valkey,
     },
@@ -206,7 +206,7 @@ async fn a_thread_that_was_stored_without_its_pauses_goes_on() {
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn tls_and_a_password() {
-    let (api, certificates, port) = (StandIn::start(), Certificates::new(), free_port().to_string());
+    let (api, certificates, port) = (StandIn::start(), Certificates::new(), reserved_port().to_string());
     let [ca, cert, key] = ["ca", "cert", "key"].map(|name| certificates.file(name));
     let options = [
         "--requirepass",
@@ -220,7 +220,7 @@ async fn tls_and_a_password() {
         "--tls-key-file",
         &key,
     ];
-    let _store = Valkey::start_on(free_port(), &options).await;
+    let _store = Valkey::start_on(reserved_port(), &options).await;
     let with_password = |password| {
         replica(&api, &format!("rediss://:{password}@127.0.0.1:{port}"), &[("containers.store_ca_file", &ca)])
     };

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { chownSync, globSync } from "node:fs";
-import { eventually, freeAddress, start } from "./stack.ts";
+import { eventually, reservedAddress, start } from "./stack.ts";
 import { scratch } from "./tools.ts";
 
 /** PostgreSQL does not run as root. */
@@ -20,7 +20,7 @@ function succeed(name: string, args: string[], options = {}): string {
 }
 
 export async function startPostgres() {
-  const [cwd, address] = [scratch(), await freeAddress()];
+  const [cwd, address] = [scratch(), await reservedAddress()];
   const [host, port] = address.split(":");
   if (USER.uid) chownSync(cwd, USER.uid, USER.gid);
   succeed(

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ROOT } from "./files.ts";
@@ -30,17 +30,16 @@ export async function eventually<T>(check: () => Promise<T>, deadline = Date.now
   }
 }
 
-/** A port is free until its program starts, so the system may offer it again meanwhile. */
-const givenPorts = new Set<number>();
-
-export async function freeAddress(): Promise<string> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  if (givenPorts.has(port)) return freeAddress();
-  givenPorts.add(port);
-  return `127.0.0.1:${port}`;
+/**
+ * For a program that must be told its port. It is the near end of a connection that stays open, so the system gives
+ * it to nobody else, and a server that sets SO_REUSEADDR can still listen on it.
+ */
+export async function reservedAddress(): Promise<string> {
+  const farEnd = createServer((socket) => socket.unref()).listen(0, "127.0.0.1");
+  await once(farEnd.unref(), "listening");
+  const nearEnd = connect({ host: "127.0.0.1", port: farEnd.address().port, localAddress: "127.0.0.1" });
+  await once(nearEnd, "connect");
+  return `127.0.0.1:${nearEnd.unref().localPort}`;
 }
 
 /** With no settings, proxy or cloud credentials from the caller's machine. Only what it says on stderr is shown. */
@@ -93,7 +92,7 @@ export async function serve(
   adminAddress?: string,
   env = {},
 ) {
-  const [listen, admin] = [await freeAddress(), adminAddress ?? (await freeAddress())];
+  const [listen, admin] = [await reservedAddress(), adminAddress ?? (await reservedAddress())];
   const variables = Object.entries({ "log.level": "error", ...settings }).map(([key, value]) => [
     `PTC_GATEWAY__${key.replaceAll(".", "__").toUpperCase()}`,
     value,
@@ -106,7 +105,7 @@ export async function serve(
 
 /** Returns its admin address. */
 export async function startDemo(): Promise<string> {
-  const admin = await freeAddress();
+  const admin = await reservedAddress();
   await start(join(TARGET, "examples/demo"), ["--traffic", `${DEMO_SECONDS}`, "--admin-listen", admin]);
   await ready(`http://${admin}/readyz`);
   return admin;
@@ -114,7 +113,7 @@ export async function startDemo(): Promise<string> {
 
 /** A gateway with what the demo's has not: a shared store, calibration, a memory limit, and observe mode. */
 export async function startGateway(upstream: string) {
-  const store = await freeAddress();
+  const store = await reservedAddress();
   const [host, port] = store.split(":");
   await start("valkey-server", ["--bind", host, "--port", port, "--save", "", "--dir", scratch()]);
   return serve(upstream, {
@@ -150,7 +149,7 @@ export interface Target {
 
 /** Returns a function that calls its HTTP API. */
 export async function startPrometheus(targets: Target[], ruleFiles: string[]) {
-  const [directory, address] = [scratch(), await freeAddress()];
+  const [directory, address] = [scratch(), await reservedAddress()];
   const config = {
     global: { scrape_interval: "1s", evaluation_interval: "2s" },
     rule_files: ruleFiles,
