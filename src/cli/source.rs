@@ -13,9 +13,7 @@ use super::{
 };
 use crate::{
     config::{HistoryLocation, Settings},
-    history::{
-        Dimension, Explanation, HistoryError, Period, Plan, Reader, Report, TrialResult, default_path,
-    },
+    history::{self, Dimension, Explanation, HistoryError, Period, Plan, Reader, Report, TrialResult},
     server::dialable,
 };
 
@@ -44,15 +42,14 @@ impl SourceFlags {
             ("--history", "history.url", self.history.flatten()),
         ];
         let settings = self.settings.sources(&flags).load()?;
-        let location = match settings.history.url.location() {
-            _ if !reads_database => return Ok(Source::Gateway(dialable(settings.server.admin_listen))),
-            Some(HistoryLocation::Memory) => {
-                let mistake = "only its own gateway can read a history in memory; leave out --history";
-                return Err(BadInput(mistake.to_owned()).into());
-            }
-            Some(location) => location.clone(),
-            None => HistoryLocation::Sqlite(default_path()?),
-        };
+        if !reads_database {
+            return Ok(Source::Gateway(dialable(settings.server.admin_listen)));
+        }
+        let location = history::location(&settings)?;
+        if location == HistoryLocation::Memory {
+            let mistake = "only its own gateway can read a history in memory; leave out --history";
+            return Err(BadInput(mistake.to_owned()).into());
+        }
         Ok(Source::Database(
             location.clone(),
             Reader::open(location, settings.prices.clone()),

@@ -1,8 +1,8 @@
 //! The history: records and their hourly and daily totals, in SQLite or PostgreSQL. See `docs/history.md`.
 
 mod database;
-mod default_location;
 mod error;
+mod location;
 mod problem;
 mod read;
 mod record;
@@ -22,8 +22,8 @@ use self::{
     write::{Queue, Writer},
 };
 pub use self::{
-    default_location::{default_location, default_path},
     error::HistoryError,
+    location::location,
     read::*,
     record::Record,
     trials::{ArmResult, TrialResult, Trials},
@@ -48,12 +48,16 @@ pub struct History {
 }
 
 impl History {
-    /// `None` if `history.url` is not set. It does not wait for the database, which may be down.
+    /// `None` if `history.url` is not set. It does not wait for a server, which may be down.
     pub fn from_settings(settings: &Settings) -> Result<Option<Self>, StartError> {
         settings.history.url.location().map(|location| Self::start(location.clone(), settings)).transpose()
     }
 
     pub(crate) fn start(location: HistoryLocation, settings: &Settings) -> Result<Self, StartError> {
+        if let HistoryLocation::Sqlite(path) = &location {
+            database::check_writable(path)
+                .map_err(|error| location::no_place(format_args!("{}: {error}", path.display())))?;
+        }
         let this = Self {
             trials: (location != HistoryLocation::Memory).then(|| Arc::new(Trials::new(&location))),
             database: Arc::new(Database::new(location, Access::Write)),

@@ -26,7 +26,7 @@ use self::{
 use crate::{
     admin::Admin,
     config::{Settings, Sources, StartError},
-    history::{History, default_location},
+    history::{self, History},
     proxy::{BrowserGuard, Gateway, cgroup_limit},
     upstream::Upstream,
 };
@@ -78,7 +78,7 @@ fn run_on_runtime(sources: Sources, settings: Settings, trim: TrimHeap) -> Resul
 async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(), ServeError> {
     let (mut signals, hangups) = (Signals::new()?, signals::hangups()?);
     signals::survive_file_size_limit()?;
-    let location = settings.history.url.location().cloned().unwrap_or_else(default_location);
+    let location = history::location(&settings)?;
     let history = History::start(location.clone(), &settings)?;
     let gateway = Gateway::with_defaults(Some(history), cgroup_limit(), settings).await?;
     let settings = gateway.initial_settings();

@@ -12,7 +12,7 @@ pub use self::{
     connection::{Access, Connection, Cursor, Value},
     pool::Pool,
     schema::SCHEMA_VERSION,
-    sqlite::create_file,
+    sqlite::check_writable,
 };
 use self::{postgres::Postgres, sqlite::Sqlite};
 use super::error::Result;

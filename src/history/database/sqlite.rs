@@ -9,7 +9,7 @@ use std::{
 };
 
 use rusqlite::{
-    OpenFlags, ToSql, params_from_iter,
+    ErrorCode, MAIN_DB, OpenFlags, ToSql, params_from_iter,
     types::{Assign, ValueRef},
 };
 
@@ -28,13 +28,21 @@ pub struct Sqlite {
     file: Option<(PathBuf, u64)>,
 }
 
-/// Makes the file and its directories, for their owner alone, unless they exist. Fails if it cannot be written.
-pub fn create_file(path: &Path) -> io::Result<()> {
-    let create = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
-        File::options().append(true).create(true).mode(0o600).open(path).map(drop)
-    };
-    create().map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+/// Makes the file if it is missing.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let Sqlite { connection, .. } = Sqlite::open(path, Access::Write)?;
+    if connection.is_readonly(MAIN_DB)? {
+        return Err(HistoryError::Database("the file is read-only".to_owned()));
+    }
+    // The write-ahead log is made beside it.
+    tempfile::tempfile_in(fs::canonicalize(path)?.parent().unwrap_or(path))?;
+    Ok(())
+}
+
+/// Makes the file and its directories, for their owner alone.
+fn create_file(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
+    File::options().append(true).create(true).mode(0o600).open(path).map(drop)
 }
 
 impl Sqlite {

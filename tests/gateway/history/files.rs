@@ -39,15 +39,38 @@ async fn by_default_it_is_one_private_file_in_the_state_directory() {
     }
 }
 
+#[test]
+fn a_file_that_cannot_be_written_stops_the_start_and_names_the_setting() {
+    let directory = TempDir::new().unwrap();
+    let named = |url: &str| {
+        let mut command = binary();
+        command.env("PTC_GATEWAY__HISTORY__URL", url);
+        command
+    };
+    for (command, path) in [
+        (by_default("XDG_STATE_HOME", Path::new("/dev/null")), "/dev/null/ptc-gateway/history.db"),
+        (named("sqlite:///dev/null/history.db"), "/dev/null/history.db"),
+        (named(&format!("sqlite://{}", directory.path().display())), directory.path().to_str().unwrap()),
+    ] {
+        // Should it start, the port's error ends it.
+        let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let listen = taken.local_addr().unwrap().to_string();
+        let ran = run(&mut serve(command, "http://127.0.0.1:9", &[("server.listen", &listen)]), "");
+        assert_eq!(ran.code, 1);
+        assert_has(&ran.stderr, &format!("history.url: the history cannot be kept: {path}: "));
+        assert_has(&ran.stderr, "memory");
+    }
+}
+
 #[tokio::test]
-async fn where_the_default_cannot_be_written_it_is_in_memory_and_says_so_once() {
+async fn it_is_in_memory_where_the_owner_says_so_and_reports_say_that() {
     let api = StandIn::start();
-    let gateway = Gateway::spawn(serve(by_default("XDG_STATE_HOME", Path::new("/dev/null")), &api.url, &[]));
+    let command = by_default("XDG_STATE_HOME", Path::new("/dev/null"));
+    let gateway = Gateway::spawn(serve(command, &api.url, &[("history.url", "memory")]));
     App::new(&gateway.url, "rounds=2").finish().await;
     written(&gateway).await;
     assert_tally(&gateway.totals(), &api);
     assert_has(gateway.text("report --by app"), "This history is in memory");
-    assert_eq!(gateway.log().matches("the history is kept in memory").count(), 1);
 }
 
 #[test]
