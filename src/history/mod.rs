@@ -13,7 +13,11 @@ mod trials;
 mod unpriced;
 mod write;
 
-use std::{sync::Arc, thread, time::Duration};
+use std::{
+    sync::{Arc, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
 
 use arc_swap::ArcSwap;
 
@@ -133,13 +137,22 @@ impl RecordConsumer for History {
     }
 
     fn flush(&self) {
-        if self.queue.flush(self.flush_timeout) == 0 {
-            if let Some(trials) = self.trials.as_ref().filter(|_| self.stats().is_up) {
-                _ = trials.publish(&self.database, Duration::ZERO);
+        let started = Instant::now();
+        if self.queue.flush(self.flush_timeout) > 0 {
+            return;
+        }
+        let (database, trials) = (self.database.clone(), self.trials.clone().filter(|_| self.stats().is_up));
+        let (done, finished) = mpsc::channel();
+        // On a thread that can be left behind, since the database may hang.
+        _ = thread::Builder::new().name("history-close".to_owned()).spawn(move || {
+            if let Some(trials) = trials {
+                _ = trials.publish(&database, Duration::ZERO);
                 trials.close();
             }
-            self.database.close_file();
-        }
+            database.close_file();
+            _ = done.send(());
+        });
+        _ = finished.recv_timeout(self.flush_timeout.saturating_sub(started.elapsed()));
     }
 }
 
