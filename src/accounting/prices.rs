@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::wire::{ByClass, Terms, Tokens, Usage, sanitize};
 
 const BUILT_IN: &str = include_str!("../../config/prices.toml");
+/// Far above any real price or multiplier, and low enough that no sum of their products overflows.
+const MAX_PRICE: f64 = 1e6;
 const DEFAULT_CONTEXT_WINDOW: u64 = 200_000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ struct Price(f64);
 impl TryFrom<f64> for Price {
     type Error = &'static str;
     fn try_from(price: f64) -> Result<Self, Self::Error> {
-        (price.is_finite() && price >= 0.0).then_some(Self(price)).ok_or("expected a number from 0 up")
+        (0.0..=MAX_PRICE).contains(&price).then_some(Self(price)).ok_or("expected a number from 0 to 1000000")
     }
 }
 
