@@ -3,6 +3,7 @@
 mod apps;
 mod conflicts;
 mod history_url;
+mod postgres_url;
 mod sources;
 mod start_error;
 mod trial;
@@ -17,7 +18,8 @@ use std::{
 
 pub(crate) use apps::App;
 use bytesize::ByteSize;
-pub use history_url::{HistoryLocation, HistoryUrl, PostgresUrl, Verification};
+pub use history_url::{HistoryLocation, HistoryUrl};
+pub use postgres_url::{PostgresHost, PostgresUrl, Verification};
 use serde::{Deserialize, Serialize};
 pub use sources::{SettingsError, Sources};
 pub use start_error::{StartError, read_named_file};

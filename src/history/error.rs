@@ -8,6 +8,9 @@ pub type Result<T, E = HistoryError> = std::result::Result<T, E>;
 pub enum HistoryError {
     #[error("{0}")]
     Database(String),
+    /// For what was to be written, so another try would end the same.
+    #[error("{0}")]
+    Rejected(String),
     #[error(
         "its schema has version {0}, and this release knows up to version {SCHEMA_VERSION}. It is left \
          untouched: upgrade ptc-gateway, or use another database"

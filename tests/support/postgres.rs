@@ -65,11 +65,22 @@ impl Postgres {
 
     /// It does not run until [`Self::resume`].
     pub fn create() -> Self {
+        Self::made_by("initdb", &["-U", "gateway", "-A", "trust", "-E", "UTF8", "--no-locale"])
+    }
+
+    /// Another server, which follows this one.
+    pub async fn standby(&self) -> Self {
+        let mut standby = Self::made_by("pg_basebackup", &["-d", &self.url(), "-R", "-c", "fast"]);
+        standby.resume().await;
+        standby
+    }
+
+    fn made_by(program: &str, arguments: &[&str]) -> Self {
         let directory = TempDir::new().unwrap();
         hand_over(directory.path());
-        let mut initdb = command("initdb", directory.path());
-        initdb.args(["-D", "data", "-U", "gateway", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]);
-        assert!(initdb.status().expect("PostgreSQL is installed").success());
+        let status =
+            command(program, directory.path()).args(["-D", "data", "--no-sync"]).args(arguments).status();
+        assert!(status.expect("PostgreSQL is installed").success());
         Self { port: reserved_port(), directory, options: Vec::new(), process: None }
     }
 

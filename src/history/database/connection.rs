@@ -26,6 +26,11 @@ pub type EachRow<'a> = &'a mut dyn FnMut(&mut Cursor) -> Result<()>;
 pub trait Connection: Send {
     fn begin(&mut self, access: Access) -> Result<()>;
 
+    /// As `begin`, on a connection that has been idle. It fails quickly if a new one should be made.
+    fn resume(&mut self, access: Access) -> Result<()> {
+        self.begin(access)
+    }
+
     /// Runs statements that have no parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
 
@@ -41,6 +46,9 @@ pub trait Connection: Send {
     fn try_lock(&mut self) -> Result<bool>;
 
     fn has_table(&mut self, name: &str) -> Result<bool>;
+
+    /// `None` if the database has no clock of its own.
+    fn server_time(&mut self) -> Result<Option<i64>>;
 
     /// Sets up a database that is about to be written, and whose schema is not a newer one.
     fn prepare_for_writing(&mut self) -> Result<()>;

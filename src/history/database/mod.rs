@@ -48,7 +48,7 @@ impl Database {
         let mut slot = self.connection.blocking_lock();
         // A server or a NAT may have dropped the connection while it was idle.
         let reused =
-            slot.take().and_then(|mut connection| connection.begin(access).ok().map(|()| connection));
+            slot.take().and_then(|mut connection| connection.resume(access).ok().map(|()| connection));
         let mut connection = reused.map_or_else(|| self.connect(access), Ok)?;
         let result = schema::check_version(&mut *connection)
             .and_then(|_| work(&mut *connection))
@@ -73,7 +73,7 @@ impl Database {
         let mut connection: Box<dyn Connection> = match &self.location {
             HistoryLocation::Memory => Box::new(Sqlite::in_memory()?),
             HistoryLocation::Sqlite(path) => Box::new(Sqlite::open(path, self.access)?),
-            HistoryLocation::Postgres(url) => Box::new(Postgres::open(url)?),
+            HistoryLocation::Postgres(url) => Box::new(Postgres::open(url, self.access)?),
         };
         schema::prepare(&mut *connection, self.access)?;
         connection.begin(access)?;

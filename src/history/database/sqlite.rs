@@ -124,6 +124,10 @@ impl Connection for Sqlite {
         Ok(self.connection.table_exists(None, name)?)
     }
 
+    fn server_time(&mut self) -> Result<Option<i64>> {
+        Ok(None)
+    }
+
     fn prepare_for_writing(&mut self) -> Result<()> {
         self.script(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = {LOG_BYTES}"
@@ -160,7 +164,10 @@ impl ToSql for Value<'_> {
 
 impl From<rusqlite::Error> for HistoryError {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Database(error.to_string())
+        match error.sqlite_error_code() {
+            Some(ErrorCode::ConstraintViolation | ErrorCode::TooBig) => Self::Rejected(error.to_string()),
+            _ => Self::Database(error.to_string()),
+        }
     }
 }
 

@@ -27,6 +27,8 @@ mod late_prices;
 mod periods;
 mod plan;
 mod postgres;
+mod postgres_failover;
+mod postgres_tls;
 mod reports;
 mod schema;
 mod trials;

@@ -1,4 +1,4 @@
-//! What only PostgreSQL has: outages, lost commits, TLS, PgBouncer and roles.
+//! What only PostgreSQL has: outages, lost commits, PgBouncer and roles.
 
 use std::{
     sync::{
@@ -23,7 +23,6 @@ use crate::{
         app::App,
         postgres::{PgBouncer, Postgres, connect},
         server,
-        tls::Identity,
     },
 };
 
@@ -142,50 +141,6 @@ async fn replicas_start_and_write_through_pgbouncer_in_transaction_mode() {
     }
     assert_tally(&replicas[0].totals(), &api);
     assert_whole(pooler.url.as_str(), &conversations);
-}
-
-#[tokio::test]
-#[ignore = "needs PostgreSQL"]
-async fn tls_checks_what_sslmode_asks_and_the_password_is_never_shown() {
-    let (api, mut postgres, identity) = (StandIn::start(), Postgres::create(), Identity::for_loopback());
-    let access = "host all gateway all trust\nhostssl all secure all scram-sha-256";
-    for (setting, text) in
-        [("ssl_cert_file", &*identity.certificate), ("ssl_key_file", &identity.key), ("hba_file", access)]
-    {
-        let path = postgres.file(setting, text);
-        postgres.set(setting, path.to_str().unwrap());
-    }
-    postgres.set("ssl", "on");
-    postgres.resume().await;
-    let create = "CREATE ROLE secure LOGIN PASSWORD 's3cr3t@'; GRANT ALL ON SCHEMA public TO secure";
-    connect(&postgres.url()).await.unwrap().batch_execute(create).await.unwrap();
-    let [ours, others] = [("ours", identity.authority), ("others", Identity::for_loopback().authority)]
-        .map(|(name, pem)| format!("sslrootcert={}", postgres.file(name, &pem).display()));
-    let url = |host, options: &str| {
-        format!("postgres://secure:s3cr3t%40@{host}:{}/postgres?hostaddr=127.0.0.1&{options}", postgres.port)
-    };
-
-    // As a Secret that was made from a file.
-    let gateway =
-        gateway_on(&(url("localhost", &format!("sslmode=verify-full&{ours}")) + "\n"), &api.url, &[]);
-    App::new(&gateway.url, "rounds=1").finish().await;
-    written(&gateway).await;
-    for (host, options, error) in [
-        ("localhost", String::new(), ""),
-        ("wrong.test", "sslmode=require".to_owned(), ""),
-        ("wrong.test", format!("sslmode=verify-ca&{ours}"), ""),
-        ("wrong.test", format!("sslmode=verify-full&{ours}"), "not valid for name"),
-        ("localhost", format!("sslmode=require&{others}"), "UnknownIssuer"),
-        ("localhost", "sslmode=verify-full".to_owned(), "UnknownIssuer"),
-        ("localhost", "sslmode=disable".to_owned(), "no encryption"),
-        ("localhost", "sslrootcert=/missing.pem".to_owned(), "/missing.pem"),
-    ] {
-        let ran = url(host, &options).run("report");
-        assert_eq!(ran.code, i32::from(!error.is_empty()), "{options}: {}", ran.stderr);
-        assert_has(&ran.stderr, error);
-        assert!(!ran.stderr.contains("s3cr3t"));
-    }
-    assert!(!(gateway.log() + gateway.admin("/status.json").await.text()).contains("s3cr3t"));
 }
 
 #[tokio::test]

@@ -3,6 +3,8 @@
 //! Nothing outlasts a transaction: statements have no names, settings are local, and locks end with it. That
 //! is what PgBouncer's transaction mode needs.
 
+mod certificate;
+mod connect;
 mod tls;
 
 use std::{error::Error, pin::pin, time::Duration};
@@ -10,7 +12,7 @@ use std::{error::Error, pin::pin, time::Duration};
 use futures_util::TryStreamExt;
 use tokio::runtime::{self, Runtime};
 use tokio_postgres::{
-    Client, Row,
+    Client, Row, SimpleQueryMessage,
     types::{ToSql, Type},
 };
 
@@ -20,12 +22,14 @@ use crate::{
     history::error::{HistoryError, Result},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The second limit frees the rows that a frozen gateway has locked.
 const SERVER_TIMEOUTS: &str =
     "SET LOCAL statement_timeout = '20s'; SET LOCAL idle_in_transaction_session_timeout = '20s'";
 /// For a server or a network that has gone silent.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(25);
+/// A healthy server begins a transaction at once, and a new connection costs less than a longer wait.
+const RESUME_TIMEOUT: Duration = Duration::from_secs(3);
+const NOW: &str = "CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)";
 /// "ptc-gate" in ASCII.
 const ADVISORY_LOCK: i64 = 0x7074_632d_6761_7465;
 
@@ -33,23 +37,16 @@ type Parameter<'a> = (Box<dyn ToSql + Sync + 'a>, Type);
 
 pub struct Postgres {
     client: Client,
+    access: Access,
     /// Its own, so that no work for the database runs on the threads that serve traffic. `None` once dropped.
     runtime: Option<Runtime>,
 }
 
 impl Postgres {
-    pub fn open(url: &PostgresUrl) -> Result<Self> {
-        let mut config = url.config.clone();
-        if config.get_application_name().is_none() {
-            config.application_name("ptc-gateway");
-        }
-        let connector = tls::connector(url)?;
+    pub fn open(url: &PostgresUrl, access: Access) -> Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        match run(&runtime, CONNECT_TIMEOUT, async { Ok(config.connect(connector).await?) }) {
-            Ok((client, connection)) => {
-                runtime.spawn(connection);
-                Ok(Self { client, runtime: Some(runtime) })
-            }
+        match runtime.block_on(connect::connect(url, access)) {
+            Ok(client) => Ok(Self { client, access, runtime: Some(runtime) }),
             Err(error) => {
                 runtime.shutdown_background();
                 Err(error)
@@ -57,12 +54,12 @@ impl Postgres {
         }
     }
 
-    fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        run(self.runtime.as_ref().expect("it is taken only on drop"), CLIENT_TIMEOUT, work)
+    fn run<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.runtime.as_ref().expect("it is taken only on drop").block_on(within(limit, work))
     }
 
     fn send(&self, sql: &str, parameters: Vec<Parameter>, each: EachRow) -> Result<()> {
-        self.run(async {
+        self.run(CLIENT_TIMEOUT, async {
             let parameters = parameters.iter().map(|(value, kind)| (&**value, kind.clone()));
             let mut rows = pin!(self.client.query_typed_raw(sql, parameters).await?);
             while let Some(row) = rows.try_next().await? {
@@ -79,9 +76,18 @@ impl Postgres {
     }
 }
 
-fn run<T>(runtime: &Runtime, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
     let silent = |_| HistoryError::Database(format!("the server did not answer within {limit:?}"));
-    runtime.block_on(async { tokio::time::timeout(limit, work).await.map_err(silent)? })
+    tokio::time::timeout(limit, work).await.map_err(silent)?
+}
+
+fn begin_statements(access: Access) -> String {
+    let mode = match access {
+        Access::Read => "REPEATABLE READ READ ONLY",
+        Access::Write => "READ COMMITTED",
+    };
+    // Compiling a query with this many sums takes longer than running it.
+    format!("BEGIN ISOLATION LEVEL {mode}; {SERVER_TIMEOUTS}; SET LOCAL jit = off")
 }
 
 impl Drop for Postgres {
@@ -93,16 +99,25 @@ impl Drop for Postgres {
 
 impl Connection for Postgres {
     fn begin(&mut self, access: Access) -> Result<()> {
-        let mode = match access {
-            Access::Read => "REPEATABLE READ READ ONLY",
-            Access::Write => "READ COMMITTED",
-        };
-        // Compiling a query with this many sums takes longer than running it.
-        self.script(&format!("BEGIN ISOLATION LEVEL {mode}; {SERVER_TIMEOUTS}; SET LOCAL jit = off"))
+        self.script(&begin_statements(access))
+    }
+
+    /// After a failover, the same connection may lead to a server that takes no writes, as through a pooler.
+    fn resume(&mut self, access: Access) -> Result<()> {
+        let demoted =
+            "SELECT WHERE pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool";
+        let sql = format!("{}; {demoted}", begin_statements(access));
+        let answer = self.run(RESUME_TIMEOUT, async { Ok(self.client.simple_query(&sql).await?) })?;
+        if self.access == Access::Write
+            && answer.iter().any(|part| matches!(part, SimpleQueryMessage::Row(_)))
+        {
+            return Err(HistoryError::Database("the server no longer takes writes".to_owned()));
+        }
+        Ok(())
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
-        self.run(async { Ok(self.client.batch_execute(sql).await?) })
+        self.run(CLIENT_TIMEOUT, async { Ok(self.client.batch_execute(sql).await?) })
     }
 
     fn query(&mut self, sql: &str, parameters: &[Value], each: EachRow) -> Result<()> {
@@ -141,6 +156,10 @@ impl Connection for Postgres {
         self.has_row(sql, &[Value::Text(name)])
     }
 
+    fn server_time(&mut self) -> Result<Option<i64>> {
+        (self as &mut dyn Connection).integer(&format!("SELECT {NOW}"), &[])
+    }
+
     /// In another encoding, one name from traffic could make its whole batch fail for good.
     fn prepare_for_writing(&mut self) -> Result<()> {
         let sql = "SELECT 1::bigint WHERE current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII')";
@@ -152,10 +171,9 @@ impl Connection for Postgres {
 
     fn migrations(&self) -> [String; 2] {
         let day = "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)";
-        let now = "CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)";
         [
             schema::version_1(day) + include_str!("../sql/1-grants.sql"),
-            schema::version_2(now, |column| format!("to_timestamp({column} / 1000000)"))
+            schema::version_2(NOW, |column| format!("to_timestamp({column} / 1000000)"))
                 + include_str!("../sql/2-grants.sql"),
         ]
     }
@@ -188,10 +206,16 @@ fn value(row: &Row, column: usize) -> Result<Value<'_>> {
 
 impl From<tokio_postgres::Error> for HistoryError {
     fn from(error: tokio_postgres::Error) -> Self {
-        Self::Database(match (error.as_db_error(), error.source()) {
-            (Some(from_server), _) => from_server.message().to_owned(),
-            (None, Some(cause)) => format!("{error}: {cause}"),
-            (None, None) => error.to_string(),
-        })
+        // Data exceptions, broken constraints, values too large for an index, and a trigger's objection.
+        let is_about_data =
+            |code: &str| ["22", "23", "54", "P0001"].iter().any(|class| code.starts_with(class));
+        match (error.as_db_error(), error.source()) {
+            (Some(refusal), _) if is_about_data(refusal.code().code()) => {
+                Self::Rejected(refusal.message().to_owned())
+            }
+            (Some(from_server), _) => Self::Database(from_server.message().to_owned()),
+            (None, Some(cause)) => Self::Database(format!("{error}: {cause}")),
+            (None, None) => Self::Database(error.to_string()),
+        }
     }
 }

@@ -1,33 +1,51 @@
 //! TLS to PostgreSQL, which checks as much of the certificate as the URL's `sslmode` asks.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use rustls::{
-    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
-    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},
+    crypto::{
+        WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+        verify_tls13_signature_with_raw_key,
+    },
     pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
+use x509_cert::{
+    Certificate, Version,
+    der::{Decode, Encode},
+};
 
+use super::certificate;
 use crate::{
-    config::{PostgresUrl, Verification, read_named_file},
+    config::{Verification, read_named_file},
     history::error::{HistoryError, Result},
 };
 
 /// Reads the authorities anew, so a rotated file applies at the next connection.
-pub fn connector(url: &PostgresUrl) -> Result<MakeRustlsConnect> {
+pub fn connector(verification: Verification, ca_file: Option<&Path>) -> Result<MakeRustlsConnect> {
     #[allow(deprecated, reason = "ring is the one provider that is built")]
     let provider = rustls::crypto::ring::default_provider();
-    let verifier = Verifier {
-        verification: url.verification,
-        roots: roots(url)?,
-        algorithms: provider.signature_verification_algorithms,
-    };
+    let (mut roots, mut own_roots) = (RootCertStore::empty(), None);
+    match ca_file {
+        _ if verification == Verification::Nothing => {}
+        Some(path) => {
+            let certificates = read_certificates(path)?;
+            own_roots = Some(parse_all(&certificates));
+            roots.add_parsable_certificates(certificates);
+        }
+        None => {
+            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+            roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+        }
+    }
+    let algorithms = provider.signature_verification_algorithms;
+    let verifier = Verifier { verification, roots, own_roots, algorithms };
     let mut config = ClientConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
@@ -38,35 +56,31 @@ pub fn connector(url: &PostgresUrl) -> Result<MakeRustlsConnect> {
     Ok(MakeRustlsConnect::new(config))
 }
 
-fn roots(url: &PostgresUrl) -> Result<RootCertStore> {
-    let mut roots = RootCertStore::empty();
-    match &url.ca_file {
-        _ if url.verification == Verification::Nothing => {}
-        Some(path) => {
-            let pem = read_named_file("sslrootcert", path)
-                .map_err(|error| HistoryError::Database(error.to_string()))?;
-            roots.add_parsable_certificates(
-                CertificateDer::pem_slice_iter(pem.unwrap_or_default().as_bytes()).flatten(),
-            );
-            if roots.is_empty() {
-                let path = path.display();
-                return Err(HistoryError::Database(format!(
-                    "sslrootcert: {path}: expected certificates in PEM"
-                )));
-            }
-        }
-        None => {
-            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-            roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
-        }
-    }
-    Ok(roots)
+/// At least one.
+fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let pem =
+        read_named_file("sslrootcert", path).map_err(|error| HistoryError::Database(error.to_string()))?;
+    let all: Vec<_> = CertificateDer::pem_slice_iter(pem.unwrap_or_default().as_bytes()).flatten().collect();
+    let none =
+        || HistoryError::Database(format!("sslrootcert: {}: expected certificates in PEM", path.display()));
+    Some(all).filter(|all| !all.is_empty()).ok_or_else(none)
+}
+
+fn parse_all(certificates: &[CertificateDer]) -> Vec<Certificate> {
+    certificates.iter().filter_map(|der| Certificate::from_der(der).ok()).collect()
+}
+
+/// rustls cannot even take the key from such a certificate.
+fn before_version_3(der: &CertificateDer) -> Option<Certificate> {
+    Certificate::from_der(der).ok().filter(|parsed| parsed.tbs_certificate.version != Version::V3)
 }
 
 #[derive(Debug)]
 struct Verifier {
     verification: Verification,
     roots: RootCertStore,
+    /// The same, if they are from `sslrootcert`.
+    own_roots: Option<Vec<Certificate>>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -75,24 +89,41 @@ type Verified<T> = std::result::Result<T, rustls::Error>;
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
         &self,
-        certificate: &CertificateDer,
+        der: &CertificateDer,
         intermediates: &[CertificateDer],
         name: &ServerName,
         _ocsp_response: &[u8],
         now: UnixTime,
     ) -> Verified<ServerCertVerified> {
-        if self.verification != Verification::Nothing {
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            verify_server_cert_signed_by_trust_anchor(
-                &parsed,
-                &self.roots,
-                intermediates,
-                now,
-                self.algorithms.all,
-            )?;
-            if self.verification == Verification::AuthorityAndName {
-                verify_server_name(&parsed, name)?;
+        if self.verification == Verification::Nothing {
+            return Ok(ServerCertVerified::assertion());
+        }
+        let (checks_name, algorithms) =
+            (self.verification == Verification::AuthorityAndName, self.algorithms.all);
+        let by_libpq = self.own_roots.as_ref().zip(Certificate::from_der(der).ok());
+        let by_common_name =
+            |parsed: &Certificate| checks_name && !certificate::has_alternative_name(parsed, name);
+        match by_libpq.filter(|(_, parsed)| certificate::is_nonstandard(parsed) || by_common_name(parsed)) {
+            Some((roots, parsed)) => {
+                certificate::verify_chain(&parsed, &parse_all(intermediates), roots, now, algorithms)?;
+                if by_common_name(&parsed) {
+                    certificate::verify_common_name(&parsed, name)?;
+                    return Ok(ServerCertVerified::assertion());
+                }
             }
+            None => {
+                let parsed = ParsedCertificate::try_from(der)?;
+                verify_server_cert_signed_by_trust_anchor(
+                    &parsed,
+                    &self.roots,
+                    intermediates,
+                    now,
+                    algorithms,
+                )?;
+            }
+        }
+        if checks_name {
+            verify_server_name(&ParsedCertificate::try_from(der)?, name)?;
         }
         Ok(ServerCertVerified::assertion())
     }
@@ -100,19 +131,31 @@ impl ServerCertVerifier for Verifier {
     fn verify_tls12_signature(
         &self,
         message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
+        der: &CertificateDer,
+        signed: &DigitallySignedStruct,
     ) -> Verified<HandshakeSignatureValid> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        let Some(parsed) = before_version_3(der) else {
+            return verify_tls12_signature(message, der, signed, &self.algorithms);
+        };
+        let is_valid = self.algorithms.mapping.iter().any(|(scheme, algorithms)| {
+            *scheme == signed.scheme
+                && certificate::has_signed(&parsed, message, signed.signature(), algorithms)
+        });
+        is_valid.then(HandshakeSignatureValid::assertion).ok_or(CertificateError::BadSignature.into())
     }
 
     fn verify_tls13_signature(
         &self,
         message: &[u8],
-        certificate: &CertificateDer,
-        signature: &DigitallySignedStruct,
+        der: &CertificateDer,
+        signed: &DigitallySignedStruct,
     ) -> Verified<HandshakeSignatureValid> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        match before_version_3(der)
+            .and_then(|parsed| parsed.tbs_certificate.subject_public_key_info.to_der().ok())
+        {
+            Some(key) => verify_tls13_signature_with_raw_key(message, &key.into(), signed, &self.algorithms),
+            None => verify_tls13_signature(message, der, signed, &self.algorithms),
+        }
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

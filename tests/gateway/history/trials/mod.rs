@@ -23,7 +23,7 @@ const PROGRAMMATIC: &str = "t=programmatic";
 const DIRECT: &str = "t=direct";
 
 /// The settings of a trial `t` of the tool `query` in the app `shop`.
-fn trial(to: &str, share: f64) -> String {
+pub(super) fn trial(to: &str, share: f64) -> String {
     format!(
         "[apps.shop.trial]\nname = 't'\nto = '{to}'\ntools = ['query']\nshare = {share}\naccept_data_retention = true\n"
     )
