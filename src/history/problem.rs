@@ -42,7 +42,7 @@ pub fn problem(record: &Detail) -> Option<Problem> {
         ),
         (None, _) if record.outcome == DROPPED => (
             "records-dropped",
-            "The database did not keep up, so records were dropped. Reports lack their cost.",
+            "The database did not keep up with some records, or rejected them. Reports lack their cost.",
             "See the gateway's log for the database's error. A larger history.queue bridges a longer outage.",
         ),
         (Some(Outcome::Rejected), 413) => (

@@ -242,6 +242,10 @@ impl Record {
         Self { time, id: fastrand::i64(..), detail, ..Self::default() }
     }
 
+    pub(super) fn is_drop_note(&self) -> bool {
+        self.detail.outcome == DROPPED
+    }
+
     /// When its response ended.
     pub(super) fn end(&self) -> i64 {
         self.time + self.detail.ms as i64 * 1000

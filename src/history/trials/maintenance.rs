@@ -52,14 +52,14 @@ impl TrialMaintenance {
         if std::mem::take(&mut self.is_guard_due) { self.trials.guard(&self.database) } else { Ok(()) }
     }
 
-    /// Does all of it, with one step of expiry, and says whether there is more.
-    pub fn step(&self, max_result_age: Duration) -> Result<bool> {
+    /// Does all of it, with one step of expiry as of `now`, and says whether there is more.
+    pub fn step(&self, max_result_age: Duration, now: i64) -> Result<bool> {
         let Self { trials, database, .. } = self;
         trials.refresh(database)?;
         // Calls that get no result leave no record, so the guard looks without one too.
         trials.guard(database)?;
         trials.publish(database, max_result_age)?;
-        database.transaction(Access::Write, |db| marks::expire(db, time::now() - LIFETIME))
+        database.transaction(Access::Write, |db| marks::expire(db, now - LIFETIME))
     }
 }
 

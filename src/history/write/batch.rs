@@ -3,17 +3,13 @@
 use std::time::Duration;
 
 use super::{row_limit::RowLimits, totals::Additions};
-use crate::{
-    history::{
-        database::{Connection, Value},
-        error::Result,
-        problem::severity,
-        record::Record,
-        rows::rows,
-        time,
-        trials::MemberRows,
-    },
-    wire::Name,
+use crate::history::{
+    database::{Connection, Value},
+    error::Result,
+    problem::severity,
+    record::Record,
+    rows::rows,
+    trials::MemberRows,
 };
 
 const MAX_BYTES: i64 = 1 << 20;
@@ -35,8 +31,7 @@ const CLAIM: &str = "INSERT INTO ptc_writers (id, batch, bytes, written_us) VALU
 struct Encoded {
     /// The first four of the columns.
     numbers: [i64; 4],
-    request_id: Name,
-    conversation: Name,
+    record: Record,
     detail: String,
 }
 
@@ -67,25 +62,34 @@ impl Batch {
 
     pub fn add(&mut self, record: Record, limits: &mut RowLimits) {
         self.members.add(&record);
-        let Record { time, id, request_id, conversation, detail, is_app_configured, .. } = record;
-        let json = serde_json::to_string(&detail).expect("a record has only plain fields");
+        let Record { time, id, ref request_id, ref conversation, ref detail, is_app_configured, .. } = record;
+        let json = serde_json::to_string(detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
         let is_billed = !detail.charges.is_empty() || detail.unsampled;
         let limit = if is_billed { &mut limits.billed } else { &mut limits.unbilled };
-        for mut row in rows(&detail) {
+        for mut row in rows(detail) {
             let opened = limit.admit(time, &mut row, is_app_configured);
             bytes += opened * (TOTALS_ROW_BYTES + 2 * row.key.values().map(str::len).iter().sum::<usize>());
             self.additions.add(time, row);
         }
         self.bytes += bytes as i64;
-        let numbers = [time, id, severity(&detail) as i64, bytes as i64];
-        self.records.push(Encoded { numbers, request_id, conversation, detail: json });
+        let numbers = [time, id, severity(detail) as i64, bytes as i64];
+        self.records.push(Encoded { numbers, record, detail: json });
     }
 
-    /// Does nothing if an earlier attempt was committed.
-    pub fn write(&self, connection: &mut dyn Connection) -> Result<()> {
-        let claim = [self.writer, self.number, self.bytes, time::now()].map(Value::Integer);
+    /// How many of its records count in the queue. A note of dropped ones does not.
+    pub fn queued(&self) -> u64 {
+        self.records.iter().filter(|encoded| !encoded.record.is_drop_note()).count() as u64
+    }
+
+    pub fn into_records(self) -> Vec<Record> {
+        self.records.into_iter().map(|encoded| encoded.record).collect()
+    }
+
+    /// Does nothing if an earlier attempt was committed. `now` is the database's time.
+    pub fn write(&self, connection: &mut dyn Connection, now: i64) -> Result<()> {
+        let claim = [self.writer, self.number, self.bytes, now].map(Value::Integer);
         if connection.integer(CLAIM, &claim)?.is_none() {
             return Ok(());
         }
@@ -99,7 +103,7 @@ impl Batch {
 
 impl Encoded {
     fn values(&self) -> Vec<Value<'_>> {
-        let texts = [self.request_id.as_str(), &self.conversation, &self.detail];
+        let texts = [self.record.request_id.as_str(), &self.record.conversation, &self.detail];
         [&self.numbers.map(Value::Integer)[..], &texts.map(Value::Text)].concat()
     }
 }

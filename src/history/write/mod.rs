@@ -1,6 +1,8 @@
 //! The way from a record to the database: a bounded queue, and a thread that writes it in batches.
 
+mod backlog;
 mod batch;
+mod clock;
 mod expiry;
 mod late_prices;
 mod queue;

@@ -17,6 +17,8 @@ pub struct HistoryStats {
     pub is_up: bool,
     pub written: u64,
     pub dropped: u64,
+    /// Those of the dropped that the database would never take.
+    pub rejected: u64,
     /// With those that are being written.
     pub queued: u64,
     pub errors: u64,
@@ -102,6 +104,14 @@ impl Queue {
         self.has_written.notify_all();
     }
 
+    pub fn count_rejected(&self) {
+        let stats = &mut self.lock().stats;
+        stats.dropped += 1;
+        stats.rejected += 1;
+        stats.queued = stats.queued.saturating_sub(1);
+        self.has_written.notify_all();
+    }
+
     pub fn count_attempt(&self, is_success: bool) {
         let stats = &mut self.lock().stats;
         stats.is_up = is_success;
@@ -125,13 +135,15 @@ impl Queue {
         self.has_work.notify_one();
     }
 
-    /// Waits until all that is queued now has been written, and gives the number of those that have not.
+    /// Waits until all that is queued now has been written or rejected, and gives the number of those that have not.
     pub fn flush(&self, limit: Duration) -> u64 {
-        let HistoryStats { written, queued, .. } = self.stats();
+        let HistoryStats { written, rejected, queued, .. } = self.stats();
         if queued > 0 {
             self.hurry();
         }
-        let left = |state: &State| (written + queued).saturating_sub(state.stats.written);
+        let left = |state: &State| {
+            (written + rejected + queued).saturating_sub(state.stats.written + state.stats.rejected)
+        };
         let waited = self.has_written.wait_timeout_while(self.lock(), limit, |state| left(state) > 0);
         left(&waited.unwrap_or_else(PoisonError::into_inner).0)
     }

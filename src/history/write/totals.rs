@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::history::{
     database::{Connection, Value},
-    error::Result,
+    error::{HistoryError, Result},
     rows::{Key, Row},
     sums::Sums,
     time,
@@ -79,6 +79,10 @@ fn upsert<'a>(
         let sums = Sums::COLUMNS.map(|column| format!("{column} = {table}.{column} + excluded.{column}"));
         let conflict = format!("ON CONFLICT ({}) DO UPDATE SET {}", keys.join(", "), sums.join(", "));
         let chunk: Vec<_> = rows.by_ref().take(ROWS_PER_STATEMENT).collect();
+        // Either database would take an infinity, and the row's total would stay one.
+        if chunk.iter().flatten().any(|value| matches!(value, Value::Real(sum) if !sum.is_finite())) {
+            return Err(HistoryError::Rejected("a sum is not a finite number".to_owned()));
+        }
         connection.insert(table, &[&keys[..], &Sums::COLUMNS].concat(), &chunk, &conflict)?;
     }
     Ok(())

@@ -7,7 +7,14 @@ use std::{
 
 use arc_swap::ArcSwap;
 
-use super::{batch::Batch, expiry::Retention, late_prices, queue::Queue, row_limit::RowLimits};
+use super::{
+    backlog::{Backlog, Written},
+    clock::DatabaseClock,
+    expiry::Retention,
+    late_prices,
+    queue::Queue,
+    row_limit::RowLimits,
+};
 use crate::{
     accounting::Prices,
     config::Settings,
@@ -37,13 +44,9 @@ pub struct Writer {
     queue: Arc<Queue>,
     prices: Arc<ArcSwap<Prices>>,
     trials: Option<TrialMaintenance>,
-    call_timeout: Duration,
     retention: Retention,
-    row_limits: RowLimits,
-    id: i64,
-    batches: i64,
-    /// Kept as it is until it has been written, with the number of its records that came from the queue.
-    pending: Option<(Batch, u64)>,
+    clock: DatabaseClock,
+    backlog: Backlog,
     /// `None` while maintenance is due.
     maintained: Option<Maintained>,
     failure_logged: Option<Instant>,
@@ -74,14 +77,11 @@ impl Writer {
         Self {
             trials: trials.map(|trials| TrialMaintenance::new(trials, database.clone())),
             database,
+            backlog: Backlog::new(queue.clone(), RowLimits::new(rows_per_day), call_timeout),
             queue,
             prices,
-            call_timeout,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
-            row_limits: RowLimits::new(rows_per_day),
-            id: fastrand::i64(..),
-            batches: 0,
-            pending: None,
+            clock: DatabaseClock::default(),
             maintained: None,
             failure_logged: None,
             drops_logged: (0, None),
@@ -132,32 +132,14 @@ impl Writer {
 
     /// Says whether more records may be waiting than the next batch would gather anyway.
     fn write(&mut self) -> Result<bool> {
-        let is_repeat = self.pending.is_some();
-        let (batch, count) = self.pending.take().unwrap_or_else(|| self.next_batch());
-        if batch.is_empty() {
-            return Ok(false);
-        }
-        if let Err(error) = self.database.transaction(Access::Write, |connection| batch.write(connection)) {
-            self.pending = Some((batch, count));
-            return Err(error);
-        }
+        let written = self.backlog.write_next(|batch| {
+            self.database
+                .transaction(Access::Write, |db| self.clock.read(db).and_then(|now| batch.write(db, now)))
+        })?;
+        let Some(Written { batch, is_behind }) = written else { return Ok(false) };
         self.trials.iter_mut().for_each(|trials| trials.is_guard_due |= batch.members.has_trouble);
-        self.queue.count_written(count);
         self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes);
-        Ok(is_repeat || batch.is_full())
-    }
-
-    fn next_batch(&mut self) -> (Batch, u64) {
-        self.batches += 1;
-        let (mut batch, mut count) = (Batch::new(self.id, self.batches, self.call_timeout), 0);
-        self.queue.take_drops().into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
-        while !batch.is_full()
-            && let Some(record) = self.queue.pop()
-        {
-            batch.add(record, &mut self.row_limits);
-            count += 1;
-        }
-        (batch, count)
+        Ok(is_behind)
     }
 
     fn maintenance_interval(&self) -> Duration {
@@ -177,11 +159,12 @@ impl Writer {
         }
         self.maintained = None;
         let at = Instant::now();
-        let mut has_more =
-            self.database.transaction(Access::Write, |db| self.retention.apply(db, time::now()))?
-                | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;
+        // Nothing expires unless both clocks say so.
+        let now = self.database.transaction(Access::Read, |db| self.clock.read(db))?.min(time::now());
+        let mut has_more = self.database.transaction(Access::Write, |db| self.retention.apply(db, now))?
+            | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;
         if let Some(trials) = &self.trials {
-            has_more |= trials.step(MAINTENANCE_INTERVAL / 2)?;
+            has_more |= trials.step(MAINTENANCE_INTERVAL / 2, now)?;
         }
         self.maintained = (!has_more).then_some(Maintained { at, with_prices: prices, bytes_since: 0 });
         Ok(has_more)
@@ -202,12 +185,11 @@ impl Writer {
             }
             _ => {}
         }
-        if stats.dropped > self.drops_logged.0 && is_due(self.drops_logged.1) {
-            tracing::error!(
-                records = stats.dropped - self.drops_logged.0,
-                "dropped records, since history.queue is full"
-            );
-            self.drops_logged = (stats.dropped, Some(Instant::now()));
+        let overflowed = stats.dropped - stats.rejected;
+        if overflowed > self.drops_logged.0 && is_due(self.drops_logged.1) {
+            let records = overflowed - self.drops_logged.0;
+            tracing::error!(records, "dropped records, since history.queue is full");
+            self.drops_logged = (overflowed, Some(Instant::now()));
         }
     }
 }

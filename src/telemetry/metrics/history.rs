@@ -30,7 +30,7 @@ impl HistoryMetrics {
             written: register.count("ptc_history_written_records_total", "Records written to the history."),
             dropped: register.count(
                 "ptc_history_dropped_records_total",
-                "Records that the history lacks, because its queue was full or the process ended first.",
+                "Records that the history lacks, because its queue was full, its database rejected them, or the process ended first.",
             ),
             errors: register.count("ptc_history_errors_total", "Attempts to write the history that failed."),
         }))

@@ -2,9 +2,10 @@
 
 /// Makes two tests of each of these functions, which take an empty [`Database`].
 macro_rules! on_both {
-    ($($test:ident,)*) => {
+    ($($(#[$for_sqlite:meta])? $test:ident,)*) => {
         mod sqlite {
             $(#[tokio::test]
+            $(#[$for_sqlite])?
             async fn $test() {
                 super::$test(super::Database::sqlite().await).await;
             })*
@@ -19,6 +20,7 @@ macro_rules! on_both {
     };
 }
 
+mod clocks;
 mod commands;
 mod durability;
 mod explain;
@@ -29,6 +31,7 @@ mod plan;
 mod postgres;
 mod postgres_failover;
 mod postgres_tls;
+mod rejected;
 mod reports;
 mod schema;
 mod trials;
