@@ -3,14 +3,14 @@
 //! Each value is tried alone, so that all mistakes are reported at once, with its key and its origin.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     fmt, fs,
     path::{Path, PathBuf},
 };
 
 use toml::{Table, Value};
 
-use super::{Settings, conflicts};
+use super::{App, Settings, conflicts};
 use crate::rules::{self, Level};
 
 const ENV_PREFIX: &str = "PTC_GATEWAY__";
@@ -79,39 +79,58 @@ impl Sources {
 
     /// Reads the sources anew and checks every value.
     pub fn load(&self) -> Result<Settings, SettingsError> {
-        let from_file = self.path().map(read_file).transpose().map_err(|error| SettingsError(vec![error]))?;
-        let mut settings = Settings::default();
-        let mut table = Table::try_from(&settings).expect("the defaults are valid TOML");
-        let mut mistakes = Vec::new();
-        let from_file = from_file.unwrap_or_default();
+        let read = |path: &Path| fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
+        let file = self.path().map(read).transpose().map_err(|error| SettingsError(vec![error]))?;
+        self.load_with(&file.unwrap_or_default())
+    }
+
+    /// As [`Self::load`], with the file's content given.
+    pub(crate) fn load_with(&self, file: &[u8]) -> Result<Settings, SettingsError> {
+        let from_file = self.path().map(|path| parse_file(path, file)).transpose();
+        let from_file = from_file.map_err(|error| SettingsError(vec![error]))?.unwrap_or_default();
+        let apps = apps_by_spelling(&from_file);
         let environment: Vec<_> =
-            self.environment.iter().map(|variable| variable.with_app_from(&from_file)).collect();
-        let assignments = || from_file.iter().chain(&environment).chain(&self.values);
-        for assignment in assignments() {
-            match assignment.apply(&table) {
-                Ok(applied) => (table, settings) = applied,
-                Err(expected) => mistakes.push(format!("{assignment}: {expected}")),
-            }
+            self.environment.iter().map(|variable| variable.with_app_from(&apps)).collect();
+
+        let defaults = Table::try_from(Settings::default()).expect("the defaults are valid TOML");
+        let (mut table, mut mistakes, mut origins) = (defaults.clone(), Vec::new(), HashMap::new());
+        for assignment in from_file.iter().chain(&environment).chain(&self.values) {
+            let placed =
+                assignment.read(&defaults).and_then(|value| place(&mut table, &assignment.path, value));
+            mistakes.extend(placed.err().map(|expected| format!("{assignment}: {expected}")));
+            let path = words(&assignment.path);
+            origins
+                .extend((1..=path.len()).map(|length| (path[..length].to_vec(), assignment.origin.as_str())));
         }
+        let settings: Settings = table.try_into().map_err(|error| SettingsError(vec![message(&error)]))?;
         for (key, expected) in conflicts::find(&settings) {
-            let under = |key| assignments().rfind(|assignment| words(&assignment.path).starts_with(key));
             // A key that is missing is the fault of whatever began its section.
-            let culprit = under(&key).or_else(|| under(&key[..key.len() - 1]));
-            let origin = culprit.map_or("the defaults", |assignment| &assignment.origin);
+            let origin = origins.get(&key).or_else(|| origins.get(&key[..key.len() - 1]));
+            let origin = origin.unwrap_or(&"the defaults");
             mistakes.push(format!("{} (from {origin}): {expected}", key.join(".").escape_debug()));
         }
         if mistakes.is_empty() { Ok(settings) } else { Err(SettingsError(mistakes)) }
     }
 }
 
+/// A variable cannot spell `my-shop`, so its `MY_SHOP` means that app, unless the file has a `my_shop` too.
+fn apps_by_spelling(file: &[Assignment]) -> HashMap<String, &String> {
+    let apps = || file.iter().rev().filter_map(Assignment::app);
+    let spelt = apps().map(|app| (app.to_lowercase().replace(['-', '.'], "_"), app));
+    spelt.chain(apps().map(|app| (app.clone(), app))).collect()
+}
+
+fn message(error: &toml::de::Error) -> String {
+    error.message().trim().to_owned()
+}
+
 fn words(path: &[String]) -> Vec<&str> {
     path.iter().map(String::as_str).collect()
 }
 
-fn read_file(path: &Path) -> Result<Vec<Assignment>, String> {
+fn parse_file(path: &Path, bytes: &[u8]) -> Result<Vec<Assignment>, String> {
     let origin = path.display().to_string();
-    let bytes = fs::read(path).map_err(|error| format!("{origin}: {error}"))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     // The parser's own message quotes the line, which may hold the store's password.
     let table: Table = text.parse().map_err(|error: toml::de::Error| {
         let before = &text[..error.span().map_or(0, |span| text.floor_char_boundary(span.start))];
@@ -152,50 +171,49 @@ impl Assignment {
         self.path.get(1).filter(|_| self.path[0] == "apps")
     }
 
-    /// A variable cannot spell `my-shop`, so its `MY_SHOP` means that app where the file has it.
-    fn with_app_from(&self, file: &[Self]) -> Self {
-        let (apps, mut named) = (|| file.iter().filter_map(Self::app), self.clone());
-        if let Some(spelt) = self.app().filter(|&spelt| apps().all(|app| app != spelt))
-            && let Some(app) = apps().find(|app| app.to_lowercase().replace(['-', '.'], "_") == *spelt)
-        {
+    fn with_app_from(&self, apps: &HashMap<String, &String>) -> Self {
+        let mut named = self.clone();
+        if let Some(app) = self.app().and_then(|spelt| apps.get(spelt)) {
             named.path[1].clone_from(app);
         }
         named
     }
 
-    /// The settings with this value in them, or what was expected in its place.
-    fn apply(&self, table: &Table) -> Result<(Table, Settings), String> {
+    /// The first reading that fits among the defaults, or what was expected in its place.
+    fn read(&self, defaults: &Table) -> Result<Value, String> {
         // serde would fill a section's fields from a list, and quote text, which may be a key.
         if let ["apps"] | ["apps", _] | ["apps", _, "rules" | "trial"] = words(&self.path)[..]
             && !self.readings[0].is_table()
         {
             return Err(NOT_A_SECTION.to_owned());
         }
+        // An app has no defaults, and there may be thousands.
+        let is_of_app = self.app().is_some();
         let mut first_error = None;
         for value in &self.readings {
-            let mut changed = table.clone();
-            place(&mut changed, &self.path, value.clone())?;
-            match changed.clone().try_into() {
-                Ok(settings) => return self.check_rule(&settings).map(|()| (changed, settings)),
+            let mut table = if is_of_app { Table::new() } else { defaults.clone() };
+            place(&mut table, &self.path[usize::from(is_of_app)..], value.clone())?;
+            let parsed = match is_of_app {
+                true => table.try_into::<BTreeMap<String, App>>().map(drop),
+                false => table.try_into::<Settings>().map(drop),
+            };
+            match parsed {
+                Ok(()) => return self.check_rule(value).map(|()| value.clone()),
                 // For `false` in place of a word, toml names no choices. For the text "false" it does.
                 Err(error) if error.message().contains("unit variant") && !value.is_str() => {
-                    return Self { readings: vec![value.to_string().into()], ..self.clone() }.apply(table);
+                    return Self { readings: vec![value.to_string().into()], ..self.clone() }.read(defaults);
                 }
-                Err(error) => _ = first_error.get_or_insert(error.message().trim().to_owned()),
+                Err(error) => _ = first_error.get_or_insert(message(&error)),
             }
         }
         Err(first_error.unwrap_or_default())
     }
 
-    fn check_rule(&self, settings: &Settings) -> Result<(), String> {
-        let (name, level) = match words(&self.path)[..] {
-            ["rules", name] => (name, settings.rules[name]),
-            ["apps", app, "rules", name] => (name, settings.apps[app].rules[name]),
-            _ => return Ok(()),
-        };
+    fn check_rule(&self, level: &Value) -> Result<(), String> {
+        let (["rules", name] | ["apps", _, "rules", name]) = words(&self.path)[..] else { return Ok(()) };
         match rules::named(name) {
             None => Err("unknown rule; `ptc-gateway rules` lists them".to_owned()),
-            Some(rule) if level == Level::Repair && !rule.can_repair() => {
+            Some(rule) if level.clone().try_into() == Ok(Level::Repair) && !rule.can_repair() => {
                 Err("this rule has no repair; expected off, warn or deny".to_owned())
             }
             Some(_) => Ok(()),
@@ -242,6 +260,6 @@ mod tests {
         };
         let mut defaults = Vec::new();
         flatten(Vec::new(), Value::try_from(Settings::default()).unwrap(), "", &mut defaults);
-        assert_eq!(keys(read_file(&example).unwrap()), keys(defaults));
+        assert_eq!(keys(parse_file(&example, &fs::read(&example).unwrap()).unwrap()), keys(defaults));
     }
 }
