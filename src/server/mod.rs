@@ -1,6 +1,7 @@
 //! Runs a gateway as a process: its two listeners, its reloads and its shutdown.
 
 mod capped_read;
+mod file_watcher;
 mod heap;
 mod json_log;
 mod listen;
@@ -20,6 +21,7 @@ use tower::{Layer, filter::Filter};
 
 use self::{
     listen::{Lifecycle, Listener},
+    reload::SettingsFile,
     signals::Signals,
     tls::Tls,
 };
@@ -83,7 +85,7 @@ async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(),
     let gateway = Gateway::with_defaults(Some(history), cgroup_limit(), settings).await?;
     let settings = gateway.initial_settings();
     let stack = gateway.layer(Filter::new(Upstream::new(&gateway)?, BrowserGuard::new(settings)));
-    let tls = Tls::start(&gateway)?;
+    let tls = Tls::start(&gateway, signals::hangups()?)?;
     let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
     let proxy = proxy.within(gateway.memory()).with_tls(tls);
     let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
@@ -106,7 +108,7 @@ async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(),
     let (admin_lifecycle, scrapes) = (Arc::new(Lifecycle::default()), routes.scrapes());
     let admin_drained = tokio::spawn(admin.serve(admin_lifecycle.clone(), move |peer| routes.service(peer)));
     tokio::spawn(heap::keep_trimmed(gateway.memory().clone(), trim));
-    tokio::spawn(reload::watch(sources, gateway.clone(), hangups));
+    file_watcher::watch(SettingsFile::new(sources, gateway.clone()), hangups);
     let drained = tokio::spawn(proxy.serve(lifecycle.clone(), move |_| stack.clone()));
 
     signals.stop().await;

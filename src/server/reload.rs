@@ -1,66 +1,93 @@
 //! Applies a changed settings file while the gateway runs.
 
-use std::{fs, time::Duration};
+use std::{fs, io};
 
-use tokio::{signal::unix::Signal, time::sleep};
-
+use super::file_watcher::Watched;
 use crate::{
     config::{Settings, Sources},
     proxy::Gateway,
 };
 
-/// The file's content is compared, since a ConfigMap changes by swapping a symlink above it.
-pub(super) const POLL: Duration = Duration::from_secs(1);
-
-pub(super) async fn watch(sources: Sources, gateway: Gateway, mut hangups: Signal) {
-    let read = || fs::read(sources.path().filter(|path| path.is_file())?).ok();
-    // The file may have changed since the start read it.
-    let mut applied =
-        read().filter(|_| sources.load().is_ok_and(|settings| settings == *gateway.initial_settings()));
-    let mut previous = applied.clone();
-    loop {
-        let is_asked = tokio::select! {
-            _ = hangups.recv() => true,
-            () = sleep(POLL), if sources.path().is_some() => false,
-        };
-        let current = read();
-        // A file caught half-written can be valid, and mean the defaults: wait for it to settle.
-        if is_asked || (current != applied && current == previous) {
-            applied.clone_from(&current);
-            reload(&sources, &gateway);
-        }
-        previous = current;
-    }
+#[derive(Clone, PartialEq)]
+pub(super) enum Content {
+    Bytes(Vec<u8>),
+    /// Such as a pipe, which the start has drained.
+    NotRegular,
+    Unreadable(String),
 }
 
-/// A drained pipe and a truncated file both read as the defaults, which would turn `observe` into `enforce`.
-fn load_again(sources: &Sources) -> Result<Settings, String> {
-    match sources.path().and_then(|path| Some((path.display(), path.metadata().ok()?))) {
-        Some((path, file)) if !file.is_file() => {
-            Err(format!("{path}: only a regular file can be read again"))
-        }
-        Some((path, file)) if file.len() == 0 => {
-            Err(format!("{path}: the file is empty; to mean the defaults, leave a comment in it"))
-        }
-        _ => sources.load().map_err(|mistakes| mistakes.to_string()),
-    }
+pub(super) struct SettingsFile {
+    sources: Sources,
+    gateway: Gateway,
+    /// What was last applied or rejected. `None` before the first poll.
+    seen: Option<Content>,
 }
 
-fn reload(sources: &Sources, gateway: &Gateway) {
-    let apply =
-        |settings| gateway.try_reload(&settings).map(|()| settings).map_err(|error| error.to_string());
-    let loaded = load_again(sources).and_then(apply);
-    match &loaded {
-        Ok(settings) => {
-            tracing::info!(
-                mode = settings.server.mode.as_str(),
-                "reloaded the mode, the rules' levels, the prices and the apps"
-            );
-            if settings.need_restart(gateway.initial_settings()) {
-                tracing::warn!("other settings have changed too, and apply only after a restart");
+impl SettingsFile {
+    pub fn new(sources: Sources, gateway: Gateway) -> Self {
+        Self { sources, gateway, seen: None }
+    }
+
+    /// The file may have changed between the start and the first poll.
+    fn is_as_at_start(&self, content: &Content) -> bool {
+        match content {
+            Content::Bytes(bytes) => self
+                .sources
+                .load_with(bytes)
+                .is_ok_and(|settings| settings == *self.gateway.initial_settings()),
+            Content::NotRegular => true,
+            Content::Unreadable(_) => false,
+        }
+    }
+
+    /// A drained pipe and a truncated file both read as the defaults, which would turn `observe` into `enforce`.
+    fn load(&self, content: &Content) -> Result<Settings, String> {
+        let cause = match content {
+            Content::Bytes(bytes) if !bytes.is_empty() || self.sources.path().is_none() => {
+                return self.sources.load_with(bytes).map_err(|mistakes| mistakes.to_string());
             }
-        }
-        Err(mistakes) => tracing::error!(mistakes, "kept the old settings"),
+            Content::Bytes(_) => "the file is empty; to mean the defaults, leave a comment in it",
+            Content::NotRegular => "only a regular file can be read again",
+            Content::Unreadable(cause) => cause,
+        };
+        Err(format!("{}: {cause}", self.sources.path().unwrap_or("".as_ref()).display()))
     }
-    gateway.count_reload(loaded.is_ok());
+
+    fn reload(&self, content: &Content) -> Result<(), String> {
+        let settings = self.load(content)?;
+        self.gateway.try_reload(&settings).map_err(|error| error.to_string())?;
+        tracing::info!(
+            mode = settings.server.mode.as_str(),
+            "reloaded the mode, the rules' levels, the prices and the apps"
+        );
+        if settings.need_restart(self.gateway.initial_settings()) {
+            tracing::warn!("other settings have changed too, and apply only after a restart");
+        }
+        Ok(())
+    }
+}
+
+impl Watched for SettingsFile {
+    const NAME: &str = "the settings file";
+    type Content = Content;
+
+    fn read(&self) -> Content {
+        let Some(path) = self.sources.path() else { return Content::Bytes(Vec::new()) };
+        let read = || -> io::Result<_> {
+            Ok(if path.metadata()?.is_file() { Content::Bytes(fs::read(path)?) } else { Content::NotRegular })
+        };
+        read().unwrap_or_else(|error| Content::Unreadable(error.to_string()))
+    }
+
+    fn apply(&mut self, content: &Content, is_asked: bool) {
+        let is_known =
+            self.seen.as_ref().map_or_else(|| self.is_as_at_start(content), |seen| seen == content);
+        if is_asked || !is_known {
+            let reloaded = self
+                .reload(content)
+                .inspect_err(|mistakes| tracing::error!(mistakes, "kept the old settings"));
+            self.gateway.count_reload(reloaded.is_ok());
+        }
+        self.seen = Some(content.clone());
+    }
 }

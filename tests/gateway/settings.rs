@@ -7,7 +7,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::{
-    rig::{Script, Settings, assert_close, assert_has, binary, run},
+    rig::{Script, Settings, assert_close, assert_has, binary, run, with_file},
     support::{
         gateway::{Gateway, serve},
         messages::request,
@@ -135,4 +135,65 @@ async fn an_emptied_file_and_a_drained_pipe_do_not_bring_back_the_defaults() {
         assert_eq!((reply.status, reply.findings()), (200, "allowed-callers=warn"));
         gateway.reaches("ptc_settings_reloads_total", 1.0).await;
     }
+}
+
+#[test]
+fn a_price_or_a_multiplier_that_could_overflow_a_sum_is_refused() {
+    for key in ["MODELS__CLAUDE_OPUS_5_5__INPUT", "WEB_SEARCH_PER_1000", "CONTAINER_HOUR", "FAST"] {
+        let check = |price| {
+            run(binary().env(format!("PTC_GATEWAY__PRICES__{key}"), price).arg("check"), "{\"messages\": []}")
+        };
+        assert_has(check("1e308").stderr, "expected a number from 0 to 1000000");
+        assert_eq!(check("1e6").code, 0);
+    }
+}
+
+/// With work that grows as the square of their number, the reload would take hours.
+#[tokio::test]
+async fn ten_thousand_apps_can_be_loaded() {
+    let (_api, gateway, file) = with_file("# Nothing yet.");
+    let app = |number| format!("[apps.app-{number}]\nteam = 'team'\nrules.model-unsupported = 'deny'\n");
+    fs::write(&file, String::from_iter((1..=10_000).map(app))).unwrap();
+    gateway.signal(Signal::HUP);
+    gateway.logs("reloaded the mode").await;
+
+    let head = gateway.post("/v1/messages").header("ptc-gateway-app", "app-10000");
+    let reply = gateway.client.send(head, request(json!({"model": "claude-haiku-4-5"})).to_string()).await;
+    assert_eq!(reply.findings(), "model-unsupported=deny");
+}
+
+/// While one process has a lease on a file, another that opens it waits, as on a volume that hangs.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[tokio::test]
+async fn a_settings_file_that_hangs_stops_no_traffic_and_no_probe_and_applies_once_it_is_back() {
+    use std::{io::Write, os::fd::AsRawFd, time::Duration};
+
+    use tokio::signal::unix::{SignalKind, signal};
+
+    use crate::support::eventually;
+
+    let (api, directory) = (Script::start(), TempDir::new().unwrap());
+    let path = directory.path().join("settings.toml");
+    fs::write(&path, "server.mode = 'observe'\n").unwrap();
+    let gateway = Gateway::spawn(serve_with(&path, &api, &[("server.threads", "1")]));
+
+    // The lease's holder is sent this signal, which would end it.
+    let _signals = signal(SignalKind::io()).unwrap();
+    let mut file = fs::File::options().append(true).open(&path).unwrap();
+    let descriptor = file.as_raw_fd();
+    #[expect(unsafe_code, reason = "leases have no safe wrapper")]
+    // SAFETY: it takes plain integers.
+    let fcntl = |command, argument: i32| unsafe { libc::fcntl(descriptor, command, argument) };
+    eventually("the lease", async || fcntl(libc::F_SETLEASE, libc::F_WRLCK) == 0).await;
+    eventually("a read that waits", async || fcntl(libc::F_GETLEASE, 0) == libc::F_RDLCK).await;
+
+    let statuses = async { [gateway.send(&json!({})).await.status, gateway.admin("/readyz").await.status] };
+    assert_eq!(
+        tokio::time::timeout(Duration::from_secs(30), statuses).await.expect("it has hung"),
+        [200, 200]
+    );
+
+    file.write_all(b"rules.strict-tool = 'off'").unwrap();
+    drop(file);
+    gateway.reaches("ptc_settings_reloads_total outcome=applied", 1.0).await;
 }

@@ -10,8 +10,10 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 use rustls::ServerConfig;
+use tokio::signal::unix::Signal;
 
-use self::files::TlsFiles;
+use self::{files::TlsFiles, renewal::Renewal};
+use super::file_watcher;
 use crate::{
     config::StartError,
     proxy::Gateway,
@@ -26,7 +28,7 @@ pub(super) struct Tls {
 
 impl Tls {
     /// Loads the files that the settings name, and watches them from then on. `None` if they name none.
-    pub fn start(gateway: &Gateway) -> Result<Option<Arc<Self>>, StartError> {
+    pub fn start(gateway: &Gateway, hangups: Signal) -> Result<Option<Arc<Self>>, StartError> {
         let server = &gateway.initial_settings().server;
         if !server.has_tls() {
             return Ok(None);
@@ -44,7 +46,7 @@ impl Tls {
             metrics,
             warnings: LogLimiter::default(),
         });
-        tokio::spawn(renewal::watch(tls.clone(), server.clone(), files));
+        file_watcher::watch(Renewal::new(tls.clone(), server.clone(), files), hangups);
         Ok(Some(tls))
     }
 }

@@ -3,49 +3,60 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tokio::time::sleep;
 
 use super::{Tls, files::TlsFiles};
 use crate::{
     config::{Server, StartError},
-    server::reload::POLL,
+    server::file_watcher::Watched,
 };
 
-pub(super) async fn watch(tls: Arc<Tls>, server: Server, mut in_use: TlsFiles) {
-    let (mut previous, mut logged) = (Some(in_use.clone()), None);
-    loop {
-        sleep(POLL).await;
-        let (server, last) = (server.clone(), previous.take());
-        // Off the runtime, since a network volume can hang.
-        let Ok(read) = tokio::task::spawn_blocking(move || TlsFiles::read(&server)).await else { return };
-        previous = read.as_ref().ok().cloned();
-        // The files are written one after the other, and a chain cut short can be valid: let them settle.
-        if previous != last {
-            continue;
+pub(super) struct Renewal {
+    tls: Arc<Tls>,
+    server: Server,
+    in_use: TlsFiles,
+    logged: Option<String>,
+}
+
+impl Renewal {
+    pub fn new(tls: Arc<Tls>, server: Server, in_use: TlsFiles) -> Self {
+        Self { tls, server, in_use, logged: None }
+    }
+
+    fn renew(&mut self, files: &TlsFiles) -> Result<(), StartError> {
+        if *files == self.in_use {
+            return Ok(());
         }
-        // Tried again at every poll, since a certificate that is not valid yet becomes so.
-        let rejection = read.and_then(|files| renew(&tls, files, &mut in_use)).err();
-        let rejection = rejection.map(|error| error.to_string());
-        tls.metrics.set_rejected(rejection.is_some());
-        if let Some(error) = rejection.as_ref().filter(|_| rejection != logged) {
-            tracing::error!(error, "kept the old TLS files");
+        let now = Timestamp::now();
+        let (config, validity) = files.load(now)?;
+        if now < validity.start {
+            return Err(files.not_yet_valid(validity.start));
         }
-        logged = rejection;
+        self.tls.config.store(Arc::new(config));
+        self.tls.metrics.set_validity(&validity);
+        tracing::info!(expires = %validity.end, "loaded the renewed TLS files");
+        self.in_use = files.clone();
+        Ok(())
     }
 }
 
-fn renew(tls: &Tls, files: TlsFiles, in_use: &mut TlsFiles) -> Result<(), StartError> {
-    if files == *in_use {
-        return Ok(());
+impl Watched for Renewal {
+    const NAME: &str = "the TLS files";
+    type Content = Result<TlsFiles, String>;
+
+    fn read(&self) -> Self::Content {
+        TlsFiles::read(&self.server).map_err(|error| error.to_string())
     }
-    let now = Timestamp::now();
-    let (config, validity) = files.load(now)?;
-    if now < validity.start {
-        return Err(files.not_yet_valid(validity.start));
+
+    /// Rejected files are tried again at every poll, since a certificate that is not valid yet becomes so.
+    fn apply(&mut self, content: &Self::Content, _is_asked: bool) {
+        let rejection = match content {
+            Ok(files) => self.renew(files).err().map(|error| error.to_string()),
+            Err(error) => Some(error.clone()),
+        };
+        self.tls.metrics.set_rejected(rejection.is_some());
+        if let Some(error) = rejection.as_ref().filter(|_| rejection != self.logged) {
+            tracing::error!(error, "kept the old TLS files");
+        }
+        self.logged = rejection;
     }
-    tls.config.store(Arc::new(config));
-    tls.metrics.set_validity(&validity);
-    tracing::info!(expires = %validity.end, "loaded the renewed TLS files");
-    *in_use = files;
-    Ok(())
 }
