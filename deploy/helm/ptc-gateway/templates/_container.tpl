@@ -2,7 +2,6 @@
 {{- define "ptc-gateway.container" -}}
 {{- $isSidecar := eq .Values.topology "sidecar" -}}
 {{- $image := .Values.image -}}
-{{- $history := .Values.history | default dict -}}
 {{- $repository := required "image.repository is required: build deploy/Dockerfile and push it to your registry" $image.repository -}}
 name: ptc-gateway
 {{- if $image.digest }}
@@ -36,15 +35,15 @@ env:
         fieldPath: metadata.labels['{{ .Values.sidecar.appLabel }}']
   {{- end }}
   - name: PTC_GATEWAY__SERVER__FINAL_SCRAPE_WAIT
-    value: {{ include "ptc-gateway.container.finalScrapeWaitSeconds" . }}s
+    value: {{ int .Values.monitoring.finalScrapeWaitSeconds }}s
   - name: PTC_GATEWAY__HISTORY__FLUSH_TIMEOUT
-    value: {{ include "ptc-gateway.container.flushSeconds" . }}s
-  {{- if $history.secretName }}
+    value: {{ int .Values.history.flushSeconds }}s
+  {{- if .Values.history.secretName }}
   - name: PTC_GATEWAY__HISTORY__URL
     valueFrom:
       secretKeyRef:
-        name: {{ $history.secretName | quote }}
-        key: {{ $history.secretKey | default "url" | quote }}
+        name: {{ .Values.history.secretName | quote }}
+        key: {{ .Values.history.secretKey | quote }}
   {{- end }}
   {{- if .Values.store.secretName }}
   - name: PTC_GATEWAY__CONTAINERS__STORE
@@ -53,13 +52,13 @@ env:
         name: {{ .Values.store.secretName | quote }}
         key: {{ .Values.store.secretKey | quote }}
   {{- end }}
-  {{- if (.Values.tls).secretName }}
+  {{- if .Values.tls.secretName }}
   - name: PTC_GATEWAY__SERVER__TLS_CERT_FILE
     value: /etc/ptc-gateway-tls/tls.crt
   - name: PTC_GATEWAY__SERVER__TLS_KEY_FILE
     value: /etc/ptc-gateway-tls/tls.key
   {{- end }}
-  {{- if (.Values.tls).clientCASecretName }}
+  {{- if .Values.tls.clientCASecretName }}
   - name: PTC_GATEWAY__SERVER__TLS_CLIENT_CA_FILE
     value: /etc/ptc-gateway-client-ca/ca.crt
   {{- end }}
@@ -98,12 +97,12 @@ volumeMounts:
   - name: ptc-gateway-settings
     mountPath: /etc/ptc-gateway
     readOnly: true
-  {{- if (.Values.tls).secretName }}
+  {{- if .Values.tls.secretName }}
   - name: ptc-gateway-tls
     mountPath: /etc/ptc-gateway-tls
     readOnly: true
   {{- end }}
-  {{- if (.Values.tls).clientCASecretName }}
+  {{- if .Values.tls.clientCASecretName }}
   - name: ptc-gateway-client-ca
     mountPath: /etc/ptc-gateway-client-ca
     readOnly: true
@@ -113,25 +112,16 @@ volumeMounts:
   {{- end }}
 {{- end }}
 
-{{/* These repeat their defaults, which `helm upgrade --reuse-values` from an earlier chart lacks. */}}
-{{- define "ptc-gateway.container.finalScrapeWaitSeconds" -}}
-{{ dig "finalScrapeWaitSeconds" 35 .Values.monitoring | int }}
-{{- end }}
-
-{{- define "ptc-gateway.container.flushSeconds" -}}
-{{ dig "flushSeconds" 45 (.Values.history | default dict) | int }}
-{{- end }}
-
 {{- define "ptc-gateway.container.volumes" -}}
 - name: ptc-gateway-settings
   configMap:
     name: {{ include "ptc-gateway.fullname" . }}
-{{- with (.Values.tls).secretName }}
+{{- with .Values.tls.secretName }}
 - name: ptc-gateway-tls
   secret:
     secretName: {{ quote . }}
 {{- end }}
-{{- with (.Values.tls).clientCASecretName }}
+{{- with .Values.tls.clientCASecretName }}
 - name: ptc-gateway-client-ca
   secret:
     secretName: {{ quote . }}

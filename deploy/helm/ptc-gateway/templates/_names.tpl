@@ -24,16 +24,11 @@ labels:
 {{- end }}
 
 {{- define "ptc-gateway.scheme" -}}
-{{ empty (.Values.tls).secretName | ternary "http" "https" }}
+{{ empty .Values.tls.secretName | ternary "http" "https" }}
 {{- end }}
 
 {{/* Where applications reach the gateway. */}}
 {{- define "ptc-gateway.url" -}}
 {{- $service := printf "%s.%s.svc" (include "ptc-gateway.fullname" .) .Release.Namespace -}}
 {{ include "ptc-gateway.scheme" . }}://{{ eq .Values.topology "sidecar" | ternary "127.0.0.1" $service }}:{{ .Values.ports.proxy }}
-{{- end }}
-
-{{/* The variables that point at the gateway, as JSON. */}}
-{{- define "ptc-gateway.baseUrlVariables" -}}
-{{ .Values.baseUrlVariables | default (list "ANTHROPIC_BASE_URL") | toJson }}
 {{- end }}

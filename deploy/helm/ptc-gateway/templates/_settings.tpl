@@ -38,7 +38,7 @@ a misspelling could go unnoticed until the next pod failed to start.
 {{- range $section, $table := omit .Values.settings "prices" "apps" -}}
 {{- include "ptc-gateway.settings.validateTable" (list $section $table (get $defaults $section) $setElsewhere) -}}
 {{- end -}}
-{{- $tls := .Values.tls | default dict -}}
+{{- $tls := .Values.tls -}}
 {{- $owners := dict -}}
 {{- range $name, $app := .Values.settings.apps -}}
 {{- include "ptc-gateway.settings.validateTable" (list (printf "apps.%s.rules" $name) $app.rules $defaults.rules dict) -}}
@@ -48,7 +48,7 @@ a misspelling could go unnoticed until the next pod failed to start.
 {{- end -}}
 {{- $_ := set $owners . $name -}}
 {{- end -}}
-{{- if and $app.trial (not ($.Values.history).secretName) -}}
+{{- if and $app.trial (not $.Values.history.secretName) -}}
 {{- fail (printf "settings.apps.%s.trial needs history.secretName: all pods must share its state" $name) -}}
 {{- end -}}
 {{- if and (eq (dig "trial" "to" "" $app) "programmatic") (not (dig "trial" "accept_data_retention" false $app)) -}}

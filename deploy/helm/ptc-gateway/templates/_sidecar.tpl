@@ -29,7 +29,7 @@ are empty and the third names the Service, so one value moves an application bet
 {{- define "ptc-gateway.env" -}}
 {{- $chart := index .Subcharts "ptc-gateway" | default . -}}
 {{- $env := list -}}
-{{- range include "ptc-gateway.baseUrlVariables" $chart | fromJsonArray -}}
+{{- range $chart.Values.baseUrlVariables -}}
 {{- $env = append $env (dict "name" . "value" (include "ptc-gateway.url" $chart)) -}}
 {{- end -}}
 {{ toYaml $env }}

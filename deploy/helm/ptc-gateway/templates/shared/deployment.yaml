@@ -24,7 +24,7 @@ spec:
       {{- end }}
     spec:
       automountServiceAccountToken: false
-      {{- $afterDrain := add (include "ptc-gateway.container.flushSeconds" .) (include "ptc-gateway.container.finalScrapeWaitSeconds" .) }}
+      {{- $afterDrain := add .Values.history.flushSeconds .Values.monitoring.finalScrapeWaitSeconds }}
       {{- /* The rest is for the last spans to be sent. */}}
       terminationGracePeriodSeconds: {{ add $shared.shutdown.delaySeconds $shared.shutdown.drainSeconds $afterDrain 10 }}
       containers:
