@@ -4,6 +4,8 @@ ptc-gateway:
   topology: sidecar
   image:
     repository: ptc-gateway
+  history:
+    secretName: ptc-gateway-history
   settings:
     rules:
       caller-mixed: "off"

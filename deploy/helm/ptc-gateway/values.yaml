@@ -26,24 +26,33 @@ settings:
   # apps:
   #   shop: {team: commerce, mode: enforce}
 
+# The shared topology needs secretName or allowPlaintext.
 tls:
   # A kubernetes.io/tls Secret, which puts the proxy port on TLS. Renewals reach running pods.
   secretName: ""
   # A Secret whose ca.crt has the authorities for client certificates. Every client must then show one.
   clientCASecretName: ""
+  # Takes API keys over plain HTTP if there is no secretName, as behind a mesh that encrypts.
+  allowPlaintext: false
 
 # The variables that the template "ptc-gateway.env" points at the gateway. A platform's client reads only its
 # own: ANTHROPIC_AWS_BASE_URL, ANTHROPIC_FOUNDRY_BASE_URL or ANTHROPIC_GOOGLE_CLOUD_BASE_URL. Add the one
 # for the platform in settings.upstream.url.
 baseUrlVariables: [ANTHROPIC_BASE_URL]
 
-# The Secret that holds a redis:// or rediss:// URL, through which replicas share the ledger.
+# The shared topology needs secretName or allowMemory, also with one replica.
 store:
+  # The Secret that holds a redis:// or rediss:// URL, through which pods share the ledger.
   secretName: ""
   secretKey: url
+  # Keeps the ledger in each pod's memory if there is no secretName. A paused run that lacks its
+  # container id then fails when its pod is replaced.
+  allowMemory: false
 
+# Both topologies need secretName, or else settings.history.url: a sqlite:// path on a persistent
+# volume, or "memory" for a history that ends with the pod.
 history:
-  # The Secret that holds a postgres:// URL. Without one, each pod's history is in memory and ends with it.
+  # The Secret that holds a postgres:// URL.
   secretName: ""
   secretKey: url
   # How long a stopping pod waits for a database that is away. It exits as soon as all is written.
@@ -77,7 +86,7 @@ securityContext:
 
 # More variables for the gateway, such as OTEL_EXPORTER_OTLP_ENDPOINT or HTTPS_PROXY.
 extraEnv: []
-# For the files that upstream.ca_file, containers.store_ca_file and sslrootcert name.
+# For the files that upstream.ca_file, containers.store_ca_file and sslrootcert name, or a SQLite history.
 extraVolumes: []
 extraVolumeMounts: []
 

@@ -2,12 +2,12 @@
 {{- define "ptc-gateway.container" -}}
 {{- $isSidecar := eq .Values.topology "sidecar" -}}
 {{- $image := .Values.image -}}
-{{- $repository := required "image.repository is required: build deploy/Dockerfile and push it to your registry" $image.repository -}}
+{{- include "ptc-gateway.requirements" . -}}
 name: ptc-gateway
 {{- if $image.digest }}
-image: {{ printf "%s@%s" $repository $image.digest | quote }}
+image: {{ printf "%s@%s" $image.repository $image.digest | quote }}
 {{- else }}
-image: {{ printf "%s:%s" $repository ($image.tag | default .Chart.AppVersion) | quote }}
+image: {{ printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion) | quote }}
 {{- end }}
 imagePullPolicy: {{ $image.pullPolicy }}
 {{- if $isSidecar }}

@@ -11,7 +11,7 @@ spec:
   selector:
     {{- include "ptc-gateway.selectorLabels" . | nindent 4 }}
   {{- /* Without a store, a call's results must reach the replica that saw its pause. */}}
-  sessionAffinity: {{ empty .Values.store.secretName | ternary "ClientIP" "None" }}
+  sessionAffinity: {{ include "ptc-gateway.hasStore" . | empty | ternary "ClientIP" "None" }}
   ports:
     - name: {{ include "ptc-gateway.scheme" . }}
       port: {{ .Values.ports.proxy }}
