@@ -1,5 +1,6 @@
 # Adds the gateway to each Deployment, StatefulSet, DaemonSet or Job that has the annotation
-# ptc-gateway/sidecar: "true".
+# ptc-gateway/sidecar: "true". Its pods start only with a Secret ptc-gateway-history, whose key "url"
+# is the setting history.url: a postgres:// URL, or "memory" for a history that ends with the pod.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

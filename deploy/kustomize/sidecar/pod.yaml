@@ -32,7 +32,6 @@ spec:
                 secretKeyRef:
                   name: ptc-gateway-history
                   key: url
-                  optional: true
             - name: PTC_GATEWAY__CONTAINERS__STORE
               valueFrom:
                 secretKeyRef:
