@@ -17,6 +17,7 @@ RUN --mount=type=cache,id=ptc-gateway-crates-${TARGETARCH},target=/usr/local/car
     && RUSTFLAGS="-C target-feature=+crt-static" \
        cargo build --release --locked --features otlp --bin ptc-gateway --target "$target" \
     && cp "target/$target/release/ptc-gateway" /ptc-gateway
+RUN mkdir /empty
 
 FROM scratch
 LABEL org.opencontainers.image.title="ptc-gateway" \
@@ -24,7 +25,10 @@ LABEL org.opencontainers.image.title="ptc-gateway" \
 # The binary has roots of its own for the API, but a rediss:// store is verified against these.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /ptc-gateway /usr/local/bin/ptc-gateway
-ENV PATH=/usr/local/bin
+# For the default history, $XDG_STATE_HOME/ptc-gateway/history.db. A new volume takes this directory's owner.
+COPY --from=build --chown=65532:65532 /empty /var/lib/ptc-gateway
+VOLUME /var/lib/ptc-gateway
+ENV PATH=/usr/local/bin XDG_STATE_HOME=/var/lib
 # A number, so that Kubernetes can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8787 9787

@@ -17,6 +17,8 @@ services:
     volumes:
       # The directory: a mounted file would go stale when an editor replaces it.
       - ./gateway:/etc/ptc-gateway:ro
+      # For a SQLite history, which an anonymous volume would lose at `docker compose down`.
+      - gateway:/var/lib/ptc-gateway
     ports:
       - 127.0.0.1:8787:8787
       - 127.0.0.1:9787:9787
@@ -70,5 +72,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  gateway:
   postgres:
   prometheus:

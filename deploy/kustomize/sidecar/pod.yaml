@@ -67,6 +67,10 @@ spec:
             - name: ptc-gateway-settings
               mountPath: /etc/ptc-gateway
               readOnly: true
+            # Covers the image's volume, where a history would end with the container.
+            - name: ptc-gateway-settings
+              mountPath: /var/lib/ptc-gateway
+              readOnly: true
       volumes:
         - name: ptc-gateway-settings
           configMap:

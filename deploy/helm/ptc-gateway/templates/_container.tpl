@@ -97,6 +97,20 @@ volumeMounts:
   - name: ptc-gateway-settings
     mountPath: /etc/ptc-gateway
     readOnly: true
+  {{- /*
+  Left uncovered, the image's volume would be a writable directory that ends with the container, and an
+  empty Secret would put the history there. Covered, the gateway stops and names history.url. An
+  emptyDir would do as well, but would hold up `kubectl drain`.
+  */}}
+  {{- $mountPaths := list }}
+  {{- range .Values.extraVolumeMounts }}
+  {{- $mountPaths = append $mountPaths (clean .mountPath) }}
+  {{- end }}
+  {{- if not (has "/var/lib/ptc-gateway" $mountPaths) }}
+  - name: ptc-gateway-settings
+    mountPath: /var/lib/ptc-gateway
+    readOnly: true
+  {{- end }}
   {{- if .Values.tls.secretName }}
   - name: ptc-gateway-tls
     mountPath: /etc/ptc-gateway-tls
