@@ -44,6 +44,8 @@ shared:
     annotations: {team: platform}
   autoscaling: {enabled: true}
   networkPolicy:
+    adminFrom:
+      - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
     egress:
       - ports: [{port: 443}]
   serviceAccountName: signer

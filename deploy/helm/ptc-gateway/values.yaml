@@ -118,9 +118,10 @@ shared:
     # Who may send requests: the pods of this namespace.
     proxyFrom:
       - podSelector: {}
-    # Who may read /metrics: any pod in the cluster. Narrow it to your Prometheus.
+    # Who may read /metrics, which shows spend and tool names: the pods of this namespace. For a Prometheus:
+    #   - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
     adminFrom:
-      - namespaceSelector: {}
+      - podSelector: {}
     # Empty leaves egress open. Otherwise only DNS and these rules pass: name the API, the store,
     # the history's database and the collector.
     egress: []
@@ -141,6 +142,7 @@ monitoring:
   # interval, or set 0 where nothing scrapes.
   finalScrapeWaitSeconds: 35
   # This and prometheusRule need the Prometheus Operator, and labels that your Prometheus selects.
+  # In the shared topology it also needs Prometheus's namespace in shared.networkPolicy.adminFrom.
   podMonitor:
     enabled: false
     labels: {}

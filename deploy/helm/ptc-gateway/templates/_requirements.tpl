@@ -30,6 +30,15 @@ a release that only brings the monitoring is asked nothing.
   "To take API keys over plain HTTP, as behind a mesh that encrypts, set tls.allowPlaintext=true."
 ) -}}
 {{- end -}}
+{{- /* No alert would tell: PtcGatewayDown knows only the targets that have answered once. */ -}}
+{{- $policy := .Values.shared.networkPolicy -}}
+{{- $otherPeers := without ($policy.adminFrom | default list) (dict "podSelector" dict) -}}
+{{- if and .Values.monitoring.podMonitor.enabled $policy.enabled (not $otherPeers) -}}
+{{- $missing = append $missing (list
+  "A way in for the PodMonitor's Prometheus. Name its namespace, even if it is this one, in"
+  "shared.networkPolicy.adminFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NAME}}}]"
+) -}}
+{{- end -}}
 {{- end -}}
 {{- if $missing -}}
 {{- $message := "ptc-gateway needs:\n" -}}
