@@ -9,7 +9,8 @@ services:
       dockerfile: deploy/Dockerfile
     command: [serve, --config=/etc/ptc-gateway/ptc-gateway.toml]
     environment:
-      PTC_GATEWAY__HISTORY__URL: ${PTC_GATEWAY__HISTORY__URL:-postgres://gateway@postgres/history}
+      # The database has no certificate, and its traffic stays on this machine.
+      PTC_GATEWAY__HISTORY__URL: ${PTC_GATEWAY__HISTORY__URL:-postgres://gateway@postgres/history?sslmode=disable}
     # Compose stops it before these, so they get its last records and counts.
     depends_on:
       postgres: {condition: service_healthy}
@@ -26,8 +27,9 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     mem_limit: 256m
-    # For streams to finish. It exits as soon as the last one has.
-    stop_grace_period: 10m
+    # Above server.drain_timeout and the waits after it, since a kill loses the records of open exchanges.
+    # It exits as soon as the last one has ended.
+    stop_grace_period: 61m
     restart: unless-stopped
 
   postgres:
