@@ -56,3 +56,40 @@ pub(super) fn watch<W: Watched>(mut files: W, mut hangups: Signal) {
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::Receiver;
+
+    use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+    use super::*;
+    use crate::server::signals::hangups;
+
+    struct Scripted(Receiver<&'static str>, UnboundedSender<&'static str>);
+
+    impl Watched for Scripted {
+        const NAME: &str = "the script";
+        type Content = &'static str;
+
+        fn read(&self) -> &'static str {
+            self.0.try_recv().unwrap_or("the end")
+        }
+
+        fn apply(&mut self, content: &&'static str, _is_asked: bool) {
+            _ = self.1.send(content);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn content_applies_only_once_it_has_stopped_changing() {
+        let ((write, reads), (apply, mut applied)) = (std::sync::mpsc::channel(), unbounded_channel());
+        for content in ["old", "old", "n", "ne", "new", "new", "newer", "new"] {
+            write.send(content).unwrap();
+        }
+        watch(Scripted(reads, apply), hangups().unwrap());
+        for expected in ["old", "new", "the end"] {
+            assert_eq!(applied.recv().await, Some(expected));
+        }
+    }
+}

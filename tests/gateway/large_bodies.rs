@@ -1,10 +1,9 @@
 //! Request bodies of a given size.
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Channel};
 use serde_json::json;
 
-use crate::support::{messages::request, server::Body};
+use crate::support::messages::request;
 
 pub const MB: usize = 1_000_000;
 
@@ -23,16 +22,4 @@ pub fn noise_of(bytes: usize) -> String {
 pub fn padded(request: &serde_json::Value, bytes: usize) -> Bytes {
     let text = request.to_string();
     text.replace("PAD", &"x".repeat(bytes + 3 - text.len())).into()
-}
-
-/// A body whose length is not declared.
-pub fn chunked(pieces: impl Iterator<Item = Bytes> + Send + 'static) -> Body {
-    let (mut feed, body) = Channel::new(1);
-    tokio::spawn(async move {
-        for piece in pieces {
-            feed.send_data(piece).await.ok()?;
-        }
-        Some(())
-    });
-    body.boxed()
 }

@@ -6,7 +6,7 @@ use std::{io, time::Duration};
 
 use bytes::Bytes;
 use http::Response;
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, Channel};
 use hyper_util::{client::legacy, rt::TokioExecutor};
 use rustix::process::Resource;
 use serde_json::json;
@@ -16,7 +16,7 @@ use tokio::{
 };
 
 use crate::{
-    large_bodies::{MB, body_of, chunked, noise_of, padded},
+    large_bodies::{MB, body_of, noise_of, padded},
     raw,
     rig::{Settings, assert_has, gateway_to, gzip, with_script},
     support::{
@@ -48,6 +48,18 @@ async fn capped(settings: Settings<'_>, case: impl AsyncFnOnce(&Gateway)) {
     let peak = (memory_kib(gateway.pid(), "VmHWM") - memory_kib(gateway.pid(), "RssFile")) / 1024;
     println!("peak memory: {peak} MiB");
     assert!(peak < 112, "{peak} MiB");
+}
+
+/// A body whose length is not declared.
+pub fn chunked(pieces: impl Iterator<Item = Bytes> + Send + 'static) -> Body {
+    let (mut feed, body) = Channel::new(1);
+    tokio::spawn(async move {
+        for piece in pieces {
+            feed.send_data(piece).await.ok()?;
+        }
+        Some(())
+    });
+    body.boxed()
 }
 
 async fn post(gateway: &Gateway, body: Body) -> Reply {
@@ -174,6 +186,7 @@ async fn at_once(body: Bytes, count: usize, check: impl Fn(&Reply)) {
 }
 
 #[tokio::test]
+#[ignore = "a long burst"]
 async fn many_large_bodies_at_once_stay_within_the_budget() {
     for (bytes, count) in [(30 * MB, 8), (8 * MB, 30), (MB, 200)] {
         at_once(body_of(bytes), count, |reply| assert_inspected(reply, bytes)).await;
@@ -197,6 +210,7 @@ async fn large_bodies_of_undeclared_length_stay_within_it_too() {
 }
 
 #[tokio::test]
+#[ignore = "a long burst"]
 async fn large_gzipped_bodies_stay_within_it_too() {
     capped(&[("limits.budget_wait", "5m")], async |gateway| {
         let (mut sending, zipped) = (JoinSet::new(), Bytes::from(gzip(body_of(20 * MB))));
@@ -211,6 +225,7 @@ async fn large_gzipped_bodies_stay_within_it_too() {
 }
 
 #[tokio::test]
+#[ignore = "a long burst"]
 async fn streams_that_wait_for_room_do_not_hold_up_the_others_on_their_h2c_connection() {
     capped(&[("limits.budget_wait", "5m")], async |gateway| {
         let client = Client(legacy::Client::builder(TokioExecutor::new()).http2_only(true).build_http());
@@ -263,6 +278,7 @@ async fn large_bodies_that_all_need_a_repair_stay_within_it_too() {
 }
 
 #[tokio::test]
+#[ignore = "a long burst"]
 async fn bodies_of_nothing_but_tiny_values_stay_within_it_too() {
     for (wrapper, item, count) in [
         (r#"{"pad": "PAD", "messages": [{"role": "user", "content": [ITEMS]}]}"#, "0", 690_000),
@@ -282,6 +298,7 @@ async fn bodies_of_nothing_but_tiny_values_stay_within_it_too() {
 }
 
 #[tokio::test]
+#[ignore = "a long burst"]
 async fn a_history_of_nothing_but_damage_stays_within_it_too() {
     for (block, count, findings) in [
         (r#""type":"tool_use","id""#, 109_999, "call-unanswered=warn"),

@@ -129,6 +129,7 @@ async fn a_bad_renewal_keeps_the_old_certificate_until_a_good_one_comes() {
         (new.issue(valid(1, 2)), "the certificate is not valid before"),
     ] {
         files.replace(&identity);
+        gateway.signal(rustix::process::Signal::HUP);
         keeps_the_old(cause).await;
     }
     fs::remove_file(files.file("key")).unwrap();
