@@ -18,6 +18,8 @@ pub(super) struct StreamAccumulator {
     pub digests: Option<Box<ContentDigests>>,
     /// Blocks that have started and not stopped, oldest first.
     open: Vec<OpenBlock>,
+    /// The latest usage came with the stop reason or after it, and no block has begun since.
+    has_final_usage: bool,
 }
 
 struct OpenBlock {
@@ -93,6 +95,11 @@ impl StreamAccumulator {
         }
     }
 
+    fn note_usage(&mut self, holder: Node) {
+        let has_output = holder.get("usage").and_then(|usage| usage.given("output_tokens")).is_some();
+        self.has_final_usage |= has_output && self.summary.stop_reason.is_some();
+    }
+
     fn close_all(&mut self) {
         for block in self.open.drain(..) {
             self.summary.push(block.close());
@@ -104,11 +111,14 @@ impl StreamAccumulator {
             b"message_start" => {
                 let message = event.get("message")?;
                 self.open.clear();
+                self.has_final_usage = false;
                 self.summary.restart(message.get("id").and_then(Node::name));
                 self.merge_message(message);
+                self.note_usage(message);
             }
             _ if self.summary.complete => {}
             b"content_block_start" => {
+                self.has_final_usage = false;
                 if self.open.len() == MAX_OPEN_BLOCKS {
                     self.close_all();
                 }
@@ -134,6 +144,7 @@ impl StreamAccumulator {
             b"message_delta" => {
                 self.close_all();
                 self.summary.merge_ending(event.get("delta"), event.get("usage"));
+                self.note_usage(event);
             }
             b"message_stop" => {
                 self.close_all();
@@ -157,7 +168,9 @@ impl EventHandler for StreamAccumulator {
 
     fn on_event(&mut self, name: &str, data: &[u8]) {
         let Ok(document) = Document::parse(data) else {
-            // Some relays end a stream with a marker such as `[DONE]`.
+            // Some relays end a stream as OpenAI's API does: after `message_stop`, or in its place.
+            self.summary.complete |=
+                data.trim_ascii() == b"[DONE]" && self.has_final_usage && self.summary.error.is_none();
             self.malformed |= !self.summary.complete;
             return;
         };

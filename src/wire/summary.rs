@@ -29,7 +29,7 @@ pub struct ResponseSummary {
     pub unreported_output: StreamedOutput,
     pub blocks: Vec<ResponseBlock>,
     pub error: Option<ApiError>,
-    /// The message came whole: all of its JSON, or its stream up to `message_stop`.
+    /// The message came whole: all of its JSON, or its stream up to `message_stop` or a relay's `[DONE]` in its place.
     pub complete: bool,
     /// Earlier messages in the same stream, where a relay has spliced several together. They were billed
     /// too, but the client acts on the last one.

@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 
 use crate::{
     rig::{gateway_to, typed, with_script, with_stand_in},
-    support::{events, messages::*, server, stand_in::error},
+    support::{app::with, events, messages::*, server, stand_in::error},
 };
 
 #[tokio::test]
@@ -102,4 +102,36 @@ async fn a_client_that_gives_up_waiting_is_counted() {
         _ = arrived.recv() => {}
     }
     gateway.reaches("ptc_unmetered_requests_total reason=no_response", 1.0).await;
+}
+
+#[tokio::test]
+async fn a_stream_that_ends_with_done_is_whole_only_if_its_final_usage_came() {
+    let (api, gateway) = with_script(&[]);
+    let sampled = events::of(&response(json!({})));
+    let unsampled = paused_on(json!([hidden_call("toolu_1")]));
+    let unsampled = events::of(&with(unsampled, json!({"usage": usage(0, 0)})));
+    let [content, ending] = [2, 1].map(|left_out| sampled[..sampled.len() - left_out].concat());
+    let stop = events::event(&json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}));
+    let counts = events::event(&json!({"type": "message_delta", "usage": {"output_tokens": 5}}));
+    for (app, stream, is_whole, output) in [
+        ("whole", ending.clone(), true, 5.0),
+        ("named", format!("{ending}event: message_stop\n"), true, 5.0),
+        ("usage-apart", format!("{content}{stop}{counts}"), true, 5.0),
+        ("unsampled", unsampled[0].clone(), true, 0.0),
+        ("only-begun", sampled[0].clone(), false, 1.0),
+        ("no-ending", content.clone(), false, 1.0),
+        ("no-usage", format!("{content}{stop}"), false, 1.0),
+        ("no-stop-reason", format!("{content}{counts}"), false, 5.0),
+    ] {
+        let stream = stream + "data: [DONE]\n\n";
+        api.then(typed("text/event-stream", stream.clone()));
+        let reply =
+            gateway.client.send(gateway.post("/v1/messages").header("ptc-gateway-app", app), "{}").await;
+        assert_eq!(reply.text(), stream);
+        let metrics = gateway.metrics().await;
+        let counted = ["ptc_unmetered_requests_total", "ptc_billed_tokens_total class=output"]
+            .map(|selector| metrics.total(&format!("{selector} app={app}")));
+        assert_eq!(counted, [f64::from(!is_whole), output], "{app}");
+    }
+    assert_eq!(gateway.total("ptc_partial_responses_total").await, 4.0);
 }
