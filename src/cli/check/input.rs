@@ -3,6 +3,9 @@
 use super::{har, judge::Judge, report::Report, shapes};
 use crate::wire::{Route, json::Document};
 
+const YAML: &str = "this looks like YAML, and check reads only JSON: a request, a tool, a list of either, a batch \
+    or a HAR file. It reads no cassette, even as JSON; save a cassette's request bodies, one on each line";
+
 /// A text is any number of JSON values, each on one line or on many.
 pub(super) fn check_text(text: &str, judge: &Judge) -> Report {
     let mut lines = text.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
@@ -11,9 +14,7 @@ pub(super) fn check_text(text: &str, judge: &Judge) -> Report {
     if is_event_stream(first, lines.clone()) {
         check_events(text, judge, &mut report);
     } else if lines.find(|line| !line.starts_with('#')).is_some_and(|first| is_yaml(first, text)) {
-        return Report::of_file(
-            "this looks like YAML, and check reads JSON; convert it first, for example with `yq -o=json`",
-        );
+        return Report::of_file(YAML);
     } else {
         check_values(text, judge, &mut report);
     }

@@ -211,3 +211,18 @@ fn yaml_is_called_yaml_once() {
     }
     assert_has(&check("{name: query}").1[0], "broken JSON");
 }
+
+#[test]
+fn the_advice_for_a_yaml_cassette_leads_to_input_that_is_read() {
+    let (code, remarks) = check(format!("interactions:\n- request:\n    body: '{}'\n", broken()));
+    assert_eq!(code, 2);
+    assert_has(
+        &remarks[0],
+        "It reads no cassette, even as JSON; save a cassette's request bodies, one on each line",
+    );
+
+    let converted = json!({"interactions": [{"request": {"body": broken().to_string()}}]});
+    assert_eq!(check(converted.to_string()).0, 2);
+    let bodies = format!("{}\n{}\n", request(json!({})), broken());
+    assert_eq!(check(bodies), (1, vec!["2 strict-tool /tools/1/strict".to_owned()]));
+}
