@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 use tokio::{
     task::JoinHandle,
@@ -33,11 +34,19 @@ pub struct LookupKeys {
     pub previous: Option<Name>,
     /// The calls that it answers or leaves unfinished, where PTC may be involved.
     pub call_ids: Vec<Name>,
+    pub split_off: Option<SplitOff>,
     /// Calls that its unfinished code made in earlier turns. They serve only to find that code's container.
     pub earlier_call_ids: Vec<Name>,
     pub container: Option<Name>,
     /// It names no container, and the API may refuse it unless the ledger restores one.
     pub decides_repair: bool,
+}
+
+/// Calls of earlier turns under which the pause may be kept, if the client has given each call a turn of its own.
+pub struct SplitOff {
+    pub call_ids: Vec<Name>,
+    /// An entry that lacks this call is that of an earlier pause.
+    pub last_call: Name,
 }
 
 #[derive(Clone, Default)]
@@ -94,6 +103,8 @@ struct Query {
     earlier_turns: Vec<Key>,
     pauses: Vec<Key>,
     container: Option<Name>,
+    /// Those of `turns` and `pauses` that came from [`SplitOff`], and its last call.
+    split_off: Option<(HashSet<Key>, Name)>,
 }
 
 impl Query {
@@ -110,7 +121,31 @@ impl Query {
         };
         let pauses = ids.into_iter().map(|id| Key::unscoped(id)).collect();
         let earlier_turns = keys.earlier_call_ids.iter().map(scoped).collect();
-        Self { scope: keys.scope, turns, earlier_turns, pauses, container: keys.container.clone() }
+        Self {
+            scope: keys.scope,
+            turns,
+            earlier_turns,
+            pauses,
+            container: keys.container.clone(),
+            split_off: None,
+        }
+    }
+
+    fn add(&mut self, SplitOff { call_ids, last_call }: &SplitOff) {
+        let mut added = HashSet::default();
+        for id in call_ids {
+            let (turn, pause) = (Key::scoped(self.scope, id), Key::unscoped(id));
+            self.turns.push(turn);
+            self.pauses.push(pause);
+            added.extend([turn, pause]);
+        }
+        self.split_off = Some((added, last_call.clone()));
+    }
+
+    /// Whether the entry with this key and these calls is of the response that the request answers.
+    fn is_answered(&self, key: Key, calls: &[Call]) -> bool {
+        (self.split_off.as_ref())
+            .is_none_or(|(added, last)| !added.contains(&key) || calls.iter().any(|call| call.id == *last))
     }
 
     fn container_id<'a>(&'a self, turn: Option<&'a Turn>) -> Option<&'a Name> {
@@ -121,15 +156,26 @@ impl Query {
 impl Ledger {
     /// `None` if the look-up has to wait for the shared store.
     pub fn look_up_at_once(&self, keys: &LookupKeys, now: Timestamp) -> Option<Lookup> {
-        self.look_up_in_memory(&Query::new(keys), now)
+        self.look_up_in_memory(&self.query(keys, now), now)
     }
 
     pub async fn look_up(self: &Arc<Self>, keys: &LookupKeys, now: Timestamp) -> Lookup {
-        let query = Query::new(keys);
+        let query = self.query(keys, now);
         match (self.look_up_in_memory(&query, now), &self.valkey) {
             (None, Some(valkey)) => Box::pin(self.look_up_shared(valkey, keys, Arc::new(query), now)).await,
             (lookup, _) => lookup.unwrap_or_default(),
         }
+    }
+
+    fn query(&self, keys: &LookupKeys, now: Timestamp) -> Query {
+        let mut query = Query::new(keys);
+        if let Some(split_off) = &keys.split_off
+            && keys.previous.is_none()
+            && self.latest_turn(&query, now).is_none()
+        {
+            query.add(split_off);
+        }
+        query
     }
 
     fn look_up_in_memory(&self, query: &Query, now: Timestamp) -> Option<Lookup> {
@@ -205,7 +251,9 @@ impl Ledger {
     }
 
     fn latest_turn(&self, query: &Query, now: Timestamp) -> Option<Arc<Turn>> {
-        query.turns.iter().filter_map(|&key| self.turns.get(key, now)).max_by_key(|turn| turn.at)
+        let answered =
+            |&key| self.turns.get(key, now).filter(|turn| query.is_answered(key, &turn.pending_calls.calls));
+        query.turns.iter().filter_map(answered).max_by_key(|turn| turn.at)
     }
 
     fn read(&self, query: &Query, now: Timestamp) -> Lookup {
@@ -213,6 +261,12 @@ impl Ledger {
         let may_be_programmatic = turn.as_ref().is_none_or(|turn| turn.may_be_programmatic());
         let pause_keys = query.pauses.iter().filter(|_| may_be_programmatic);
         let pauses = pause_keys.filter_map(|&key| Some((key, self.pauses.get(key, now)?)));
+        // A pause holds only the programmatic calls, and the last one may be direct.
+        let calls = turn.as_ref().map(|turn| &turn.pending_calls);
+        let of_turn = calls.filter(|_| query.split_off.is_some()).and_then(|calls| calls.key_id());
+        let of_turn = of_turn.map(|id| Key::unscoped(id));
+        let pauses =
+            pauses.filter(|(key, pause)| Some(*key) == of_turn || query.is_answered(*key, &pause.calls));
         Lookup {
             pause: pauses.max_by_key(|(_, pause)| pause.since),
             container: query.container_id(turn.as_deref()).and_then(|id| {

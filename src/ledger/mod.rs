@@ -37,7 +37,7 @@ pub use self::{
     container::MINIMUM_CONTAINER_SECONDS,
     delivery::{Delivered, Delivery},
     key::Scope,
-    lookup::{Lookup, LookupKeys},
+    lookup::{Lookup, LookupKeys, SplitOff},
     prefixes::{CacheAccess, CachedPrefix, PrefixCache},
     response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},

@@ -44,10 +44,12 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
         ids.map(|id| id.as_str()).collect()
     });
     let last_turn = history.last_assistant_turn_number();
+    let others = context.prior.pending_calls.map_or(0, |seen| seen.calls.len().saturating_sub(1));
+    let first_turn = history.calls_split_off().take(others).last().map(|call| call.turn).or(last_turn);
     for call in
         history.since_compaction().iter().filter(|block| block.kind.is_call() && block.caller != Caller::Code)
     {
-        let was_seen = Some(call.turn) == last_turn
+        let was_seen = first_turn.is_some_and(|first| call.turn >= first)
             && !from_code.is_empty()
             && call.call_id().is_some_and(|id| from_code.contains(&*id));
         if was_seen || stands_where_only_code_calls(history, call) {

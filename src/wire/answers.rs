@@ -141,7 +141,9 @@ impl<'a> Answers<'a> {
     /// Whether the request goes on with code that `pending_calls` left unfinished. The ledger's word on who
     /// made a call counts, since the history's `caller` may be gone.
     pub fn belong_to(&self, pending_calls: &PendingCalls) -> bool {
-        let recorded = pending_calls.programmatic().map(|call| &call.id);
+        // Where each call has a turn of its own, the last may be a direct one beside the pause.
+        let is_paused = pending_calls.programmatic().next().is_some();
+        let recorded = pending_calls.calls.iter().filter(|_| is_paused).map(|call| &call.id);
         let recorded: HashSet<&str> = recorded
             .chain(&pending_calls.unfinished)
             .chain(&pending_calls.scripts)

@@ -11,6 +11,9 @@ use super::{
     pairing::{Findings, Ids, Pairing},
 };
 
+/// A long script is a run of such turns too, so the search for calls that were split off needs an end.
+const MAX_SPLIT_OFF: usize = 256;
+
 #[derive(Default)]
 pub struct History<'a> {
     pub messages: Option<Node<'a>>,
@@ -130,6 +133,18 @@ impl<'a> History<'a> {
     /// The `turn` of those blocks.
     pub fn last_assistant_turn_number(&self) -> Option<u32> {
         Some(self.last_assistant_turn()?.first()?.turn)
+    }
+
+    /// The client's calls in earlier turns that may have come in one response with the last assistant turn, the
+    /// latest first. Some frameworks replay parallel calls as one turn each, and only the first has other blocks.
+    pub fn calls_split_off(&self) -> impl Iterator<Item = &Block<'a>> {
+        let mut has_only_calls = true;
+        let turns = self.since_compaction().chunk_by(|a, b| a.turn == b.turn).rev();
+        let run = turns.filter(|turn| turn[0].by_assistant).take_while(move |turn| {
+            std::mem::replace(&mut has_only_calls, turn.iter().all(|block| block.kind == BlockKind::Call))
+        });
+        let blocks = run.skip(1).flat_map(|turn| turn.iter().rev());
+        blocks.filter(|block| block.kind == BlockKind::Call).take(MAX_SPLIT_OFF)
     }
 
     /// The user's blocks after the last assistant turn.

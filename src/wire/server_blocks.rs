@@ -3,7 +3,7 @@
 use compact_str::format_compact;
 use foldhash::HashSet;
 
-use super::{BlockKind, Name, Request, ResponseBlock, ResponseSummary};
+use super::{BlockKind, Name, PendingCalls, Request, ResponseBlock, ResponseSummary};
 
 /// Further calls in one response are not kept.
 const MAX_CALLS: usize = 64;
@@ -53,8 +53,9 @@ impl ServerBlocks {
         Some((server_blocks, keys))
     }
 
-    /// The keys under which those of a request's last assistant turn would be, the likeliest first.
-    pub fn keys(request: &Request) -> Vec<Name> {
+    /// The keys under which those of a request's last assistant turn would be, the likeliest first. `seen` is
+    /// what the ledger has of that response.
+    pub fn keys(request: &Request, seen: Option<&PendingCalls>) -> Vec<Name> {
         let may_have_any =
             request.toolbox.tools.iter().any(|tool| !tool.kind.runs_on_client() || tool.is_programmatic());
         let turn =
@@ -64,6 +65,9 @@ impl ServerBlocks {
 
         let client_calls = blocks.iter().filter(|block| block.kind == BlockKind::Call);
         if let Some(call) = client_calls.filter_map(|call| call.node.get("id")?.name()).min() {
+            // The client may have replayed the response's other calls as earlier turns.
+            let seen = seen.into_iter().flat_map(|seen| &seen.calls).map(|call| &call.id);
+            let call = seen.min().filter(|&least| *least < call).cloned().unwrap_or(call);
             return vec![call];
         }
         let ids =

@@ -42,6 +42,7 @@ mod saving;
 mod settings;
 mod shutdown;
 mod signing;
+mod split_pauses;
 mod store;
 mod threads;
 mod tls;

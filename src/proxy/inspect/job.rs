@@ -127,8 +127,10 @@ impl Job {
             return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
         }
 
-        let server_blocks = analyzer.ledger.server_blocks(scope, &ServerBlocks::keys(request), now);
-        let prior = PriorState { server_blocks: server_blocks.as_deref(), ..lookup.prior_state(now) };
+        let prior = lookup.prior_state(now);
+        let keys = ServerBlocks::keys(request, prior.pending_calls);
+        let server_blocks = analyzer.ledger.server_blocks(scope, &keys, now);
+        let prior = PriorState { server_blocks: server_blocks.as_deref(), ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
         let mut verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
         // No refusal, repair or warning rests on the cache.

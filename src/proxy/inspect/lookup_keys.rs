@@ -1,7 +1,11 @@
 //! Finds what a request refers to, so that the ledger can look it up.
 
+use std::{borrow::Cow, cell::LazyCell};
+
+use foldhash::HashMap;
+
 use crate::{
-    ledger::{LookupKeys, Scope},
+    ledger::{LookupKeys, Scope, SplitOff},
     wire::{Answers, Block, BlockKind, Caller, Name, Request, Thread, json::Node},
 };
 
@@ -28,6 +32,7 @@ pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool
         scope,
         previous,
         call_ids,
+        split_off: split_off(request),
         earlier_call_ids: if decides_repair { earlier_calls(request) } else { Vec::new() },
         container: request.container_id().and_then(Node::name),
         decides_repair,
@@ -50,7 +55,33 @@ fn ids_of_unfinished_code(request: &Request, turn: &[Block]) -> Vec<Name> {
     calls.chain(scripts().filter(|_| !calls_client)).filter_map(|block| block.id()?.name()).collect()
 }
 
-/// The latest first. The last pause may have passed the gateway by, or be replayed as one turn for each call.
+/// A pause goes by its least programmatic id. So of the calls before the last turn, only one whose id is less than
+/// those of all later programmatic calls can be the key: a handful, however many there are.
+fn split_off(request: &Request) -> Option<SplitOff> {
+    let history = &request.history;
+    let last = history.last_assistant_turn()?.last().filter(|_| request.toolbox.runs_code())?;
+    let callers: LazyCell<HashMap<_, _>, _> =
+        LazyCell::new(|| request.toolbox.known().map(|tool| (&*tool.name, tool.callers)).collect());
+    let (mut call_ids, mut least) = (Vec::new(), None::<Cow<[u8]>>);
+    for call in history.calls_split_off() {
+        let may_be_direct = match call.caller {
+            Caller::Code => false,
+            Caller::Direct if !call.may_have_lost_caller() => continue,
+            _ => match callers.get(&*call.tool()) {
+                Some(callers) if callers.code.is_some() => callers.direct,
+                _ => continue,
+            },
+        };
+        let Some(id) = call.id().filter(|id| least.is_none() || id.bytes() < least) else { continue };
+        call_ids.extend(id.name());
+        if !may_be_direct {
+            least = id.bytes();
+        }
+    }
+    (!call_ids.is_empty()).then_some(SplitOff { call_ids, last_call: last.id()?.name()? })
+}
+
+/// The latest first. The last pause may have passed the gateway by.
 fn earlier_calls(request: &Request) -> Vec<Name> {
     let history = &request.history;
     let last_turn = history.last_assistant_turn_number().unwrap_or(0);

@@ -69,7 +69,7 @@ fn thread_totals(context: &RuleContext, lookup: &Lookup) -> Option<ConversationT
     Some(totals)
 }
 
-/// The results in the last turn whose calls are known, each with its block.
+/// The results for the last response whose calls are known, each with its block.
 pub(super) fn tool_results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Vec<(ToolResult, Node<'a>)> {
     let measure = |tool: &str, programmatic, block: Node<'a>| {
         let mut content = block.get("content").into_iter().flat_map(Node::items);
@@ -86,10 +86,15 @@ pub(super) fn tool_results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Ve
     if !context.answers.calls.is_empty() || paused.is_empty() {
         // A call that has lost its caller was still made by code.
         let is_programmatic = |call: &OpenCall| call.programmatic || paused.contains_key(&*call.id);
-        let answered = context.answers.calls.iter();
-        return answered
-            .filter_map(|call| Some(measure(&call.tool, is_programmatic(call), call.result?)))
-            .collect();
+        let answered = (context.answers.calls.iter())
+            .filter_map(|call| Some(measure(&call.tool, is_programmatic(call), call.result?)));
+        let history = &context.request.history;
+        let all = context.prior.pending_calls.map_or(paused.len(), |seen| seen.calls.len());
+        let split_off = history.calls_split_off().take(all.saturating_sub(context.answers.calls.len()));
+        let split_off = split_off.filter_map(|call| {
+            Some(measure(paused.get(&*call.call_id()?)?, true, history.partner(call)?.node))
+        });
+        return answered.chain(split_off).collect();
     }
     // After a token has rotated, the thread is unknown, but its pause is still found.
     let answer = context.request.history.answer().iter();
