@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 
@@ -28,6 +29,14 @@ impl Ledger {
 
         let mut missed = Vec::new();
         for key in tracked {
+            if let Some(pause) = self.pauses.get(key, now) {
+                // First, since a request notes what it has resumed before it stops holding the count back.
+                let may_be_answered = pause.is_overdue(now) && self.unread.may_answer(&pause);
+                self.end_if_resumed(key, &pause, now);
+                if may_be_answered {
+                    continue;
+                }
+            }
             let ended = self.pauses.memory().update(key, None, now, |pause| pause?.tracking_ended(now));
             let Some(pause) = ended.and_then(|change| change.before) else { continue };
             self.unpin(key, &pause);
@@ -39,11 +48,17 @@ impl Ledger {
     }
 
     async fn refresh(&self, keys: &[Key], now: Timestamp) -> Option<()> {
-        self.pauses.fetch(keys, now).await.ok()?;
+        let valkey = self.valkey.as_ref()?;
+        let mut resumptions = HashSet::<Key>::default();
+        for pause in keys.iter().filter_map(|&key| self.pauses.get(key, now)) {
+            resumptions.extend(pause.resumption_keys());
+        }
+        let resumptions = Vec::from_iter(resumptions);
+        tokio::try_join!(self.pauses.fetch(keys, now), self.resumptions.fetch(&resumptions, now)).ok()?;
         // A replica of the first release can overwrite an answered pause, but not its claim.
         let is_overdue = |key: &Key| self.pauses.get(*key, now).is_some_and(|pause| pause.is_overdue(now));
         let overdue: Vec<_> = keys.iter().copied().filter(is_overdue).collect();
-        for (key, Answered(at)) in self.valkey.as_ref()?.get(&overdue).await.ok()? {
+        for (key, Answered(at)) in valkey.get(&overdue).await.ok()? {
             self.pauses.update(key, None, now, |pause| Pause::results_accepted(pause, at));
         }
         Some(())

@@ -1,4 +1,4 @@
-//! What the three kinds of entry have in common.
+//! What the kinds of entry have in common.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Serialize, de::DeserializeOwned};

@@ -22,6 +22,7 @@ mod tests;
 mod toolboxes;
 mod tries;
 mod turn;
+mod unread;
 mod valkey;
 
 use std::{sync::Arc, time::Duration};
@@ -30,8 +31,14 @@ use futures_util::FutureExt;
 use jiff::Timestamp;
 
 use self::{
-    container::Container, pause::Pause, server_blocks::SeenBlocks, store::Store, table::Table,
-    toolboxes::Toolboxes, turn::Turn,
+    container::Container,
+    pause::Pause,
+    server_blocks::SeenBlocks,
+    store::Store,
+    table::Table,
+    toolboxes::Toolboxes,
+    turn::Turn,
+    unread::{Resumption, UnreadRequests},
 };
 pub use self::{
     container::MINIMUM_CONTAINER_SECONDS,
@@ -42,6 +49,7 @@ pub use self::{
     response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,
+    unread::UnreadRequest,
     valkey::{LatencyObserver, Valkey},
 };
 
@@ -52,6 +60,8 @@ pub struct Ledger {
     pauses: Arc<Store<Pause>>,
     containers: Arc<Store<Container>>,
     server_blocks: Table<SeenBlocks>,
+    resumptions: Arc<Store<Resumption>>,
+    unread: UnreadRequests,
     pub prefixes: PrefixCache,
     toolboxes: Toolboxes,
     valkey: Option<Arc<Valkey>>,
@@ -66,7 +76,9 @@ impl Ledger {
             turns: Store::new(memory / 2, valkey.clone()),
             pauses: Store::new(memory / 4, valkey.clone()),
             containers: Store::new(memory / 16 * 3, valkey.clone()),
-            server_blocks: Table::new(memory / 16),
+            server_blocks: Table::new(memory / 64 * 3),
+            resumptions: Store::new(memory / 64, valkey.clone()),
+            unread: UnreadRequests::default(),
             prefixes: PrefixCache::new(PREFIX_CHUNK),
             toolboxes: Toolboxes::default(),
             valkey,
@@ -91,7 +103,12 @@ impl Ledger {
 
     /// Shares what changed while the shared store was down. To be called every second.
     pub async fn resend(&self, now: Timestamp) {
-        tokio::join!(self.turns.resend(now), self.pauses.resend(now), self.containers.resend(now));
+        tokio::join!(
+            self.turns.resend(now),
+            self.pauses.resend(now),
+            self.containers.resend(now),
+            self.resumptions.resend(now),
+        );
     }
 
     pub fn drop_expired(&self, now: Timestamp) {
@@ -99,6 +116,7 @@ impl Ledger {
         self.pauses.memory().drop_expired(now);
         self.containers.memory().drop_expired(now);
         self.server_blocks.drop_expired(now);
+        self.resumptions.memory().drop_expired(now);
         self.prefixes.drop_expired(now);
     }
 }

@@ -69,6 +69,8 @@ pub(super) struct Pause {
 pub(super) struct Tracking {
     pub container: Option<(Key, Name)>,
     pub turns: Vec<Key>,
+    /// Where a [`Resumption`](super::Resumption) of its code would be kept.
+    pub resumptions: Vec<Key>,
 }
 
 impl Pause {
@@ -136,6 +138,12 @@ impl Pause {
         (has_ended && self.tracking.is_some()).then(|| Self { tracking: None, ..self.clone() })
     }
 
+    /// Empty unless this replica tracks it, and it still waits.
+    pub fn resumption_keys(&self) -> &[Key] {
+        let tracking = self.tracking.as_ref().filter(|_| self.state == PauseState::Waiting);
+        tracking.map_or(&[], |tracking| &tracking.resumptions)
+    }
+
     fn is_in_time(&self) -> bool {
         self.results_at.is_some_and(|at| at <= self.deadline)
     }
@@ -191,7 +199,10 @@ impl Entry for Pause {
             + self.tries.weight()
             + self.conversation.as_ref().map_or(0, |id| id.len())
             + self.app.as_ref().map_or(0, |app| app.len())
-            + self.tracking.as_ref().map_or(0, |_| 2 * size_of::<Tracking>())
+            + self
+                .tracking
+                .as_ref()
+                .map_or(0, |own| 2 * size_of::<Tracking>() + size_of_val(&own.resumptions[..]))
     }
 
     /// Once the API has accepted the results, the state only advances. Until then it follows from the tries.
@@ -228,7 +239,7 @@ mod tests {
     /// Begins at second 0, with its deadline at 240.
     fn waiting() -> Pause {
         let call = Call { id: "toolu_1".into(), tool: "query".into(), programmatic: true };
-        let tracking = Tracking { container: None, turns: Vec::new() };
+        let tracking = Tracking { container: None, turns: Vec::new(), resumptions: Vec::new() };
         Pause { tracking: Some(Arc::new(tracking)), ..Pause::new([call].into(), at(0), at(240)) }
     }
 

@@ -91,7 +91,10 @@ impl Ledger {
         }
         let mut pause_write = None;
         if let (Some(deadline), Some(key_id)) = (deadline, pending_calls.key_id()) {
-            let tracking = Tracking { container, turns: turn_keys.clone() };
+            let scripts = pending_calls.scripts.iter().map(|script| Key::unscoped(script));
+            let mut resumptions: Vec<_> = scripts.chain([scope.into()]).collect();
+            resumptions.dedup();
+            let tracking = Tracking { container, turns: turn_keys.clone(), resumptions };
             let pause = Pause {
                 conversation: response.conversation.as_deref().map(Arc::from),
                 app: Some(response.app),

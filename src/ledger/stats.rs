@@ -42,7 +42,11 @@ impl Ledger {
         let (turns, pauses, containers) =
             (self.turns.memory(), self.pauses.memory(), self.containers.memory());
         let mut stats = LedgerStats {
-            bytes: turns.weight() + pauses.weight() + containers.weight() + self.server_blocks.weight(),
+            bytes: turns.weight()
+                + pauses.weight()
+                + containers.weight()
+                + self.server_blocks.weight()
+                + self.resumptions.memory().weight(),
             // Server blocks are left out: a busy gateway always drops some, and loses only a warning.
             evicted: turns.evicted() + pauses.evicted() + containers.evicted(),
             store: self.valkey.as_ref().map(|valkey| (valkey.health().is_up(), valkey.health().errors())),

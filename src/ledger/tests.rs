@@ -135,3 +135,41 @@ fn entries_of_format_1_open_whole() {
         "ptc-gateway:turn:2bf04d1d45ef655b9df43a4a173ab822"
     );
 }
+
+/// A response in which the script of this name makes the call `id`.
+fn calling(script: &str, id: &str) -> ResponseSummary {
+    let call = Call { id: id.into(), tool: script.into(), programmatic: true };
+    let mut summary = ResponseSummary::default();
+    summary.blocks.push(ResponseBlock::Call {
+        call,
+        script: script.into(),
+        bytes: 0,
+        identifiers: Default::default(),
+    });
+    summary
+}
+
+#[tokio::test]
+async fn an_unread_request_holds_the_count_back_until_its_response_shows_what_it_resumed() {
+    let (ledger, start) = (ledger(), Timestamp::now());
+    let at = |second| start + SignedDuration::from_secs(second);
+    let overdue = async |second| {
+        let mut tools =
+            Vec::from_iter(ledger.check_deadlines(at(second)).await.into_iter().map(|missed| missed.tool));
+        tools.sort();
+        tools
+    };
+    for script in ["answered", "late", "abandoned"] {
+        ledger.add_response(observed(&calling(script, &format!("{script}_1"))), start);
+    }
+    let [in_time, late] = [239, 241].map(|second| ledger.begin_unread(scope(), at(second)));
+    assert!(overdue(250).await.is_empty());
+
+    let _open = late.follow(&calling("late", "late_2"), at(260));
+    let next = calling("answered", "answered_2");
+    drop(in_time.follow(&next, at(260)));
+    ledger.add_response(observed(&next), at(260));
+    assert_eq!(overdue(261).await, ["abandoned", "late"]);
+    // The pause that its response began is still to be answered.
+    assert_eq!(overdue(500).await, ["answered"]);
+}

@@ -67,7 +67,7 @@ pub struct Run {
 
 impl ResponseBlock {
     /// Whether the model had to run to produce it.
-    pub(super) fn is_written(&self) -> bool {
+    pub fn is_written(&self) -> bool {
         match self {
             Self::Call { call, .. } => !call.programmatic,
             Self::CodeServerCall { .. } | Self::ServerResult { .. } => false,

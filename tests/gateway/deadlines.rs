@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use crate::{
+    findings::query_with,
     ledger::gauges,
     request_log::{REQUEST_LOG, lines_where, record_of},
-    rig::{Script, gateway_to, with_script, with_stand_in},
+    rig::{Script, gateway_to, typed, with_script, with_stand_in},
     store::DistantStore,
     support::{
-        app::App,
+        app::{App, with},
+        events,
         gateway::Gateway,
         messages::*,
         server::{self, full},
@@ -157,4 +159,67 @@ async fn a_timeout_names_its_tool_but_no_other_text_from_stderr() {
         .map(|tool| metrics.total(&format!("ptc_call_timeouts_total app=shop tool={tool}")));
     assert_eq!(timeouts, [4.0, 4.0]);
     assert!(!metrics.0.contains("printed"));
+}
+
+/// Pauses through one gateway, and sends the results through the other in each way that is not read.
+async fn assert_unread_results_end_their_pause(api: &Script, pausing: &Gateway, answering: &Gateway) {
+    let of_run = |value: Value, run: &str| value.to_string().replace("toolu_1", &format!("toolu_{run}"));
+    let pause = async |app: &str| {
+        api.then(typed("application/json", of_run(pause(), app)));
+        let head = pausing.post("/v1/messages").header("ptc-gateway-app", app).header("authorization", app);
+        pausing.client.send(head, "{}").await;
+    };
+    let results = resuming(json!([result("toolu_1", "[]")]));
+    let ended = response(json!({"content": [script_output("3"), text("Three")]}));
+    let too_large = with(results.clone(), json!({"system": "x".repeat(70_000)}));
+    let schema = (0..130).fold(json!({}), |inner, _| json!({"items": inner}));
+    let too_complex = with(results.clone(), json!({"tools": [query_with(json!({"input_schema": schema}))]}));
+
+    pause("abandoned").await;
+    for (app, body, encoding, is_response_read) in [
+        ("too_large", &too_large, "identity", true),
+        ("too_complex", &too_complex, "identity", true),
+        ("encoded", &results, "br", true),
+        ("malformed", &results, "gzip", true),
+        ("both_ways", &results, "br", false),
+    ] {
+        pause(app).await;
+        let mut response = typed(
+            "text/event-stream",
+            events::of(&ended).concat().replace("toolu_1", &format!("toolu_{app}")),
+        );
+        if !is_response_read {
+            response.headers_mut().insert("content-encoding", "br".parse().unwrap());
+        }
+        api.then(response);
+        let head =
+            answering.post("/v1/messages").header("content-encoding", encoding).header("authorization", app);
+        assert_eq!(answering.client.send(head, of_run(body.clone(), app)).await.status, 200, "{app}");
+    }
+    assert_eq!(answering.total("ptc_uninspected_total").await, 6.0);
+
+    // It has the latest deadline, so by then all have passed.
+    pause("last").await;
+    pausing.reaches("ptc_calls_overdue_total app=last", 1.0).await;
+    assert_eq!(pausing.total("ptc_calls_overdue_total app=abandoned").await, 1.0);
+    assert_eq!(pausing.total("ptc_calls_overdue_total").await, 2.0);
+}
+
+const READING_LITTLE: [(&str, &str); 3] =
+    [("containers.call_timeout", "2s"), ("server.mode", "observe"), ("limits.body", "64KiB")];
+
+#[tokio::test]
+async fn results_that_pass_uninspected_end_their_own_pause_and_no_other() {
+    let (api, gateway) = with_script(&READING_LITTLE);
+    assert_unread_results_end_their_pause(&api, &gateway, &gateway).await;
+}
+
+#[tokio::test]
+#[ignore = "needs valkey-server"]
+async fn results_that_pass_another_replica_uninspected_end_their_pause_too() {
+    let (api, store) = (Script::start(), DistantStore::start().await);
+    let url = store.url();
+    let settings = [&READING_LITTLE[..], &[("containers.store", &url)]].concat();
+    let [one, two] = [(); 2].map(|()| gateway_to(&api.url, &settings));
+    assert_unread_results_end_their_pause(&api, &one, &two).await;
 }

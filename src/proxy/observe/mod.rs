@@ -96,6 +96,8 @@ impl Stage for Observe {
             .then(|| self.0.ledger.begin_delivery(&lookup, inspection.pause_id.as_deref(), Timestamp::now()))
             .flatten();
         let is_read = inspection.is_read;
+        let unread = (!is_read && route == Route::Messages)
+            .then(|| self.0.ledger.begin_unread(scope, Timestamp::now()));
         let marks = inspection
             .assignment
             .take()
@@ -103,7 +105,7 @@ impl Stage for Observe {
         let calibration =
             sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
         let calibration = calibration.map(|request| Box::new((request, next.clone())));
-        let sent = SentRequest { scope, is_read, summary, delivery, marks, at: Instant::now() };
+        let sent = SentRequest { scope, is_read, summary, delivery, unread, marks, at: Instant::now() };
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
         let (mut head, body) = forward(&exchange, request, next).await?.into_parts();

@@ -17,6 +17,7 @@ use crate::{
     accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
     ledger::{
         ContainerTime, Delivered, Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope, ThreadState,
+        UnreadRequest,
     },
     proxy::{
         exchange::{Exchange, debug_step},
@@ -32,6 +33,8 @@ pub(super) struct SentRequest {
     pub summary: RequestSummary,
     /// Present if it delivers results to paused code.
     pub delivery: Option<Delivery>,
+    /// Present if it was not read, until the response shows whether it delivered any.
+    pub unread: Option<UnreadRequest>,
     /// Present in a trial.
     pub marks: Option<Box<MarkSaver>>,
     pub at: Instant,
@@ -82,6 +85,7 @@ impl ResponseObserver {
     ) -> Self {
         // Dropping the delivery puts the pause back to waiting, before the client can retry.
         request.delivery.take_if(|_| !status.is_success());
+        request.unread.take_if(|_| !status.is_success());
         request.marks.take_if(|_| !status.is_success());
         let progress = Progress {
             parts,
@@ -185,6 +189,8 @@ impl Progress {
     /// A client may act on the stop reason, so the ledger is updated before that frame is released. It is
     /// updated again if a stream adds to the message afterwards.
     fn update_ledger(&mut self, response: &ResponseSummary) -> Release {
+        self.request.unread =
+            self.request.unread.take().and_then(|unread| unread.follow(response, Timestamp::now()));
         // Not at the status, since a 200 may bring nothing but an error.
         if response.has_begun() {
             self.accept();
@@ -234,8 +240,12 @@ impl Progress {
 
     fn finish(mut self, response: ResponseSummary, reading: Reading) {
         self.name_conversation(&response);
+        let unread = self.request.unread.take();
         if let Reading::Failed(reason) = reading {
             self.exchange.passed_unread(reason);
+            if let Some(unread) = unread {
+                unread.accepted_unseen(Timestamp::now());
+            }
         }
         let (ledger, exchange) = (self.parts.ledger.clone(), self.exchange.clone());
         let recorded = async move {
