@@ -17,10 +17,16 @@ export async function assertCounted({ gateway, api }: Setup, findings: object, h
   assert.deepEqual(await gateway.findings(), findings);
   assert.equal(await api.tally("hidden_bytes"), hiddenBytes);
   assert.equal(await gateway.total("ptc_hidden_result_bytes_total"), hiddenBytes);
-  assert.deepEqual(await gateway.counts("ptc_billed_tokens_total", "class"), {
-    input: await api.tally("input_tokens"),
-    output: await api.tally("output_tokens"),
-  });
+  const billed = await gateway.counts("ptc_billed_tokens_total", "class");
+  assert.deepEqual(
+    { cache_read: 0, cache_write_5m: 0, ...billed },
+    {
+      input: await api.tally("input_tokens"),
+      output: await api.tally("output_tokens"),
+      cache_read: await api.tally("cache_read_input_tokens"),
+      cache_write_5m: await api.tally("cache_creation_input_tokens"),
+    },
+  );
   assert.deepEqual(await gateway.counts("ptc_uninspected_total", "reason"), {});
   assert.equal(await gateway.total("ptc_pending_calls"), 0);
 }

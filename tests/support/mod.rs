@@ -13,6 +13,8 @@ pub mod history;
 pub mod messages;
 pub mod model;
 pub mod postgres;
+pub mod prompt;
+pub mod prompt_cache;
 pub mod server;
 pub mod stand_in;
 pub mod thinking;

@@ -9,9 +9,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::workload::Workload;
+use super::{
+    app::with,
+    prompt::{Prompt, tokens},
+    workload::Workload,
+};
 
-const PTC_PROMPT_TOKENS: usize = 2275;
 pub const FINAL_ANSWER: &str = "The West region had the highest revenue.";
 
 pub fn blocks(message: &Value) -> &[Value] {
@@ -32,8 +35,8 @@ pub fn id(prefix: &str) -> String {
     format!("{prefix}_01{suffix}")
 }
 
-/// The response to a request with its whole history.
-pub fn respond(request: &Value) -> Value {
+/// The response to a request with its whole history. If the model runs, `bill` gives the usage of its input.
+pub fn respond(request: &Value, bill: impl FnOnce(&Prompt) -> Value) -> Value {
     let messages = request["messages"].as_array().unwrap();
     let is_prompt = |message: &Value| {
         message["role"] == "user" && blocks(message).iter().all(|block| block["type"] != "tool_result")
@@ -87,7 +90,7 @@ pub fn respond(request: &Value) -> Value {
         (None, None) => (vec![answer], None),
     };
     let is_sampled = running.is_none() || paused_script.is_none();
-    let usage = is_sampled.then(|| usage(request, &content, by_code));
+    let usage = is_sampled.then(|| usage(bill(&Prompt::of(request, by_code)), &content));
     message(request, content, usage, paused_script)
 }
 
@@ -150,40 +153,8 @@ fn output_of(script_id: &Value, timed_out: bool) -> Value {
     json!({"type": "code_execution_tool_result", "tool_use_id": script_id, "content": content})
 }
 
-/// Bills three bytes a token for what the model sees. A top-level `cache_control` caches all but the last turn.
-fn usage(request: &Value, content: &[Value], by_code: bool) -> Value {
-    let messages = request["messages"].as_array().unwrap();
-    let hidden: Vec<_> = messages
-        .iter()
-        .flat_map(blocks)
-        .filter(|block| is_hidden_call(block))
-        .map(|call| &call["id"])
-        .collect();
-    let tokens = |value: &Value| value.to_string().len() / 3;
-    let seen = |blocks: &[Value]| {
-        let visible =
-            blocks.iter().filter(|block| !is_hidden_call(block) && !hidden.contains(&&block["tool_use_id"]));
-        visible.map(tokens).sum::<usize>()
-    };
-    let of_message = |message: &Value| {
-        seen(blocks(message)) + message["content"].as_str().map_or(0, |text| text.len() / 3)
-    };
-    let all = 10
-        + tokens(&request["tools"])
-        + messages.iter().map(of_message).sum::<usize>()
-        + if by_code { PTC_PROMPT_TOKENS } else { 0 };
-    let latest: usize = messages.iter().rev().take(2).map(of_message).sum();
-    let (input, read, written) = match (request["cache_control"].is_object(), messages.len()) {
-        (false, _) => (all, 0, 0),
-        (true, 1) => (3, 0, all),
-        (true, _) => (3, all - latest, latest),
-    };
-    json!({
-        "input_tokens": input,
-        "cache_read_input_tokens": read,
-        "cache_creation_input_tokens": written,
-        "cache_creation": {"ephemeral_5m_input_tokens": written, "ephemeral_1h_input_tokens": 0},
-        "output_tokens": seen(content).max(1),
-        "service_tier": "standard",
-    })
+fn usage(input: Value, content: &[Value]) -> Value {
+    let output: u64 =
+        content.iter().filter(|block| !is_hidden_call(block)).map(|block| tokens(&block.to_string())).sum();
+    with(input, json!({"output_tokens": output.max(1), "service_tier": "standard"}))
 }

@@ -21,6 +21,8 @@ use tokio::net::TcpListener;
 use super::{
     events,
     model::{self, blocks, container_of, is_hidden_call},
+    prompt::without_markers,
+    prompt_cache::{self, PromptCache},
     server::{self, Answer, Body},
     thinking,
 };
@@ -38,6 +40,7 @@ pub struct StandIn {
 struct State {
     /// Each thread as the whole request that it has come to. An id continues once.
     threads: HashMap<String, Value>,
+    cache: PromptCache,
     tally: BTreeMap<&'static str, u64>,
 }
 
@@ -66,6 +69,8 @@ impl StandIn {
             ("output_tokens", 20.0),
             ("cache_read_input_tokens", 0.2),
             ("cache_creation_input_tokens", 5.0),
+            // On top of that.
+            ("ephemeral_1h_input_tokens", 3.0),
         ];
         per_million.iter().map(|(field, price)| self.tally(field) as f64 * price / 1e6).sum()
     }
@@ -73,6 +78,11 @@ impl StandIn {
     /// As happens after five idle minutes. `POST /forget-threads` does the same.
     pub fn forget_threads(&self) {
         self.state.lock().unwrap().threads.clear();
+    }
+
+    /// Ages the prompt cache.
+    pub fn skip_time(&self, time: Duration) {
+        self.state.lock().unwrap().cache.skipped += time;
     }
 
     fn count(&self, name: &'static str, amount: u64) {
@@ -104,7 +114,8 @@ impl StandIn {
                 None => invalid("The request body is not valid"),
                 Some(request)
                     if path.ends_with("/count_tokens")
-                        && let Some(problem) = thinking::objection(&request) =>
+                        && let Some(problem) =
+                            thinking::objection(&request).or_else(|| prompt_cache::objection(&request)) =>
                 {
                     invalid(&problem)
                 }
@@ -151,13 +162,20 @@ impl StandIn {
                 .iter()
                 .flat_map(|part| part["messages"].as_array().unwrap().clone())
                 .collect();
-            request["tools"] = thread["tools"].clone();
+            for key in ["tools", "system"] {
+                request[key] = thread[key].clone();
+            }
         }
-        if let Some(problem) = thinking::objection(&request).or_else(|| objection(&request)) {
+        if let Some(problem) =
+            [thinking::objection, objection, prompt_cache::objection].iter().find_map(|of| of(&request))
+        {
             return Ok(invalid(&problem));
         }
 
-        let mut message = model::respond(&request);
+        let mut message = model::respond(&request, |prompt| {
+            let key = [header("x-api-key"), header("authorization")].concat();
+            self.state.lock().unwrap().cache.bill(&key, request["model"].as_str().unwrap_or_default(), prompt)
+        });
         thinking::add(&request, &mut message);
         self.count("hidden_bytes", hidden_bytes(&request));
         let is_stream = request["stream"] == true;
@@ -170,11 +188,13 @@ impl StandIn {
             let told = if is_whole { &message } else { &opening };
             self.count(field, told["usage"][field].as_u64().unwrap_or(0));
         }
+        let for_an_hour = &message["usage"]["cache_creation"]["ephemeral_1h_input_tokens"];
+        self.count("ephemeral_1h_input_tokens", for_an_hour.as_u64().unwrap_or(0));
         if request["thread"].is_object() && is_whole {
-            request["messages"]
-                .as_array_mut()
-                .unwrap()
-                .push(json!({"role": "assistant", "content": message["content"]}));
+            // A marker in the messages counts only for the request that has it.
+            let earlier = request["messages"].as_array().unwrap().iter().map(without_markers);
+            request["messages"] =
+                earlier.chain([json!({"role": "assistant", "content": message["content"]})]).collect();
             let threads = &mut self.state.lock().unwrap().threads;
             threads.remove(&previous.unwrap_or_default());
             threads.insert(message["id"].as_str().unwrap().to_owned(), request);
