@@ -14,7 +14,7 @@ const INTRODUCTION: &str = "\
 A rule denies only what the API is documented or reported to refuse. Set any rule's level under
 `[rules]` in the [settings](settings.md): `off`, `warn`, `deny`, or `repair` where that is its default.
 A finding is *unsure* where the API may accept the request. It is then never denied, and only
-`container-missing` repairs it. In `observe` mode no finding goes past `warn`.
+`container-missing` and `hidden-cache-control` repair it. In `observe` mode no finding goes past `warn`.
 
 | Term | Meaning |
 |---|---|

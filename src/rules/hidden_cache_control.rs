@@ -1,10 +1,15 @@
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
 use super::{
     Level, Rule, RuleContext,
     example::Example,
+    marker_moves,
     repair::Edit,
     rule::{Api, Evidence, Report},
 };
-use crate::wire::{Block, json::Node};
+use crate::wire::{Marker, MarkerPlace, json::Node};
 
 pub static RULE: Rule = Rule {
     name: "hidden-cache-control",
@@ -13,8 +18,14 @@ pub static RULE: Rule = Rule {
     remedy: "Put cache_control on a block that the model reads, or at the top level of the \
         request.",
     explanation: "These blocks never enter the model's context, so they cannot end a cached \
-        prefix. Caching middleware that marks the last block runs into this. The gateway removes \
-        the key. Unsure: before a compaction, where the API may not look.",
+        prefix. Caching middleware that marks the last block runs into this. The gateway moves the marker, with its \
+        `ttl`, to the last block before it that the model reads, usually the script. It passes over thinking, empty \
+        text, `system` messages, a message's plain string, and server tools that code called. A one-hour marker that \
+        would follow a five-minute one becomes a five-minute one. The marker is only removed where that block has one \
+        or gets the top-level one, where four others remain, and where it would stand as a five-minute one before a \
+        one-hour one. On a thread's continuation it may go to a later block. If that request has no block that the \
+        model reads, it is removed too, so give a thread a top-level `cache_control` from its first request on. \
+        Unsure: within a result's content, where it is moved all the same, and before a compaction, where it stays.",
     evidence: Evidence::Reported("The API answers 400, naming the call."),
     api: Api::MayRefuse,
     failing: Example::new(
@@ -45,23 +56,32 @@ const PROBLEM: &str = "A call from code, or its result, has cache_control";
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     let history = &context.request.history;
-    let is_marked = |block: &&Block| {
-        block.has_cache_control
-            && (block.is_programmatic_call()
-                || history.partner(block).is_some_and(Block::is_programmatic_call))
+    // A thread's continuation holds results whose calls only the ledger knows.
+    let on_thread: LazyCell<HashSet<_>, _> =
+        LazyCell::new(|| context.answers.pending().filter_map(|call| call.result).map(Node::id).collect());
+    let is_hidden = |marker: &Marker| {
+        marker.block.map(|index| &history.blocks[index as usize]).is_some_and(|block| {
+            history.is_hidden(block)
+                || context.previous_on_thread().is_some() && on_thread.contains(&block.node.id())
+        })
     };
-    for block in history.before_compaction().iter().filter(is_marked) {
-        report.add_unsure_if(true, block.node.get("cache_control").unwrap_or(block.node), PROBLEM);
+    if !history.markers.iter().any(is_hidden) {
+        return;
     }
 
-    let replayed = history.since_compaction().iter().filter(is_marked).map(|block| block.node);
-    // A thread's continuation holds results whose calls only the ledger knows.
-    let on_thread = (context.answers.pending().filter_map(|call| call.result))
-        .filter(|_| history.last_assistant_turn().is_none());
-    for block in replayed.chain(on_thread) {
-        let Some(marker) = block.given("cache_control") else { continue };
-        let finding = report.add_with_repair(false, marker, PROBLEM, Edit::remove(block, "cache_control"));
-        if let Some(id) = block.get("tool_use_id").and_then(Node::name) {
+    let (hidden, kept): (Vec<_>, Vec<_>) = context
+        .request
+        .markers()
+        .partition(|marker| is_hidden(marker) && !history.is_compacted(marker.holder));
+    for marker in kept.iter().filter(|marker| is_hidden(marker)) {
+        report.add_unsure_if(true, marker.value(), PROBLEM);
+    }
+    let mut moves = marker_moves::place(context, &hidden, &kept);
+    for marker in hidden {
+        let edits = Edit::remove(marker.holder, "cache_control").chain(moves.drain(..));
+        let finding =
+            report.add_with_repair(marker.place == MarkerPlace::Part, marker.value(), PROBLEM, edits);
+        if let Some(id) = marker.holder.get("tool_use_id").and_then(Node::name) {
             finding.api_says(format_args!(
                 "Tool use result for {} called by code execution cannot have cache_control.",
                 id.escape_debug()

@@ -5,6 +5,7 @@
 mod catalogue;
 mod context;
 mod example;
+mod marker_moves;
 mod repair;
 mod rewrite;
 mod rule;

@@ -8,16 +8,12 @@ use crate::wire::json::Node;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {
-    range: Range<usize>,
-    text: String,
+    pub range: Range<usize>,
+    /// What takes the place of those bytes.
+    pub text: String,
 }
 
 impl Edit {
-    /// The bytes that it removes, if it adds none.
-    pub fn removal(&self) -> Option<Range<usize>> {
-        self.text.is_empty().then(|| self.range.clone())
-    }
-
     /// Gives an object's member this JSON value, and adds the member if it is not there.
     pub(super) fn set(object: Node, key: &str, value: &str) -> Self {
         if let Some(old) = object.get(key) {
@@ -78,7 +74,8 @@ impl Piece {
 
 /// What the edits of one verdict, which never overlap, make of an original of this length.
 pub fn pieces(length: usize, mut edits: Vec<Edit>) -> Vec<Piece> {
-    edits.sort_by_key(|edit| edit.range.start);
+    // An insertion goes before a removal that starts at the same place.
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     let (mut pieces, mut kept_from) = (Vec::new(), 0);
     for edit in edits {
         pieces.extend([Piece::Kept(kept_from..edit.range.start), Piece::Added(edit.text)]);

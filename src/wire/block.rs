@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, num::NonZeroU32};
 
-use super::{json::Node, tool::code_version};
+use super::{
+    json::{Kind, Node},
+    tool::code_version,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BlockKind {
@@ -106,7 +109,10 @@ pub struct Block<'a> {
     pub kind: BlockKind,
     pub caller: Caller,
     pub by_assistant: bool,
-    pub has_cache_control: bool,
+    /// It is a call or a result whose id is outside the API's pattern.
+    pub has_invalid_id: bool,
+    /// It is a `tool_result` that reports a failure, and says nothing about it.
+    pub is_empty_error: bool,
     /// It is a call to a code execution tool: Python, bash or the text editor.
     pub runs_code: bool,
     pub in_script: InScript,
@@ -179,4 +185,21 @@ impl<'a> Block<'a> {
 /// Whether a server tool of this name runs in the container.
 pub(super) fn runs_code(name: Option<Node>) -> bool {
     name.and_then(Node::bytes).is_some_and(|name| name.ends_with(b"code_execution"))
+}
+
+/// Whether it is a string that does not match `^[a-zA-Z0-9_-]+$`.
+pub(super) fn is_invalid_id(id: Option<Node>) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');
+    // Without an early exit, so that it compiles to vector instructions.
+    id.and_then(Node::bytes)
+        .is_some_and(|id| !id.iter().fold(!id.is_empty(), |all, &byte| all & is_allowed(byte)))
+}
+
+/// Whether a result's `content` is absent, or holds nothing but empty text.
+pub(super) fn is_empty_content(content: Option<Node>) -> bool {
+    let is_empty_text = |text: Node| text.text_len() == Some(0);
+    content.is_none_or(|content| match content.kind() {
+        Kind::Array => content.items().all(|part| part.get("text").is_some_and(is_empty_text)),
+        _ => content.is_null() || is_empty_text(content),
+    })
 }

@@ -5,10 +5,12 @@ use std::{cell::LazyCell, ops::Range};
 use foldhash::HashMap;
 
 use super::{
-    Block, BlockKind, CallState, Caller, Fault, InScript, Interruption, Name, Toolbox,
-    block::runs_code,
+    Block, BlockKind, CallState, Caller, Fault, InScript, Interruption, Marker, MarkerPlace, Name, Toolbox,
+    block::{is_empty_content, is_invalid_id, runs_code},
     json::{Kind, Node},
     pairing::{Findings, Ids, Pairing},
+    parts::for_each_part,
+    tool_changes::added_definition,
 };
 
 /// A long script is a run of such turns too, so the search for calls that were split off needs an end.
@@ -33,6 +35,10 @@ pub struct History<'a> {
     pub tool_changes: Vec<Node<'a>>,
     /// The `tool_id` of each caller that names no block before it.
     pub orphans: Vec<Node<'a>>,
+    /// Each `cache_control` in the messages, `system` ones included.
+    pub markers: Vec<Marker<'a>>,
+    /// The `tool_name` of each `tool_reference` in a result, since the last compaction.
+    pub tool_references: Vec<Node<'a>>,
     /// The last message of the last assistant turn.
     pub last_assistant_message: Option<Node<'a>>,
     /// The number of the turn that the response begins or continues.
@@ -55,6 +61,13 @@ impl<'a> History<'a> {
         }
         let response_turn = reader.turn + u32::from(!reader.by_assistant);
         Self { messages, findings: reader.pairing.findings, response_turn, ..reader.history }
+    }
+
+    fn add_tool_change(&mut self, change: Node<'a>, block: Option<u32>) {
+        self.tool_changes.push(change);
+        if let Some(tool) = added_definition(change) {
+            self.markers.extend(Marker::new(tool.node, tool.get("cache_control"), MarkerPlace::Part, block));
+        }
     }
 
     /// Numbers its turns on from those that were skipped.
@@ -125,6 +138,16 @@ impl<'a> History<'a> {
         &self.blocks[..self.compacted]
     }
 
+    /// Whether this value in the messages stands before the last compaction.
+    pub fn is_compacted(&self, node: Node) -> bool {
+        self.compacted > 0 && node.id() < self.blocks[self.compacted].node.id()
+    }
+
+    /// Whether it is a programmatic call or the result of one, neither of which the model reads.
+    pub fn is_hidden(&self, block: &Block) -> bool {
+        block.is_programmatic_call() || self.partner(block).is_some_and(Block::is_programmatic_call)
+    }
+
     pub fn last_assistant_turn(&self) -> Option<&[Block<'a>]> {
         let turn = self.last_assistant.as_ref()?;
         Some(&self.blocks[turn.start.max(self.compacted).min(turn.end)..turn.end])
@@ -192,7 +215,17 @@ impl<'a> Reader<'a> {
             _ => {
                 self.history.answer_system.get_or_insert(message);
                 self.pairing.system_message(&self.history.blocks, message);
-                self.history.tool_changes.extend(blocks.filter(is_tool_change));
+                for block in blocks {
+                    if is_tool_change(&block) {
+                        self.history.add_tool_change(block, None);
+                    }
+                    self.history.markers.extend(Marker::new(
+                        block,
+                        block.get("cache_control"),
+                        MarkerPlace::Block,
+                        None,
+                    ));
+                }
                 return;
             }
         };
@@ -225,21 +258,39 @@ impl<'a> Reader<'a> {
     }
 
     fn block(&mut self, node: Node<'a>) {
-        let [kind, id, answers, status, caller, cache_control] =
-            node.fields(["type", "id", "tool_use_id", "status", "caller", "cache_control"]);
+        let [kind, id, answers, content, caller, is_error, status, cache_control, source] = node.fields([
+            "type",
+            "id",
+            "tool_use_id",
+            "content",
+            "caller",
+            "is_error",
+            "status",
+            "cache_control",
+            "source",
+        ]);
         let (history, kind) = (&mut self.history, BlockKind::of(kind));
+        let has_failed =
+            is_error.is_some_and(Node::is_true) || status.is_some_and(|status| status.is("failed"));
         let block = Block {
             node,
             kind,
             caller: Caller::of(caller),
             by_assistant: self.by_assistant,
-            has_cache_control: cache_control.is_some_and(|control| !control.is_null()),
+            has_invalid_id: kind.is_call() && is_invalid_id(id) || kind.is_result() && is_invalid_id(answers),
+            is_empty_error: has_failed && kind == BlockKind::Result && is_empty_content(content),
             runs_code: kind == BlockKind::ServerCall && runs_code(node.get("name")),
             in_script: InScript::No,
             state: CallState::Live,
             turn: self.turn,
             partner: None,
         };
+
+        let index = Some(history.blocks.len() as u32);
+        for_each_part([content, source], &mut |part| {
+            history.markers.extend(Marker::new(part.node, part.cache_control, MarkerPlace::Part, index));
+            history.tool_references.extend(part.referenced_tool);
+        });
 
         if block.caller == Caller::Code
             && let Some(script) = caller.and_then(|caller| caller.get("tool_id"))
@@ -252,14 +303,16 @@ impl<'a> Reader<'a> {
                 if node.given("content").is_some() {
                     history.compacted = history.blocks.len();
                     history.orphans.clear();
+                    history.tool_references.clear();
                     self.pairing.compact(history.compacted as u32);
                 }
                 let changes = node.get("tool_changes").into_iter().flat_map(Node::items);
                 history.tool_changes.extend(changes.filter(is_tool_change));
             }
-            BlockKind::ToolChange => history.tool_changes.push(node),
+            BlockKind::ToolChange => history.add_tool_change(node, index),
             _ => {}
         }
+        history.markers.extend(Marker::new(node, cache_control, MarkerPlace::Block, index));
         self.pairing.push(&mut history.blocks, block, Ids { id, answers, status });
     }
 }

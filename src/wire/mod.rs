@@ -2,6 +2,7 @@
 
 mod answers;
 mod block;
+mod cache_markers;
 mod definition;
 mod history;
 mod identifiers;
@@ -9,6 +10,7 @@ pub mod json;
 mod marks;
 mod name;
 mod pairing;
+mod parts;
 mod pending_calls;
 mod request;
 mod response_block;
@@ -29,6 +31,7 @@ mod usage;
 
 pub use answers::{Answers, OpenCall};
 pub use block::{Block, BlockKind, CallState, Caller, InScript};
+pub use cache_markers::{Lifetime, MAX_MARKERS, Marker, MarkerPlace};
 pub use definition::Definition;
 pub use history::History;
 pub use identifiers::{Identifiers, InputBits};

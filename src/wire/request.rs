@@ -5,8 +5,10 @@ use std::{borrow::Cow, cell::LazyCell, iter, sync::Arc};
 use foldhash::HashSet;
 
 use super::{
-    BlockKind, CURRENT_CODE_VERSION, Caller, Callers, Definition, History, Name, Tool, ToolKind, Toolbox,
-    json::Node, schema, tool_changes,
+    Block, BlockKind, CURRENT_CODE_VERSION, Caller, Callers, Definition, History, Marker, Name, Tool,
+    ToolKind, Toolbox,
+    json::{Kind, Node},
+    schema, tool_changes,
 };
 
 /// The two routes whose bodies the gateway reads.
@@ -42,6 +44,8 @@ pub struct Request<'a> {
     /// Those of the toolbox, in its order, where additions or removals set it apart from `listed`.
     folded: Option<Vec<Definition<'a>>>,
     pub history: History<'a>,
+    /// The cache markers on `tools`, on `system` and at the top level.
+    pub(super) outer_markers: Vec<Marker<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -60,22 +64,30 @@ impl<'a> Request<'a> {
         listed: Vec<Definition<'a>>,
         read_tool: impl Fn(Definition) -> Tool,
     ) -> Self {
-        let members = root.fields(["model", "container", "tool_choice", "thread", "messages"]);
+        let members = root.fields([
+            "model",
+            "container",
+            "tool_choice",
+            "thread",
+            "messages",
+            "system",
+            "cache_control",
+        ]);
         Self::new(root, listed, members, read_tool)
     }
 
     /// A request that is only its tools.
     pub fn of_tools(root: Node<'a>, listed: Vec<Definition<'a>>) -> Self {
-        Self::new(root, listed, [None; 5], Tool::read)
+        Self::new(root, listed, [None; 7], Tool::read)
     }
 
     fn new(
         root: Node<'a>,
         listed: Vec<Definition<'a>>,
-        members: [Option<Node<'a>>; 5],
+        members: [Option<Node<'a>>; 7],
         read_tool: impl Fn(Definition) -> Tool,
     ) -> Self {
-        let [model, container, tool_choice, thread, messages] = members;
+        let [model, container, tool_choice, thread, messages, system, cache_control] = members;
         let thread = read_thread(thread);
         let knows_all_tools = !matches!(thread, Thread::Continue { .. });
         let tools = listed.iter().copied().filter(|_| knows_all_tools).map(read_tool).collect();
@@ -90,7 +102,9 @@ impl<'a> Request<'a> {
             listed,
             folded: None,
             history: History::read(messages),
+            outer_markers: Vec::new(),
         };
+        request.outer_markers = request.read_outer_markers(system, cache_control);
         request.fold_tool_changes();
         request.history.resolve_callers(&request.toolbox);
         request
@@ -144,6 +158,30 @@ impl<'a> Request<'a> {
         (self.listed.iter().map(|&listed| (listed, false))).chain(added.map(|added| (added, true)))
     }
 
+    /// The schemas of the client's own tools among those, each with its tool's name.
+    pub fn written_schemas(&self) -> impl Iterator<Item = (Node<'a>, Option<Node<'a>>, bool)> {
+        self.written_tools().filter_map(|(definition, is_added)| {
+            let [schema, name, kind] = definition.fields(["input_schema", "name", "type"]);
+            let is_custom = kind.is_none_or(|kind| kind.is_null() || kind.is("custom"));
+            Some((schema.filter(|schema| is_custom && schema.kind() == Kind::Object)?, name, is_added))
+        })
+    }
+
+    /// The `tool_name` of each reference in the history to a tool that is not declared. None where some tools'
+    /// names are not known: a toolset's members, and those of a thread that the ledger has not seen.
+    pub fn unknown_references(&self) -> impl Iterator<Item = Node<'a>> {
+        let names: LazyCell<Option<HashSet<_>>, _> = LazyCell::new(|| {
+            let is_toolset =
+                |tool: &Tool| matches!(tool.kind, ToolKind::McpToolset | ToolKind::ScreenToolset);
+            let has_toolset = self.toolbox.known().any(is_toolset);
+            (self.knows_all_tools && !has_toolset)
+                .then(|| self.toolbox.known().map(|tool| &*tool.name).collect())
+        });
+        self.history.tool_references.iter().copied().filter(move |reference| {
+            names.as_ref().zip(reference.name()).is_some_and(|(names, name)| !names.contains(&*name))
+        })
+    }
+
     /// Where the request names its container. An object with only `skills` names none.
     pub fn container_id(&self) -> Option<Node<'a>> {
         let container = self.container?;
@@ -190,10 +228,16 @@ impl<'a> Request<'a> {
 
     /// Whether a call to a tool that only code should call is replayed with no caller.
     pub fn may_have_lost_callers(&self) -> bool {
+        self.lacks_callers_in(self.history.since_compaction())
+    }
+
+    /// The same for some of its blocks.
+    pub fn lacks_callers_in(&self, blocks: &[Block]) -> bool {
         let code_only: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
             self.toolbox.known().filter(|tool| tool.is_code_only()).map(|tool| &*tool.name).collect()
         });
-        (self.history.since_compaction().iter())
+        blocks
+            .iter()
             .filter(|block| block.kind == BlockKind::Call && block.caller == Caller::Absent)
             .any(|block| !code_only.is_empty() && code_only.contains(&*block.tool()))
     }

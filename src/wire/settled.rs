@@ -5,7 +5,7 @@ use std::{hash::BuildHasher, ops::Range};
 
 use foldhash::{HashSet, fast::FixedState};
 
-use super::{Block, CallState, Caller, History, Name, Request};
+use super::{Block, CallState, Caller, History, Lifetime, MAX_MARKERS, Name, Request};
 
 /// Clients move their cache breakpoints along the last two user turns, which changes those turns' bytes.
 const LATEST_ASSISTANT_TURNS: usize = 2;
@@ -17,6 +17,8 @@ pub struct Settled {
     first_call: Option<Name>,
     /// A hash of each call's id. A collision only has the request read whole.
     calls: Vec<u32>,
+    /// Of their cache markers, and of no more than one too many.
+    lifetimes: Vec<Lifetime>,
 }
 
 /// Where the settled turns end.
@@ -38,7 +40,12 @@ impl Request<'_> {
     /// The last place up to which the history is settled, if there is one.
     pub fn cut(&self) -> Option<Cut> {
         let history = &self.history;
-        if !self.is_self_contained() || self.may_have_lost_callers() {
+        let mut marked = history.markers.iter().filter_map(|marker| marker.block);
+        if !self.is_self_contained()
+            || self.may_have_lost_callers()
+            || self.unknown_references().next().is_some()
+            || marked.any(|block| history.is_hidden(&history.blocks[block as usize]))
+        {
             return None;
         }
         let latest =
@@ -64,11 +71,19 @@ impl Request<'_> {
     /// What is left of all turns before `cut`. `earlier` is what this request [resumed](Self::resume) from.
     pub fn settle(&self, cut: &Cut, earlier: Option<&Settled>) -> Settled {
         let (blocks, next) = (&self.history.blocks[..cut.block], self.history.blocks[cut.block]);
-        let Settled { first_call, mut calls, .. } = earlier.cloned().unwrap_or_default();
+        let Settled { first_call, mut calls, mut lifetimes, .. } = earlier.cloned().unwrap_or_default();
         let own_first_call = self.history.own_first_call.filter(|id| id.id() < next.node.id());
         calls.extend(call_hashes(blocks));
         calls.shrink_to_fit();
-        Settled { turns: next.turn - 1, first_call: first_call.or_else(|| own_first_call?.name()), calls }
+        let markers =
+            self.history.markers.iter().filter(|marker| marker.holder.span().end <= cut.message.start);
+        lifetimes.extend(markers.map(|marker| marker.lifetime).take(MAX_MARKERS + 1 - lifetimes.len()));
+        Settled {
+            turns: next.turn - 1,
+            first_call: first_call.or_else(|| own_first_call?.name()),
+            calls,
+            lifetimes,
+        }
     }
 
     /// Takes this request's messages as what follows `settled`. False if they may refer to those turns, and
@@ -78,11 +93,18 @@ impl Request<'_> {
         let own: HashSet<_> = call_hashes(&history.blocks).collect();
         let stands_alone = self.is_self_contained()
             && history.before_compaction().is_empty()
-            && !settled.calls.iter().any(|call| own.contains(call));
+            && !settled.calls.iter().any(|call| own.contains(call))
+            && self.markers_agree_with(&settled.lifetimes);
         if stands_alone {
             self.history.follow(settled.turns, settled.first_call.clone());
         }
         stands_alone
+    }
+
+    /// Whether no rule about markers can find more with those that were skipped than without them.
+    fn markers_agree_with(&self, skipped: &[Lifetime]) -> bool {
+        let all = || skipped.iter().copied().chain(self.markers().map(|marker| marker.lifetime));
+        skipped.first().is_none_or(|&first| all().count() <= MAX_MARKERS && all().all(|other| other == first))
     }
 
     /// Its tools are those of `tools`, and each result and each caller has its call.
@@ -100,14 +122,14 @@ impl Request<'_> {
 /// in old turns must have it added here.
 fn is_plain(history: &History, block: &Block) -> bool {
     let partner = history.partner(block);
-    let is_from_code = || block.is_programmatic_call() || partner.is_some_and(Block::is_programmatic_call);
     let is_paired = partner
         .is_some_and(|partner| history.partner(partner).is_some_and(|own| own.node.id() == block.node.id()));
     (is_paired || !block.kind.is_call() && !block.kind.is_result())
         && block.state == CallState::Live
         && block.caller != Caller::Null
         && !block.may_have_lost_caller()
-        && !(block.has_cache_control && is_from_code())
+        && !block.has_invalid_id
+        && !block.is_empty_error
 }
 
 fn call_hashes(blocks: &[Block]) -> impl Iterator<Item = u32> {

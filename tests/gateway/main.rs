@@ -33,6 +33,7 @@ mod logs;
 mod pairing;
 mod prefix_cache;
 mod privacy;
+mod prompt_cache;
 mod reconstructed_turns;
 mod records;
 mod refusal_billing;

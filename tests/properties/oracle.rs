@@ -126,7 +126,7 @@ pub fn request(text: &[u8]) {
 }
 
 /// A repair gives valid JSON that needs no more, and differs only in the keys that its findings
-/// name. Returns the rules that repaired.
+/// name, and in a new place for each cache marker. Returns the rules that repaired.
 pub fn repairs(text: &[u8]) -> Vec<&'static str> {
     let Some((verdict, _)) = read(text).filter(|(verdict, _)| !verdict.edits.is_empty()) else {
         return Vec::new();
@@ -150,7 +150,21 @@ pub fn repairs(text: &[u8]) -> Vec<&'static str> {
                 }
             }
         }
-        assert_eq!(serde_json::from_slice::<Value>(&repaired).unwrap(), expected);
+        let repaired = serde_json::from_slice::<Value>(&repaired).unwrap();
+        let mut movable = findings.iter().filter(|finding| finding.rule.name == "hidden-cache-control");
+        let messages =
+            expected.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten().enumerate();
+        for (number, blocks) in
+            messages.filter_map(|(n, message)| Some((n, message.get_mut("content")?.as_array_mut()?)))
+        {
+            for (position, block) in blocks.iter_mut().enumerate() {
+                let moved = &repaired["messages"][number]["content"][position]["cache_control"];
+                if block["cache_control"].is_null() && moved.is_object() && movable.next().is_some() {
+                    block["cache_control"] = moved.clone();
+                }
+            }
+        }
+        assert_eq!(repaired, expected);
     }
     findings.iter().map(|finding| finding.rule.name).collect()
 }

@@ -1,27 +1,22 @@
-//! `--fix`: cuts the keys that a repair removes out of a file, and keeps every other byte.
+//! `--fix`: makes the repairs in a file, and keeps every other byte.
 
 use std::{
     fs,
     io::{self, Write},
-    ops::Range,
     os::unix::fs::{MetadataExt, fchown},
     path::Path,
 };
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use tempfile::NamedTempFile;
 
 use super::offsets::translate;
+use crate::rules::{Edit, Piece, pieces};
 
-/// `removals` are spans of `text`, which is `bytes` decoded. Returns the file's new bytes.
-pub(super) fn apply(
-    file: &Path,
-    bytes: &[u8],
-    text: &str,
-    mut removals: Vec<Range<usize>>,
-) -> io::Result<Vec<u8>> {
+/// `edits` apply to `text`, which is `bytes` decoded. Returns the file's new bytes.
+pub(super) fn apply(file: &Path, bytes: &[u8], text: &str, mut edits: Vec<Edit>) -> io::Result<Vec<u8>> {
     let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let offsets = removals.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]).collect();
+    let offsets = edits.iter_mut().flat_map(|edit| [&mut edit.range.start, &mut edit.range.end]).collect();
     if encoding == UTF_8 {
         let units = bytes[bom..].utf8_chunks().flat_map(|chunk| {
             let replaced = (!chunk.invalid().is_empty())
@@ -33,13 +28,15 @@ pub(super) fn apply(
         translate(offsets, text.chars().map(|character| (character.len_utf8(), 2 * character.len_utf16())));
     }
 
-    removals.sort_by_key(|span| span.start);
-    let (mut fixed, mut kept_from) = (Vec::with_capacity(bytes.len()), 0);
-    for span in removals {
-        fixed.extend_from_slice(&bytes[kept_from..bom + span.start]);
-        kept_from = bom + span.end;
+    let (mut fixed, body) = (bytes[..bom].to_vec(), &bytes[bom..]);
+    let to_bytes = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+    for piece in pieces(body.len(), edits) {
+        match piece {
+            Piece::Kept(range) => fixed.extend_from_slice(&body[range]),
+            Piece::Added(text) if encoding == UTF_8 => fixed.extend_from_slice(text.as_bytes()),
+            Piece::Added(text) => fixed.extend(text.encode_utf16().flat_map(to_bytes)),
+        }
     }
-    fixed.extend_from_slice(&bytes[kept_from..]);
     replace(file, &fixed)?;
     Ok(fixed)
 }

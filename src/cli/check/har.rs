@@ -49,6 +49,10 @@ pub(super) fn check(entries: Node, judge: &Judge, report: &mut Report) {
                 *har_entry = Some(number);
             }
         }
+        for edit in &mut inner.edits {
+            let quoted = serde_json::Value::from(edit.text.as_str()).to_string();
+            edit.text = quoted[1..quoted.len() - 1].to_owned();
+        }
         let quoted = text.raw();
         inner.translate(json_string_units(&quoted[1..quoted.len() - 1]));
         report.append(inner, text.span().start + 1);

@@ -39,7 +39,7 @@ impl Judge {
         let found: usize = verdict.by_rule.iter().map(|result| result.count).sum();
         report.not_shown += found - verdict.findings.len();
         // Without a ledger there is no container id to add.
-        report.removals.extend(verdict.edits.iter().filter_map(|edit| edit.removal()));
+        report.edits.extend(verdict.edits);
         report.diagnostics.extend(verdict.findings.into_iter().map(|finding| Diagnostic {
             span: Some(finding.span.clone()),
             kind: DiagnosticKind::Finding { finding, har_entry: None },

@@ -78,10 +78,11 @@ impl Checker {
     fn check(&mut self, file: &Path, bytes: &[u8], may_fix: bool) {
         let (text, ..) = UTF_8.decode(bytes);
         let mut report = input::check_text(&text, &self.judge);
-        if may_fix && !report.removals.is_empty() {
-            match fix::apply(file, bytes, &text, report.removals.clone()) {
+        if may_fix && !report.edits.is_empty() {
+            match fix::apply(file, bytes, &text, report.edits.clone()) {
                 Ok(fixed) => {
-                    self.counts.fixed += report.removals.len();
+                    // Each repair removes one key, and some put it elsewhere.
+                    self.counts.fixed += report.edits.iter().filter(|edit| edit.text.is_empty()).count();
                     // Again, since what is left has moved.
                     return self.check(file, &fixed, false);
                 }

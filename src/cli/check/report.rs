@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::offsets::translate;
 use crate::{
-    rules::{Action, Finding},
+    rules::{Action, Edit, Finding},
     wire::json::{Error, Node},
 };
 
@@ -40,7 +40,7 @@ pub(super) struct Counts {
     pub assumed_programmatic: Option<usize>,
     /// The files in a directory that were passed over for their extension.
     pub skipped_files: usize,
-    /// The keys that `--fix` has removed.
+    /// The keys that `--fix` has removed or moved.
     pub fixed: usize,
 }
 
@@ -48,8 +48,8 @@ pub(super) struct Counts {
 #[derive(Default)]
 pub(super) struct Report {
     pub diagnostics: Vec<Diagnostic>,
-    /// What the repairs would remove.
-    pub removals: Vec<Range<usize>>,
+    /// What the repairs would change.
+    pub edits: Vec<Edit>,
     pub requests: usize,
     pub tools: usize,
     pub assumed_programmatic: usize,
@@ -89,7 +89,7 @@ impl Report {
     pub fn append(&mut self, mut inner: Self, offset: usize) {
         inner.offsets().for_each(|inner| *inner += offset);
         self.diagnostics.append(&mut inner.diagnostics);
-        self.removals.append(&mut inner.removals);
+        self.edits.append(&mut inner.edits);
         self.requests += inner.requests;
         self.tools += inner.tools;
         self.assumed_programmatic += inner.assumed_programmatic;
@@ -103,7 +103,9 @@ impl Report {
 
     fn offsets(&mut self) -> impl Iterator<Item = &mut usize> {
         let spans = self.diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.span.as_mut());
-        spans.chain(&mut self.removals).flat_map(|span| [&mut span.start, &mut span.end])
+        spans
+            .chain(self.edits.iter_mut().map(|edit| &mut edit.range))
+            .flat_map(|span| [&mut span.start, &mut span.end])
     }
 }
 

@@ -169,7 +169,7 @@ impl Job {
         let Some(request) = self.read(within_limits(object(&document)?)?, &cached) else {
             return Ok(Step::ReadWhole(fetched));
         };
-        if request.history.tool_changes.len() > MAX_TOOLS {
+        if request.history.tool_changes.len() > MAX_TOOLS || request.markers().nth(MAX_TOOLS).is_some() {
             return Err(AnalysisError::TooManyValues);
         }
         if let Some(lookup) = fetched {

@@ -19,14 +19,14 @@ use crate::{
 const NULL_CALLER: &str = r#", "caller" : null"#;
 const MARKER: &str = r#""cache_control":{"type":"ephemeral"},"#;
 
-/// A request with odd spacing and spelling, which has what `--fix` removes unless `is_fixed`.
+/// A request with odd spacing and spelling, which needs two repairs unless `is_fixed`.
 fn request_text(is_fixed: bool) -> String {
-    let [null_caller, marker] = if is_fixed { [""; 2] } else { [NULL_CALLER, MARKER] };
+    let [null_caller, marker, moved] = if is_fixed { ["", "", MARKER] } else { [NULL_CALLER, MARKER, ""] };
     let (script, call) = (script().to_string(), hidden_call("toolu_1"));
-    let (tools, script) = (&request(json!({}))["tools"], script.strip_suffix('}').unwrap());
+    let (tools, script) = (&request(json!({}))["tools"], &script[1..script.len() - 1]);
     format!(
         "{{\"container\": \"container_1\",\t\"system\": \"é😀 \\u00e9 ?\", \"top_p\": 1.0e0, \"tools\": {tools},\r\n \
-         \"messages\": [{{\"role\": \"assistant\", \"content\": [{script}{null_caller} }}, {call}]}},\r\n  \
+         \"messages\": [{{\"role\": \"assistant\", \"content\": [{{{moved}{script}{null_caller} }}, {call}]}},\r\n  \
          {{\"role\": \"user\", \"content\": [{{{marker}\"type\":\"tool_result\",\"tool_use_id\":\"toolu_1\"}}]}}]}}\r\n\r\n"
     )
 }
@@ -36,7 +36,7 @@ fn fix(path: impl AsRef<Path>) -> Ran {
 }
 
 #[test]
-fn only_the_repaired_keys_go_however_the_file_was_saved() {
+fn only_the_repaired_keys_change_however_the_file_was_saved() {
     fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
     }
