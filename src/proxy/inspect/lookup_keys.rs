@@ -26,7 +26,7 @@ pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool
     };
     // A thread's continuation does not show who made the calls that it answers.
     let may_resume_code =
-        || history.last_assistant_turn().is_none() || Answers::of(request, None).has_unfinished_code();
+        || history.last_assistant_turn().is_none_or(|turn| shows_paused_code(request, turn));
     let decides_repair = may_be_repaired && !call_ids.is_empty() && may_resume_code();
     LookupKeys {
         scope,
@@ -37,6 +37,12 @@ pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool
         container: request.container_id().and_then(Node::name),
         decides_repair,
     }
+}
+
+/// A client that drops the script and `caller` leaves only a call to a tool that nothing but code should call.
+fn shows_paused_code(request: &Request, turn: &[Block]) -> bool {
+    let answers = Answers::of(request, None);
+    answers.has_unfinished_code() || !answers.code_has_ended && request.lacks_callers_in(turn)
 }
 
 /// All that [`PendingCalls::key_id`](crate::wire::PendingCalls::key_id) may have chosen for this turn.
