@@ -38,6 +38,7 @@ mod reconstructed_turns;
 mod records;
 mod refusal_billing;
 mod repairs;
+mod request_shapes;
 mod rules;
 mod saving;
 mod settings;

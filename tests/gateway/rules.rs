@@ -146,7 +146,8 @@ async fn parallel_disabled() {
 
 #[tokio::test]
 async fn recursive_ref() {
-    let schema = |schema| tools([query_with(json!({"input_schema": schema}))]);
+    let typed = |schema| json!({"input_schema": with(schema, json!({"type": "object"}))});
+    let schema = |schema| tools([query_with(typed(schema))]);
     let to = |target| json!({"$ref": target});
     let root_cycle = json!({"properties": {"next": to("#")}});
     assert_findings([
@@ -154,7 +155,7 @@ async fn recursive_ref() {
         ("recursive-ref=deny", schema(json!({"$ref": "#/$defs/a", "$defs": {"a": {"items": to("#/$defs/b")}, "b": {"anyOf": [to("#/$defs/a")]}}}))),
         ("recursive-ref=deny", schema(json!({"items": to("#/definitions/a"), "definitions": {"a": to("#/definitions/a")}}))),
         ("recursive-ref=deny", schema(json!({"properties": {"a/b~ c": {"not": to("#/properties/a~1b~0%20c")}}}))),
-        ("recursive-ref=deny", schema(json!({"allOf": [{"items": to("#/allOf/0")}]}))),
+        ("recursive-ref=deny", schema(json!({"items": {"allOf": [{"items": to("#/items/allOf/0")}]}}))),
         ("recursive-ref=deny", schema(json!({"properties": {"default": to("#")}}))),
         ("recursive-ref=warn", schema(json!({"$defs": {"unused": {"items": to("#/$defs/unused")}}}))),
         ("recursive-ref=warn", schema(json!({"$anchor": "top", "items": to("#top")}))),
@@ -162,7 +163,7 @@ async fn recursive_ref() {
         ("", schema(json!({"properties": {"$ref": {"type": "string"}}}))),
         ("", schema(json!({"const": to("#"), "default": to("#"), "enum": [to("#")], "examples": [to("#")]}))),
         ("", schema(json!({"items": to("other.json#"), "not": to("#/nowhere")}))),
-        ("", tools([programmatic_tool("query"), with(direct_tool("tree"), json!({"input_schema": root_cycle}))])),
+        ("", tools([programmatic_tool("query"), with(direct_tool("tree"), typed(root_cycle))])),
     ])
     .await;
 }
@@ -176,8 +177,9 @@ async fn a_cycle_under_a_key_that_a_later_one_overrides_is_none() {
         (r##"{"items": {"$ref": "#"}, "items": {}}"##, ""),
         (r##"{"items": {}, "items": {"$ref": "#"}}"##, "recursive-ref=deny"),
     ] {
+        let typed = schema.replacen('{', r#"{"type": "object", "#, 1);
         let reply =
-            gateway.client.send(gateway.post("/v1/messages"), request.replace("\"HERE\"", schema)).await;
+            gateway.client.send(gateway.post("/v1/messages"), request.replace("\"HERE\"", &typed)).await;
         assert_eq!(reply.findings(), findings, "{schema}");
     }
 }

@@ -28,7 +28,7 @@ fn changed(request: Value, changes: impl IntoIterator<Item = Value>) -> Value {
 #[tokio::test]
 async fn the_rules_judge_the_tools_that_are_left_and_only_warn() {
     let strict = query_with(json!({"strict": true}));
-    let recursive = query_with(json!({"input_schema": {"items": {"$ref": "#"}}}));
+    let recursive = query_with(json!({"input_schema": {"type": "object", "items": {"$ref": "#"}}}));
     let (remove, add) = (referring("tool_removal", "query"), referring("tool_addition", "query"));
     let serial = |request| choosing(json!({"type": "auto", "disable_parallel_tool_use": true}), request);
     let compaction =

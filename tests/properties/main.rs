@@ -5,6 +5,7 @@ mod support;
 
 mod generate;
 mod histories;
+mod markers;
 mod oracle;
 mod pairing;
 mod prefixes;

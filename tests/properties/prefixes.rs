@@ -69,7 +69,12 @@ fn a_block_that_a_rule_looks_for_is_never_skipped() {
         for (message, position, block) in blocks(&messages) {
             let mut without_caller = block.clone();
             without_caller.as_object_mut().unwrap().remove("caller");
-            let changes = [json!({"caller": null}), json!({"cache_control": {"type": "ephemeral"}})];
+            let changes = [
+                json!({"caller": null}),
+                json!({"cache_control": {"type": "ephemeral"}}),
+                json!({"is_error": true, "content": ""}),
+                json!({"content": [{"type": "tool_reference", "tool_name": "gone"}]}),
+            ];
             let changed = changes.map(|change| vec![with(block.clone(), change)]);
             let added = [&fallback, &removal, &compaction].map(|added| vec![added.clone(), block.clone()]);
             for blocks in changed.into_iter().chain(added).chain([vec![without_caller]]) {
@@ -123,5 +128,31 @@ fn a_prefix_with_any_byte_changed_is_read_again() {
         let mut second = first.clone().into_bytes();
         second[at] ^= 1;
         assert_eq!(oracle::prefixes([first.as_bytes(), &second]), [false, false], "{at}");
+    }
+}
+
+#[test]
+fn an_invalid_id_is_never_skipped() {
+    let request = request_with(&rounds(0..6)).to_string().replace("toolu_round0", "notify:1");
+    assert_eq!(oracle::prefixes([request.as_bytes(); 3]), [false; 3]);
+}
+
+#[test]
+fn markers_in_a_prefix_count_with_those_after_it() {
+    let marked = |early: &[&str], late: &[&str]| {
+        let mut messages = rounds(0..12);
+        let places = (1..).zip(early).chain((messages.len() - late.len()..).zip(late));
+        for (place, ttl) in places {
+            messages[place]["content"][0]["cache_control"] = json!({"type": "ephemeral", "ttl": ttl});
+        }
+        request_with(&messages)
+    };
+    for (early, late, is_skipped) in [
+        (&["5m"; 2][..], &["5m"; 2][..], true),
+        (&["5m"; 3], &["5m"; 2], false),
+        (&["5m"; 5], &[], false),
+        (&["5m"], &["1h"], false),
+    ] {
+        assert_eq!(skips_last(&[marked(early, &[]), marked(early, late)]), is_skipped, "{early:?} {late:?}");
     }
 }

@@ -39,7 +39,7 @@ fn a_tool_is_judged_in_every_form_and_wrapping() {
     ];
     for (tool, schema) in forms {
         let wrappings = |tool: &Value| {
-            let list = json!([mcp_tool("flat", json!({})), tool]);
+            let list = json!([mcp_tool("flat", json!({"type": "object"})), tool]);
             let rpc = json!({"jsonrpc": "2.0", "id": 2, "result": {"tools": list}});
             let session =
                 json!([{"jsonrpc": "2.0", "id": 1, "result": {"capabilities": {"tools": {}}}}, rpc]);
@@ -73,8 +73,7 @@ fn a_tool_is_judged_in_every_form_and_wrapping() {
 
 #[test]
 fn assume_programmatic_finds_what_would_break_and_respects_a_tool_that_is_kept_direct() {
-    let strict =
-        json!({"type": "function", "function": {"name": "lookup", "strict": true, "parameters": {}}});
+    let strict = json!({"type": "function", "function": {"name": "lookup", "strict": true, "parameters": {"type": "object"}}});
     let kept = with(direct_tool("tree"), json!({"input_schema": recursive(), "allowed_callers": ["direct"]}));
     let choice = json!({"type": "tool", "name": "plain", "disable_parallel_tool_use": true});
     let tools = json!([strict, kept, direct_tool("plain")]);
@@ -111,7 +110,7 @@ fn a_long_list_of_good_mcp_tools_gets_one_line() {
 #[test]
 fn one_unreadable_item_hides_no_finding_in_the_others() {
     let strict = &strict_tools()[1];
-    let deep = (0..200).fold(json!({}), |schema, _| json!({"items": schema}));
+    let deep = (0..200).fold(json!({}), |schema, _| json!({"type": "object", "items": schema}));
     let too_deep = with(strict.clone(), json!({"name": "deep", "strict": false, "input_schema": deep}));
     for (input, code) in [
         (json!([code_tool(), 7, strict]).to_string(), 2),
@@ -225,4 +224,20 @@ fn the_advice_for_a_yaml_cassette_leads_to_input_that_is_read() {
     assert_eq!(check(converted.to_string()).0, 2);
     let bodies = format!("{}\n{}\n", request(json!({})), broken());
     assert_eq!(check(bodies), (1, vec!["2 strict-tool /tools/1/strict".to_owned()]));
+}
+
+#[test]
+fn an_mcp_servers_tools_get_the_warnings_about_schemas() {
+    let tools = json!([
+        mcp_tool("either", json!({"type": "object", "anyOf": [{"required": ["id"]}]})),
+        mcp_tool("nothing", json!({})),
+        mcp_tool("nested", json!({"type": "object", "properties": {"id": {"anyOf": []}}})),
+    ]);
+    let listed = json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": tools}}).to_string();
+    let expected = [
+        "1 schema-root-combinator /result/tools/0/inputSchema/anyOf",
+        "1 schema-root-type /result/tools/1/inputSchema",
+    ];
+    assert_eq!(check(&listed), (0, expected.map(str::to_owned).into()));
+    assert_eq!(check_with(&["--deny-warnings"], &listed).0, 1);
 }

@@ -160,7 +160,7 @@ fn deny_warnings_fails_on_a_warning_and_passes_what_is_clean() {
 #[test]
 fn github_annotations_name_the_place_and_a_files_text_cannot_begin_a_command() {
     let directory = TempDir::new().unwrap();
-    let schema = json!({"properties": {"a\n::error::50%": {"$ref": "#"}}});
+    let schema = json!({"properties": {"a\n::error::50%": {"$ref": "#"}}, "type": "object"});
     let tools = json!([with(programmatic_tool("query"), json!({"input_schema": schema}))]);
     fs::write(directory.path().join("a,b:c.json"), format!("{tools:#}")).unwrap();
     let flags = ["check", "--format", "github", "./a,b:c.json", "absent.json"];
