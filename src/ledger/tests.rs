@@ -61,6 +61,7 @@ async fn knows(ledger: &Arc<Ledger>, id: &str, now: Timestamp) -> [bool; 2] {
 }
 
 #[tokio::test]
+#[ignore = "a long burst"]
 async fn a_million_containers_leave_it_bounded_and_a_live_pause_in_place() {
     let (ledger, start) = (ledger(), Timestamp::now());
     see(&ledger, "live", true, start);

@@ -103,8 +103,9 @@ impl Gateway {
         self.client.send(self.post("/v1/messages"), request.to_string()).await
     }
 
+    /// On a new connection, since a short `limits.client_timeout` may close an idle one just as it is used.
     pub async fn admin(&self, path: &str) -> Reply {
-        self.client.get(&format!("{}{path}", self.admin)).await
+        Client::default().get(&format!("{}{path}", self.admin)).await
     }
 
     pub async fn metrics(&self) -> Metrics {
