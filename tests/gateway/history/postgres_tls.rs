@@ -78,8 +78,16 @@ const CERTIFICATES: &str = r#"
     key() { openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out "$1.key"; }
     self_signed() { key "$1"; openssl req -x509 -key "$1.key" -subj "/CN=$2" -out "$1.crt" "${@:3}"; }
     issued() {
-        [ -f "$1.key" ] || key "$1"
+        key "$1"
         openssl req -new -key "$1.key" -subj "/CN=$2" | openssl x509 -req -CA "$3.crt" -CAkey "$3.key" -out "$1.crt" "${@:4}"
+        cat "$3.crt" >>"$1.crt"
+    }
+    # From OpenSSL 3.2 on, version 1 has to be asked for.
+    version_1() {
+        [ -f "$1.key" ] || key "$1"
+        flag=$(openssl req -help 2>&1 | grep -o -- -x509v1 || echo -x509)
+        openssl req -new "$flag" -config /dev/null -key "$1.key" -subj "/CN=$2" -CA "$3.crt" -CAkey "$3.key" -out "$1.crt"
+        openssl x509 -in "$1.crt" -text | grep 'Version: 1'
         cat "$3.crt" >>"$1.crt"
     }
     authority() { issued "$1" "$1" "$2" -extfile <(printf "basicConstraints=critical,CA:true$3\n"); }
@@ -89,21 +97,21 @@ const CERTIFICATES: &str = r#"
     self_signed self db.test
     self_signed self-named other -addext subjectAltName=DNS:db.test
     openssl genpkey -algorithm RSA -out v1.key
-    issued v1 db.test root
-    issued wildcard '*.example.test' root
-    issued expired db.test root -days -1
-    issued forged db.test impostor
-    issued by-server db.test v1
+    version_1 v1 db.test root
+    version_1 wildcard '*.example.test' root
+    issued expired db.test root -days 0
+    version_1 forged db.test impostor
+    version_1 by-server db.test v1
     issued subject-only db.test root -extfile <(echo extendedKeyUsage=serverAuth)
     issued client db.test root -extfile <(echo extendedKeyUsage=clientAuth)
     issued named-otherwise db.test root -extfile <(echo subjectAltName=DNS:other.test)
-    issued by-other-server db.test named-otherwise
+    version_1 by-other-server db.test named-otherwise
     authority middle root ,pathlen:0
-    issued via-middle db.test middle
+    version_1 via-middle db.test middle
     authority lower middle
-    issued too-deep db.test lower
+    version_1 too-deep db.test lower
     authority confined root '\nnameConstraints=permitted;DNS:other.test'
-    issued out-of-bounds db.test confined
+    version_1 out-of-bounds db.test confined
 "#;
 
 #[tokio::test]
@@ -112,11 +120,13 @@ async fn a_certificate_is_accepted_where_psql_accepts_it() {
     let (directory, mut postgres) = (TempDir::new().unwrap(), Postgres::start().await);
     let made = run(Command::new("bash").args(["-c", CERTIFICATES]).current_dir(&directory), "");
     assert_eq!(made.code, 0, "{}", made.stderr);
+    let made_at = Timestamp::now().as_second();
     let gateway = gateway_on(&postgres.url(), "http://127.0.0.1:9", &[]);
     opened(&gateway).await;
     stop(gateway).await;
     // Each restart would otherwise sync all of its files.
     postgres.set("fsync", "off");
+    eventually("a certificate's expiry", async || Timestamp::now().as_second() > made_at).await;
 
     for (certificate, protocol, host, mode, root, error) in [
         ("v1", "TLSv1.3", "wrong.test", "require", "", ""),
@@ -134,7 +144,7 @@ async fn a_certificate_is_accepted_where_psql_accepts_it() {
         ("wildcard", "TLSv1.2", "db.example.test", "verify-full", "root", ""),
         ("wildcard", "TLSv1.2", "a.db.example.test", "verify-full", "root", "NotValidForName"),
         ("via-middle", "TLSv1.3", "db.test", "verify-full", "root", ""),
-        ("expired", "TLSv1.3", "db.test", "verify-ca", "root", "Expired"),
+        ("expired", "TLSv1.3", "db.test", "verify-full", "root", "Expired"),
         ("forged", "TLSv1.3", "db.test", "verify-ca", "root", "UnknownIssuer"),
         ("by-server", "TLSv1.3", "db.test", "verify-ca", "root", "UnknownIssuer"),
         ("by-other-server", "TLSv1.3", "db.test", "verify-ca", "root", "UnknownIssuer"),
