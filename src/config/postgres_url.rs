@@ -49,7 +49,10 @@ impl FromStr for PostgresUrl {
                 "expected a postgres:// URL with one @, and any other percent-encoded as %40".to_owned()
             );
         }
-        let (base, query) = url.rsplit_once('?').unwrap_or((url, ""));
+        // A password may have a ? in it.
+        let after_password = url.find('@').unwrap_or(0);
+        let query = url[after_password..].split_once('?').map(|(_, query)| query);
+        let (base, query) = query.map_or((url, ""), |query| (&url[..url.len() - query.len() - 1], query));
         let (mut mode, mut authorities, mut others) = (None, None, DEFAULT_PARAMETERS.to_vec());
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
             match parameter.split_once('=') {
@@ -112,6 +115,8 @@ fn split_hosts(all: &Config) -> Result<Vec<Config>, &'static str> {
     if hosts.is_empty() || hosts.contains(&Host::Tcp(String::new())) {
         return Err("expected a postgres:// URL with a host");
     }
+    // The driver adds those of `port=` to the hosts' own, which they replace.
+    let ports = if ports.len() > hosts.len() { &ports[hosts.len()..] } else { ports };
     if ![0, hosts.len()].contains(&addresses.len()) || ![0, 1, hosts.len()].contains(&ports.len()) {
         return Err("expected one port and at most one hostaddr for each host");
     }
@@ -204,5 +209,15 @@ mod tests {
             url.hosts.into_iter().map(|host| host.config).collect::<Vec<_>>(),
             ["one:1", "two:2"].map(alone)
         );
+    }
+
+    #[test]
+    fn a_question_mark_stays_in_the_password_and_a_port_may_be_a_parameter() {
+        for (url, port) in
+            [("postgres://user:a?b@host/db", 5432), ("postgres://user:a?b@host/db?port=6432", 6432)]
+        {
+            let config = &url.parse::<PostgresUrl>().unwrap().hosts[0].config;
+            assert_eq!((config.get_password(), config.get_ports()), (Some(&b"a?b"[..]), &[port][..]));
+        }
     }
 }
