@@ -96,6 +96,8 @@ const CERTIFICATES: &str = r#"
     self_signed impostor root
     self_signed self db.test
     self_signed self-named other -addext subjectAltName=DNS:db.test
+    self_signed signs-only db.test -addext keyUsage=critical,keyCertSign
+    issued address db.test root -extfile <(echo subjectAltName=DNS:127.0.0.1)
     openssl genpkey -algorithm RSA -out v1.key
     version_1 v1 db.test root
     version_1 wildcard '*.example.test' root
@@ -139,6 +141,8 @@ async fn a_certificate_is_accepted_where_psql_accepts_it() {
         ("self", "TLSv1.3", "db.test", "require", "root", "UnknownIssuer"),
         ("self-named", "TLSv1.3", "db.test", "verify-full", "self-named", ""),
         ("self-named", "TLSv1.3", "other", "verify-full", "self-named", "not valid for name"),
+        ("signs-only", "TLSv1.3", "db.test", "verify-full", "signs-only", "InvalidPurpose"),
+        ("address", "TLSv1.3", "127.0.0.1", "verify-full", "root", ""),
         ("subject-only", "TLSv1.3", "db.test", "verify-full", "root", ""),
         ("named-otherwise", "TLSv1.3", "db.test", "verify-full", "root", "not valid for name"),
         ("wildcard", "TLSv1.2", "db.example.test", "verify-full", "root", ""),

@@ -37,27 +37,35 @@ pub fn is_nonstandard(certificate: &Certificate) -> bool {
 /// Whether it has any of the kind that `name` is. If not, libpq goes by the common name.
 pub fn has_alternative_name(certificate: &Certificate, name: &ServerName) -> bool {
     // Names that cannot be read here are left to rustls.
-    let Ok(extension) = certificate.tbs_certificate.get() else { return true };
-    let names = extension.map(|(_, SubjectAltName(names))| names).unwrap_or_default();
+    let Some(names) = alternative_names(certificate) else { return true };
     names.iter().any(|alternative| match name {
         ServerName::IpAddress(_) => matches!(alternative, GeneralName::IpAddress(_)),
         _ => matches!(alternative, GeneralName::DnsName(_)),
     })
 }
 
+/// For a certificate with no alternative name of the kind that `name` is. An address may be written as a DNS name.
 pub fn verify_common_name(certificate: &Certificate, name: &ServerName) -> Checked {
     let mut attributes = certificate.tbs_certificate.subject.0.iter().flat_map(|set| set.0.iter());
     let common_name =
         attributes.find(|attribute| attribute.oid == COMMON_NAME).map(|name| name.value.value());
-    let host = name.to_str();
-    let (expected, found) = match (common_name.unwrap_or_default(), name) {
+    let (host, alternatives) = (name.to_str(), alternative_names(certificate).unwrap_or_default());
+    let dns_names = alternatives.iter().filter_map(|alternative| match alternative {
+        GeneralName::DnsName(text) => Some(text.as_bytes()),
+        _ => None,
+    });
+    let is_match = |found: &[u8]| match (found, name) {
         ([b'*', b'.', domain @ ..], ServerName::DnsName(_)) => {
-            (host.split_once('.').map(|(_, rest)| rest), domain)
+            host.split_once('.').is_some_and(|(_, rest)| domain.eq_ignore_ascii_case(rest.as_bytes()))
         }
-        (whole, _) => (Some(&*host), whole),
+        _ => found.eq_ignore_ascii_case(host.as_bytes()),
     };
-    let is_match = expected.is_some_and(|expected| expected.as_bytes().eq_ignore_ascii_case(found));
-    is_match.then_some(()).ok_or(CertificateError::NotValidForName)
+    dns_names.chain(common_name).any(is_match).then_some(()).ok_or(CertificateError::NotValidForName)
+}
+
+/// `None` if they cannot be read.
+fn alternative_names(certificate: &Certificate) -> Option<Vec<GeneralName>> {
+    Some(certificate.tbs_certificate.get().ok()?.map(|(_, SubjectAltName(names))| names).unwrap_or_default())
 }
 
 /// Follows `certificate` through its issuers to one of `trusted`, which it may be itself.
@@ -69,6 +77,11 @@ pub fn verify_chain<'a>(
     algorithms: Algorithms,
 ) -> Checked {
     verify_use(certificate, now)?;
+    if !key_may(certificate, |usage| {
+        usage.digital_signature() || usage.key_encipherment() || usage.key_agreement()
+    }) {
+        return Err(CertificateError::InvalidPurpose);
+    }
     for below in 0..=MAX_INTERMEDIATES {
         if trusted.contains(certificate) {
             return Ok(());
@@ -118,10 +131,14 @@ fn constraints(certificate: &Certificate) -> Option<BasicConstraints> {
 
 /// `below` is the number of authorities between it and the server's certificate.
 fn may_issue(certificate: &Certificate, below: u8) -> bool {
-    let usage = certificate.tbs_certificate.get::<KeyUsage>();
     constraints(certificate)
         .is_some_and(|it| it.ca && it.path_len_constraint.is_none_or(|most| below <= most))
-        && usage.is_ok_and(|usage| usage.is_none_or(|(_, usage)| usage.key_cert_sign()))
+        && key_may(certificate, KeyUsage::key_cert_sign)
+}
+
+/// A key with no stated usage may do anything.
+fn key_may(certificate: &Certificate, allows: fn(&KeyUsage) -> bool) -> bool {
+    certificate.tbs_certificate.get().is_ok_and(|usage| usage.is_none_or(|(_, usage)| allows(&usage)))
 }
 
 fn is_signed_by(certificate: &Certificate, issuer: &Certificate, algorithms: Algorithms) -> bool {
