@@ -1,6 +1,7 @@
 //! A real PostgreSQL, and PgBouncer before it, as child processes. They trust every client on loopback.
 
 use std::{
+    ffi::OsString,
     fs::{self, File, Permissions},
     os::unix::{
         fs::{PermissionsExt, chown},
@@ -23,6 +24,8 @@ pub struct Postgres {
     pub port: u16,
     directory: TempDir,
     options: Vec<String>,
+    /// Applies from the next start.
+    pub environment: Vec<(&'static str, OsString)>,
     process: Option<Child>,
 }
 
@@ -81,7 +84,7 @@ impl Postgres {
         let status =
             command(program, directory.path()).args(["-D", "data", "--no-sync"]).args(arguments).status();
         assert!(status.expect("PostgreSQL is installed").success());
-        Self { port: reserved_port(), directory, options: Vec::new(), process: None }
+        Self { port: reserved_port(), directory, options: Vec::new(), environment: Vec::new(), process: None }
     }
 
     /// Applies from the next start.
@@ -105,7 +108,7 @@ impl Postgres {
     pub async fn resume(&mut self) {
         let mut postgres = command("postgres", self.directory.path());
         postgres.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &self.port.to_string()]);
-        self.process = Some(postgres.args(&self.options).spawn().unwrap());
+        self.process = Some(postgres.args(&self.options).envs(self.environment.clone()).spawn().unwrap());
         eventually("PostgreSQL's start", async || connect(&self.url()).await.is_ok()).await;
     }
 

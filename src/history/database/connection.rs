@@ -47,8 +47,8 @@ pub trait Connection: Send {
 
     fn has_table(&mut self, name: &str) -> Result<bool>;
 
-    /// `None` if the database has no clock of its own.
-    fn server_time(&mut self) -> Result<Option<i64>>;
+    /// By the clock of the database's machine.
+    fn now(&mut self) -> Result<i64>;
 
     /// Sets up a database that is about to be written, and whose schema is not a newer one.
     fn prepare_for_writing(&mut self) -> Result<()>;

@@ -14,7 +14,10 @@ use rusqlite::{
 };
 
 use super::{Access, Connection, Cursor, Value, connection::EachRow, schema};
-use crate::history::error::{HistoryError, Result};
+use crate::history::{
+    error::{HistoryError, Result},
+    time,
+};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// The most that a database in memory may take, in pages of 4 KiB.
@@ -124,8 +127,8 @@ impl Connection for Sqlite {
         Ok(self.connection.table_exists(None, name)?)
     }
 
-    fn server_time(&mut self) -> Result<Option<i64>> {
-        Ok(None)
+    fn now(&mut self) -> Result<i64> {
+        Ok(time::now())
     }
 
     fn prepare_for_writing(&mut self) -> Result<()> {

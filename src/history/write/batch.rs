@@ -87,7 +87,7 @@ impl Batch {
         self.records.into_iter().map(|encoded| encoded.record).collect()
     }
 
-    /// Does nothing if an earlier attempt was committed. `now` is the database's time.
+    /// Does nothing if an earlier attempt was committed. `now` is the history's time.
     pub fn write(&self, connection: &mut dyn Connection, now: i64) -> Result<()> {
         let claim = [self.writer, self.number, self.bytes, now].map(Value::Integer);
         if connection.integer(CLAIM, &claim)?.is_none() {

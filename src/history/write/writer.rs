@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 
 use super::{
     backlog::{Backlog, Written},
-    clock::DatabaseClock,
+    clock::HistoryClock,
     expiry::Retention,
     late_prices,
     queue::Queue,
@@ -45,7 +45,7 @@ pub struct Writer {
     prices: Arc<ArcSwap<Prices>>,
     trials: Option<TrialMaintenance>,
     retention: Retention,
-    clock: DatabaseClock,
+    clock: HistoryClock,
     backlog: Backlog,
     /// `None` while maintenance is due.
     maintained: Option<Maintained>,
@@ -81,7 +81,7 @@ impl Writer {
             queue,
             prices,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
-            clock: DatabaseClock::default(),
+            clock: HistoryClock::new(settings.keep),
             maintained: None,
             failure_logged: None,
             drops_logged: (0, None),
@@ -159,7 +159,7 @@ impl Writer {
         }
         self.maintained = None;
         let at = Instant::now();
-        // Nothing expires unless both clocks say so.
+        // Nothing expires unless this machine's clock agrees.
         let now = self.database.transaction(Access::Read, |db| self.clock.read(db))?.min(time::now());
         let mut has_more = self.database.transaction(Access::Write, |db| self.retention.apply(db, now))?
             | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;

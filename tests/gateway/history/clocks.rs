@@ -1,6 +1,6 @@
 //! No single clock can make records expire. libfaketime moves the clock of one gateway.
 
-use std::{fs, path::Path};
+use std::{ffi::OsString, fs, path::Path};
 
 use tempfile::NamedTempFile;
 
@@ -12,18 +12,26 @@ on_both! {
     a_clock_that_is_a_year_ahead_deletes_nothing_whether_or_not_it_serves,
     #[ignore = "needs libfaketime"]
     a_clock_that_jumps_while_its_gateway_runs_deletes_nothing,
+    a_week_with_no_gateway_delays_no_expiry,
     records_expire_as_time_passes_also_across_a_restart,
 }
 
-/// `offset` is a file with a text such as `+365d`, which may change.
-fn gateway_with_clock(offset: &Path, database: &Database, api: &StandIn) -> Gateway {
+/// The variables that move a program's clock. `offset` is a file with a text such as `+365d`, which may change.
+fn clock(offset: &Path) -> Vec<(&'static str, OsString)> {
     let libraries = fs::read_dir("/usr/lib").unwrap().flatten();
     let mut libraries = libraries.map(|directory| directory.path().join("faketime/libfaketimeMT.so.1"));
+    vec![
+        ("LD_PRELOAD", libraries.find(|path| path.exists()).expect("libfaketime is installed").into()),
+        ("FAKETIME_TIMESTAMP_FILE", offset.into()),
+        ("FAKETIME_NO_CACHE", "1".into()),
+        ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),
+        ("FAKETIME_FORCE_MONOTONIC_FIX", "0".into()),
+    ]
+}
+
+fn gateway_with_clock(offset: &Path, database: &Database, api: &StandIn) -> Gateway {
     let mut command = serve(binary(), &api.url, &[("history.url", &database.url())]);
-    command.env("LD_PRELOAD", libraries.find(|path| path.exists()).expect("libfaketime is installed"));
-    command.env("FAKETIME_TIMESTAMP_FILE", offset);
-    command.envs([("FAKETIME_NO_CACHE", "1"), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")]);
-    command.env("FAKETIME_FORCE_MONOTONIC_FIX", "0");
+    command.envs(clock(offset));
     Gateway::spawn(command)
 }
 
@@ -84,6 +92,31 @@ async fn a_clock_that_jumps_while_its_gateway_runs_deletes_nothing(database: Dat
     serve_next_year(&gateway, &database).await;
     expire(&gateway, &database).await;
     assert_kept(&database).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL and libfaketime"]
+async fn a_wrong_clock_that_the_gateway_shares_with_its_server_deletes_nothing() {
+    let (api, mut database) = (StandIn::start(), Database::postgres().await);
+    fill(&database).await;
+    let Database::Postgres(server) = &mut database else { unreachable!() };
+    let offset = server.file("offset", "+365d");
+    server.crash();
+    server.environment = clock(&offset);
+    server.resume().await;
+    assert!(database.number("SELECT EXTRACT(EPOCH FROM now()) * 1000000").await > (now() + 364 * DAY) as f64);
+
+    let gateway = gateway_with_clock(&offset, &database, &api);
+    serve_next_year(&gateway, &database).await;
+    expire(&gateway, &database).await;
+    assert_kept(&database).await;
+}
+
+async fn a_week_with_no_gateway_delays_no_expiry(database: Database) {
+    write(&database, &[("history.keep", "1y")], [89, 91].map(|age| record(now() - age * DAY, "earlier", 1)));
+    database.execute(&format!("UPDATE ptc_writers SET written_us = {}", now() - 7 * DAY)).await;
+    let _gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[]);
+    eventually("expiry", async || database.number("SELECT COUNT(*) FROM ptc_records").await == 1.0).await;
 }
 
 async fn records_expire_as_time_passes_also_across_a_restart(database: Database) {

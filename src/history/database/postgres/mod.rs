@@ -156,8 +156,8 @@ impl Connection for Postgres {
         self.has_row(sql, &[Value::Text(name)])
     }
 
-    fn server_time(&mut self) -> Result<Option<i64>> {
-        (self as &mut dyn Connection).integer(&format!("SELECT {NOW}"), &[])
+    fn now(&mut self) -> Result<i64> {
+        Ok((self as &mut dyn Connection).integer(&format!("SELECT {NOW}"), &[])?.unwrap_or(0))
     }
 
     /// In another encoding, one name from traffic could make its whole batch fail for good.
