@@ -40,8 +40,9 @@ impl Backlog {
 
     /// Gets one batch written, unless there are no records.
     pub fn write_next(&mut self, mut write: impl FnMut(&Batch) -> Result<()>) -> Result<Option<Written>> {
+        let mut first_note = None;
         loop {
-            let is_repeat = self.failed.is_some() || self.rejected.is_some() || !self.parts.is_empty();
+            let is_repeat = self.failed.is_some() || !self.parts.is_empty();
             let batch = self.failed.take().unwrap_or_else(|| self.next_batch());
             if batch.is_empty() {
                 return Ok(None);
@@ -54,7 +55,9 @@ impl Backlog {
                     }
                     return Ok(Some(Written { is_behind: is_repeat || batch.is_full(), batch }));
                 }
-                Err(HistoryError::Rejected(cause)) => self.narrow_down(batch.into_records(), cause)?,
+                Err(HistoryError::Rejected(cause)) => {
+                    self.narrow_down(batch.into_records(), cause, &mut first_note)?
+                }
                 Err(error) => {
                     self.failed = Some(batch);
                     return Err(error);
@@ -63,13 +66,29 @@ impl Backlog {
         }
     }
 
-    fn narrow_down(&mut self, mut records: Vec<Record>, cause: String) -> Result<()> {
+    /// `first_note` keeps a note that was rejected, while it is tried again at the present time.
+    fn narrow_down(
+        &mut self,
+        mut records: Vec<Record>,
+        cause: String,
+        first_note: &mut Option<Record>,
+    ) -> Result<()> {
         match &records[..] {
-            [note] if note.is_drop_note() => {
-                self.parts.push(self.rejected.take().map_or(records, |(record, _)| vec![record]));
-                return Err(HistoryError::Rejected(cause));
+            [note] if note.is_drop_note() => match first_note.take() {
+                // Its time may be what is at fault.
+                None => {
+                    self.parts.push(vec![Record { time: time::now(), ..note.clone() }]);
+                    *first_note = records.pop();
+                }
+                Some(note) => {
+                    self.parts.push(vec![self.rejected.take().map_or(note, |(record, _)| record)]);
+                    return Err(HistoryError::Rejected(cause));
+                }
+            },
+            [record] => {
+                self.parts.push(vec![Record::of_dropped(record.time, 1)]);
+                self.rejected = records.pop().map(|record| (record, cause));
             }
-            [_] => self.rejected = records.pop().map(|record| (record, cause)),
             _ => {
                 let second_half = records.split_off(records.len() / 2);
                 self.parts.extend([second_half, records]);
@@ -93,8 +112,7 @@ impl Backlog {
     fn next_batch(&mut self) -> Batch {
         self.batches += 1;
         let mut batch = Batch::new(self.writer, self.batches, self.call_timeout);
-        let note = self.rejected.as_ref().map(|(record, _)| vec![Record::of_dropped(record.time, 1)]);
-        let repeated = note.or_else(|| self.parts.pop());
+        let repeated = self.parts.pop();
         let is_new = repeated.is_none();
         for record in repeated.unwrap_or_else(|| self.queue.take_drops()) {
             batch.add(record, &mut self.row_limits);

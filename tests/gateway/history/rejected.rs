@@ -6,6 +6,7 @@ use crate::{rig::assert_has, support::app::App};
 on_both! {
     it_is_set_aside_counted_and_noted_and_the_rest_of_its_batch_is_written,
     a_database_that_rejects_every_record_counts_as_down_and_loses_none,
+    one_that_is_rejected_for_its_time_is_noted_at_the_present,
     a_cost_that_is_not_finite_spoils_no_total,
 }
 
@@ -68,15 +69,29 @@ async fn a_database_that_rejects_every_record_counts_as_down_and_loses_none(data
     assert_eq!(gateway.total("ptc_history_dropped_records_total").await, 0.0);
 }
 
-async fn a_cost_that_is_not_finite_spoils_no_total(database: Database) {
+/// Gives the numbers of records that were written, dropped, and left in the queue.
+fn try_to_write(database: &Database, records: impl IntoIterator<Item = Record>) -> [u64; 3] {
     let sources = Sources::default().set("history.url", &database.url()).set("history.flush_timeout", "30s");
     let history = History::from_settings(&sources.load().unwrap()).unwrap().unwrap();
-    for usd in [1.0, f64::INFINITY, 10.0, f64::NAN, 100.0] {
+    records.into_iter().for_each(|record| history.add(record));
+    std::thread::scope(|scope| scope.spawn(|| history.flush()).join()).unwrap();
+    [history.stats().written, history.stats().dropped, history.stats().queued]
+}
+
+async fn one_that_is_rejected_for_its_time_is_noted_at_the_present(database: Database) {
+    write(&database, &[], [record(now(), "shop", 1)]);
+    reject(&database, &format!("time_us > {}", now() + DAY)).await;
+    let records = [record(now() + 2 * DAY, "shop", 10), record(now(), "shop", 100)];
+    assert_eq!(try_to_write(&database, records), [1, 1, 0]);
+    assert_eq!(database.number("SELECT SUM(dropped_records) FROM ptc_daily_dropped").await, 1.0);
+}
+
+async fn a_cost_that_is_not_finite_spoils_no_total(database: Database) {
+    let records = [1.0, f64::INFINITY, 10.0, f64::NAN, 100.0].map(|usd| {
         let mut record = record(now(), "shop", 1);
         record.detail.charges[0].usd = Some(usd);
-        history.add(record);
-    }
-    std::thread::scope(|scope| scope.spawn(|| history.flush()).join()).unwrap();
-    assert_eq!([history.stats().written, history.stats().dropped, history.stats().queued], [3, 2, 0]);
+        record
+    });
+    assert_eq!(try_to_write(&database, records), [3, 2, 0]);
     assert_eq!(database.totals()["billed_usd"], 111.0);
 }
