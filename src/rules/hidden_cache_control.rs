@@ -69,13 +69,12 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
         return;
     }
 
-    let (hidden, kept): (Vec<_>, Vec<_>) = context
-        .request
-        .markers()
-        .partition(|marker| is_hidden(marker) && !history.is_compacted(marker.holder));
-    for marker in kept.iter().filter(|marker| is_hidden(marker)) {
+    for marker in
+        history.markers.iter().filter(|marker| is_hidden(marker) && history.is_compacted(marker.holder))
+    {
         report.add_unsure_if(true, marker.value(), PROBLEM);
     }
+    let (hidden, kept): (Vec<_>, Vec<_>) = context.request.live_markers().partition(is_hidden);
     let mut moves = marker_moves::place(context, &hidden, &kept);
     for marker in hidden {
         let edits = Edit::remove(marker.holder, "cache_control").chain(moves.drain(..));

@@ -161,6 +161,7 @@ async fn a_moved_marker_never_breaks_the_apis_rules_for_markers() {
     };
     let plain = |ttl| after(json!([script()]), ttl);
     let both = json!([marked_result("toolu_1", "1h"), marked_result("toolu_2", "5m")]);
+    let (old, compaction) = (marked(text("Old"), "5m"), json!({"type": "compaction", "content": "So far"}));
     let finished = |ttl, last| {
         followed_by(plain(ttl), [assistant(json!([script_output("3"), text("Three")])), user(last)])
     };
@@ -172,6 +173,11 @@ async fn a_moved_marker_never_breaks_the_apis_rules_for_markers() {
         (finished("5m", json!([marked(text("More"), "1h")])), &["/4/0 1h"]),
         (on_tools(&["5m"; 3], plain("5m")), &["/tools/0 5m", "/tools/1 5m", "/tools/2 5m", "/1/0 5m"]),
         (on_tools(&["5m"; 4], plain("5m")), &["/tools/0 5m", "/tools/1 5m", "/tools/2 5m", "/tools/3 5m"]),
+        // The API reads nothing before a compaction.
+        (
+            after(json!([old, old, old, old, compaction]), "1h"),
+            &["/1/0 5m", "/1/1 5m", "/1/2 5m", "/1/3 5m", "/1/4 1h"],
+        ),
         (marked(plain("1h"), "5m"), &[" 5m"]),
         (marked(finished("1h", json!("More")), "5m"), &[" 5m", "/1/0 1h"]),
     ])
