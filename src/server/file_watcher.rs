@@ -21,6 +21,11 @@ pub(super) trait Watched: Send + 'static {
     /// With any error, which is also a state of the files.
     type Content: PartialEq + Send;
 
+    /// Without a file there is nothing to poll, and only SIGHUP is answered.
+    fn has_file(&self) -> bool {
+        true
+    }
+
     fn read(&self) -> Self::Content;
 
     /// Called at every poll that finds the same as the one before it, and on SIGHUP, with `is_asked`.
@@ -34,7 +39,7 @@ pub(super) fn watch<W: Watched>(mut files: W, mut hangups: Signal) {
         loop {
             let is_asked = tokio::select! {
                 _ = hangups.recv() => true,
-                () = sleep(POLL) => false,
+                () = sleep(POLL), if files.has_file() => false,
             };
             let mut poll = spawn_blocking(move || {
                 let current = files.read();

@@ -43,7 +43,7 @@ impl SettingsFile {
     /// A drained pipe and a truncated file both read as the defaults, which would turn `observe` into `enforce`.
     fn load(&self, content: &Content) -> Result<Settings, String> {
         let cause = match content {
-            Content::Bytes(bytes) if !bytes.is_empty() || self.sources.path().is_none() => {
+            Content::Bytes(bytes) if !bytes.is_empty() || !self.has_file() => {
                 return self.sources.load_with(bytes).map_err(|mistakes| mistakes.to_string());
             }
             Content::Bytes(_) => "the file is empty; to mean the defaults, leave a comment in it",
@@ -70,6 +70,10 @@ impl SettingsFile {
 impl Watched for SettingsFile {
     const NAME: &str = "the settings file";
     type Content = Content;
+
+    fn has_file(&self) -> bool {
+        self.sources.path().is_some()
+    }
 
     fn read(&self) -> Content {
         let Some(path) = self.sources.path() else { return Content::Bytes(Vec::new()) };
