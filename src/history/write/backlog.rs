@@ -112,13 +112,12 @@ impl Backlog {
     fn next_batch(&mut self) -> Batch {
         self.batches += 1;
         let mut batch = Batch::new(self.writer, self.batches, self.call_timeout);
-        let repeated = self.parts.pop();
-        let is_new = repeated.is_none();
-        for record in repeated.unwrap_or_else(|| self.queue.take_drops()) {
-            batch.add(record, &mut self.row_limits);
+        if let Some(part) = self.parts.pop() {
+            part.into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
+            return batch;
         }
-        while is_new
-            && !batch.is_full()
+        self.queue.take_drops().into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
+        while !batch.is_full()
             && let Some(record) = self.queue.pop()
         {
             batch.add(record, &mut self.row_limits);
