@@ -1,5 +1,5 @@
 //! Fills a history through the gateway's own writer, then times `report` and `explain` as a user runs them.
-//! `docs/performance.md` has the method and the results.
+//! `docs/design/measurements.md` has the method and the results.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;

@@ -1,7 +1,7 @@
 //! The record of an exchange, and all that is computed for it or from it: the bill, the estimate of what
 //! programmatic tool calling saved, totals, advice and a trial's statistics. Pure: no runtime, no HTTP and no clock.
 //!
-//! `docs/savings.md` gives the estimate's method, with a worked example.
+//! `docs/design/estimate.md` gives the estimate's method, with a worked example.
 
 mod advice;
 mod bill;

@@ -1,4 +1,4 @@
-//! The record of one exchange. Its serialized form is documented in `docs/records.md`.
+//! The record of one exchange. Its serialized form is documented in `docs/reference/records.md`.
 
 use std::{fmt, hash::BuildHasher, time::Duration};
 

@@ -331,7 +331,7 @@ mod tests {
     fn a_finished_run_has_its_bill_its_estimate_and_its_tools_share() {
         let figures = figures(&response(finished(MODEL, "")), |_| {});
         assert_close(figures.bill.unwrap().usd().unwrap(), 0.012 + 0.002);
-        // The second response of the worked example in docs/savings.md.
+        // The second response of the worked example in docs/design/estimate.md.
         let saving = figures.saving.unwrap();
         assert_eq!((saving.avoided.tokens.round(), saving.overhead.tokens.round()), (10_108.0, 2780.0));
         assert_close(saving.net().central.usd, 0.0412 - 0.01112);

@@ -30,7 +30,7 @@ fn text(plan: &Plan) -> String {
     let mut settings = plan.apps.iter().filter_map(|app| app.settings.as_deref()).peekable();
     if settings.peek().is_some() {
         sections.push(
-            "# To measure it, add this to the end of the settings file. Read docs/trials.md first."
+            "# To measure it, add this to the end of the settings file. Read docs/guide/save-more.md first."
                 .to_owned(),
         );
         sections.extend(settings.map(|table| table.trim_end().to_owned()));

@@ -1,4 +1,4 @@
-//! Describes the rules for people: `ptc-gateway rules`, and `docs/rules.md`.
+//! Describes the rules for people: `ptc-gateway rules`, and `docs/reference/rules.md`.
 
 use super::{
     RULES, Rule,
@@ -9,7 +9,7 @@ use super::{
 const INTRODUCTION: &str = "\
 # Rules
 
-<!-- Generated from src/rules by `ptc-gateway rules --markdown > docs/rules.md`. -->
+<!-- Generated from src/rules by `ptc-gateway rules --markdown > docs/reference/rules.md`. -->
 
 A rule denies only what the API is documented or reported to refuse. Set any rule's level under
 `[rules]` in the [settings](settings.md): `off`, `warn`, `deny`, or `repair` where that is its default.
@@ -67,7 +67,7 @@ pub fn explain(rule: &Rule) -> String {
     )
 }
 
-/// The whole of `docs/rules.md`.
+/// The whole of `docs/reference/rules.md`.
 pub fn manual() -> String {
     let row = |rule: &&Rule| {
         format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.name, rule.default.as_str(), rule.finds)

@@ -260,7 +260,7 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
         let is_logged = field == "certificate" || logged.iter().any(|line| !line[field].is_null());
         assert!(is_logged, "{field} is never logged");
         assert!(
-            include_str!("../../docs/records.md").contains(&format!("`{field}`")),
+            include_str!("../../docs/reference/records.md").contains(&format!("`{field}`")),
             "{field} is not in the manual"
         );
     }

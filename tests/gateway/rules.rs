@@ -420,8 +420,8 @@ async fn a_refusal_over_tools_that_no_rule_foresaw_is_counted() {
 fn the_manual_is_current() {
     let generated = run(binary().args(["rules", "--markdown"]), "").stdout;
     assert!(
-        generated == include_str!("../../docs/rules.md"),
-        "run: cargo run -- rules --markdown > docs/rules.md"
+        generated == include_str!("../../docs/reference/rules.md"),
+        "run: cargo run -- rules --markdown > docs/reference/rules.md"
     );
 }
 

@@ -1,4 +1,4 @@
-// The dashboards, the rules and docs/metrics.md against real gateways under the demo's traffic.
+// The dashboards, the rules and docs/reference/metrics.md against real gateways under the demo's traffic.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -19,7 +19,7 @@ import { promtool } from "./support/tools.ts";
 const scrape = async (admin: string) => (await fetch(`http://${admin}/metrics`)).text();
 const targets = panels.flatMap(({ title, targets }) => targets.map((target) => ({ title, ...target })));
 const documented = new Map(
-  tableRows("docs/metrics.md", /^`ptc_/).map(([name, type, labels]) => [
+  tableRows("docs/reference/metrics.md", /^`ptc_/).map(([name, type, labels]) => [
     quoted(name)[0],
     { type, labels: new Set(quoted(labels)) },
   ]),
@@ -127,7 +127,7 @@ test("with real gateways", async (t) => {
     }
   });
 
-  await t.test("docs/metrics.md has exactly the metrics that are exported, with their types and labels", () =>
+  await t.test("docs/reference/metrics.md has exactly the metrics that are exported, with their types and labels", () =>
     eventually(async () => {
       const exported = new Map();
       for (const [name, [{ type }]] of Object.entries(await bare("metadata"))) {
@@ -143,8 +143,8 @@ test("with real gateways", async (t) => {
     }),
   );
 
-  await t.test("docs/metrics.md has exactly the values of each label whose values are fixed", async () => {
-    const rows = tableRows("docs/metrics.md", /^`\w+` of `ptc_/);
+  await t.test("docs/reference/metrics.md has exactly the values of each label whose values are fixed", async () => {
+    const rows = tableRows("docs/reference/metrics.md", /^`\w+` of `ptc_/);
     assert.notEqual(rows.length, 0);
     for (const [subject, listed] of Map.groupBy(rows, ([subject]) => subject)) {
       const [label, metric] = quoted(subject);

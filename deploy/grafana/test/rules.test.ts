@@ -43,13 +43,13 @@ test("a panel that a runbook names is on that dashboard", () => {
   }
 });
 
-test("docs/monitoring.md lists every alert with its severity, and every recording rule", () => {
+test("docs/guide/operate.md lists every alert with its severity, and every recording rule", () => {
   assert.deepEqual(
-    tableRows("docs/monitoring.md", /^`Ptc/).map(([name, severity]) => [...quoted(name), severity]),
+    tableRows("docs/guide/operate.md", /^`Ptc/).map(([name, severity]) => [...quoted(name), severity]),
     alerts.map(({ alert, labels }) => [alert, labels.severity]),
   );
   assert.deepEqual(
-    tableRows("docs/monitoring.md", /:ptc_/).flatMap(([names]) => quoted(names)),
+    tableRows("docs/guide/operate.md", /:ptc_/).flatMap(([names]) => quoted(names)),
     records.map(({ record }) => record),
   );
 });

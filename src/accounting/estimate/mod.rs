@@ -1,5 +1,5 @@
 //! Compares one billed response with the same conversation had the tools been called directly.
-//! `docs/savings.md` gives the method.
+//! `docs/design/estimate.md` gives the method.
 
 mod by_class;
 mod cache;

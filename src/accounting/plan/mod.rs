@@ -1,4 +1,4 @@
-//! Whether an app should move its tools to PTC or from it. `docs/trial-methods.md` gives the method.
+//! Whether an app should move its tools to PTC or from it. `docs/design/trial-statistics.md` gives the method.
 
 mod blocker;
 mod traffic;

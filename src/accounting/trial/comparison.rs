@@ -1,5 +1,5 @@
 //! The difference in cost between a trial's arms, with an interval that holds however often it is read.
-//! `docs/trial-methods.md` gives the method.
+//! `docs/design/trial-statistics.md` gives the method.
 
 use std::ops::Add;
 

@@ -1,4 +1,4 @@
-//! The state of trials: which conversation is in which arm, and what each has cost. See `docs/trial-methods.md`.
+//! The state of trials: which conversation is in which arm, and what each has cost. See `docs/design/trial-statistics.md`.
 //!
 //! It is the one part of the history that requests wait for, and only those of an app with a trial.
 

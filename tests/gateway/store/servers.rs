@@ -12,7 +12,7 @@ use crate::support::{
 
 /// The ACL in the manual's row of this name.
 fn documented_acl(row: &str) -> Vec<&'static str> {
-    let manual = include_str!("../../../docs/deployment.md");
+    let manual = include_str!("../../../docs/guide/deploy.md");
     let line = manual.lines().find(|line| line.starts_with(&format!("| {row} |"))).unwrap();
     line.split('`').nth(1).unwrap().split(' ').collect()
 }
