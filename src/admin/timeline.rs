@@ -1,11 +1,9 @@
 //! The running totals over time, for the status page's chart.
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::SharedTotals;
@@ -40,7 +38,7 @@ impl Timeline {
             let mut interval = Duration::from_secs(1);
             loop {
                 tokio::time::sleep(interval).await;
-                let mut points = sampled.points.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut points = sampled.points.lock();
                 points.push(now(&sampled.totals));
                 if points.len() > MAX_POINTS {
                     *points = points.iter().copied().step_by(2).collect();
@@ -53,7 +51,7 @@ impl Timeline {
 
     /// From the start up to this moment.
     pub fn points(&self) -> Vec<Point> {
-        let mut points = self.points.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut points = self.points.lock().clone();
         points.push(now(&self.totals));
         points
     }

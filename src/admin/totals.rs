@@ -1,6 +1,8 @@
 //! The consumer that sums the records for the status page.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
     accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Totals},
@@ -19,7 +21,7 @@ impl SharedTotals {
 
     /// Every exchange needs this lock to end, so copy what is needed and release it.
     pub fn lock(&self) -> MutexGuard<'_, Totals> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,11 +1,9 @@
 //! Limits how often a repeated warning is logged.
 
-use std::{
-    sync::{Mutex, PoisonError},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use crate::wire::Name;
 
@@ -51,7 +49,7 @@ impl LogLimiter {
 
     /// As [`admit`](Self::admit), with `lines` a minute.
     pub fn admit_up_to(&self, lines: u32, topic: Topic) -> Option<u64> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).admit(lines, topic, Instant::now())
+        self.0.lock().admit(lines, topic, Instant::now())
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::{
     pin::Pin,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     task::{Context, Poll, ready},
 };
 
@@ -12,6 +12,7 @@ use http::{Extensions, Request};
 use http_body::{Body as _, SizeHint};
 use http_body_util::BodyExt;
 use hyper_util::client::legacy::connect::{CaptureConnection, capture_connection};
+use parking_lot::Mutex;
 use tower::BoxError;
 
 use super::socket::AbortHandle;
@@ -40,7 +41,7 @@ impl UploadGuard {
 
     /// Lets the upload go on for as long as this response does.
     pub fn outlast(self, response: Body) -> Body {
-        if *self.is_written.lock().unwrap_or_else(PoisonError::into_inner) {
+        if *self.is_written.lock() {
             return response;
         }
         Body::new(response.map_err(move |error| {
@@ -54,7 +55,7 @@ impl Drop for UploadGuard {
     fn drop(&mut self) {
         // hyper reuses a connection only after it has dropped the last frame, which takes this lock. So
         // the reset cannot hit another request.
-        let is_written = self.is_written.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_written = self.is_written.lock();
         if !*is_written && let Some(connection) = &*self.connection.connection_metadata() {
             connection.poison();
             let mut extras = Extensions::new();
@@ -69,7 +70,7 @@ struct Unwritten(Arc<Mutex<bool>>);
 
 impl Drop for Unwritten {
     fn drop(&mut self) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
+        *self.0.lock() = true;
     }
 }
 

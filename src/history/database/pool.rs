@@ -1,10 +1,8 @@
 //! Connections for the transactions that a request waits for. Each is opened when it is first needed.
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use tokio::{
     sync::Semaphore,
     task::spawn_blocking,
@@ -33,10 +31,6 @@ impl Pool {
         Arc::new(Self { location, access, idle: Mutex::default(), places: Arc::new(Semaphore::new(size)) })
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Database>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub async fn transaction<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&mut dyn Connection) -> Result<T> + Send + 'static,
@@ -45,14 +39,14 @@ impl Pool {
         let (pool, deadline) = (self.clone(), Instant::now() + TIMEOUT);
         let place = timeout_at(deadline, self.places.clone().acquire_owned()).await.map_err(|_| late())?;
         let task = spawn_blocking(move || {
-            let idle = pool.idle().pop();
+            let idle = pool.idle.lock().pop();
             let database = idle.unwrap_or_else(|| Database::new(pool.location.clone(), Access::Write));
             // What its caller has given up on is rolled back.
             let result = database.transaction(pool.access, |connection| {
                 work(connection)
                     .and_then(|value| (Instant::now() < deadline).then_some(value).ok_or_else(late))
             });
-            pool.idle().push(database);
+            pool.idle.lock().push(database);
             drop(place);
             result
         });
@@ -62,6 +56,6 @@ impl Pool {
 
     /// Closes the connections that are not in use. It blocks.
     pub fn close(&self) {
-        self.idle().clear();
+        self.idle.lock().clear();
     }
 }

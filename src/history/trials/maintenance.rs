@@ -70,10 +70,10 @@ impl Trials {
         let stored = live.map(|live| log_stops(&self.live.swap(Arc::new(live)), &self.live()));
         self.refreshed.notify_one();
         stored?;
-        let unsaved = self.unsaved().clone();
+        let unsaved = self.unsaved.lock().clone();
         if !unsaved.is_empty() {
             database.transaction(Access::Write, |db| marks::save(db, unsaved.iter().copied()))?;
-            self.unsaved().drain(..unsaved.len());
+            self.unsaved.lock().drain(..unsaved.len());
         }
         Ok(())
     }

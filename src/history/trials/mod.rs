@@ -10,12 +10,10 @@ mod members;
 mod results;
 mod usage;
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use arc_swap::{ArcSwap, Guard};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use self::results::{ArmResult, TrialResult};
@@ -88,7 +86,7 @@ impl Trials {
 
     /// The conversation of the first of these marks that has one.
     pub async fn find(&self, marks: Vec<Mark>) -> Result<Option<Found>> {
-        let has_unsaved = self.unsaved().iter().any(|(mark, _)| marks.contains(mark));
+        let has_unsaved = self.unsaved.lock().iter().any(|(mark, _)| marks.contains(mark));
         match self.readers.transaction(move |db| marks::find(db, &marks)).await? {
             None if has_unsaved => {
                 Err(HistoryError::Database("it has yet to take the last response".to_owned()))
@@ -128,14 +126,10 @@ impl Trials {
         let rows: Vec<_> = marks.into_iter().map(|mark| (mark, member)).collect();
         let copy = rows.clone();
         self.writers.transaction(move |db| marks::save(db, copy)).await.inspect_err(|_| {
-            let mut unsaved = self.unsaved();
+            let mut unsaved = self.unsaved.lock();
             if unsaved.len() < MAX_UNSAVED_MARKS {
                 unsaved.extend(rows);
             }
         })
-    }
-
-    fn unsaved(&self) -> MutexGuard<'_, Vec<(Mark, i64)>> {
-        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

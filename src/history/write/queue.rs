@@ -2,9 +2,10 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::{Condvar, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
+
+use parking_lot::{Condvar, Mutex};
 
 use crate::history::{record::Record, time};
 
@@ -26,13 +27,13 @@ pub struct HistoryStats {
 
 pub struct Queue {
     max_bytes: usize,
-    state: Mutex<State>,
+    state: Mutex<QueueState>,
     has_work: Condvar,
     has_written: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct QueueState {
     records: VecDeque<Record>,
     bytes: usize,
     /// By hour: the time of the first dropped record, and their number.
@@ -45,19 +46,17 @@ struct State {
 
 impl Queue {
     pub fn new(max_bytes: usize) -> Self {
-        let state =
-            State { stats: HistoryStats { is_up: true, ..HistoryStats::default() }, ..State::default() };
+        let state = QueueState {
+            stats: HistoryStats { is_up: true, ..HistoryStats::default() },
+            ..QueueState::default()
+        };
         Self { max_bytes, state: Mutex::new(state), has_work: Condvar::new(), has_written: Condvar::new() }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Drops the record if the queue is full.
     pub fn push(&self, record: Record) {
         let size = record.size();
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         if state.bytes + size > self.max_bytes {
             let last = state.drops.keys().next_back().filter(|_| state.drops.len() >= MAX_DROP_HOURS);
             let hour = last.copied().unwrap_or(time::floor(record.time, time::HOUR));
@@ -77,7 +76,7 @@ impl Queue {
     }
 
     pub fn pop(&self) -> Option<Record> {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let record = state.records.pop_front()?;
         state.bytes -= record.size();
         // Gives back what an outage took.
@@ -89,23 +88,23 @@ impl Queue {
 
     /// Records that tell readers what has been dropped since the last call.
     pub fn take_drops(&self) -> Vec<Record> {
-        let drops = std::mem::take(&mut self.lock().drops);
+        let drops = std::mem::take(&mut self.state.lock().drops);
         drops.into_values().map(|(time, count)| Record::of_dropped(time, count)).collect()
     }
 
     pub fn stats(&self) -> HistoryStats {
-        self.lock().stats
+        self.state.lock().stats
     }
 
     pub fn count_written(&self, records: u64) {
-        let stats = &mut self.lock().stats;
+        let stats = &mut self.state.lock().stats;
         stats.written += records;
         stats.queued = stats.queued.saturating_sub(records);
         self.has_written.notify_all();
     }
 
     pub fn count_rejected(&self) {
-        let stats = &mut self.lock().stats;
+        let stats = &mut self.state.lock().stats;
         stats.dropped += 1;
         stats.rejected += 1;
         stats.queued = stats.queued.saturating_sub(1);
@@ -113,25 +112,26 @@ impl Queue {
     }
 
     pub fn count_attempt(&self, is_success: bool) {
-        let stats = &mut self.lock().stats;
+        let stats = &mut self.state.lock().stats;
         stats.is_up = is_success;
         stats.errors += u64::from(!is_success);
     }
 
     /// Waits until there is a record, or the writer is asked to hurry.
     pub fn wait_for_records(&self, limit: Duration) {
-        let is_idle = |state: &mut State| state.records.is_empty() && !state.is_urgent;
-        drop(self.has_work.wait_timeout_while(self.lock(), limit, is_idle));
+        let is_idle = |state: &mut QueueState| state.records.is_empty() && !state.is_urgent;
+        self.has_work.wait_while_for(&mut self.state.lock(), is_idle, limit);
     }
 
     /// Waits out `pause`, unless the writer is asked to hurry.
     pub fn pause(&self, pause: Duration) {
-        let waited = self.has_work.wait_timeout_while(self.lock(), pause, |state| !state.is_urgent);
-        waited.unwrap_or_else(PoisonError::into_inner).0.is_urgent = false;
+        let mut state = self.state.lock();
+        self.has_work.wait_while_for(&mut state, |state| !state.is_urgent, pause);
+        state.is_urgent = false;
     }
 
     pub fn hurry(&self) {
-        self.lock().is_urgent = true;
+        self.state.lock().is_urgent = true;
         self.has_work.notify_one();
     }
 
@@ -141,16 +141,17 @@ impl Queue {
         if queued > 0 {
             self.hurry();
         }
-        let left = |state: &State| {
+        let left = |state: &QueueState| {
             (written + rejected + queued).saturating_sub(state.stats.written + state.stats.rejected)
         };
-        let waited = self.has_written.wait_timeout_while(self.lock(), limit, |state| left(state) > 0);
-        left(&waited.unwrap_or_else(PoisonError::into_inner).0)
+        let mut state = self.state.lock();
+        self.has_written.wait_while_for(&mut state, |state| left(state) > 0, limit);
+        left(&state)
     }
 
     /// Counts what is still queued as dropped, and gives its number.
     pub fn abandon(&self) -> u64 {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         (state.records, state.bytes) = (VecDeque::new(), 0);
         let left = std::mem::take(&mut state.stats.queued);
         state.stats.dropped += left;
@@ -159,11 +160,11 @@ impl Queue {
 
     /// The writer ends once it has written the rest, or has failed to.
     pub fn close(&self) {
-        self.lock().is_closed = true;
+        self.state.lock().is_closed = true;
         self.hurry();
     }
 
     pub fn is_closed(&self) -> bool {
-        self.lock().is_closed
+        self.state.lock().is_closed
     }
 }

@@ -1,7 +1,6 @@
 //! The history's metrics, which are set at each scrape.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::register::{Register, catch_up};
@@ -37,7 +36,7 @@ impl HistoryMetrics {
     }
 
     pub fn set(&self, stats: HistoryStats) {
-        let series = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let series = self.0.lock();
         series.up.with_label_values::<&str>(&[]).set(stats.is_up.into());
         series.queued.set(stats.queued as f64);
         catch_up(&series.written, stats.written);

@@ -2,10 +2,11 @@
 
 use std::{
     hash::Hash,
-    sync::{Arc, Once, PoisonError, RwLock, RwLockReadGuard},
+    sync::{Arc, Once},
 };
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::{RwLock, RwLockReadGuard};
 
 use crate::{
     accounting::PAIRS_PER_NAME,
@@ -37,7 +38,7 @@ impl CappedLabel {
     }
 
     pub fn reserve(&self, value: Name) {
-        self.reserved.write().unwrap_or_else(PoisonError::into_inner).insert(value);
+        self.reserved.write().insert(value);
     }
 
     pub fn including(self, other: Arc<Self>) -> Self {
@@ -45,11 +46,11 @@ impl CappedLabel {
     }
 
     fn values(&self) -> RwLockReadGuard<'_, HashSet<Name>> {
-        self.values.read().unwrap_or_else(PoisonError::into_inner)
+        self.values.read()
     }
 
     fn contains(&self, value: &Name) -> bool {
-        self.reserved.read().unwrap_or_else(PoisonError::into_inner).contains(value)
+        self.reserved.read().contains(value)
             || self.values().contains(value)
             || self.includes.as_ref().is_some_and(|other| other.contains(value))
     }
@@ -72,7 +73,7 @@ impl CappedLabel {
     }
 
     fn insert(&self, value: &Name) -> bool {
-        let mut values = self.values.write().unwrap_or_else(PoisonError::into_inner);
+        let mut values = self.values.write();
         if values.len() < self.limit {
             values.insert(value.clone());
         }
@@ -89,18 +90,18 @@ impl<K: Hash + Eq, S> SeriesCache<K, S> {
     }
 
     pub fn get(&self, key: &K) -> Option<Arc<S>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+        self.0.read().get(key).cloned()
     }
 
     pub fn get_or_create(&self, key: K, create: impl FnOnce(&K) -> S) -> Arc<S> {
         self.get(&key).unwrap_or_else(|| {
-            let mut groups = self.0.write().unwrap_or_else(PoisonError::into_inner);
+            let mut groups = self.0.write();
             groups.entry(key).or_insert_with_key(|key| Arc::new(create(key))).clone()
         })
     }
 
     fn len(&self) -> usize {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).len()
+        self.0.read().len()
     }
 }
 

@@ -1,10 +1,8 @@
 //! The ledger's gauges, which are set at each scrape, and the shared store's latency.
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::{
@@ -58,7 +56,7 @@ impl LedgerMetrics {
     }
 
     pub fn with_gauges_set<T>(&self, stats: &LedgerStats, gather: impl FnOnce() -> T) -> T {
-        let gauges = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let gauges = self.0.lock();
         for (state, count) in [("paused", stats.paused), ("warm", stats.warm), ("idle", stats.idle)] {
             gauges.containers.with_label_values(&[state]).set(count as f64);
         }

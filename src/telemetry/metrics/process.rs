@@ -1,7 +1,6 @@
 //! The gateway's process: its version, resources, open exchanges, log and reloads.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::register::{Register, catch_up};
@@ -48,10 +47,7 @@ impl ProcessMetrics {
     /// Sets what is counted elsewhere, for a scrape.
     pub fn update(&self, in_flight: usize) {
         self.in_flight.set(in_flight as f64);
-        catch_up(
-            &self.dropped_lines.lock().unwrap_or_else(PoisonError::into_inner),
-            LOG_QUEUE.dropped_lines(),
-        );
+        catch_up(&self.dropped_lines.lock(), LOG_QUEUE.dropped_lines());
     }
 
     pub fn count_reload(&self, is_applied: bool) {
