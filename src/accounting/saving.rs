@@ -1,10 +1,9 @@
 //! The quantities that an estimate is given in.
 
-use std::ops::{Add, Mul, Sub};
-
+use derive_more::{Add, AddAssign, Mul, Sub};
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Add, AddAssign, Sub, Mul)]
 pub struct Amount {
     pub tokens: f64,
     /// Zero for a model without prices. A record omits it then, so that it does not read as free.
@@ -32,48 +31,16 @@ impl Amount {
     }
 }
 
-impl Sub for Amount {
-    type Output = Self;
-    fn sub(self, other: Self) -> Self {
-        Self { tokens: self.tokens - other.tokens, usd: self.usd - other.usd }
-    }
-}
-
-impl Add for Amount {
-    type Output = Self;
-    fn add(self, other: Self) -> Self {
-        Self { tokens: self.tokens + other.tokens, usd: self.usd + other.usd }
-    }
-}
-
-impl Mul<f64> for Amount {
-    type Output = Self;
-    fn mul(self, by: f64) -> Self {
-        Self { tokens: self.tokens * by, usd: self.usd * by }
-    }
-}
-
 /// A central figure, and the range around it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Add, AddAssign)]
 pub struct AmountRange {
     pub low: Amount,
     pub central: Amount,
     pub high: Amount,
 }
 
-impl Add for AmountRange {
-    type Output = Self;
-    fn add(self, other: Self) -> Self {
-        Self {
-            low: self.low + other.low,
-            central: self.central + other.central,
-            high: self.high + other.high,
-        }
-    }
-}
-
 /// The two sides of an estimate. No part is negative, so each can be a counter.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Add, AddAssign)]
 pub struct Saving {
     /// What direct calling would have added.
     pub avoided: Amount,
@@ -93,19 +60,6 @@ impl Saving {
             low: self.avoided_low - self.overhead_high,
             central: self.avoided - self.overhead,
             high: self.avoided_high - self.overhead,
-        }
-    }
-}
-
-impl Add for Saving {
-    type Output = Self;
-    fn add(self, other: Self) -> Self {
-        Self {
-            avoided: self.avoided + other.avoided,
-            avoided_low: self.avoided_low + other.avoided_low,
-            avoided_high: self.avoided_high + other.avoided_high,
-            overhead: self.overhead + other.overhead,
-            overhead_high: self.overhead_high + other.overhead_high,
         }
     }
 }

@@ -1,10 +1,8 @@
 //! Sums of records, for the status page, the report and the advice.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Add,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
+use derive_more::Add;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -109,7 +107,7 @@ impl SavingTotals {
 }
 
 /// Ordered by refusals, then repairs, then warnings.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Add)]
 pub struct ActionCounts {
     pub denied: u64,
     pub repaired: u64,
@@ -139,20 +137,6 @@ impl ActionCounts {
 
     pub fn total(self) -> u64 {
         self.denied + self.repaired + self.warned
-    }
-}
-
-impl Add for ActionCounts {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            denied: self.denied + other.denied,
-            repaired: self.repaired + other.repaired,
-            warned: self.warned + other.warned,
-            would_deny: self.would_deny + other.would_deny,
-            would_repair: self.would_repair + other.would_repair,
-        }
     }
 }
 

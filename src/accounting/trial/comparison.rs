@@ -1,8 +1,7 @@
 //! The difference in cost between a trial's arms, with an interval that holds however often it is read.
 //! `docs/design/trial-statistics.md` gives the method.
 
-use std::ops::Add;
-
+use derive_more::Add;
 use serde::{Deserialize, Serialize};
 
 use super::Rate;
@@ -17,44 +16,20 @@ const TUNING: f64 = 10.0;
 const FAILURE_LEVEL: f64 = 0.01;
 
 /// Of the costs of some conversations.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Add)]
 pub struct Moments {
     pub count: f64,
     pub sum: f64,
     pub squares: f64,
 }
 
-impl Add for Moments {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            sum: self.sum + other.sum,
-            squares: self.squares + other.squares,
-        }
-    }
-}
-
 /// One arm's conversations.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Add)]
 pub struct Costs {
     pub finished: Moments,
     pub failed: Moments,
     /// Those that may cost more than is known, as the open ones may.
     pub incomplete: Moments,
-}
-
-impl Add for Costs {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            finished: self.finished + other.finished,
-            failed: self.failed + other.failed,
-            incomplete: self.incomplete + other.incomplete,
-        }
-    }
 }
 
 impl Costs {
