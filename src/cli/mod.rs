@@ -184,7 +184,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
                 ("--mode", "server.mode", mode),
             ]);
             let settings = sources.load()?;
-            return Ok(server::serve(sources, settings, trim)?);
+            return Ok(server::serve(sources, settings, trim));
         }
         Command::Check { files, app, options, settings } => {
             check::run(&files, &options, levels_of(&settings.sources(&[]).load()?, app.as_deref())?)?

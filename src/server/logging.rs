@@ -1,26 +1,24 @@
 //! Logs, to standard error.
 
-use std::{
-    fmt::Display,
-    io::{self, Write},
-    panic,
-    time::Duration,
-};
+use std::{fmt::Display, io::Write, panic};
 
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::WorkerGuard;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use super::json_log::JsonFormat;
 use crate::{
     config::{LogFormat, LogLevel, Settings},
-    telemetry::{LOG_QUEUE, LogLimiter},
+    telemetry::{LogLimiter, log_queue::LogQueue},
 };
 
-/// At the exit, the longest wait for standard error to take the last lines.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+pub(super) struct Log {
+    queue: LogQueue,
+    guard: WorkerGuard,
+}
 
-pub(super) fn start(settings: &Settings) -> io::Result<()> {
-    LOG_QUEUE.start()?;
+pub(super) fn start(settings: &Settings) -> Log {
+    let (queue, guard) = LogQueue::start();
     let level = match settings.log.level {
         LogLevel::Error => LevelFilter::ERROR,
         LogLevel::Warn => LevelFilter::WARN,
@@ -30,7 +28,9 @@ pub(super) fn start(settings: &Settings) -> io::Result<()> {
     };
     // Libraries stay at warnings, because below that they print what is on the wire.
     let targets = Targets::new().with_target("ptc_gateway", level).with_default(level.min(LevelFilter::WARN));
-    let lines = fmt::layer().with_writer(|| &LOG_QUEUE).with_target(false).log_internal_errors(false);
+    let writer = queue.clone();
+    let lines =
+        fmt::layer().with_writer(move || writer.clone()).with_target(false).log_internal_errors(false);
     let lines = match settings.log.format {
         LogFormat::Text => lines.boxed(),
         LogFormat::Json => lines.event_format(JsonFormat).boxed(),
@@ -48,13 +48,16 @@ pub(super) fn start(settings: &Settings) -> io::Result<()> {
             );
         }
     }));
-    Ok(())
+    Log { queue, guard }
 }
 
-/// Writes the last lines, and then the error that ends the process, if any.
-pub(super) fn finish(error: Option<&impl Display>) {
-    for line in error.map(ToString::to_string).unwrap_or_default().lines() {
-        _ = (&LOG_QUEUE).write(format!("error: {line}\n").as_bytes());
+impl Log {
+    /// Writes the last lines, and then the error that ends the process, if any.
+    pub fn finish(self, error: Option<&impl Display>) {
+        let Self { mut queue, guard } = self;
+        for line in error.map(ToString::to_string).unwrap_or_default().lines() {
+            _ = queue.write(format!("error: {line}\n").as_bytes());
+        }
+        drop(guard);
     }
-    LOG_QUEUE.drain(DRAIN_TIMEOUT);
 }

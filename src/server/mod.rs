@@ -49,12 +49,12 @@ enum ServeError {
 }
 
 /// Serves until SIGTERM or SIGINT, and then until the last exchange has ended.
-pub fn serve(sources: Sources, settings: Settings, trim: TrimHeap) -> io::Result<ExitCode> {
-    logging::start(&settings)?;
+pub fn serve(sources: Sources, settings: Settings, trim: TrimHeap) -> ExitCode {
+    let log = logging::start(&settings);
     let error = run_on_runtime(sources, settings, trim).err();
     // Through the log's queue too, since a full standard error must not keep the process from ending.
-    logging::finish(error.as_ref());
-    Ok(error.map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE))
+    log.finish(error.as_ref());
+    error.map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE)
 }
 
 fn run_on_runtime(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(), ServeError> {

@@ -1,101 +1,75 @@
 //! Writes the log from a thread of its own, so that a standard error which nobody reads holds up nothing.
+//!
+//! tracing-appender bounds its queue in lines, and a record's line can take 100 kB. So the bytes are bounded here.
 
 use std::{
     io::{self, Write},
-    sync::{
-        Condvar, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    thread,
-    time::Duration,
+    sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
-const CAPACITY: usize = 4 << 20;
-/// The memory that a burst may leave allocated.
-const KEPT_CAPACITY: usize = 64 << 10;
+use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 
-/// There is one, as there is one standard error.
-pub static LOG_QUEUE: LogQueue = LogQueue {
-    state: Mutex::new(State { queued: Vec::new(), writing: 0 }),
-    changed: Condvar::new(),
-    dropped: AtomicU64::new(0),
-};
+const MAX_BYTES: usize = 4 << 20;
+/// A shorter line counts as this long, so the queue never runs out of lines. It would then hold up the exit.
+const MIN_LINE_BYTES: usize = 512;
 
-pub struct LogQueue {
-    state: Mutex<State>,
-    changed: Condvar,
-    dropped: AtomicU64,
+static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
+static DROPPED_LINES: AtomicU64 = AtomicU64::new(0);
+
+/// The lines that found the queue full, or that standard error refused.
+pub fn dropped_lines() -> u64 {
+    DROPPED_LINES.load(Relaxed)
 }
 
-struct State {
-    queued: Vec<u8>,
-    /// The bytes that the thread has taken and not yet written.
-    writing: usize,
-}
+/// Each write must be one whole line, as the formatter's are.
+#[derive(Clone)]
+pub struct LogQueue(NonBlocking);
 
 impl LogQueue {
-    pub fn start(&'static self) -> io::Result<()> {
-        thread::Builder::new().name("log".to_owned()).spawn(|| self.write_out()).map(drop)
-    }
-
-    /// The lines that found the queue full, or that standard error refused.
-    pub fn dropped_lines(&self) -> u64 {
-        self.dropped.load(Relaxed)
-    }
-
-    /// Waits up to `limit` for all to be written.
-    pub fn drain(&self, limit: Duration) {
-        let is_busy = |state: &mut State| state.queued.len() + state.writing > 0;
-        drop(self.changed.wait_timeout_while(self.state(), limit, is_busy));
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn write_out(&self) {
-        let (mut batch, mut reported) = (Vec::new(), 0);
-        loop {
-            let waited = self.changed.wait_while(self.state(), |state| state.queued.is_empty());
-            let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-            std::mem::swap(&mut batch, &mut state.queued);
-            state.writing = batch.len();
-            drop(state);
-
-            // Line by line: a pipe then keeps each whole, and a failure costs only its own line.
-            let lines = batch.split_inclusive(|&byte| byte == b'\n');
-            let refused = lines.filter(|line| io::stderr().write_all(line).is_err()).count();
-            self.dropped.fetch_add(refused as u64, Relaxed);
-            batch.clear();
-            batch.shrink_to(KEPT_CAPACITY);
-
-            let lines = self.dropped_lines() - reported;
-            self.state().writing = 0;
-            if lines > 0 && refused == 0 {
-                reported += lines;
-                tracing::warn!(lines, "dropped log lines, because standard error did not take them");
-            }
-            self.changed.notify_all();
-        }
+    /// Dropping the guard waits up to a second for the last lines to be written.
+    pub fn start() -> (Self, WorkerGuard) {
+        let builder = NonBlockingBuilder::default().buffered_lines_limit(MAX_BYTES / MIN_LINE_BYTES + 1);
+        let (queue, guard) = builder.thread_name("log").finish(StandardError { reported: 0 });
+        (Self(queue), guard)
     }
 }
 
-/// Each call must hold whole lines, as the formatter's do.
-impl Write for &LogQueue {
+impl Write for LogQueue {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let mut state = self.state();
-        if state.queued.len() + state.writing + line.len() > CAPACITY {
-            self.dropped.fetch_add(1, Relaxed);
-            return Ok(line.len());
+        let with_line =
+            |queued| Some(queued + line.len().max(MIN_LINE_BYTES)).filter(|&bytes| bytes <= MAX_BYTES);
+        if QUEUED_BYTES.try_update(Relaxed, Relaxed, with_line).is_ok() {
+            return self.0.write(line);
         }
-        if state.queued.is_empty() {
-            self.changed.notify_all();
-        }
-        state.queued.extend_from_slice(line);
+        DROPPED_LINES.fetch_add(1, Relaxed);
         Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct StandardError {
+    /// The dropped lines that the log has told of.
+    reported: u64,
+}
+
+impl Write for StandardError {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let written = io::stderr().write_all(line);
+        QUEUED_BYTES.fetch_sub(line.len().max(MIN_LINE_BYTES), Relaxed);
+        DROPPED_LINES.fetch_add(written.is_err().into(), Relaxed);
+        written.map(|()| line.len())
+    }
+
+    /// Called when the queue has run empty after a line that was written.
+    fn flush(&mut self) -> io::Result<()> {
+        let lines = dropped_lines() - self.reported;
+        if lines > 0 {
+            self.reported += lines;
+            tracing::warn!(lines, "dropped log lines, because standard error did not take them");
+        }
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The consumers that turn records into Prometheus metrics, log lines and OTLP spans.
 
 mod log_limiter;
-mod log_queue;
+pub mod log_queue;
 pub mod metrics;
 #[cfg(feature = "otlp")]
 pub mod otlp;
@@ -9,6 +9,5 @@ mod request_log;
 mod warning_log;
 
 pub use log_limiter::LogLimiter;
-pub use log_queue::LOG_QUEUE;
 pub use request_log::{JSON_FIELDS, RequestLog};
 pub use warning_log::WarningLog;

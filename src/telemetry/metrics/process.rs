@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use prometheus::{Gauge, GaugeVec, IntCounter};
 
 use super::register::{Register, catch_up};
-use crate::telemetry::LOG_QUEUE;
+use crate::telemetry::log_queue;
 
 pub(super) struct ProcessMetrics {
     pub memory_limit: GaugeVec,
@@ -47,7 +47,7 @@ impl ProcessMetrics {
     /// Sets what is counted elsewhere, for a scrape.
     pub fn update(&self, in_flight: usize) {
         self.in_flight.set(in_flight as f64);
-        catch_up(&self.dropped_lines.lock(), LOG_QUEUE.dropped_lines());
+        catch_up(&self.dropped_lines.lock(), log_queue::dropped_lines());
     }
 
     pub fn count_reload(&self, is_applied: bool) {
