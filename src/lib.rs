@@ -50,6 +50,8 @@ mod history;
 
 mod ledger;
 
+mod certificates;
+
 mod config;
 
 mod accounting;

@@ -1,6 +1,6 @@
 //! Connections: TCP, through an `HTTPS_PROXY` tunnel if one applies, then TLS.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use http::{
     Uri,
@@ -14,16 +14,14 @@ use hyper_util::{
     },
     rt::{TokioExecutor, TokioTimer},
 };
-use rustls::{
-    ClientConfig, RootCertStore,
-    pki_types::{CertificateDer, pem::PemObject},
-};
+use rustls::ClientConfig;
 use tower::{BoxError, ServiceExt, timeout::Timeout, util::BoxCloneSyncService};
 
 use super::{https_proxy, socket::Socket};
 use crate::{
     body::Body,
-    config::{Settings, StartError, read_named_file},
+    certificates::{PemFile, crypto_provider, root_store},
+    config::{Settings, StartError},
 };
 
 /// Shorter than the idle limits of common load balancers, so that they seldom close a connection
@@ -42,15 +40,11 @@ pub(super) type Client =
 /// connection, and queue the streams past its limit.
 pub(super) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartError> {
     let is_tls = origin.scheme() == Some(&Scheme::HTTPS);
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but links statically with only a C compiler"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = ClientConfig::builder_with_provider(Arc::new(provider))
+    let own_authorities = PemFile::read_if_set("upstream.ca_file", &settings.upstream.ca_file)?;
+    let tls = ClientConfig::builder_with_provider(crypto_provider())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
-        .with_root_certificates(roots(settings, is_tls)?)
+        .with_root_certificates(root_store(own_authorities.as_ref(), is_tls)?)
         .with_no_client_auth();
     let connector = HttpsConnectorBuilder::new()
         .with_tls_config(tls)
@@ -86,26 +80,4 @@ fn transport(origin: &Uri, is_tls: bool) -> Result<BoxCloneSyncService<Uri, Sock
         tunnel = tunnel.with_auth(credentials.clone());
     }
     Ok(BoxCloneSyncService::new(tunnel.map_response(Socket::new).map_err(BoxError::from)))
-}
-
-/// The system's authorities, the built-in ones, and those of `upstream.ca_file`: none replaces another.
-fn roots(settings: &Settings, is_tls: bool) -> Result<RootCertStore, StartError> {
-    const SETTING: &str = "upstream.ca_file";
-    let mut roots = RootCertStore::empty();
-    if is_tls {
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
-    }
-    let path = &settings.upstream.ca_file;
-    if let Some(pem) = read_named_file(SETTING, path)? {
-        let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
-        let (added, ignored) = roots.add_parsable_certificates(certificates.unwrap_or_default());
-        if added == 0 || ignored > 0 {
-            return Err(StartError::new(
-                SETTING,
-                format_args!("{}: expected certificates in PEM", path.display()),
-            ));
-        }
-    }
-    Ok(roots)
 }

@@ -1,17 +1,19 @@
 //! Reads the three TLS files, and checks that they make a server that clients can use.
 
-use std::{fmt::Display, ops::Range, path::Path, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use jiff::Timestamp;
 use rustls::{
-    RootCertStore, ServerConfig,
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    server::{NoServerSessionStorage, WebPkiClientVerifier, danger::ClientCertVerifier},
+    ServerConfig,
+    pki_types::{PrivateKeyDer, pem::PemObject},
+    server::{NoServerSessionStorage, WebPkiClientVerifier},
 };
 
 use super::x509;
-use crate::config::{Server, StartError, read_named_file};
+use crate::{
+    certificates::{PemFile, crypto_provider, root_store},
+    config::{Server, StartError},
+};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct TlsFiles {
@@ -20,36 +22,15 @@ pub(super) struct TlsFiles {
     client_authorities: Option<PemFile>,
 }
 
-#[derive(Clone, PartialEq)]
-struct PemFile {
-    setting: &'static str,
-    path: Box<Path>,
-    text: String,
-}
-
-impl PemFile {
-    fn read(setting: &'static str, path: &Path) -> Result<Self, StartError> {
-        Ok(Self { setting, path: path.into(), text: read_named_file(setting, path)?.unwrap_or_default() })
-    }
-
-    fn error(&self, cause: impl Display) -> StartError {
-        StartError::new(self.setting, format_args!("{}: {cause}", self.path.display()))
-    }
-
-    /// At least one.
-    fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, StartError> {
-        let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(self.text.as_bytes()).collect();
-        all.ok().filter(|all| !all.is_empty()).ok_or_else(|| self.error("expected certificates in PEM"))
-    }
-}
-
 impl TlsFiles {
     pub fn read(server: &Server) -> Result<Self, StartError> {
-        let authorities = || PemFile::read("server.tls_client_ca_file", &server.tls_client_ca_file);
         Ok(Self {
             chain: PemFile::read("server.tls_cert_file", &server.tls_cert_file)?,
             key: PemFile::read("server.tls_key_file", &server.tls_key_file)?,
-            client_authorities: server.demands_certificates().then(authorities).transpose()?,
+            client_authorities: PemFile::read_if_set(
+                "server.tls_client_ca_file",
+                &server.tls_client_ca_file,
+            )?,
         })
     }
 
@@ -67,13 +48,16 @@ impl TlsFiles {
         let key = PrivateKeyDer::from_pem_slice(self.key.text.as_bytes())
             .map_err(|_| self.key.error("expected a private key in PEM, without a passphrase"))?;
 
-        #[allow(deprecated, reason = "ring is the one provider that is built")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let verifier = match &self.client_authorities {
-            Some(file) => verifier(file, provider.clone())?,
+            Some(file) => WebPkiClientVerifier::builder_with_provider(
+                root_store(Some(file), false)?.into(),
+                crypto_provider(),
+            )
+            .build()
+            .map_err(|error| file.error(error))?,
             None => WebPkiClientVerifier::no_client_auth(),
         };
-        let mut config = ServerConfig::builder_with_provider(provider)
+        let mut config = ServerConfig::builder_with_provider(crypto_provider())
             .with_safe_default_protocol_versions()
             .expect("ring supports the default versions")
             .with_client_cert_verifier(verifier)
@@ -97,17 +81,4 @@ impl TlsFiles {
     pub fn not_yet_valid(&self, start: Timestamp) -> StartError {
         self.chain.error(format_args!("the certificate is not valid before {start}"))
     }
-}
-
-fn verifier(
-    file: &PemFile,
-    provider: Arc<CryptoProvider>,
-) -> Result<Arc<dyn ClientCertVerifier>, StartError> {
-    let mut roots = RootCertStore::empty();
-    for certificate in file.certificates()? {
-        roots.add(certificate).map_err(|error| file.error(error))?;
-    }
-    WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
-        .build()
-        .map_err(|error| file.error(error))
 }

@@ -57,7 +57,8 @@ async fn connect_to(host: &PostgresHost, url: &PostgresUrl, access: Access) -> R
     }
     let for_address = config.get_connect_timeout().copied().unwrap_or(ADDRESS_TIMEOUT);
     config.connect_timeout(for_address);
-    let connector = tls::connector(host.verification, url.ca_file.as_deref())?;
+    let connector = tls::connector(host.verification, url.ca_file.as_deref())
+        .map_err(|error| HistoryError::Database(error.to_string()))?;
     let connecting = async { Ok(config.connect(connector).await?) };
     let is_by_default = !url.has_sslmode && host.verification == Verification::AuthorityAndName;
     let (client, connection) =

@@ -12,7 +12,7 @@ use rustls::{
         WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
         verify_tls13_signature_with_raw_key,
     },
-    pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
+    pki_types::{CertificateDer, ServerName, UnixTime},
     server::ParsedCertificate,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -23,30 +23,24 @@ use x509_cert::{
 
 use super::certificate;
 use crate::{
-    config::{Verification, read_named_file},
-    history::error::{HistoryError, Result},
+    certificates::{PemFile, crypto_provider, root_store},
+    config::{StartError, Verification},
 };
 
 /// Reads the authorities anew, so a rotated file applies at the next connection.
-pub fn connector(verification: Verification, ca_file: Option<&Path>) -> Result<MakeRustlsConnect> {
-    #[allow(deprecated, reason = "ring is the one provider that is built")]
-    let provider = rustls::crypto::ring::default_provider();
-    let (mut roots, mut own_roots) = (RootCertStore::empty(), None);
-    match ca_file {
-        _ if verification == Verification::Nothing => {}
-        Some(path) => {
-            let certificates = read_certificates(path)?;
-            own_roots = Some(parse_all(&certificates));
-            roots.add_parsable_certificates(certificates);
-        }
-        None => {
-            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-            roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
-        }
-    }
-    let algorithms = provider.signature_verification_algorithms;
-    let verifier = Verifier { verification, roots, own_roots, algorithms };
-    let mut config = ClientConfig::builder_with_provider(Arc::new(provider))
+pub fn connector(
+    verification: Verification,
+    ca_file: Option<&Path>,
+) -> Result<MakeRustlsConnect, StartError> {
+    let verifies = verification != Verification::Nothing;
+    let own = ca_file.filter(|_| verifies).map(|path| PemFile::read("sslrootcert", path)).transpose()?;
+    let verifier = Verifier {
+        verification,
+        roots: root_store(own.as_ref(), verifies && own.is_none())?,
+        own_roots: own.map(|file| file.certificates().map(|all| parse_all(&all))).transpose()?,
+        algorithms: crypto_provider().signature_verification_algorithms,
+    };
+    let mut config = ClientConfig::builder_with_provider(crypto_provider())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
         .dangerous()
@@ -54,16 +48,6 @@ pub fn connector(verification: Verification, ca_file: Option<&Path>) -> Result<M
         .with_no_client_auth();
     config.alpn_protocols = vec![b"postgresql".to_vec()];
     Ok(MakeRustlsConnect::new(config))
-}
-
-/// At least one.
-fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let pem =
-        read_named_file("sslrootcert", path).map_err(|error| HistoryError::Database(error.to_string()))?;
-    let all: Vec<_> = CertificateDer::pem_slice_iter(pem.unwrap_or_default().as_bytes()).flatten().collect();
-    let none =
-        || HistoryError::Database(format!("sslrootcert: {}: expected certificates in PEM", path.display()));
-    Some(all).filter(|all| !all.is_empty()).ok_or_else(none)
 }
 
 fn parse_all(certificates: &[CertificateDer]) -> Vec<Certificate> {
@@ -84,7 +68,7 @@ struct Verifier {
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-type Verified<T> = std::result::Result<T, rustls::Error>;
+type Verified<T> = Result<T, rustls::Error>;
 
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
