@@ -187,26 +187,35 @@ impl Assignment {
         {
             return Err(NOT_A_SECTION.to_owned());
         }
+        if let Some(value) = self.readings.iter().find(|value| self.check_type(value, defaults).is_ok()) {
+            return self.check_rule(value).map(|()| value.clone());
+        }
+        let value = &self.readings[0];
+        // For `false` in place of a word, toml names no choices. For the text "false" it does.
+        if self.takes_text(defaults) && !value.is_str() && !value.is_table() && !value.is_array() {
+            self.check_type(&value.to_string().into(), defaults)?;
+        }
+        self.check_type(value, defaults).map(|()| value.clone())
+    }
+
+    fn check_type(&self, value: &Value, defaults: &Table) -> Result<(), String> {
         // An app has no defaults, and there may be thousands.
         let is_of_app = self.app().is_some();
-        let mut first_error = None;
-        for value in &self.readings {
-            let mut table = if is_of_app { Table::new() } else { defaults.clone() };
-            place(&mut table, &self.path[usize::from(is_of_app)..], value.clone())?;
-            let parsed = match is_of_app {
-                true => table.try_into::<BTreeMap<String, App>>().map(drop),
-                false => table.try_into::<Settings>().map(drop),
-            };
-            match parsed {
-                Ok(()) => return self.check_rule(value).map(|()| value.clone()),
-                // For `false` in place of a word, toml names no choices. For the text "false" it does.
-                Err(error) if error.message().contains("unit variant") && !value.is_str() => {
-                    return Self { readings: vec![value.to_string().into()], ..self.clone() }.read(defaults);
-                }
-                Err(error) => _ = first_error.get_or_insert(message(&error)),
-            }
+        let mut table = if is_of_app { Table::new() } else { defaults.clone() };
+        place(&mut table, &self.path[usize::from(is_of_app)..], value.clone())?;
+        let parsed = match is_of_app {
+            true => table.try_into::<BTreeMap<String, App>>().map(drop),
+            false => table.try_into::<Settings>().map(drop),
+        };
+        parsed.map_err(|error| message(&error))
+    }
+
+    fn takes_text(&self, defaults: &Table) -> bool {
+        match words(&self.path)[..] {
+            ["rules", _] | ["apps", _, "mode"] | ["apps", _, "rules", _] | ["apps", _, "trial", "to"] => true,
+            [section, key] => defaults.get(section).and_then(|keys| keys.get(key)).is_some_and(Value::is_str),
+            _ => false,
         }
-        Err(first_error.unwrap_or_default())
     }
 
     fn check_rule(&self, level: &Value) -> Result<(), String> {

@@ -65,6 +65,9 @@ async fn a_value_of_the_wrong_kind_is_told_what_would_do() {
     for (key, value, expected) in [
         ("rules.strict-tool", "false", "`off`, `warn`"),
         ("server.mode", "1", "`enforce` or `observe`"),
+        ("apps.shop.mode", "true", "`enforce` or `observe`"),
+        ("apps.shop.trial.to", "1", "`programmatic`"),
+        ("server.threads", "300", "integer `300`"),
         ("server.listen", "localhost:8787", "an IP address and a port"),
     ] {
         assert_has(run(&mut serve(binary(), &api.url, &[(key, value)]), "").stderr, expected);
