@@ -98,8 +98,6 @@ impl SpanExporter {
             ("gen_ai.usage.output_tokens", tokens.map(|tokens| tokens.output)),
             ("gen_ai.usage.cache_read.input_tokens", tokens.map(|tokens| tokens.cache_read)),
             ("gen_ai.usage.cache_write.input_tokens", tokens.map(|tokens| tokens.cache_write())),
-            // The same under its former name, which many backends still read.
-            ("gen_ai.usage.cache_creation.input_tokens", tokens.map(|tokens| tokens.cache_write())),
         ];
         let finish_reasons = response.stop_reason.as_ref().map(|reason| {
             let reasons = Value::Array(Array::String(vec![reason.to_string().into()]));
