@@ -54,7 +54,7 @@ impl HistoryRoutes {
             "/history/findings.json" => {
                 |_, reader, query| Ok(reply::json(&reader.findings(query.period, query.only_failures)?))
             }
-            // `null` for an unknown id, which a 404 would confuse with a release that has no such route.
+            // `null` for an unknown id, since a 404 means that the route is unknown.
             "/history/explain.json" => |_, reader, query| Ok(reply::json(&reader.explain(&query.id)?)),
             "/history/plan.json" => |this, reader, query| {
                 Ok(reply::json(&reader.plan(query.period, this.gateway.initial_settings())?))

@@ -1,6 +1,4 @@
 //! `/status.json`: what the status page and `ptc-gateway report` show. Totals are since the start.
-//!
-//! `report` may read an earlier release, so a field that was added since is optional or has a default.
 
 use std::{
     cmp::{Ordering, Reverse},
@@ -31,7 +29,6 @@ pub struct Status {
     pub version: String,
     pub mode: String,
     /// The apps that are in another mode.
-    #[serde(default)]
     pub app_modes: BTreeMap<Name, Mode>,
     /// What an application on this host sets `ANTHROPIC_BASE_URL` to.
     pub base_url: String,
@@ -42,14 +39,13 @@ pub struct Status {
     /// By outcome.
     pub requests: BTreeMap<String, u64>,
     /// Those to the Messages route, as against a browser's or a probe's `GET /`.
-    pub messages_requests: Option<u64>,
+    pub messages_requests: u64,
     #[serde(flatten)]
     pub total: Totals,
     /// Estimated over counted tokens, less one, where calibration has samples.
     pub calibration_error: Option<f64>,
     pub apps: Vec<App>,
     /// Empty if no app with usage has a team.
-    #[serde(default)]
     pub teams: Vec<Team>,
     pub tools: Vec<Tool>,
     pub containers: Containers,
@@ -67,7 +63,6 @@ pub struct HistoryStatus {
     pub queued_records: u64,
     pub dropped_records: u64,
     /// Those with a request in the last 30 days.
-    #[serde(default)]
     pub trials: usize,
 }
 
@@ -88,7 +83,6 @@ pub struct Measured {
     pub output_tokens: u64,
     /// No dollar figure includes these two.
     pub unpriced_tokens: u64,
-    #[serde(default)]
     pub unmetered_requests: u64,
     #[serde(rename = "hidden_result_bytes")]
     pub programmatic_result_bytes: u64,
@@ -98,25 +92,22 @@ pub struct Measured {
 pub struct Estimated {
     pub responses: u64,
     /// Those of them that are in the tokens, but not in the dollars.
-    #[serde(default)]
     pub unpriced_responses: u64,
     pub avoided_tokens: f64,
     pub overhead_tokens: f64,
     pub net_tokens: f64,
-    pub net_tokens_low: Option<f64>,
-    pub net_tokens_high: Option<f64>,
+    pub net_tokens_low: f64,
+    pub net_tokens_high: f64,
     pub avoided_usd: f64,
     pub overhead_usd: f64,
     pub net_usd: f64,
-    pub net_usd_low: Option<f64>,
-    pub net_usd_high: Option<f64>,
+    pub net_usd_low: f64,
+    pub net_usd_high: f64,
     /// Not part of the net.
     pub container_seconds: f64,
     pub container_usd: f64,
     /// What cut streams carried and never reported. Part of neither the bill nor the net.
-    #[serde(default)]
     pub unreported_output: AmountRange,
-    #[serde(default)]
     pub unreported_unpriced_tokens: f64,
 }
 
@@ -124,7 +115,6 @@ pub struct Estimated {
 pub struct App {
     pub app: String,
     /// By a rule, or for being past a limit.
-    #[serde(default)]
     pub refused_requests: u64,
     #[serde(flatten)]
     pub total: Totals,
@@ -142,7 +132,7 @@ pub struct Team {
 pub struct Tool {
     pub tool: String,
     pub app: String,
-    #[serde(default, rename = "hidden_calls")]
+    #[serde(rename = "hidden_calls")]
     pub programmatic_calls: u64,
     #[serde(rename = "hidden_results")]
     pub programmatic_results: u64,
@@ -150,16 +140,14 @@ pub struct Tool {
     pub programmatic_result_bytes: u64,
     pub direct_results: u64,
     pub direct_result_bytes: u64,
-    #[serde(default)]
     pub estimated_responses: u64,
-    #[serde(default)]
     pub estimated_unpriced_responses: u64,
     pub estimated_net_tokens: f64,
-    pub estimated_net_tokens_low: Option<f64>,
-    pub estimated_net_tokens_high: Option<f64>,
+    pub estimated_net_tokens_low: f64,
+    pub estimated_net_tokens_high: f64,
     pub estimated_net_usd: f64,
-    pub estimated_net_usd_low: Option<f64>,
-    pub estimated_net_usd_high: Option<f64>,
+    pub estimated_net_usd_low: f64,
+    pub estimated_net_usd_high: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -169,7 +157,6 @@ pub struct Containers {
     pub idle: usize,
     pub calls_overdue: u64,
     /// The most first.
-    #[serde(default)]
     pub overdue: Vec<Overdue>,
     /// Nearest first.
     pub deadlines: Vec<Deadline>,
@@ -192,7 +179,6 @@ pub struct Deadline {
     pub seconds_allowed: f64,
     pub seconds_left: f64,
     /// Why it still waits: `no_results`, `refused` or `not_accepted`.
-    #[serde(default)]
     pub cause: Name,
 }
 
@@ -202,7 +188,6 @@ pub struct RuleFindings {
     #[serde(flatten)]
     pub counts: ActionCounts,
     /// The app with the most refusals first.
-    #[serde(default)]
     pub apps: Vec<AppFindings>,
     pub finds: String,
     pub remedy: String,
@@ -260,7 +245,7 @@ impl Status {
             requests: Outcome::ALL
                 .map(|outcome| (outcome.as_str().to_owned(), totals.requests(outcome)))
                 .into(),
-            messages_requests: Some(totals.messages_requests),
+            messages_requests: totals.messages_requests,
             total: Totals::new(&totals.all),
             calibration_error: gateway.calibration_error(),
             apps,
@@ -314,13 +299,13 @@ impl Totals {
                 avoided_tokens: saving.avoided.tokens,
                 overhead_tokens: saving.overhead.tokens,
                 net_tokens: central.tokens,
-                net_tokens_low: Some(low.tokens),
-                net_tokens_high: Some(high.tokens),
+                net_tokens_low: low.tokens,
+                net_tokens_high: high.tokens,
                 avoided_usd: saving.avoided.usd,
                 overhead_usd: saving.overhead.usd,
                 net_usd: central.usd,
-                net_usd_low: Some(low.usd),
-                net_usd_high: Some(high.usd),
+                net_usd_low: low.usd,
+                net_usd_high: high.usd,
                 container_seconds: totals.container_seconds,
                 container_usd: totals.container_usd,
                 unreported_output: totals.unreported_output,
@@ -344,11 +329,11 @@ impl Tool {
             estimated_responses: totals.saving.responses,
             estimated_unpriced_responses: totals.saving.unpriced_responses,
             estimated_net_tokens: central.tokens,
-            estimated_net_tokens_low: Some(low.tokens),
-            estimated_net_tokens_high: Some(high.tokens),
+            estimated_net_tokens_low: low.tokens,
+            estimated_net_tokens_high: high.tokens,
             estimated_net_usd: central.usd,
-            estimated_net_usd_low: Some(low.usd),
-            estimated_net_usd_high: Some(high.usd),
+            estimated_net_usd_low: low.usd,
+            estimated_net_usd_high: high.usd,
         }
     }
 }

@@ -17,10 +17,10 @@ pub struct Point {
     pub billed_usd: f64,
     pub estimated_net_usd: f64,
     pub estimated_net_tokens: f64,
-    pub estimated_net_usd_low: Option<f64>,
-    pub estimated_net_usd_high: Option<f64>,
-    pub estimated_net_tokens_low: Option<f64>,
-    pub estimated_net_tokens_high: Option<f64>,
+    pub estimated_net_usd_low: f64,
+    pub estimated_net_usd_high: f64,
+    pub estimated_net_tokens_low: f64,
+    pub estimated_net_tokens_high: f64,
 }
 
 pub(super) struct Timeline {
@@ -70,10 +70,10 @@ impl Point {
             billed_usd: all.usd,
             estimated_net_usd: central.usd,
             estimated_net_tokens: central.tokens,
-            estimated_net_usd_low: Some(low.usd),
-            estimated_net_usd_high: Some(high.usd),
-            estimated_net_tokens_low: Some(low.tokens),
-            estimated_net_tokens_high: Some(high.tokens),
+            estimated_net_usd_low: low.usd,
+            estimated_net_usd_high: high.usd,
+            estimated_net_tokens_low: low.tokens,
+            estimated_net_tokens_high: high.tokens,
         }
     }
 }

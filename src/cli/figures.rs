@@ -18,11 +18,6 @@ impl Priced {
         Self { some: unpriced < responses, lacks: unpriced > 0 }
     }
 
-    /// For the figures of an earlier release, which have no range and do not say.
-    pub fn inferred(usd: f64, tokens: f64) -> Self {
-        Self { some: usd != 0.0, lacks: usd == 0.0 && tokens != 0.0 }
-    }
-
     pub fn dollars(self, usd: f64) -> String {
         self.qualify(dollars(usd))
     }
@@ -36,15 +31,14 @@ impl Priced {
         }
     }
 
-    pub fn range(self, low: Option<f64>, high: Option<f64>) -> String {
-        range(low.filter(|_| self.some), high, dollars)
+    pub fn range(self, low: f64, high: f64) -> String {
+        if self.some { range(low, high, dollars) } else { String::new() }
     }
 }
 
-/// Empty where there is none.
-pub(super) fn range(low: Option<f64>, high: Option<f64>, text: fn(f64) -> String) -> String {
-    let ends = low.zip(high).filter(|(low, high)| low < high);
-    ends.map(|(low, high)| format!("{} to {}", text(low), text(high))).unwrap_or_default()
+/// Empty where the ends are the same.
+pub(super) fn range(low: f64, high: f64, text: fn(f64) -> String) -> String {
+    if low < high { format!("{} to {}", text(low), text(high)) } else { String::new() }
 }
 
 pub(super) fn span(interval: Interval, text: fn(f64) -> String) -> String {
@@ -97,6 +91,7 @@ pub(super) fn billed(row: &Figures, text: fn(f64) -> String) -> String {
 /// The estimated net saving, and its range.
 pub(super) fn net_dollars(row: &Figures, text: fn(f64) -> String) -> (String, String) {
     let priced = Priced::of(row.estimated_responses, row.estimated_unpriced_responses);
-    let range = range(row.estimated_net_usd_low.filter(|_| priced.some), row.estimated_net_usd_high, text);
+    let ends = row.estimated_net_usd_low.zip(row.estimated_net_usd_high).filter(|_| priced.some);
+    let range = ends.map(|(low, high)| range(low, high, text)).unwrap_or_default();
     (priced.qualify(text(row.estimated_net_usd.unwrap_or(0.0))), range)
 }

@@ -83,8 +83,6 @@ const HEADER: [&str; 9] = [
 
 fn cells(row: &Figures) -> [String; HEADER.len()] {
     let (net, usd_range) = figures::net_dollars(row, dollars);
-    let [low, high] =
-        [row.estimated_net_tokens_low, row.estimated_net_tokens_high].map(|end| Some(end as f64));
     [
         row.requests.to_string(),
         row.refused_requests.to_string(),
@@ -94,7 +92,11 @@ fn cells(row: &Figures) -> [String; HEADER.len()] {
         net,
         usd_range,
         if row.estimated_responses == 0 { NOTHING.to_owned() } else { row.estimated_net_tokens.to_string() },
-        figures::range(low, high, figures::tokens),
+        figures::range(
+            row.estimated_net_tokens_low as f64,
+            row.estimated_net_tokens_high as f64,
+            figures::tokens,
+        ),
     ]
 }
 

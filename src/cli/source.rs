@@ -93,7 +93,7 @@ impl Source {
         admin_client::get(*admin, path, query).map_err(|error| {
             BoxError::from(match error.downcast_ref::<ErrorStatus>() {
                 Some(answer) if answer.status == StatusCode::NOT_FOUND => {
-                    format!("no history at {admin}: it is an earlier release, or not a gateway's admin port")
+                    format!("no history at {admin}: it is not a gateway's admin port")
                 }
                 Some(answer) => answer.message.clone(),
                 None => format!(

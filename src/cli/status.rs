@@ -53,8 +53,7 @@ fn text(status: &Status) -> String {
         list => format!(" ({list})"),
     };
     let mut sections = vec![format!("{requests} requests{since}, in {} mode{own_modes}", status.mode)];
-    sections
-        .extend((status.messages_requests == Some(0)).then(|| format!("No Messages request yet. {help}")));
+    sections.extend((status.messages_requests == 0).then(|| format!("No Messages request yet. {help}")));
 
     sections.push(bill(status));
     sections.extend(
@@ -149,9 +148,9 @@ fn unreported_output(status: &Status) -> Option<String> {
         [
             app.to_owned(),
             priced.dollars(central.usd),
-            priced.range(Some(low.usd), Some(high.usd)),
+            priced.range(low.usd, high.usd),
             tokens(central.tokens),
-            range(Some(low.tokens), Some(high.tokens), tokens),
+            range(low.tokens, high.tokens, tokens),
         ]
     });
     let title = "Estimated output that cut streams did not report, and that the bill lacks";
@@ -161,10 +160,7 @@ fn unreported_output(status: &Status) -> Option<String> {
 
 fn savings(status: &Status) -> String {
     let rows = apps(status).map(|(app, Totals { estimated, .. })| {
-        let priced = match estimated.net_usd_low {
-            Some(_) => Priced::of(estimated.responses, estimated.unpriced_responses),
-            None => Priced::inferred(estimated.net_usd, estimated.net_tokens),
-        };
+        let priced = Priced::of(estimated.responses, estimated.unpriced_responses);
         [
             app.to_owned(),
             priced.dollars(estimated.avoided_usd),
@@ -197,10 +193,7 @@ fn savings(status: &Status) -> String {
 
 fn tools(status: &Status) -> String {
     let rows = status.tools.iter().map(|tool| {
-        let priced = match tool.estimated_net_usd_low {
-            Some(_) => Priced::of(tool.estimated_responses, tool.estimated_unpriced_responses),
-            None => Priced::inferred(tool.estimated_net_usd, tool.estimated_net_tokens),
-        };
+        let priced = Priced::of(tool.estimated_responses, tool.estimated_unpriced_responses);
         [
             tool.tool.clone(),
             tool.app.clone(),

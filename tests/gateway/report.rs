@@ -144,41 +144,6 @@ async fn what_the_bill_lacks_stands_beside_it() {
     assert_has(&rows_of(&gateway, "default")[1], "$0.08 + no price");
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn it_reads_the_status_of_a_release_without_ranges() {
-    let (_api, mut gateway) = with_stand_in(&[]);
-    for model in [MODEL, "in-house"] {
-        App::new(&gateway.url, "rounds=1").named(model).with(json!({"model": model})).finish().await;
-    }
-    fn remove_new_fields(value: &mut Value) {
-        const NEW: [&str; 7] = [
-            "_low",
-            "_high",
-            "unpriced_responses",
-            "estimated_responses",
-            "unreported",
-            "unmetered",
-            "hidden_calls",
-        ];
-        if let Some(members) = value.as_object_mut() {
-            members.retain(|key, _| !NEW.iter().any(|new| key.contains(new)));
-            members.values_mut().for_each(remove_new_fields);
-        }
-        value.as_array_mut().into_iter().flatten().for_each(remove_new_fields);
-    }
-    let mut earlier = status(&gateway);
-    remove_new_fields(&mut earlier);
-    gateway.admin = server::serve(move |_| std::future::ready(Ok(server::json(200, &earlier))));
-
-    for (app, expected) in [(MODEL, "$0.0"), ("in-house", "no price")] {
-        let [bill, saving, tool] = rows_of(&gateway, app).try_into().unwrap();
-        assert!(
-            [&bill, &saving, &tool].iter().all(|row| row.contains(expected) && !row.contains(" to ")),
-            "{saving}\n{tool}"
-        );
-    }
-}
-
 #[tokio::test]
 async fn the_report_says_when_no_gateway_answers() {
     let address = format!("127.0.0.1:{}", server::reserved_port());
