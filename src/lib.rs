@@ -80,7 +80,7 @@ pub mod internals {
     pub use crate::{
         accounting::ConversationTotals,
         cli::run,
-        history::{History, Record},
+        history::{History, StoredRecord},
         ledger::{CacheAccess, PrefixCache, Scope},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
         wire::{

@@ -3,7 +3,7 @@
 use std::{ops::Range, process::Command};
 
 use jiff::Timestamp;
-use ptc_gateway::internals::Record;
+use ptc_gateway::internals::StoredRecord;
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -22,9 +22,9 @@ const TOOLS_PER_APP: usize = 5;
 
 pub struct Traffic {
     /// Each is the records of one conversation.
-    templates: Vec<Vec<Record>>,
+    templates: Vec<Vec<StoredRecord>>,
     /// What is left of the present conversation, the last first.
-    turns: Vec<Record>,
+    turns: Vec<StoredRecord>,
     period: Range<i64>,
     count: u64,
     made: u64,
@@ -49,10 +49,10 @@ impl Traffic {
         gateway.exit_status().await;
 
         let stored = database.rows("SELECT conversation, detail FROM ptc_records ORDER BY time_us").await;
-        let record = |row: &Vec<String>| Record {
+        let record = |row: &Vec<String>| StoredRecord {
             is_app_configured: true,
             detail: serde_json::from_str(&row[1]).unwrap(),
-            ..Record::default()
+            ..StoredRecord::default()
         };
         Self {
             templates: stored
@@ -86,9 +86,9 @@ impl Traffic {
 }
 
 impl Iterator for Traffic {
-    type Item = Record;
+    type Item = StoredRecord;
 
-    fn next(&mut self) -> Option<Record> {
+    fn next(&mut self) -> Option<StoredRecord> {
         if self.made == self.count {
             return None;
         }
@@ -99,7 +99,7 @@ impl Iterator for Traffic {
         let time = self.period.start + ((self.period.end - self.period.start) as f64 * share) as i64;
         // The API's request ids begin with their time.
         let request_id = format!("req_{time:014x}{:010x}", fastrand::u64(..1 << 40)).into();
-        let record = Record { time, id: fastrand::i64(..), request_id, ..self.turns.pop()? };
+        let record = StoredRecord { time, id: fastrand::i64(..), request_id, ..self.turns.pop()? };
         self.billed_usd += record.detail.charges.iter().filter_map(|charge| charge.usd).sum::<f64>();
         if self.made == self.count / 2 {
             self.ids_halfway = (record.request_id.to_string(), record.conversation.to_string());

@@ -29,7 +29,7 @@ pub use self::{
     error::HistoryError,
     location::location,
     read::*,
-    record::Record,
+    record::StoredRecord,
     trials::{ArmResult, TrialResult, Trials},
     write::HistoryStats,
 };
@@ -81,7 +81,7 @@ impl History {
         Ok(this)
     }
 
-    pub fn add(&self, record: Record) {
+    pub fn add(&self, record: StoredRecord) {
         // Conversations go on joining until the guard has seen it.
         let is_urgent = trials::has_trouble(&record);
         self.queue.push(record);
@@ -129,11 +129,11 @@ impl History {
 
 impl RecordConsumer for History {
     fn exchange(&self, record: &ExchangeRecord) {
-        self.add(Record::of_exchange(record));
+        self.add(StoredRecord::of_exchange(record));
     }
 
     fn missed_deadline(&self, record: &MissedDeadline) {
-        self.add(Record::of_missed_deadline(record));
+        self.add(StoredRecord::of_missed_deadline(record));
     }
 
     fn flush(&self) {

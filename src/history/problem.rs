@@ -1,6 +1,6 @@
 //! What went wrong in a record, other than what a rule found.
 
-use super::record::{DROPPED, Detail, MISSED_DEADLINE};
+use super::record::{DROPPED, MISSED_DEADLINE, RecordDetail};
 use crate::{
     accounting::{Outcome, WaitCause},
     rules::Action,
@@ -22,7 +22,7 @@ pub enum Severity {
     Failure = 2,
 }
 
-pub fn severity(record: &Detail) -> Severity {
+pub fn severity(record: &RecordDetail) -> Severity {
     let denies =
         record.findings.iter().any(|finding| [finding.action, finding.would].contains(&Some(Action::Deny)));
     match record.findings.is_empty() {
@@ -32,7 +32,7 @@ pub fn severity(record: &Detail) -> Severity {
     }
 }
 
-pub fn problem(record: &Detail) -> Option<Problem> {
+pub fn problem(record: &RecordDetail) -> Option<Problem> {
     let outcome = Outcome::ALL.into_iter().find(|outcome| record.outcome == outcome.as_str());
     let (name, description, remedy) = match (outcome, record.status) {
         (None, _) if record.outcome == MISSED_DEADLINE => (

@@ -1,4 +1,4 @@
-//! A record as the history stores it. [`Detail`]'s JSON is a stored format: a field may be added, but none
+//! A record as the history stores it. [`RecordDetail`]'s JSON is a stored format: a field may be added, but none
 //! may be renamed or change its meaning.
 
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// An exchange, a missed deadline, or a count of records that were dropped.
 #[derive(Debug, Clone, Default)]
-pub struct Record {
+pub struct StoredRecord {
     /// When the exchange began, in microseconds since 1970.
     pub time: i64,
     /// Random.
@@ -43,7 +43,7 @@ pub struct Record {
     /// Each is empty for none.
     pub request_id: Name,
     pub conversation: Name,
-    pub detail: Detail,
+    pub detail: RecordDetail,
     /// As in [`ExchangeRecord`]. Only the writer needs it, so it is not stored.
     pub is_app_configured: bool,
     /// Likewise: the conversation in a trial that it adds to.
@@ -51,7 +51,7 @@ pub struct Record {
 }
 
 sparse! {
-    Detail {
+    RecordDetail {
         app: Name,
         team: Name,
         key: Name,
@@ -70,15 +70,15 @@ sparse! {
         unmetered: Name,
         unsampled: bool,
         partial: bool,
-        findings: Vec<Finding>,
-        charges: Vec<Charge>,
+        findings: Vec<FindingDetail>,
+        charges: Vec<ChargeDetail>,
         /// The model had no price, so no estimate has dollars.
         unpriced: bool,
         /// With `unpriced`: the tokens of the largest prompt, billed or direct, that the estimate compared.
         largest_prompt: u64,
         /// The estimated output that a cut stream did not report: low, central, high.
         unreported: [Quantity; 3],
-        tools: Vec<Tool>,
+        tools: Vec<ToolDetail>,
         code_runs: u64,
         code_errors: Vec<Name>,
         container_seconds: f64,
@@ -107,7 +107,7 @@ sparse! {
 pub type Quantity = [f64; 2];
 
 sparse! {
-    Finding {
+    FindingDetail {
         rule: Name,
         action: Option<Action>,
         would: Option<Action>,
@@ -117,7 +117,7 @@ sparse! {
 }
 
 sparse! {
-    Charge {
+    ChargeDetail {
         /// Empty for the record's own.
         model: Name,
         /// Input, cache read, 5-minute cache write, 1-hour cache write, output.
@@ -130,7 +130,7 @@ sparse! {
 }
 
 sparse! {
-    Tool {
+    ToolDetail {
         name: Name,
         /// Calls, results, and the results' bytes.
         programmatic: [u64; 3],
@@ -147,20 +147,20 @@ sparse! {
     }
 }
 
-impl Record {
+impl StoredRecord {
     pub(super) fn of_exchange(record: &ExchangeRecord) -> Self {
         let response = &record.response;
         let model = response.model.as_ref().or(record.requested_model.as_ref()).cloned().unwrap_or_default();
         let charges = response.bill.iter().flat_map(|bill| &bill.charges);
         let container = response.container.as_ref().filter(|container| !container.free);
-        let finding = |finding: &accounting::RuleFinding| Finding {
+        let finding = |finding: &accounting::RuleFinding| FindingDetail {
             rule: Name::const_new(finding.rule),
             action: Some(finding.action),
             would: finding.would,
             pointer: finding.pointer.clone(),
             count: finding.count as u64,
         };
-        let detail = Detail {
+        let detail = RecordDetail {
             app: record.app.clone(),
             team: record.team.clone().unwrap_or_default(),
             key: record.key.clone().unwrap_or_default(),
@@ -178,7 +178,7 @@ impl Record {
             unsampled: response.unsampled,
             partial: response.partial,
             findings: record.findings.iter().map(finding).collect(),
-            charges: charges.map(|charge| Charge::new(charge, &model)).collect(),
+            charges: charges.map(|charge| ChargeDetail::new(charge, &model)).collect(),
             unpriced: !response.is_priced && response.tokens.is_some(),
             largest_prompt: (response.tools.iter())
                 .filter_map(|tool| Some(tool.factors.as_ref()?.input.largest_prompt.ceil() as u64))
@@ -187,7 +187,11 @@ impl Record {
             unreported: (response.unreported_output)
                 .map(|output| [output.low, output.central, output.high].map(quantity))
                 .unwrap_or_default(),
-            tools: response.tools.iter().map(|tool| Tool::new(tool, response.saving.is_some())).collect(),
+            tools: response
+                .tools
+                .iter()
+                .map(|tool| ToolDetail::new(tool, response.saving.is_some()))
+                .collect(),
             code_runs: response.code_runs,
             code_errors: response.code_errors.clone(),
             container_seconds: container.map_or(0.0, |container| round(container.seconds, 3)),
@@ -204,7 +208,7 @@ impl Record {
             code_tool_conflict: record.habits.code_tool_conflict,
             follows_up: record.habits.follows_up,
             model,
-            ..Detail::default()
+            ..RecordDetail::default()
         };
         Self {
             time: time::micros(record.started_at),
@@ -218,13 +222,17 @@ impl Record {
     }
 
     pub(super) fn of_missed_deadline(record: &MissedDeadline) -> Self {
-        let detail = Detail {
+        let detail = RecordDetail {
             app: record.app.clone(),
             team: record.team.clone().unwrap_or_default(),
             outcome: Name::const_new(MISSED_DEADLINE),
-            tools: vec![Tool { name: record.tool.clone(), overdue: record.calls, ..Tool::default() }],
+            tools: vec![ToolDetail {
+                name: record.tool.clone(),
+                overdue: record.calls,
+                ..ToolDetail::default()
+            }],
             cause: Name::const_new(record.cause.as_str()),
-            ..Detail::default()
+            ..RecordDetail::default()
         };
         let conversation = record.conversation.clone().unwrap_or_default();
         Self { conversation, ..Self::without_request(time::micros(record.deadline), detail) }
@@ -234,11 +242,11 @@ impl Record {
     pub(super) fn of_dropped(time: i64, count: u64) -> Self {
         Self::without_request(
             time,
-            Detail { outcome: Name::const_new(DROPPED), dropped: count, ..Detail::default() },
+            RecordDetail { outcome: Name::const_new(DROPPED), dropped: count, ..RecordDetail::default() },
         )
     }
 
-    fn without_request(time: i64, detail: Detail) -> Self {
+    fn without_request(time: i64, detail: RecordDetail) -> Self {
         Self { time, id: fastrand::i64(..), detail, ..Self::default() }
     }
 
@@ -269,18 +277,18 @@ impl Record {
     }
 }
 
-impl Detail {
+impl RecordDetail {
     pub fn is_exchange(&self) -> bool {
         self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
     }
 
     /// That of the response's own model.
-    pub fn own_charge(&self) -> Option<&Charge> {
+    pub fn own_charge(&self) -> Option<&ChargeDetail> {
         self.charges.iter().find(|charge| charge.model.is_empty())
     }
 }
 
-impl Charge {
+impl ChargeDetail {
     fn new(charge: &accounting::Charge, own_model: &str) -> Self {
         let Terms { fast, us_only, batch } = charge.terms;
         Self {
@@ -297,7 +305,7 @@ pub fn terms_from(bits: u8) -> Terms {
     Terms { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
 }
 
-impl Tool {
+impl ToolDetail {
     /// The tools' shares add up to the exchange's estimate, so they count only if it has one.
     fn new(tool: &ToolActivity, is_estimated: bool) -> Self {
         let counts = |counts: CallCounts| [counts.calls, counts.results, counts.result_bytes];

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    record::{Charge, Detail, Finding, Tool},
+    record::{ChargeDetail, FindingDetail, RecordDetail, ToolDetail},
     sums::Sums,
     unpriced::{Rate, Unpriced},
 };
@@ -15,7 +15,7 @@ use crate::{
 
 /// The names that a row of totals is kept under. Each is empty where it does not apply.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
+pub struct RowKey {
     pub app: Name,
     pub team: Name,
     pub fingerprint: Name,
@@ -25,7 +25,7 @@ pub struct Key {
     pub rule: Name,
 }
 
-impl Key {
+impl RowKey {
     pub const COLUMNS: [&str; 7] = ["app", "team", "fingerprint", "model", "outcome", "tool", "rule"];
 
     pub fn values(&self) -> [&str; 7] {
@@ -47,14 +47,14 @@ impl Key {
 }
 
 pub struct Row {
-    pub key: Key,
+    pub key: RowKey,
     pub sums: Sums,
     /// What a price for the key's model would add to `sums`.
     pub unpriced: Vec<(Unpriced, Sums)>,
 }
 
 /// A row for the request, and one for each charge, tool and finding.
-pub fn rows(record: &Detail) -> impl Iterator<Item = Row> {
+pub fn rows(record: &RecordDetail) -> impl Iterator<Item = Row> {
     [request_row(record)]
         .into_iter()
         .chain(record.charges.iter().map(|charge| charge_row(record, charge)))
@@ -62,31 +62,31 @@ pub fn rows(record: &Detail) -> impl Iterator<Item = Row> {
         .chain(record.findings.iter().map(|finding| finding_row(record, finding)))
 }
 
-fn key(record: &Detail) -> Key {
-    Key {
+fn key(record: &RecordDetail) -> RowKey {
+    RowKey {
         app: record.app.clone(),
         team: record.team.clone(),
         fingerprint: record.key.clone(),
         model: record.model.clone(),
         outcome: record.outcome.clone(),
-        ..Key::default()
+        ..RowKey::default()
     }
 }
 
-fn own_charge(record: &Detail) -> Charge {
+fn own_charge(record: &RecordDetail) -> ChargeDetail {
     record.own_charge().cloned().unwrap_or_default()
 }
 
 /// An estimate is priced on the terms of the response's own charge.
-fn for_estimate(record: &Detail, rate: Rate) -> Unpriced {
+fn for_estimate(record: &RecordDetail, rate: Rate) -> Unpriced {
     Unpriced::of_estimate(&own_charge(record), record.largest_prompt, rate)
 }
 
-fn has_estimate(tool: &Tool) -> bool {
+fn has_estimate(tool: &ToolDetail) -> bool {
     tool.estimate != [[0.0; 2]; 4]
 }
 
-fn request_row(record: &Detail) -> Row {
+fn request_row(record: &RecordDetail) -> Row {
     let is_estimated = record.tools.iter().any(has_estimate);
     let is_refusal =
         Outcome::ALL.iter().any(|outcome| outcome.is_refusal() && record.outcome == outcome.as_str());
@@ -132,7 +132,7 @@ fn request_row(record: &Detail) -> Row {
     Row::new(key(record), sums, unpriced)
 }
 
-fn charge_row(record: &Detail, charge: &Charge) -> Row {
+fn charge_row(record: &RecordDetail, charge: &ChargeDetail) -> Row {
     let tokens = charge.tokens.map(|count| count as f64);
     let [
         uncached_input_tokens,
@@ -163,10 +163,10 @@ fn charge_row(record: &Detail, charge: &Charge) -> Row {
         }
     }
     let model = if charge.model.is_empty() { &record.model } else { &charge.model };
-    Row::new(Key { model: model.clone(), ..key(record) }, sums, unpriced)
+    Row::new(RowKey { model: model.clone(), ..key(record) }, sums, unpriced)
 }
 
-fn tool_row(record: &Detail, tool: &Tool) -> Row {
+fn tool_row(record: &RecordDetail, tool: &ToolDetail) -> Row {
     let [programmatic_calls, programmatic_results, programmatic_result_bytes] =
         tool.programmatic.map(|count| count as f64);
     let [direct_calls, direct_results, direct_result_bytes] = tool.direct.map(|count| count as f64);
@@ -207,7 +207,7 @@ fn tool_row(record: &Detail, tool: &Tool) -> Row {
             unpriced.push((for_estimate(record, rate), estimated_usd(factors)));
         }
     }
-    Row::new(Key { tool: tool.name.clone(), ..key(record) }, sums, unpriced)
+    Row::new(RowKey { tool: tool.name.clone(), ..key(record) }, sums, unpriced)
 }
 
 fn estimated_usd([avoided, overhead, low, high]: [f64; 4]) -> Sums {
@@ -220,7 +220,7 @@ fn estimated_usd([avoided, overhead, low, high]: [f64; 4]) -> Sums {
     }
 }
 
-fn finding_row(record: &Detail, finding: &Finding) -> Row {
+fn finding_row(record: &RecordDetail, finding: &FindingDetail) -> Row {
     let counts = ActionCounts::of(finding.action.unwrap_or(Action::Warn), finding.would, 1);
     let sums = Sums {
         denied: counts.denied as f64,
@@ -230,11 +230,11 @@ fn finding_row(record: &Detail, finding: &Finding) -> Row {
         would_repair: counts.would_repair as f64,
         ..Sums::default()
     };
-    Row::new(Key { rule: finding.rule.clone(), ..key(record) }, sums, Vec::new())
+    Row::new(RowKey { rule: finding.rule.clone(), ..key(record) }, sums, Vec::new())
 }
 
 impl Row {
-    fn new(key: Key, sums: Sums, mut unpriced: Vec<(Unpriced, Sums)>) -> Self {
+    fn new(key: RowKey, sums: Sums, mut unpriced: Vec<(Unpriced, Sums)>) -> Self {
         unpriced.retain(|(_, sums)| *sums != Sums::default());
         Self { key, sums, unpriced }
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::{
     database::{Connection, Cursor, Value},
     error::{HistoryError, Result},
-    record::{Charge, terms_from},
+    record::{ChargeDetail, terms_from},
 };
 use crate::{
     accounting::{ModelPrices, Prices},
@@ -61,14 +61,14 @@ pub struct Unpriced {
 impl Unpriced {
     pub const COLUMNS: [&str; 4] = ["terms", "prompt_above", "prompt_up_to", "rate"];
 
-    pub fn new(charge: &Charge, rate: Rate) -> Self {
+    pub fn new(charge: &ChargeDetail, rate: Rate) -> Self {
         let prompt = charge.tokens[..4].iter().fold(0, |sum: u64, &count| sum.saturating_add(count));
         let up_to = round_up(prompt);
         Self { terms: charge.terms, prompts: [up_to - PROMPT_STEP.cast_signed(), up_to], rate }
     }
 
     /// An estimate compares prompts of many sizes.
-    pub fn of_estimate(charge: &Charge, largest_prompt: u64, rate: Rate) -> Self {
+    pub fn of_estimate(charge: &ChargeDetail, largest_prompt: u64, rate: Rate) -> Self {
         Self { terms: charge.terms, prompts: [0, round_up(largest_prompt)], rate }
     }
 

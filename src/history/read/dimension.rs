@@ -4,7 +4,7 @@ use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    history::{rows::Key, time},
+    history::{rows::RowKey, time},
     wire::Name,
 };
 
@@ -48,7 +48,7 @@ impl Dimension {
         matches!(self, Self::Day | Self::Month | Self::Hour)
     }
 
-    pub(super) fn value(self, time: i64, key: &Key, conversation: &str) -> Name {
+    pub(super) fn value(self, time: i64, key: &RowKey, conversation: &str) -> Name {
         let formatted = |format| format_compact!("{}", time::timestamp(time).strftime(format));
         match self {
             Self::Day => formatted("%Y-%m-%d"),

@@ -12,7 +12,7 @@ use crate::{
     history::{
         database::{Access, Value},
         error::Result,
-        record::{Record, Tool},
+        record::{StoredRecord, ToolDetail},
         sums::Sums,
         time,
         unpriced::LatePrices,
@@ -123,7 +123,7 @@ impl Reader {
             notes.push(format!("Records before {horizon:.0} have expired, so earlier turns may be missing."));
         }
         let mut total = Sums::default();
-        let turn = |record: Record| {
+        let turn = |record: StoredRecord| {
             let sums = records::priced_sums(&record.detail, &prices);
             total += &sums;
             Turn::new(record, &sums)
@@ -134,7 +134,7 @@ impl Reader {
 }
 
 impl Turn {
-    fn new(record: Record, sums: &Sums) -> Self {
+    fn new(record: StoredRecord, sums: &Sums) -> Self {
         let findings = findings::of_record(&record);
         let detail = record.detail;
         Self {
@@ -171,7 +171,7 @@ impl Turn {
 
 impl ToolUse {
     /// `None` for a tool that only bears a share of the estimate.
-    fn new(tool: Tool) -> Option<Self> {
+    fn new(tool: ToolDetail) -> Option<Self> {
         let calls = |[calls, results, result_bytes]: [u64; 3]| Calls { calls, results, result_bytes };
         (tool.programmatic != [0; 3] || tool.direct != [0; 3] || tool.timeouts > 0).then(|| Self {
             programmatic: calls(tool.programmatic),

@@ -9,7 +9,7 @@ use crate::{
         database::{Access, Value},
         error::Result,
         problem::{Severity, problem},
-        record::{self, Record},
+        record::{self, StoredRecord},
         time,
     },
     rules::{self, Action},
@@ -81,7 +81,7 @@ pub(super) fn given(name: &Name) -> Option<Name> {
     (!name.is_empty()).then(|| name.clone())
 }
 
-pub(super) fn of_record(Record { detail, .. }: &Record) -> Vec<Finding> {
+pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<Finding> {
     let overdue = detail.tools.iter().find(|tool| tool.overdue > 0);
     let problem = problem(detail).map(|problem| Finding {
         problem: Some(problem.name.into()),
@@ -99,7 +99,7 @@ pub(super) fn of_record(Record { detail, .. }: &Record) -> Vec<Finding> {
     detail.findings.iter().map(of_rule).chain(problem).collect()
 }
 
-fn of_rule(finding: &record::Finding) -> Finding {
+fn of_rule(finding: &record::FindingDetail) -> Finding {
     let (description, remedy) = match rules::named(&finding.rule) {
         Some(rule) => (rule.finds.replace('`', ""), rule.remedy),
         None => ("A rule of a later release.".to_owned(), "Run `ptc-gateway rules` of that release."),

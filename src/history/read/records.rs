@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::history::{
     database::{Access, Connection, Database, Value},
     error::{HistoryError, Result},
-    record::{Detail, Record},
-    rows::{Key, rows},
+    record::{RecordDetail, StoredRecord},
+    rows::{RowKey, rows},
     sums::Sums,
     unpriced::LatePrices,
 };
@@ -15,11 +15,15 @@ use crate::history::{
 const PAGE: usize = 1000;
 
 /// `clauses` are all of the query after its table.
-pub fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Value]) -> Result<Vec<Record>> {
+pub fn select(
+    connection: &mut dyn Connection,
+    clauses: &str,
+    parameters: &[Value],
+) -> Result<Vec<StoredRecord>> {
     let sql = format!("SELECT time_us, id, request_id, conversation, detail FROM ptc_records {clauses}");
     let mut records = Vec::new();
     connection.query(&sql, parameters, &mut |row| {
-        records.push(Record {
+        records.push(StoredRecord {
             is_app_configured: false,
             member: None,
             time: row.integer()?,
@@ -34,7 +38,7 @@ pub fn select(connection: &mut dyn Connection, clauses: &str, parameters: &[Valu
 }
 
 /// Visits the records of a period in the order of their times.
-pub fn for_each(database: &Database, range: Range<i64>, mut visit: impl FnMut(&Record)) -> Result<()> {
+pub fn for_each(database: &Database, range: Range<i64>, mut visit: impl FnMut(&StoredRecord)) -> Result<()> {
     let clauses =
         format!("WHERE (time_us, id) > ($1, $2) AND time_us < $3 ORDER BY time_us, id LIMIT {PAGE}");
     let mut after = (range.start - 1, i64::MAX);
@@ -59,7 +63,7 @@ pub fn horizon(connection: &mut dyn Connection) -> Result<i64> {
 }
 
 /// A record's rows, with the prices that have become known since.
-pub fn priced_rows(record: &Detail, prices: &LatePrices) -> impl Iterator<Item = (Key, Sums)> {
+pub fn priced_rows(record: &RecordDetail, prices: &LatePrices) -> impl Iterator<Item = (RowKey, Sums)> {
     rows(record).map(|mut row| {
         if let Some(prices) = row.unpriced.first().and_then(|_| prices.of(&row.key.model)) {
             row.unpriced
@@ -71,7 +75,7 @@ pub fn priced_rows(record: &Detail, prices: &LatePrices) -> impl Iterator<Item =
 }
 
 /// All of [`priced_rows`] together.
-pub fn priced_sums(record: &Detail, prices: &LatePrices) -> Sums {
+pub fn priced_sums(record: &RecordDetail, prices: &LatePrices) -> Sums {
     let mut sums = Sums::default();
     priced_rows(record, prices).for_each(|(_, row)| sums += &row);
     sums

@@ -14,7 +14,7 @@ use crate::{
         database::{Access, Connection, Cursor, Value},
         error::{HistoryError, Result},
         record::DROPPED,
-        rows::Key,
+        rows::RowKey,
         sums::Sums,
         time,
         unpriced::{LatePrices, Unpriced},
@@ -164,7 +164,7 @@ impl Scan {
     ) -> Result<()> {
         let parameters = [hours, range.start, range.end].map(Value::Integer);
         let read_place =
-            |row: &mut Cursor| Ok::<_, HistoryError>((row.integer()?, Key::read(|| row.name())?));
+            |row: &mut Cursor| Ok::<_, HistoryError>((row.integer()?, RowKey::read(|| row.name())?));
         connection.query(&self.sql("ptc_totals", &[]), &parameters, &mut |row| {
             let (start, key) = read_place(row)?;
             let sums = Sums::read(|| row.real())?;
@@ -192,7 +192,7 @@ impl Scan {
             let dimension = if column == "fingerprint" { "key" } else { column };
             self.by.iter().any(|by| by.as_str() == dimension || by.is_time() && column == "start_us")
         };
-        let all = || ["start_us"].into_iter().chain(Key::COLUMNS);
+        let all = || ["start_us"].into_iter().chain(RowKey::COLUMNS);
         let selected = all().map(|column| match column {
             _ if is_wanted(column) => column,
             "start_us" => "CAST(0 AS BIGINT)",
@@ -209,7 +209,7 @@ impl Scan {
         )
     }
 
-    fn add(&mut self, time: i64, key: &Key, conversation: &str, sums: &Sums) {
+    fn add(&mut self, time: i64, key: &RowKey, conversation: &str, sums: &Sums) {
         let mut group: Vec<_> = self.by.iter().map(|by| by.value(time, key, conversation)).collect();
         if self.groups.len() >= self.max_groups && !self.groups.contains_key(&group) {
             self.is_cut = true;

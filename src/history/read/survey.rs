@@ -12,7 +12,7 @@ use crate::{
     },
     config::Settings,
     history::{
-        record::{Detail, Record, Tool, terms_from},
+        record::{RecordDetail, StoredRecord, ToolDetail, terms_from},
         unpriced::LatePrices,
     },
     wire::{Name, lacks_ptc},
@@ -58,7 +58,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn add(&mut self, record: &Record) {
+    pub fn add(&mut self, record: &StoredRecord) {
         let Self { room, hasher, counted, .. } = self;
         let detail = &record.detail;
         let Some(app) = entry(&mut self.apps, detail.app.clone(), room) else { return };
@@ -125,7 +125,7 @@ impl<'a> Survey<'a> {
 
 /// The dollars for a token of PTC's prompt in this response, and for one of output. That prompt comes first, so
 /// it is cached if anything is.
-fn rates(detail: &Detail, prices: &LatePrices) -> Option<(f64, f64)> {
+fn rates(detail: &RecordDetail, prices: &LatePrices) -> Option<(f64, f64)> {
     let charge = detail.own_charge().filter(|_| !detail.unpriced)?;
     let [input, read, written_5m, written_1h, _] = charge.tokens;
     let tariff = prices.of(&detail.model)?.tariff(terms_from(charge.terms));
@@ -139,7 +139,7 @@ fn rates(detail: &Detail, prices: &LatePrices) -> Option<(f64, f64)> {
 }
 
 /// Each with its tool or its model. `wait` is that for the request's direct results.
-fn blockers(detail: &Detail, wait: Wait) -> impl Iterator<Item = (BlockerKind, Name)> {
+fn blockers(detail: &RecordDetail, wait: Wait) -> impl Iterator<Item = (BlockerKind, Name)> {
     let forces_any = detail.forced_tool == ANY_TOOL;
     let of_request = [
         (lacks_ptc(detail.model.as_bytes()), BlockerKind::Model, detail.model.clone()),
@@ -148,7 +148,7 @@ fn blockers(detail: &Detail, wait: Wait) -> impl Iterator<Item = (BlockerKind, N
         (forces_any, BlockerKind::ForcedCall, Name::default()),
         (!forces_any && !detail.forced_tool.is_empty(), BlockerKind::ForcedTool, detail.forced_tool.clone()),
     ];
-    let of_tool = move |tool: &Tool| {
+    let of_tool = move |tool: &ToolDetail| {
         let [is_strict, is_recursive, is_not_text] = tool.obstacles;
         let found = [
             (is_strict, BlockerKind::Strict),

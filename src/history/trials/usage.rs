@@ -11,7 +11,7 @@ use crate::{
     history::{
         database::Connection,
         error::Result,
-        record::{Detail, Record},
+        record::{RecordDetail, StoredRecord},
         rows::rows,
         sums::Sums,
     },
@@ -32,7 +32,7 @@ impl MemberRows {
         Self { rows: BTreeMap::new(), call_timeout: call_timeout.as_micros() as i64, has_trouble: false }
     }
 
-    pub fn add(&mut self, record: &Record) {
+    pub fn add(&mut self, record: &StoredRecord) {
         let Some(member) = record.member.as_deref() else { return };
         self.has_trouble |= has_trouble(record);
         let (detail, last) = (&record.detail, record.end());
@@ -64,13 +64,13 @@ impl MemberRows {
 }
 
 /// Whether it is trouble in a changed arm.
-pub fn has_trouble(record: &Record) -> bool {
+pub fn has_trouble(record: &StoredRecord) -> bool {
     record.member.as_ref().is_some_and(|member| member.is_changed())
         && troubles(&record.detail) != Usage::default()
 }
 
 /// Whether more is expected of the conversation, and how it has ended if no more comes.
-fn ending(detail: &Detail, member: &Member) -> (bool, &'static str) {
+fn ending(detail: &RecordDetail, member: &Member) -> (bool, &'static str) {
     let mut called = detail.tools.iter().filter(|tool| tool.programmatic[0] + tool.direct[0] > 0);
     match detail.stop_reason.as_str() {
         _ if detail.outcome != Outcome::Ok.as_str() => (false, FAILED),
@@ -89,7 +89,7 @@ fn ending(detail: &Detail, member: &Member) -> (bool, &'static str) {
     }
 }
 
-fn troubles(detail: &Detail) -> Usage {
+fn troubles(detail: &RecordDetail) -> Usage {
     let has_found = |is_it: fn(&str) -> bool| detail.findings.iter().any(|finding| is_it(&finding.rule));
     Usage {
         bad_requests: (detail.status == 400).into(),
@@ -99,7 +99,7 @@ fn troubles(detail: &Detail) -> Usage {
     }
 }
 
-fn usage(detail: &Detail) -> Usage {
+fn usage(detail: &RecordDetail) -> Usage {
     let mut sums = Sums::default();
     rows(detail).for_each(|row| sums += &row.sums);
     let [estimated_net_usd, estimated_net_usd_low, estimated_net_usd_high] = sums.net_usd();

@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 use super::{batch::Batch, queue::Queue, row_limit::RowLimits};
 use crate::history::{
     error::{HistoryError, Result},
-    record::Record,
+    record::StoredRecord,
     time,
 };
 
@@ -21,9 +21,9 @@ pub struct Backlog {
     /// It may have been committed, so it is repeated as it is.
     failed: Option<Batch>,
     /// The parts of rejected batches, the next one last.
-    parts: Vec<Vec<Record>>,
+    parts: Vec<Vec<StoredRecord>>,
     /// A record that was rejected alone, and why. The batch under way is its note.
-    rejected: Option<(Record, String)>,
+    rejected: Option<(StoredRecord, String)>,
 }
 
 pub struct Written {
@@ -69,15 +69,15 @@ impl Backlog {
     /// `first_note` keeps a note that was rejected, while it is tried again at the present time.
     fn narrow_down(
         &mut self,
-        mut records: Vec<Record>,
+        mut records: Vec<StoredRecord>,
         cause: String,
-        first_note: &mut Option<Record>,
+        first_note: &mut Option<StoredRecord>,
     ) -> Result<()> {
         match &records[..] {
             [note] if note.is_drop_note() => match first_note.take() {
                 // Its time may be what is at fault.
                 None => {
-                    self.parts.push(vec![Record { time: time::now(), ..note.clone() }]);
+                    self.parts.push(vec![StoredRecord { time: time::now(), ..note.clone() }]);
                     *first_note = records.pop();
                 }
                 Some(note) => {
@@ -86,7 +86,7 @@ impl Backlog {
                 }
             },
             [record] => {
-                self.parts.push(vec![Record::of_dropped(record.time, 1)]);
+                self.parts.push(vec![StoredRecord::of_dropped(record.time, 1)]);
                 self.rejected = records.pop().map(|record| (record, cause));
             }
             _ => {
@@ -97,7 +97,7 @@ impl Backlog {
         Ok(())
     }
 
-    fn set_aside(&self, record: &Record, cause: &str) {
+    fn set_aside(&self, record: &StoredRecord, cause: &str) {
         tracing::error!(
             cause,
             request_id = record.request_id.as_str(),

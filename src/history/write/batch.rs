@@ -7,7 +7,7 @@ use crate::history::{
     database::{Connection, Value},
     error::Result,
     problem::severity,
-    record::Record,
+    record::StoredRecord,
     rows::rows,
     trials::MemberRows,
 };
@@ -31,7 +31,7 @@ const CLAIM: &str = "INSERT INTO ptc_writers (id, batch, bytes, written_us) VALU
 struct Encoded {
     /// The first four of the columns.
     numbers: [i64; 4],
-    record: Record,
+    record: StoredRecord,
     detail: String,
 }
 
@@ -60,9 +60,11 @@ impl Batch {
         self.bytes >= MAX_BYTES || self.additions.rows() >= MAX_ROWS_OF_TOTALS
     }
 
-    pub fn add(&mut self, record: Record, limits: &mut RowLimits) {
+    pub fn add(&mut self, record: StoredRecord, limits: &mut RowLimits) {
         self.members.add(&record);
-        let Record { time, id, ref request_id, ref conversation, ref detail, is_app_configured, .. } = record;
+        let StoredRecord {
+            time, id, ref request_id, ref conversation, ref detail, is_app_configured, ..
+        } = record;
         let json = serde_json::to_string(detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
@@ -83,7 +85,7 @@ impl Batch {
         self.records.iter().filter(|encoded| !encoded.record.is_drop_note()).count() as u64
     }
 
-    pub fn into_records(self) -> Vec<Record> {
+    pub fn into_records(self) -> Vec<StoredRecord> {
         self.records.into_iter().map(|encoded| encoded.record).collect()
     }
 

@@ -6,7 +6,7 @@ use crate::{
     history::{
         database::{Connection, Value},
         error::Result,
-        rows::Key,
+        rows::RowKey,
         sums::Sums,
         time,
         unpriced::{LatePrices, Unpriced},
@@ -30,12 +30,12 @@ pub fn apply(connection: &mut dyn Connection, current: &Prices) -> Result<bool> 
     let row = vec![Value::Text(&model), Value::Text(&json)];
     connection.insert("ptc_late_prices", &["model", "prices"], &[row], "ON CONFLICT DO NOTHING")?;
 
-    let columns = [&Key::COLUMNS[..], &Unpriced::COLUMNS, &Sums::COLUMNS].concat().join(", ");
+    let columns = [&RowKey::COLUMNS[..], &Unpriced::COLUMNS, &Sums::COLUMNS].concat().join(", ");
     let take =
         format!("DELETE FROM ptc_unpriced WHERE model = $1 AND start_us = $2 RETURNING hours, {columns}");
     let mut additions = Additions::default();
     connection.query(&take, &[Value::Text(&model), Value::Integer(start)], &mut |row| {
-        let place = (row.integer()?, start, Key::read(|| row.name())?);
+        let place = (row.integer()?, start, RowKey::read(|| row.name())?);
         let factor = Unpriced::read(row)?.factor(&prices);
         additions.add_at(place, &Sums::read(|| row.real())?.times(factor));
         Ok(())

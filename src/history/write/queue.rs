@@ -7,7 +7,7 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::history::{record::Record, time};
+use crate::history::{record::StoredRecord, time};
 
 /// Drops are counted by the hour, for a month at most. Later ones count towards the last of those hours.
 const MAX_DROP_HOURS: usize = 31 * 24;
@@ -34,7 +34,7 @@ pub struct Queue {
 
 #[derive(Default)]
 struct QueueState {
-    records: VecDeque<Record>,
+    records: VecDeque<StoredRecord>,
     bytes: usize,
     /// By hour: the time of the first dropped record, and their number.
     drops: BTreeMap<i64, (i64, u64)>,
@@ -54,7 +54,7 @@ impl Queue {
     }
 
     /// Drops the record if the queue is full.
-    pub fn push(&self, record: Record) {
+    pub fn push(&self, record: StoredRecord) {
         let size = record.size();
         let mut state = self.state.lock();
         if state.bytes + size > self.max_bytes {
@@ -75,7 +75,7 @@ impl Queue {
         }
     }
 
-    pub fn pop(&self) -> Option<Record> {
+    pub fn pop(&self) -> Option<StoredRecord> {
         let mut state = self.state.lock();
         let record = state.records.pop_front()?;
         state.bytes -= record.size();
@@ -87,9 +87,9 @@ impl Queue {
     }
 
     /// Records that tell readers what has been dropped since the last call.
-    pub fn take_drops(&self) -> Vec<Record> {
+    pub fn take_drops(&self) -> Vec<StoredRecord> {
         let drops = std::mem::take(&mut self.state.lock().drops);
-        drops.into_values().map(|(time, count)| Record::of_dropped(time, count)).collect()
+        drops.into_values().map(|(time, count)| StoredRecord::of_dropped(time, count)).collect()
     }
 
     pub fn stats(&self) -> HistoryStats {

@@ -6,7 +6,7 @@ use foldhash::quality::RandomState;
 
 use crate::{
     history::{
-        rows::{Key, Row},
+        rows::{Row, RowKey},
         time,
     },
     wire::{Name, OTHER},
@@ -14,7 +14,7 @@ use crate::{
 
 /// Past the limit, names are given up in these steps. Each step may go a further quarter past it. The model
 /// goes last, since a late price needs it.
-const FOLDS: [fn(&mut Key); 3] = [
+const FOLDS: [fn(&mut RowKey); 3] = [
     |key| [&mut key.fingerprint, &mut key.tool].into_iter().for_each(fold),
     |key| fold(&mut key.app),
     |key| fold(&mut key.model),
@@ -94,13 +94,13 @@ impl RowLimits {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::{record::Detail, rows::rows};
+    use crate::history::{record::RecordDetail, rows::rows};
 
     #[test]
     fn made_up_apps_do_not_crowd_out_one_that_the_settings_name() {
         let mut limit = RowLimit::new(4);
         let mut stored_as = |app: &str, keeps_app| {
-            let mut row = rows(&Detail { app: app.into(), ..Detail::default() }).next().unwrap();
+            let mut row = rows(&RecordDetail { app: app.into(), ..RecordDetail::default() }).next().unwrap();
             limit.admit(0, &mut row, keeps_app);
             row.key.app
         };

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::history::{
     database::{Connection, Value},
     error::{HistoryError, Result},
-    rows::{Key, Row},
+    rows::{Row, RowKey},
     sums::Sums,
     time,
     unpriced::Unpriced,
@@ -16,14 +16,14 @@ use crate::history::{
 const ROWS_PER_STATEMENT: usize = 500;
 
 /// A row's `hours`, its `start_us`, and its names.
-pub type Place = (i64, i64, Key);
+pub type Place = (i64, i64, RowKey);
 
 /// Sorted, so that all writers lock rows in one order, and none waits for another in a circle.
 #[derive(Default)]
 pub struct Additions {
     totals: BTreeMap<Place, Sums>,
     /// By the start of an hour. These go to that hour and to its day.
-    hourly: HashMap<(i64, Key), Sums>,
+    hourly: HashMap<(i64, RowKey), Sums>,
     unpriced: BTreeMap<(Place, Unpriced), Sums>,
 }
 
@@ -58,7 +58,7 @@ impl Additions {
     }
 }
 
-fn places(time: i64, key: &Key) -> [Place; 2] {
+fn places(time: i64, key: &RowKey) -> [Place; 2] {
     [1, 24].map(|hours| (hours, time::floor(time, hours * time::HOUR), key.clone()))
 }
 
@@ -75,7 +75,7 @@ fn upsert<'a>(
 ) -> Result<()> {
     let mut rows = rows.peekable();
     while rows.peek().is_some() {
-        let keys = [&["hours", "start_us"], &Key::COLUMNS[..], more_keys].concat();
+        let keys = [&["hours", "start_us"], &RowKey::COLUMNS[..], more_keys].concat();
         let sums = Sums::COLUMNS.map(|column| format!("{column} = {table}.{column} + excluded.{column}"));
         let conflict = format!("ON CONFLICT ({}) DO UPDATE SET {}", keys.join(", "), sums.join(", "));
         let chunk: Vec<_> = rows.by_ref().take(ROWS_PER_STATEMENT).collect();

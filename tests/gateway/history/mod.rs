@@ -39,7 +39,7 @@ mod trials;
 use jiff::Timestamp;
 use ptc_gateway::{
     RecordConsumer, Sources,
-    internals::{History, Record},
+    internals::{History, StoredRecord},
 };
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -147,11 +147,11 @@ fn now() -> i64 {
 }
 
 /// A request of any time, which traffic cannot make. It cost a dollar for each of its output tokens.
-fn record(time: i64, app: &str, usd: u64) -> Record {
+fn record(time: i64, app: &str, usd: u64) -> StoredRecord {
     let charge = json!({"tokens": [0, 0, 0, 0, usd], "usd": usd});
     let detail =
         json!({"app": app, "route": "messages", "outcome": "ok", "model": "model", "charges": [charge]});
-    Record {
+    StoredRecord {
         is_app_configured: false,
         member: None,
         time,
@@ -163,7 +163,7 @@ fn record(time: i64, app: &str, usd: u64) -> Record {
 }
 
 /// Writes records as a gateway would, and applies these settings' expiry.
-fn write(database: &Database, settings: Settings, records: impl IntoIterator<Item = Record>) {
+fn write(database: &Database, settings: Settings, records: impl IntoIterator<Item = StoredRecord>) {
     let url = database.url();
     let given = [("history.url", url.as_str()), ("history.flush_timeout", "2m"), ("history.queue", "1GiB")];
     let sources = given

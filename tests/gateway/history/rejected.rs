@@ -70,7 +70,7 @@ async fn a_database_that_rejects_every_record_counts_as_down_and_loses_none(data
 }
 
 /// Gives the numbers of records that were written, dropped, and left in the queue.
-fn try_to_write(database: &Database, records: impl IntoIterator<Item = Record>) -> [u64; 3] {
+fn try_to_write(database: &Database, records: impl IntoIterator<Item = StoredRecord>) -> [u64; 3] {
     let sources = Sources::default().set("history.url", &database.url()).set("history.flush_timeout", "30s");
     let history = History::from_settings(&sources.load().unwrap()).unwrap().unwrap();
     records.into_iter().for_each(|record| history.add(record));
