@@ -9,6 +9,7 @@ mod bytes_per_token;
 mod consumer;
 mod conversation;
 mod deadline;
+mod detail;
 mod estimate;
 #[cfg(test)]
 mod fixtures;
@@ -21,11 +22,14 @@ mod prices;
 mod record;
 mod request;
 mod response;
+mod rows;
 mod saving;
+mod sums;
 mod token_estimator;
 mod tools;
 mod totals;
 pub mod trial;
+mod unpriced;
 mod volume;
 
 pub use advice::{Advice, advise};
@@ -34,6 +38,9 @@ pub use bytes_per_token::{Calibration, Generation};
 pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};
+pub use detail::{
+    ChargeDetail, DROPPED, FindingDetail, MISSED_DEADLINE, RecordDetail, ToolDetail, terms_from,
+};
 pub use estimate::SavingFactors;
 pub use habits::{ANY_TOOL, Habits};
 pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Skipped, Uninspected, Unmetered, WaitCause};
@@ -42,6 +49,10 @@ pub use prices::{ModelPrices, Prices, Rates, Tariff};
 pub use record::{Attribution, ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
 pub use request::{RequestSummary, ToolResult};
 pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};
+pub use rows::{Row, RowKey, rows};
 pub use saving::{Amount, AmountRange, Saving};
+pub use sums::Sums;
+pub(crate) use sums::sums;
 pub use tools::{CallCounts, Obstacles, ToolActivity};
 pub use totals::{ActionCounts, AppTotals, PAIRS_PER_NAME, SavingTotals, ToolTotals, Totals};
+pub use unpriced::{Rate, Unpriced};

@@ -6,8 +6,6 @@ mod location;
 mod problem;
 mod read;
 mod record;
-mod rows;
-mod sums;
 mod time;
 mod trials;
 mod unpriced;

@@ -1,8 +1,7 @@
 //! What went wrong in a record, other than what a rule found.
 
-use super::record::{DROPPED, MISSED_DEADLINE, RecordDetail};
 use crate::{
-    accounting::{Outcome, WaitCause},
+    accounting::{DROPPED, MISSED_DEADLINE, Outcome, RecordDetail, WaitCause},
     rules::Action,
 };
 

@@ -3,10 +3,7 @@
 use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    history::{rows::RowKey, time},
-    wire::Name,
-};
+use crate::{accounting::RowKey, history::time, wire::Name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

@@ -9,11 +9,11 @@ use super::{
     records,
 };
 use crate::{
+    accounting::{Sums, ToolDetail},
     history::{
         database::{Access, Value},
         error::Result,
-        record::{StoredRecord, ToolDetail},
-        sums::Sums,
+        record::StoredRecord,
         time,
         unpriced::LatePrices,
     },

@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Period, Reader, records};
 use crate::{
+    accounting::FindingDetail,
     history::{
         database::{Access, Value},
         error::Result,
         problem::{Severity, problem},
-        record::{self, StoredRecord},
+        record::StoredRecord,
         time,
     },
     rules::{self, Action},
@@ -99,7 +100,7 @@ pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<Findi
     detail.findings.iter().map(of_rule).chain(problem).collect()
 }
 
-fn of_rule(finding: &record::FindingDetail) -> Finding {
+fn of_rule(finding: &FindingDetail) -> Finding {
     let (description, remedy) = match rules::named(&finding.rule) {
         Some(rule) => (rule.finds.replace('`', ""), rule.remedy),
         None => ("A rule of a later release.".to_owned(), "Run `ptc-gateway rules` of that release."),

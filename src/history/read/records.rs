@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use crate::history::{
-    database::{Access, Connection, Database, Value},
-    error::{HistoryError, Result},
-    record::{RecordDetail, StoredRecord},
-    rows::{RowKey, rows},
-    sums::Sums,
-    unpriced::LatePrices,
+use crate::{
+    accounting::{RecordDetail, RowKey, Sums, rows},
+    history::{
+        database::{Access, Connection, Database, Value},
+        error::{HistoryError, Result},
+        record::StoredRecord,
+        unpriced::LatePrices,
+    },
 };
 
 /// Between two pages, the writer gets its turn on the connection.

@@ -4,10 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dimension, Period, Reader};
 use crate::{
-    history::{
-        error::{HistoryError, Result},
-        sums::Sums,
-    },
+    accounting::Sums,
+    history::error::{HistoryError, Result},
     wire::Name,
 };
 

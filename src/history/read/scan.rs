@@ -10,14 +10,12 @@ use super::{
     segments::{self, Source},
 };
 use crate::{
+    accounting::{DROPPED, RowKey, Sums},
     history::{
         database::{Access, Connection, Cursor, Value},
         error::{HistoryError, Result},
-        record::DROPPED,
-        rows::RowKey,
-        sums::Sums,
         time,
-        unpriced::{LatePrices, Unpriced},
+        unpriced::{self, LatePrices},
     },
     wire::{Name, OTHER},
 };
@@ -172,9 +170,9 @@ impl Scan {
             self.add(start, &key, "", &sums);
             Ok(())
         })?;
-        let sql = self.sql("ptc_unpriced", &[&["model"], &Unpriced::COLUMNS[..]].concat());
+        let sql = self.sql("ptc_unpriced", &[&["model"], &unpriced::COLUMNS[..]].concat());
         connection.query(&sql, &parameters, &mut |row| {
-            let ((start, key), model, unpriced) = (read_place(row)?, row.text()?, Unpriced::read(row)?);
+            let ((start, key), model, unpriced) = (read_place(row)?, row.text()?, unpriced::read(row)?);
             match prices.of(model) {
                 Some(prices) => {
                     self.add(start, &key, "", &Sums::read(|| row.real())?.times(unpriced.factor(&prices)))

@@ -7,12 +7,11 @@ use jiff::Timestamp;
 use super::{Dimension, Period, Reader, parse_time};
 use crate::{
     accounting::{
-        ActionCounts, Amount, AmountRange, AppTotals, Obstacles, Outcome, Saving, SavingTotals, ToolTotals,
-        Totals,
+        ActionCounts, Amount, AmountRange, AppTotals, Obstacles, Outcome, Saving, SavingTotals, Sums,
+        ToolTotals, Totals,
     },
     history::{
         error::{HistoryError, Result},
-        sums::Sums,
         time,
     },
     rules,

@@ -7,14 +7,12 @@ use foldhash::{HashMap, HashSet, quality::RandomState};
 use super::records;
 use crate::{
     accounting::{
-        ANY_TOOL, Amount, AmountRange, Wait,
+        ANY_TOOL, Amount, AmountRange, RecordDetail, ToolDetail, Wait,
         plan::{AppTraffic, BlockerKind, SCRIPT_TOKENS},
+        terms_from,
     },
     config::Settings,
-    history::{
-        record::{RecordDetail, StoredRecord, ToolDetail, terms_from},
-        unpriced::LatePrices,
-    },
+    history::{record::StoredRecord, unpriced::LatePrices},
     wire::{Name, lacks_ptc},
 };
 

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::definitions::read_arm;
 use crate::{
-    accounting::trial::{Member, Trial},
+    accounting::{
+        sums,
+        trial::{Member, Trial},
+    },
     history::{
         database::{Connection, Cursor, Value},
         error::Result,
-        sums::sums,
         time,
     },
     wire::Name,

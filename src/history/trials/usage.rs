@@ -7,14 +7,8 @@ use std::{
 
 use super::members::{self, FAILED, FINISHED, Row, Usage};
 use crate::{
-    accounting::{Outcome, trial::Member},
-    history::{
-        database::Connection,
-        error::Result,
-        record::{RecordDetail, StoredRecord},
-        rows::rows,
-        sums::Sums,
-    },
+    accounting::{Outcome, RecordDetail, Sums, rows, trial::Member},
+    history::{database::Connection, error::Result, record::StoredRecord},
     rules::{finds_damaged_history, finds_late_result},
 };
 

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use super::{row_limit::RowLimits, totals::Additions};
-use crate::history::{
-    database::{Connection, Value},
-    error::Result,
-    problem::severity,
-    record::StoredRecord,
-    rows::rows,
-    trials::MemberRows,
+use crate::{
+    accounting::rows,
+    history::{
+        database::{Connection, Value},
+        error::Result,
+        problem::severity,
+        record::StoredRecord,
+        trials::MemberRows,
+    },
 };
 
 const MAX_BYTES: i64 = 1 << 20;

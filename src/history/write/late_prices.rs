@@ -2,14 +2,12 @@
 
 use super::totals::Additions;
 use crate::{
-    accounting::Prices,
+    accounting::{Prices, RowKey, Sums},
     history::{
         database::{Connection, Value},
         error::Result,
-        rows::RowKey,
-        sums::Sums,
         time,
-        unpriced::{LatePrices, Unpriced},
+        unpriced::{self, LatePrices},
     },
 };
 
@@ -30,13 +28,13 @@ pub fn apply(connection: &mut dyn Connection, current: &Prices) -> Result<bool> 
     let row = vec![Value::Text(&model), Value::Text(&json)];
     connection.insert("ptc_late_prices", &["model", "prices"], &[row], "ON CONFLICT DO NOTHING")?;
 
-    let columns = [&RowKey::COLUMNS[..], &Unpriced::COLUMNS, &Sums::COLUMNS].concat().join(", ");
+    let columns = [&RowKey::COLUMNS[..], &unpriced::COLUMNS, &Sums::COLUMNS].concat().join(", ");
     let take =
         format!("DELETE FROM ptc_unpriced WHERE model = $1 AND start_us = $2 RETURNING hours, {columns}");
     let mut additions = Additions::default();
     connection.query(&take, &[Value::Text(&model), Value::Integer(start)], &mut |row| {
         let place = (row.integer()?, start, RowKey::read(|| row.name())?);
-        let factor = Unpriced::read(row)?.factor(&prices);
+        let factor = unpriced::read(row)?.factor(&prices);
         additions.add_at(place, &Sums::read(|| row.real())?.times(factor));
         Ok(())
     })?;

@@ -5,10 +5,8 @@ use std::{collections::HashMap, hash::BuildHasher};
 use foldhash::quality::RandomState;
 
 use crate::{
-    history::{
-        rows::{Row, RowKey},
-        time,
-    },
+    accounting::{Row, RowKey},
+    history::time,
     wire::{Name, OTHER},
 };
 
@@ -94,7 +92,7 @@ impl RowLimits {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::{record::RecordDetail, rows::rows};
+    use crate::accounting::{RecordDetail, rows};
 
     #[test]
     fn made_up_apps_do_not_crowd_out_one_that_the_settings_name() {

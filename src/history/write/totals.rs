@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::history::{
-    database::{Connection, Value},
-    error::{HistoryError, Result},
-    rows::{Row, RowKey},
-    sums::Sums,
-    time,
-    unpriced::Unpriced,
+use crate::{
+    accounting::{Row, RowKey, Sums, Unpriced},
+    history::{
+        database::{Connection, Value},
+        error::{HistoryError, Result},
+        time,
+        unpriced::{self},
+    },
 };
 
 const ROWS_PER_STATEMENT: usize = 500;
@@ -47,9 +48,11 @@ impl Additions {
     }
 
     pub fn write(&self, connection: &mut dyn Connection) -> Result<()> {
-        let unpriced =
-            self.unpriced.iter().map(|((place, unpriced), sums)| values(place, &unpriced.values(), sums));
-        upsert(connection, "ptc_unpriced", &Unpriced::COLUMNS, unpriced)?;
+        let unpriced = self
+            .unpriced
+            .iter()
+            .map(|((place, unpriced), sums)| values(place, &unpriced::values(unpriced), sums));
+        upsert(connection, "ptc_unpriced", &unpriced::COLUMNS, unpriced)?;
         let mut totals = self.totals.clone();
         for ((hour, key), sums) in &self.hourly {
             places(*hour, key).into_iter().for_each(|place| *totals.entry(place).or_default() += sums);

@@ -3,15 +3,10 @@
 use std::time::Duration;
 
 use super::{
-    record::{ChargeDetail, FindingDetail, RecordDetail, ToolDetail},
-    sums::Sums,
-    unpriced::{Rate, Unpriced},
+    ActionCounts, ChargeDetail, FindingDetail, Outcome, Rate, RecordDetail, RouteKind, Sums, ToolDetail,
+    Unpriced, Wait,
 };
-use crate::{
-    accounting::{ActionCounts, Outcome, RouteKind, Wait},
-    rules::Action,
-    wire::Name,
-};
+use crate::{rules::Action, wire::Name};
 
 /// The names that a row of totals is kept under. Each is empty where it does not apply.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

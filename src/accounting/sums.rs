@@ -31,7 +31,7 @@ macro_rules! sums {
         }
     };
 }
-pub(super) use sums;
+pub(crate) use sums;
 
 sums! {
     Sums:

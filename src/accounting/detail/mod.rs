@@ -1,0 +1,278 @@
+//! What is kept of a record, and what all totals are summed from.
+//!
+//! Its JSON is the history's stored format: a field may be added, but none may be renamed or change its meaning.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Amount, Bill, CallCounts, Charge, ExchangeRecord, MissedDeadline, RuleFinding, SavingFactors,
+    ToolActivity,
+};
+use crate::{
+    rules::{Action, Arm},
+    wire::{Name, Terms},
+};
+
+/// The `outcome` of the records that are not exchanges.
+pub const MISSED_DEADLINE: &str = "missed_deadline";
+pub const DROPPED: &str = "dropped";
+
+/// Defines a struct whose JSON leaves out each field that is empty or zero.
+macro_rules! sparse {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
+        pub struct $name {
+            $($(#[$field_doc])* #[serde(skip_serializing_if = "is_default")] pub $field: $type,)*
+        }
+    };
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+sparse! {
+    RecordDetail {
+        app: Name,
+        team: Name,
+        key: Name,
+        route: Name,
+        outcome: Name,
+        status: u16,
+        ms: u64,
+        /// The model that answered, or else the requested one.
+        model: Name,
+        stop_reason: Name,
+        trace_id: Name,
+        error_type: Name,
+        error: String,
+        unforeseen: bool,
+        uninspected: Vec<Name>,
+        unmetered: Name,
+        unsampled: bool,
+        partial: bool,
+        findings: Vec<FindingDetail>,
+        charges: Vec<ChargeDetail>,
+        /// The model had no price, so no estimate has dollars.
+        unpriced: bool,
+        /// With `unpriced`: the tokens of the largest prompt, billed or direct, that the estimate compared.
+        largest_prompt: u64,
+        /// The estimated output that a cut stream did not report: low, central, high.
+        unreported: [Quantity; 3],
+        tools: Vec<ToolDetail>,
+        code_runs: u64,
+        code_errors: Vec<Name>,
+        container_seconds: f64,
+        container_usd: f64,
+        /// The milliseconds that a pause waited for this request's results, and those that it was allowed.
+        wait: Option<[u64; 2]>,
+        /// Why a deadline was missed.
+        cause: Name,
+        dropped: u64,
+        trial: Name,
+        arm: Option<Arm>,
+        /// The trial changed its tools.
+        changed: bool,
+        /// It offered tools, and `tools` is empty.
+        unused_tools: bool,
+        parallel_disabled: bool,
+        /// The tool that `tool_choice` names, or `*` for `any`.
+        forced_tool: Name,
+        text_after_results: bool,
+        code_tool_conflict: bool,
+        follows_up: bool,
+    }
+}
+
+/// Tokens, then dollars.
+pub type Quantity = [f64; 2];
+
+sparse! {
+    FindingDetail {
+        rule: Name,
+        action: Option<Action>,
+        would: Option<Action>,
+        pointer: Name,
+        count: u64,
+    }
+}
+
+sparse! {
+    ChargeDetail {
+        /// Empty for the record's own.
+        model: Name,
+        /// Input, cache read, 5-minute cache write, 1-hour cache write, output.
+        tokens: [u64; 5],
+        web_searches: u64,
+        usd: Option<f64>,
+        /// See [`terms_from`].
+        terms: u8,
+    }
+}
+
+sparse! {
+    ToolDetail {
+        name: Name,
+        /// Calls, results, and the results' bytes.
+        programmatic: [u64; 3],
+        direct: [u64; 3],
+        timeouts: u64,
+        overdue: u64,
+        /// Strict, a recursive schema, results that are not text.
+        obstacles: [bool; 3],
+        /// Avoided, overhead, the low net, the high net.
+        estimate: [Quantity; 4],
+        /// For a model without prices: those four for each class of token, to be multiplied by its rate.
+        factors: Option<Box<[[f64; 4]; 5]>>,
+        direct_input: Quantity,
+    }
+}
+
+impl RecordDetail {
+    pub fn of_exchange(record: &ExchangeRecord) -> Self {
+        let response = &record.response;
+        let model = response.model.as_ref().or(record.requested_model.as_ref()).cloned().unwrap_or_default();
+        let charges = response.bill.iter().flat_map(|bill| &bill.charges);
+        let container = response.container.as_ref().filter(|container| !container.free);
+        let finding = |finding: &RuleFinding| FindingDetail {
+            rule: Name::const_new(finding.rule),
+            action: Some(finding.action),
+            would: finding.would,
+            pointer: finding.pointer.clone(),
+            count: finding.count as u64,
+        };
+        Self {
+            app: record.app.clone(),
+            team: record.team.clone().unwrap_or_default(),
+            key: record.key.clone().unwrap_or_default(),
+            route: Name::const_new(record.route.as_str()),
+            outcome: Name::const_new(record.outcome.as_str()),
+            status: record.status.unwrap_or(0),
+            ms: record.duration.as_millis() as u64,
+            stop_reason: response.stop_reason.clone().unwrap_or_default(),
+            trace_id: record.trace.as_ref().map(|trace| trace.trace_id().into()).unwrap_or_default(),
+            error_type: record.error_type.clone().unwrap_or_default(),
+            error: record.error.clone().unwrap_or_default(),
+            unforeseen: response.unforeseen_refusal,
+            uninspected: record.uninspected.iter().map(|reason| Name::const_new(reason.as_str())).collect(),
+            unmetered: Name::const_new(record.unmetered.map_or("", |reason| reason.as_str())),
+            unsampled: response.unsampled,
+            partial: response.partial,
+            findings: record.findings.iter().map(finding).collect(),
+            charges: charges.map(|charge| ChargeDetail::new(charge, &model)).collect(),
+            unpriced: !response.is_priced && response.tokens.is_some(),
+            largest_prompt: (response.tools.iter())
+                .filter_map(|tool| Some(tool.factors.as_ref()?.input.largest_prompt.ceil() as u64))
+                .max()
+                .unwrap_or(0),
+            unreported: (response.unreported_output)
+                .map(|output| [output.low, output.central, output.high].map(quantity))
+                .unwrap_or_default(),
+            tools: response
+                .tools
+                .iter()
+                .map(|tool| ToolDetail::new(tool, response.saving.is_some()))
+                .collect(),
+            code_runs: response.code_runs,
+            code_errors: response.code_errors.clone(),
+            container_seconds: container.map_or(0.0, |container| round(container.seconds, 3)),
+            container_usd: container.map_or(0.0, |container| round(container.usd, 10)),
+            wait: response.wait.map(|wait| [wait.taken, wait.allowed].map(|time| time.as_millis() as u64)),
+            trial: record.member.as_ref().map(|member| member.trial.name.clone()).unwrap_or_default(),
+            arm: record.member.as_ref().map(|member| member.arm),
+            changed: record.member.as_ref().is_some_and(|member| member.is_changed()),
+            unused_tools: response.tools.is_empty()
+                && response.bill.as_ref().is_some_and(Bill::offered_tools),
+            parallel_disabled: record.habits.parallel_disabled,
+            forced_tool: record.habits.forced_tool.clone(),
+            text_after_results: record.habits.text_after_results,
+            code_tool_conflict: record.habits.code_tool_conflict,
+            follows_up: record.habits.follows_up,
+            model,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_missed_deadline(record: &MissedDeadline) -> Self {
+        Self {
+            app: record.app.clone(),
+            team: record.team.clone().unwrap_or_default(),
+            outcome: Name::const_new(MISSED_DEADLINE),
+            tools: vec![ToolDetail {
+                name: record.tool.clone(),
+                overdue: record.calls,
+                ..ToolDetail::default()
+            }],
+            cause: Name::const_new(record.cause.as_str()),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_dropped(count: u64) -> Self {
+        Self { outcome: Name::const_new(DROPPED), dropped: count, ..Self::default() }
+    }
+
+    pub fn is_exchange(&self) -> bool {
+        self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
+    }
+
+    /// That of the response's own model.
+    pub fn own_charge(&self) -> Option<&ChargeDetail> {
+        self.charges.iter().find(|charge| charge.model.is_empty())
+    }
+}
+
+impl ChargeDetail {
+    fn new(charge: &Charge, own_model: &str) -> Self {
+        let Terms { fast, us_only, batch } = charge.terms;
+        Self {
+            model: if charge.model == own_model { Name::default() } else { charge.model.clone() },
+            tokens: charge.tokens.into(),
+            web_searches: charge.web_searches,
+            usd: charge.usd.map(|usd| round(usd, 12)),
+            terms: u8::from(fast) | u8::from(us_only) << 1 | u8::from(batch) << 2,
+        }
+    }
+}
+
+pub fn terms_from(bits: u8) -> Terms {
+    Terms { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
+}
+
+impl ToolDetail {
+    /// The tools' shares add up to the exchange's estimate, so they count only if it has one.
+    fn new(tool: &ToolActivity, is_estimated: bool) -> Self {
+        let counts = |counts: CallCounts| [counts.calls, counts.results, counts.result_bytes];
+        let saving = if is_estimated { tool.saving } else { Default::default() };
+        let factors =
+            |of: &SavingFactors| [of.avoided, of.overhead, of.net_low, of.net_high].map(|by| round(by, 3));
+        Self {
+            name: tool.tool.clone(),
+            programmatic: counts(tool.programmatic),
+            direct: counts(tool.direct),
+            timeouts: tool.timeouts,
+            overdue: 0,
+            obstacles: [
+                tool.obstacles.strict,
+                tool.obstacles.recursive_schema,
+                tool.obstacles.non_text_results,
+            ],
+            estimate: [saving.avoided, saving.overhead, saving.net().low, saving.net().high].map(quantity),
+            factors: (tool.factors.as_ref().filter(|_| is_estimated))
+                .map(|by_class| Box::new(by_class.map(factors).into())),
+            direct_input: quantity(tool.direct_input),
+        }
+    }
+}
+
+fn quantity(amount: Amount) -> Quantity {
+    [round(amount.tokens, 2), round(amount.usd, 9)]
+}
+
+/// The digits that are cut are noise, and would be a third of a record.
+fn round(number: f64, decimals: i32) -> f64 {
+    let scale = 10_f64.powi(decimals);
+    (number * scale).round() / scale
+}
