@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{WaitCause, record::as_millis};
 use crate::wire::Name;
@@ -12,12 +12,16 @@ use crate::wire::Name;
 const NEAR_DEADLINE: f64 = 0.75;
 
 /// The time from a pause until its results first came.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wait {
-    #[serde(rename = "ms", serialize_with = "as_millis")]
+    #[serde(rename = "ms", serialize_with = "as_millis", deserialize_with = "from_millis")]
     pub taken: Duration,
-    #[serde(rename = "allowed_ms", serialize_with = "as_millis")]
+    #[serde(rename = "allowed_ms", serialize_with = "as_millis", deserialize_with = "from_millis")]
     pub allowed: Duration,
+}
+
+fn from_millis<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    u64::deserialize(deserializer).map(Duration::from_millis)
 }
 
 impl Wait {

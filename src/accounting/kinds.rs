@@ -59,6 +59,11 @@ named_values! {
 }
 
 impl Outcome {
+    /// `None` for a record that is no exchange.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|outcome| outcome.as_str() == name)
+    }
+
     /// Whether the gateway itself turned the request away.
     pub fn is_refusal(self) -> bool {
         matches!(self, Self::Refused | Self::Rejected)

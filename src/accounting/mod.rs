@@ -38,9 +38,7 @@ pub use bytes_per_token::{Calibration, Generation};
 pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};
-pub use detail::{
-    ChargeDetail, DROPPED, FindingDetail, MISSED_DEADLINE, RecordDetail, ToolDetail, terms_from,
-};
+pub use detail::{ChargeDetail, DROPPED, FindingDetail, MISSED_DEADLINE, RecordDetail, ToolDetail};
 pub use estimate::SavingFactors;
 pub use habits::{ANY_TOOL, Habits};
 pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Skipped, Uninspected, Unmetered, WaitCause};

@@ -1,12 +1,9 @@
-//! What one record adds to the totals. Writing and reading both use this, so they cannot disagree.
-
-use std::time::Duration;
+//! The rows of totals that one record adds to.
 
 use super::{
-    ActionCounts, ChargeDetail, FindingDetail, Outcome, Rate, RecordDetail, RouteKind, Sums, ToolDetail,
-    Unpriced, Wait,
+    ChargeDetail, FindingDetail, Rate, RecordDetail, Sums, ToolDetail, Unpriced, detail::SavingParts,
 };
-use crate::{rules::Action, wire::Name};
+use crate::wire::Name;
 
 /// The names that a row of totals is kept under. Each is empty where it does not apply.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,50 +74,23 @@ fn for_estimate(record: &RecordDetail, rate: Rate) -> Unpriced {
     Unpriced::of_estimate(&own_charge(record), record.largest_prompt, rate)
 }
 
-fn has_estimate(tool: &ToolDetail) -> bool {
-    tool.estimate != [[0.0; 2]; 4]
-}
-
 fn request_row(record: &RecordDetail) -> Row {
-    let is_estimated = record.tools.iter().any(has_estimate);
-    let is_refusal =
-        Outcome::ALL.iter().any(|outcome| outcome.is_refusal() && record.outcome == outcome.as_str());
-    let [[low, low_usd], [central, central_usd], [high, high_usd]] = record.unreported;
-    let mut sums = Sums {
-        requests: record.is_exchange().into(),
-        messages_requests: (record.route == RouteKind::Messages.as_str()).into(),
-        refused_requests: is_refusal.into(),
-        unmetered_requests: (!record.unmetered.is_empty()).into(),
-        billed_responses: (!record.charges.is_empty()).into(),
-        unsampled_responses: record.unsampled.into(),
-        estimated_responses: is_estimated.into(),
-        estimated_unreported_tokens: central,
-        estimated_unreported_tokens_low: low,
-        estimated_unreported_tokens_high: high,
-        estimated_unreported_usd: central_usd,
-        estimated_unreported_usd_low: low_usd,
-        estimated_unreported_usd_high: high_usd,
-        estimated_container_seconds: record.container_seconds,
-        estimated_container_usd: record.container_usd,
-        dropped_records: record.dropped as f64,
-        ..Sums::default()
-    };
+    let sums = Sums::of_request(record);
     let mut unpriced = Vec::new();
     if record.unpriced {
-        let estimate = Sums { estimated_unpriced_responses: is_estimated.into(), ..Sums::default() };
-        let unreported = Sums { estimated_unreported_unpriced_tokens: central, ..Sums::default() };
+        let (zero, charge) = (Sums::default, own_charge(record));
+        let estimate = Sums { estimated_unpriced_responses: -sums.estimated_unpriced_responses, ..zero() };
+        let unreported =
+            Sums { estimated_unreported_unpriced_tokens: -sums.estimated_unreported_tokens, ..zero() };
         let output = Sums {
-            estimated_unreported_usd: central,
-            estimated_unreported_usd_low: low,
-            estimated_unreported_usd_high: high,
-            ..Sums::default()
+            estimated_unreported_usd: sums.estimated_unreported_tokens,
+            estimated_unreported_usd_low: sums.estimated_unreported_tokens_low,
+            estimated_unreported_usd_high: sums.estimated_unreported_tokens_high,
+            ..zero()
         };
-        sums += &estimate;
-        sums += &unreported;
-        let charge = own_charge(record);
         unpriced = vec![
-            (for_estimate(record, Rate::One), estimate.times(-1.0)),
-            (Unpriced::new(&charge, Rate::One), unreported.times(-1.0)),
+            (for_estimate(record, Rate::One), estimate),
+            (Unpriced::new(&charge, Rate::One), unreported),
             (Unpriced::new(&charge, Rate::Output), output),
         ];
     }
@@ -128,33 +98,18 @@ fn request_row(record: &RecordDetail) -> Row {
 }
 
 fn charge_row(record: &RecordDetail, charge: &ChargeDetail) -> Row {
-    let tokens = charge.tokens.map(|count| count as f64);
-    let [
-        uncached_input_tokens,
-        cache_read_tokens,
-        cache_write_5m_tokens,
-        cache_write_1h_tokens,
-        output_tokens,
-    ] = tokens;
-    let mut sums = Sums {
-        uncached_input_tokens,
-        cache_read_tokens,
-        cache_write_5m_tokens,
-        cache_write_1h_tokens,
-        output_tokens,
-        web_searches: charge.web_searches as f64,
-        billed_usd: charge.usd.unwrap_or(0.0),
-        ..Sums::default()
-    };
+    let sums = Sums::of_charge(charge);
     let mut unpriced = Vec::new();
     if charge.usd.is_none() {
-        let lacking = Sums { unpriced_tokens: tokens.iter().sum(), ..Sums::default() };
-        sums += &lacking;
-        unpriced.push((Unpriced::new(charge, Rate::One), lacking.times(-1.0)));
-        let quantities =
-            Rate::OF_TOKENS.into_iter().zip(tokens).chain([(Rate::WebSearch, sums.web_searches)]);
-        for (rate, billed_usd) in quantities {
-            unpriced.push((Unpriced::new(charge, rate), Sums { billed_usd, ..Sums::default() }));
+        let lacking = Sums { unpriced_tokens: -sums.unpriced_tokens, ..Sums::default() };
+        unpriced.push((Unpriced::new(charge, Rate::One), lacking));
+        let quantities = Rate::OF_TOKENS
+            .into_iter()
+            .zip(charge.tokens.values())
+            .chain([(Rate::WebSearch, charge.web_searches)]);
+        for (rate, quantity) in quantities {
+            unpriced
+                .push((Unpriced::new(charge, rate), Sums { billed_usd: quantity as f64, ..Sums::default() }));
         }
     }
     let model = if charge.model.is_empty() { &record.model } else { &charge.model };
@@ -162,70 +117,33 @@ fn charge_row(record: &RecordDetail, charge: &ChargeDetail) -> Row {
 }
 
 fn tool_row(record: &RecordDetail, tool: &ToolDetail) -> Row {
-    let [programmatic_calls, programmatic_results, programmatic_result_bytes] =
-        tool.programmatic.map(|count| count as f64);
-    let [direct_calls, direct_results, direct_result_bytes] = tool.direct.map(|count| count as f64);
-    let [strict_requests, recursive_schema_requests, non_text_requests] = tool.obstacles.map(f64::from);
-    let wait = record.wait.map(|wait| wait.map(Duration::from_millis));
-    let is_near_deadline = wait.is_some_and(|[taken, allowed]| Wait { taken, allowed }.is_near_deadline());
-    let [avoided, overhead, low, high] = tool.estimate.map(|[tokens, _]| tokens);
-    let mut sums = Sums {
-        tool_requests: record.is_exchange().into(),
-        tool_estimated_responses: has_estimate(tool).into(),
-        programmatic_calls,
-        programmatic_results,
-        programmatic_result_bytes,
-        results_near_deadline: if is_near_deadline { programmatic_results } else { 0.0 },
-        overdue_calls: tool.overdue as f64,
-        direct_calls,
-        direct_results,
-        direct_result_bytes,
-        strict_requests,
-        recursive_schema_requests,
-        non_text_requests,
-        estimated_avoided_tokens: avoided,
-        estimated_overhead_tokens: overhead,
-        estimated_net_tokens_low: low,
-        estimated_net_tokens_high: high,
-        estimated_direct_input_tokens: tool.direct_input[0],
-        estimated_direct_input_usd: tool.direct_input[1],
-        direct_input_responses: (tool.direct_input[0] > 0.0).into(),
-        ..estimated_usd(tool.estimate.map(|[_, usd]| usd))
-    };
+    let sums = Sums::of_tool(record, tool);
     let mut unpriced = Vec::new();
     if let Some(factors) = &tool.factors {
-        let lacking =
-            Sums { tool_estimated_unpriced_responses: has_estimate(tool).into(), ..Sums::default() };
-        sums += &lacking;
-        unpriced.push((for_estimate(record, Rate::One), lacking.times(-1.0)));
-        for (rate, factors) in Rate::OF_TOKENS.into_iter().zip(**factors) {
+        let lacking = Sums {
+            tool_estimated_unpriced_responses: -sums.tool_estimated_unpriced_responses,
+            ..Sums::default()
+        };
+        unpriced.push((for_estimate(record, Rate::One), lacking));
+        for (rate, factors) in Rate::OF_TOKENS.into_iter().zip(factors.values()) {
             unpriced.push((for_estimate(record, rate), estimated_usd(factors)));
         }
     }
     Row::new(RowKey { tool: tool.name.clone(), ..key(record) }, sums, unpriced)
 }
 
-fn estimated_usd([avoided, overhead, low, high]: [f64; 4]) -> Sums {
+fn estimated_usd(usd: SavingParts<f64>) -> Sums {
     Sums {
-        estimated_avoided_usd: avoided,
-        estimated_overhead_usd: overhead,
-        estimated_net_usd_low: low,
-        estimated_net_usd_high: high,
+        estimated_avoided_usd: usd.avoided,
+        estimated_overhead_usd: usd.overhead,
+        estimated_net_usd_low: usd.net_low,
+        estimated_net_usd_high: usd.net_high,
         ..Sums::default()
     }
 }
 
 fn finding_row(record: &RecordDetail, finding: &FindingDetail) -> Row {
-    let counts = ActionCounts::of(finding.action.unwrap_or(Action::Warn), finding.would, 1);
-    let sums = Sums {
-        denied: counts.denied as f64,
-        repaired: counts.repaired as f64,
-        warned: counts.warned as f64,
-        would_deny: counts.would_deny as f64,
-        would_repair: counts.would_repair as f64,
-        ..Sums::default()
-    };
-    Row::new(RowKey { rule: finding.rule.clone(), ..key(record) }, sums, Vec::new())
+    Row::new(RowKey { rule: finding.rule.clone(), ..key(record) }, Sums::of_finding(finding), Vec::new())
 }
 
 impl Row {

@@ -1,4 +1,12 @@
-//! The measures of a row of totals. Each can be summed over any rows, and nothing is counted in two rows.
+//! The measures that are summed, and what a record adds to each. The database, the view since the start, the page
+//! and `report` all take them from here.
+//!
+//! A new measure is one entry in [`Sums`], and a migration that adds its column to `ptc_totals` and `ptc_unpriced`.
+
+use super::{
+    Amount, AmountRange, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind, ToolDetail, Wait,
+};
+use crate::rules::Action;
 
 /// Defines a struct of measures, whose fields are also the names of its columns.
 macro_rules! sums {
@@ -33,74 +41,109 @@ macro_rules! sums {
 }
 pub(crate) use sums;
 
-sums! {
-    Sums:
-    // In rows with neither a tool nor a rule.
-    requests,
-    messages_requests,
-    refused_requests,
-    unmetered_requests,
-    billed_responses,
-    unsampled_responses,
-    /// Neither read from the cache nor written to it.
-    uncached_input_tokens,
-    cache_read_tokens,
-    cache_write_5m_tokens,
-    cache_write_1h_tokens,
-    output_tokens,
-    web_searches,
-    billed_usd,
-    unpriced_tokens,
-    estimated_responses,
-    estimated_unpriced_responses,
-    estimated_unreported_tokens,
-    estimated_unreported_tokens_low,
-    estimated_unreported_tokens_high,
-    estimated_unreported_usd,
-    estimated_unreported_usd_low,
-    estimated_unreported_usd_high,
-    estimated_unreported_unpriced_tokens,
-    estimated_container_seconds,
-    estimated_container_usd,
-    dropped_records,
+/// Defines [`Sums`] with the fields of all these functions, each of which leaves the others' at zero.
+macro_rules! measures {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) { $($(#[$doc:meta])* $field:ident: $value:expr,)* })*) => {
+        sums! { Sums: $($($(#[$doc])* $field,)*)* }
 
-    // In a tool's rows. The first three count a request once for each of its tools.
-    tool_requests,
-    tool_estimated_responses,
-    tool_estimated_unpriced_responses,
-    programmatic_calls,
-    programmatic_results,
-    programmatic_result_bytes,
-    results_near_deadline,
-    overdue_calls,
-    direct_calls,
-    direct_results,
-    direct_result_bytes,
-    /// Requests with direct results of a tool that has this obstacle to a code caller.
-    strict_requests,
-    recursive_schema_requests,
-    non_text_requests,
-    estimated_avoided_tokens,
-    estimated_avoided_usd,
-    estimated_overhead_tokens,
-    estimated_overhead_usd,
-    estimated_net_tokens_low,
-    estimated_net_tokens_high,
-    estimated_net_usd_low,
-    estimated_net_usd_high,
-    estimated_direct_input_tokens,
-    estimated_direct_input_usd,
-    direct_input_responses,
+        impl Sums {
+            $(pub(super) fn $name($($argument: $type),*) -> Self {
+                Self { $($field: $value.to_f64(),)* ..Self::default() }
+            })*
+        }
+    };
+}
 
-    // In a rule's rows.
-    denied,
-    repaired,
-    warned,
-    would_deny,
-    would_repair,
+// Each can be summed over any rows, and nothing is counted in two rows.
+measures! {
+    fn of_request(record: &RecordDetail) {
+        requests: record.is_exchange(),
+        messages_requests: record.route == RouteKind::Messages.as_str(),
+        refused_requests: Outcome::named(&record.outcome).is_some_and(Outcome::is_refusal),
+        unmetered_requests: !record.unmetered.is_empty(),
+        billed_responses: !record.charges.is_empty(),
+        unsampled_responses: record.unsampled,
+        estimated_responses: record.is_estimated(),
+        /// Those of them that are in the estimated tokens, but not in the dollars.
+        estimated_unpriced_responses: record.is_estimated() && record.unpriced,
+        estimated_unreported_tokens: record.unreported.central.tokens,
+        estimated_unreported_tokens_low: record.unreported.low.tokens,
+        estimated_unreported_tokens_high: record.unreported.high.tokens,
+        estimated_unreported_usd: record.unreported.central.usd,
+        estimated_unreported_usd_low: record.unreported.low.usd,
+        estimated_unreported_usd_high: record.unreported.high.usd,
+        estimated_unreported_unpriced_tokens: if record.unpriced { record.unreported.central.tokens } else { 0.0 },
+        /// Without the time that is free.
+        estimated_container_seconds: record.container_seconds,
+        estimated_container_usd: record.container_usd,
+        dropped_records: record.dropped,
+    }
+
+    fn of_charge(charge: &ChargeDetail) {
+        /// Neither read from the cache nor written to it.
+        uncached_input_tokens: charge.tokens.input,
+        cache_read_tokens: charge.tokens.cache_read,
+        cache_write_5m_tokens: charge.tokens.cache_write_5m,
+        cache_write_1h_tokens: charge.tokens.cache_write_1h,
+        output_tokens: charge.tokens.output,
+        web_searches: charge.web_searches,
+        billed_usd: charge.usd.unwrap_or(0.0),
+        unpriced_tokens: if charge.usd.is_none() { charge.tokens.total() } else { 0 },
+    }
+
+    fn of_tool(record: &RecordDetail, tool: &ToolDetail) {
+        /// This and the next two count a request once for each of its tools.
+        tool_requests: record.is_exchange(),
+        tool_estimated_responses: tool.has_estimate(),
+        tool_estimated_unpriced_responses: tool.has_estimate() && tool.factors.is_some(),
+        programmatic_calls: tool.programmatic.calls,
+        programmatic_results: tool.programmatic.results,
+        programmatic_result_bytes: tool.programmatic.result_bytes,
+        results_near_deadline:
+            if record.wait.is_some_and(Wait::is_near_deadline) { tool.programmatic.results } else { 0 },
+        overdue_calls: tool.overdue,
+        direct_calls: tool.direct.calls,
+        direct_results: tool.direct.results,
+        direct_result_bytes: tool.direct.result_bytes,
+        /// This and the next two: requests with direct results of a tool that has this obstacle to a code caller.
+        strict_requests: tool.obstacles.strict,
+        recursive_schema_requests: tool.obstacles.recursive_schema,
+        non_text_requests: tool.obstacles.non_text_results,
+        estimated_avoided_tokens: tool.estimate.avoided.tokens,
+        estimated_avoided_usd: tool.estimate.avoided.usd,
+        estimated_overhead_tokens: tool.estimate.overhead.tokens,
+        estimated_overhead_usd: tool.estimate.overhead.usd,
+        estimated_net_tokens_low: tool.estimate.net_low.tokens,
+        estimated_net_tokens_high: tool.estimate.net_high.tokens,
+        estimated_net_usd_low: tool.estimate.net_low.usd,
+        estimated_net_usd_high: tool.estimate.net_high.usd,
+        estimated_direct_input_tokens: tool.direct_input.tokens,
+        estimated_direct_input_usd: tool.direct_input.usd,
+        direct_input_responses: tool.direct_input.tokens > 0.0,
+    }
+
+    fn of_finding(finding: &FindingDetail) {
+        denied: finding.action == Some(Action::Deny),
+        repaired: finding.action == Some(Action::Repair),
+        warned: finding.action.unwrap_or(Action::Warn) == Action::Warn,
+        /// This and the next: warnings in observe mode that enforce mode would have made refusals, or repairs.
+        would_deny: finding.would == Some(Action::Deny),
+        would_repair: finding.would == Some(Action::Repair),
+    }
 }
 
 impl Sums {
+    /// Whether anything was billed or done, as against requests that failed or ran no model.
+    pub fn has_usage(&self) -> bool {
+        let responses = self.billed_responses + self.unsampled_responses + self.unmetered_requests;
+        responses
+            + self.tool_requests
+            + self.billed_tokens()
+            + self.web_searches
+            + self.estimated_container_seconds
+            > 0.0
+    }
+
     pub fn billed_tokens(&self) -> f64 {
         self.input_tokens() + self.output_tokens
     }
@@ -113,19 +156,52 @@ impl Sums {
         self.cache_write_5m_tokens + self.cache_write_1h_tokens
     }
 
-    /// The central estimate, then its low and its high end.
-    pub fn net_usd(&self) -> [f64; 3] {
-        let net = self.estimated_avoided_usd - self.estimated_overhead_usd;
-        with_range(net, self.estimated_net_usd_low, self.estimated_net_usd_high)
+    /// The estimated net saving.
+    pub fn net(&self) -> AmountRange {
+        let central = Amount {
+            tokens: self.estimated_avoided_tokens - self.estimated_overhead_tokens,
+            usd: self.estimated_avoided_usd - self.estimated_overhead_usd,
+        };
+        let low = Amount { tokens: self.estimated_net_tokens_low, usd: self.estimated_net_usd_low };
+        let high = Amount { tokens: self.estimated_net_tokens_high, usd: self.estimated_net_usd_high };
+        // Rounding, or a late price with unusual ratios, can put an end just past the central figure.
+        AmountRange { low: low.min(central), central, high: high.max(central) }
     }
 
-    pub fn net_tokens(&self) -> [f64; 3] {
-        let net = self.estimated_avoided_tokens - self.estimated_overhead_tokens;
-        with_range(net, self.estimated_net_tokens_low, self.estimated_net_tokens_high)
+    /// The input that direct results made up.
+    pub fn direct_input(&self) -> Amount {
+        Amount { tokens: self.estimated_direct_input_tokens, usd: self.estimated_direct_input_usd }
+    }
+
+    /// Those of one tool, with its own counts of requests and responses in place of the exchanges'.
+    pub fn as_tool(&self) -> Self {
+        Self {
+            requests: self.tool_requests,
+            estimated_responses: self.tool_estimated_responses,
+            estimated_unpriced_responses: self.tool_estimated_unpriced_responses,
+            ..self.clone()
+        }
     }
 }
 
-/// Rounding, or a late price with unusual ratios, can put an end just past the central figure.
-fn with_range(central: f64, low: f64, high: f64) -> [f64; 3] {
-    [central, low.min(central), high.max(central)]
+trait ToF64 {
+    fn to_f64(self) -> f64;
+}
+
+impl ToF64 for f64 {
+    fn to_f64(self) -> f64 {
+        self
+    }
+}
+
+impl ToF64 for u64 {
+    fn to_f64(self) -> f64 {
+        self as f64
+    }
+}
+
+impl ToF64 for bool {
+    fn to_f64(self) -> f64 {
+        self.into()
+    }
 }

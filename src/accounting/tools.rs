@@ -1,6 +1,6 @@
 //! What each of the client's tools did in one exchange.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Amount, RequestSummary, Saving, SavingFactors, estimate::ToolShare};
 use crate::wire::{ByClass, Call, Name, OTHER, Tool, sanitize};
@@ -31,7 +31,7 @@ pub struct ToolActivity {
     pub factors: Option<Box<ByClass<SavingFactors>>>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallCounts {
     /// In the response.
     pub calls: u64,
@@ -100,8 +100,8 @@ impl ToolActivities {
                 let sum = activity.factors.get_or_insert_default();
                 **sum = sum.zip_with(factors, |one, other| *one + *other);
             }
-            activity.saving = activity.saving + share.saving;
-            activity.direct_input = activity.direct_input + share.direct_input;
+            activity.saving += share.saving;
+            activity.direct_input += share.direct_input;
         }
     }
 }

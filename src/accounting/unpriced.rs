@@ -3,7 +3,8 @@
 //! Dollars are linear in a model's rates. So such usage is stored as rows of the usual measures, one for each
 //! rate, and pricing it adds each row, multiplied by its rate, to the totals.
 
-use super::{ChargeDetail, ModelPrices, terms_from};
+use super::{ChargeDetail, ModelPrices, detail::Encoding};
+use crate::wire::Terms;
 
 /// A price can depend on a prompt's size, which is kept as a range between multiples of this.
 const PROMPT_STEP: u64 = 50_000;
@@ -42,6 +43,7 @@ impl Rate {
 /// Which of a model's rates a row is to be multiplied by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Unpriced {
+    /// In their stored form.
     pub terms: u8,
     /// The tokens of the prompts that the row is made of: over the first, and up to the second.
     pub prompts: [i64; 2],
@@ -50,19 +52,18 @@ pub struct Unpriced {
 
 impl Unpriced {
     pub fn new(charge: &ChargeDetail, rate: Rate) -> Self {
-        let prompt = charge.tokens[..4].iter().fold(0, |sum: u64, &count| sum.saturating_add(count));
-        let up_to = round_up(prompt);
-        Self { terms: charge.terms, prompts: [up_to - PROMPT_STEP.cast_signed(), up_to], rate }
+        let up_to = round_up(charge.tokens.all_input());
+        Self { terms: charge.terms.encode(), prompts: [up_to - PROMPT_STEP.cast_signed(), up_to], rate }
     }
 
     /// An estimate compares prompts of many sizes.
     pub fn of_estimate(charge: &ChargeDetail, largest_prompt: u64, rate: Rate) -> Self {
-        Self { terms: charge.terms, prompts: [0, round_up(largest_prompt)], rate }
+        Self { terms: charge.terms.encode(), prompts: [0, round_up(largest_prompt)], rate }
     }
 
     /// Zero if the prompts may lie in two tiers, so that the row goes on counting as without a price.
     pub fn factor(self, prices: &ModelPrices) -> f64 {
-        let (tariff, [above, up_to]) = (prices.tariff(terms_from(self.terms)), self.prompts);
+        let (tariff, [above, up_to]) = (prices.tariff(Terms::decode(self.terms)), self.prompts);
         let rates = tariff.at(up_to as f64);
         match self.rate {
             _ if rates != tariff.at((above + 1) as f64) => 0.0,

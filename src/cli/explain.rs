@@ -69,8 +69,8 @@ fn lines(turn: &Turn) -> Vec<String> {
     lines.extend(turn.wait.map(|wait| {
         format!(
             "Paused code had waited {} of {} for its results",
-            duration(wait.ms),
-            duration(wait.allowed_ms)
+            duration(wait.taken.as_millis() as u64),
+            duration(wait.allowed.as_millis() as u64)
         )
     }));
     for tool in &turn.tools {

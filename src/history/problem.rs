@@ -32,8 +32,7 @@ pub fn severity(record: &RecordDetail) -> Severity {
 }
 
 pub fn problem(record: &RecordDetail) -> Option<Problem> {
-    let outcome = Outcome::ALL.into_iter().find(|outcome| record.outcome == outcome.as_str());
-    let (name, description, remedy) = match (outcome, record.status) {
+    let (name, description, remedy) = match (Outcome::named(&record.outcome), record.status) {
         (None, _) if record.outcome == MISSED_DEADLINE => (
             "missed-deadline",
             "Paused code did not get this tool's results by its deadline.",

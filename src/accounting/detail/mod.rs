@@ -2,15 +2,18 @@
 //!
 //! Its JSON is the history's stored format: a field may be added, but none may be renamed or change its meaning.
 
+mod encoding;
+
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::encoding::Encoding;
 use super::{
-    Amount, Bill, CallCounts, Charge, ExchangeRecord, MissedDeadline, RuleFinding, SavingFactors,
-    ToolActivity,
+    Amount, AmountRange, Bill, CallCounts, Charge, ExchangeRecord, MissedDeadline, Obstacles, RuleFinding,
+    SavingFactors, ToolActivity, Wait,
 };
 use crate::{
     rules::{Action, Arm},
-    wire::{Name, Terms},
+    wire::{ByClass, Name, Terms, Tokens},
 };
 
 /// The `outcome` of the records that are not exchanges.
@@ -59,15 +62,17 @@ sparse! {
         unpriced: bool,
         /// With `unpriced`: the tokens of the largest prompt, billed or direct, that the estimate compared.
         largest_prompt: u64,
-        /// The estimated output that a cut stream did not report: low, central, high.
-        unreported: [Quantity; 3],
+        /// The estimated output that a cut stream did not report.
+        #[serde(with = "encoding")]
+        unreported: AmountRange,
         tools: Vec<ToolDetail>,
         code_runs: u64,
         code_errors: Vec<Name>,
         container_seconds: f64,
         container_usd: f64,
-        /// The milliseconds that a pause waited for this request's results, and those that it was allowed.
-        wait: Option<[u64; 2]>,
+        /// That of the pause to which this request brought results.
+        #[serde(with = "encoding")]
+        wait: Option<Wait>,
         /// Why a deadline was missed.
         cause: Name,
         dropped: u64,
@@ -86,9 +91,6 @@ sparse! {
     }
 }
 
-/// Tokens, then dollars.
-pub type Quantity = [f64; 2];
-
 sparse! {
     FindingDetail {
         rule: Name,
@@ -103,30 +105,50 @@ sparse! {
     ChargeDetail {
         /// Empty for the record's own.
         model: Name,
-        /// Input, cache read, 5-minute cache write, 1-hour cache write, output.
-        tokens: [u64; 5],
+        #[serde(with = "encoding")]
+        tokens: Tokens,
         web_searches: u64,
         usd: Option<f64>,
-        /// See [`terms_from`].
-        terms: u8,
+        #[serde(with = "encoding")]
+        terms: Terms,
     }
 }
 
 sparse! {
     ToolDetail {
         name: Name,
-        /// Calls, results, and the results' bytes.
-        programmatic: [u64; 3],
-        direct: [u64; 3],
+        #[serde(with = "encoding")]
+        programmatic: CallCounts,
+        #[serde(with = "encoding")]
+        direct: CallCounts,
         timeouts: u64,
         overdue: u64,
-        /// Strict, a recursive schema, results that are not text.
-        obstacles: [bool; 3],
-        /// Avoided, overhead, the low net, the high net.
-        estimate: [Quantity; 4],
-        /// For a model without prices: those four for each class of token, to be multiplied by its rate.
-        factors: Option<Box<[[f64; 4]; 5]>>,
-        direct_input: Quantity,
+        #[serde(with = "encoding")]
+        obstacles: Obstacles,
+        #[serde(with = "encoding")]
+        estimate: SavingParts<Amount>,
+        /// For a model without prices: the estimate's dollars for each class of token, at a rate of 1.
+        #[serde(with = "encoding")]
+        factors: Option<Box<ByClass<SavingParts<f64>>>>,
+        #[serde(with = "encoding")]
+        direct_input: Amount,
+    }
+}
+
+/// The central net saving is `avoided` less `overhead`.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct SavingParts<T> {
+    pub avoided: T,
+    pub overhead: T,
+    pub net_low: T,
+    pub net_high: T,
+}
+
+impl<T> SavingParts<T> {
+    fn map(self, convert: impl Fn(T) -> T) -> Self {
+        let [avoided, overhead, net_low, net_high] =
+            [self.avoided, self.overhead, self.net_low, self.net_high].map(convert);
+        Self { avoided, overhead, net_low, net_high }
     }
 }
 
@@ -167,9 +189,7 @@ impl RecordDetail {
                 .filter_map(|tool| Some(tool.factors.as_ref()?.input.largest_prompt.ceil() as u64))
                 .max()
                 .unwrap_or(0),
-            unreported: (response.unreported_output)
-                .map(|output| [output.low, output.central, output.high].map(quantity))
-                .unwrap_or_default(),
+            unreported: response.unreported_output.unwrap_or_default(),
             tools: response
                 .tools
                 .iter()
@@ -177,9 +197,9 @@ impl RecordDetail {
                 .collect(),
             code_runs: response.code_runs,
             code_errors: response.code_errors.clone(),
-            container_seconds: container.map_or(0.0, |container| round(container.seconds, 3)),
-            container_usd: container.map_or(0.0, |container| round(container.usd, 10)),
-            wait: response.wait.map(|wait| [wait.taken, wait.allowed].map(|time| time.as_millis() as u64)),
+            container_seconds: container.map_or(0.0, |container| container.seconds),
+            container_usd: container.map_or(0.0, |container| container.usd),
+            wait: response.wait,
             trial: record.member.as_ref().map(|member| member.trial.name.clone()).unwrap_or_default(),
             arm: record.member.as_ref().map(|member| member.arm),
             changed: record.member.as_ref().is_some_and(|member| member.is_changed()),
@@ -214,6 +234,30 @@ impl RecordDetail {
         Self { outcome: Name::const_new(DROPPED), dropped: count, ..Self::default() }
     }
 
+    /// Cuts the digits that are noise, and would be a third of its JSON. What is stored must be summed only after
+    /// this, so that totals agree with single records.
+    pub fn round(&mut self) {
+        let AmountRange { low, central, high } = &mut self.unreported;
+        [low, central, high].into_iter().for_each(|amount| *amount = round_amount(*amount));
+        self.container_seconds = round(self.container_seconds, 3);
+        self.container_usd = round(self.container_usd, 10);
+        self.wait = Encoding::decode(self.wait.encode());
+        for charge in &mut self.charges {
+            charge.usd = charge.usd.map(|usd| round(usd, 12));
+        }
+        for tool in &mut self.tools {
+            tool.estimate = tool.estimate.map(round_amount);
+            tool.direct_input = round_amount(tool.direct_input);
+            if let Some(factors) = &mut tool.factors {
+                **factors = factors.map(|parts| parts.map(|factor| round(factor, 3)));
+            }
+        }
+    }
+
+    pub fn is_estimated(&self) -> bool {
+        self.tools.iter().any(ToolDetail::has_estimate)
+    }
+
     pub fn is_exchange(&self) -> bool {
         self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
     }
@@ -226,53 +270,50 @@ impl RecordDetail {
 
 impl ChargeDetail {
     fn new(charge: &Charge, own_model: &str) -> Self {
-        let Terms { fast, us_only, batch } = charge.terms;
-        Self {
-            model: if charge.model == own_model { Name::default() } else { charge.model.clone() },
-            tokens: charge.tokens.into(),
-            web_searches: charge.web_searches,
-            usd: charge.usd.map(|usd| round(usd, 12)),
-            terms: u8::from(fast) | u8::from(us_only) << 1 | u8::from(batch) << 2,
-        }
+        let Charge { tokens, web_searches, usd, terms, .. } = *charge;
+        let model = if charge.model == own_model { Name::default() } else { charge.model.clone() };
+        Self { model, tokens, web_searches, usd, terms }
     }
-}
-
-pub fn terms_from(bits: u8) -> Terms {
-    Terms { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
 }
 
 impl ToolDetail {
     /// The tools' shares add up to the exchange's estimate, so they count only if it has one.
     fn new(tool: &ToolActivity, is_estimated: bool) -> Self {
-        let counts = |counts: CallCounts| [counts.calls, counts.results, counts.result_bytes];
         let saving = if is_estimated { tool.saving } else { Default::default() };
-        let factors =
-            |of: &SavingFactors| [of.avoided, of.overhead, of.net_low, of.net_high].map(|by| round(by, 3));
+        let AmountRange { low: net_low, high: net_high, .. } = saving.net();
+        let factors = |&SavingFactors { avoided, overhead, net_low, net_high, .. }: &_| SavingParts {
+            avoided,
+            overhead,
+            net_low,
+            net_high,
+        };
         Self {
             name: tool.tool.clone(),
-            programmatic: counts(tool.programmatic),
-            direct: counts(tool.direct),
+            programmatic: tool.programmatic,
+            direct: tool.direct,
             timeouts: tool.timeouts,
             overdue: 0,
-            obstacles: [
-                tool.obstacles.strict,
-                tool.obstacles.recursive_schema,
-                tool.obstacles.non_text_results,
-            ],
-            estimate: [saving.avoided, saving.overhead, saving.net().low, saving.net().high].map(quantity),
-            factors: (tool.factors.as_ref().filter(|_| is_estimated))
-                .map(|by_class| Box::new(by_class.map(factors).into())),
-            direct_input: quantity(tool.direct_input),
+            obstacles: tool.obstacles,
+            estimate: SavingParts { avoided: saving.avoided, overhead: saving.overhead, net_low, net_high },
+            factors: tool
+                .factors
+                .as_ref()
+                .filter(|_| is_estimated)
+                .map(|by_class| Box::new(by_class.map(factors))),
+            direct_input: tool.direct_input,
         }
+    }
+
+    pub fn has_estimate(&self) -> bool {
+        self.estimate != SavingParts::default()
     }
 }
 
-fn quantity(amount: Amount) -> Quantity {
-    [round(amount.tokens, 2), round(amount.usd, 9)]
-}
-
-/// The digits that are cut are noise, and would be a third of a record.
 fn round(number: f64, decimals: i32) -> f64 {
     let scale = 10_f64.powi(decimals);
     (number * scale).round() / scale
+}
+
+fn round_amount(amount: Amount) -> Amount {
+    Amount { tokens: round(amount.tokens, 2), usd: round(amount.usd, 9) }
 }

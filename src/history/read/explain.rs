@@ -9,7 +9,7 @@ use super::{
     records,
 };
 use crate::{
-    accounting::{Sums, ToolDetail},
+    accounting::{CallCounts, Sums, ToolDetail, Wait},
     history::{
         database::{Access, Value},
         error::Result,
@@ -70,26 +70,12 @@ pub struct Turn {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Wait {
-    pub ms: u64,
-    pub allowed_ms: u64,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct ToolUse {
     pub tool: Name,
-    pub programmatic: Calls,
-    pub direct: Calls,
+    pub programmatic: CallCounts,
+    pub direct: CallCounts,
     pub timeouts: u64,
-}
-
-/// The calls are in the response, and the results in the request.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Calls {
-    pub calls: u64,
-    pub results: u64,
-    pub result_bytes: u64,
 }
 
 impl Reader {
@@ -156,7 +142,7 @@ impl Turn {
             partial: detail.partial,
             unsampled: detail.unsampled,
             paused_calls: sums.programmatic_calls as u64,
-            wait: detail.wait.map(|[ms, allowed_ms]| Wait { ms, allowed_ms }),
+            wait: detail.wait,
             code_runs: detail.code_runs,
             figures: Figures::new(sums),
             tools: detail.tools.into_iter().filter_map(ToolUse::new).collect(),
@@ -172,12 +158,14 @@ impl Turn {
 impl ToolUse {
     /// `None` for a tool that only bears a share of the estimate.
     fn new(tool: ToolDetail) -> Option<Self> {
-        let calls = |[calls, results, result_bytes]: [u64; 3]| Calls { calls, results, result_bytes };
-        (tool.programmatic != [0; 3] || tool.direct != [0; 3] || tool.timeouts > 0).then(|| Self {
-            programmatic: calls(tool.programmatic),
-            direct: calls(tool.direct),
-            timeouts: tool.timeouts,
-            tool: tool.name,
-        })
+        (tool.programmatic != CallCounts::default()
+            || tool.direct != CallCounts::default()
+            || tool.timeouts > 0)
+            .then(|| Self {
+                programmatic: tool.programmatic,
+                direct: tool.direct,
+                timeouts: tool.timeouts,
+                tool: tool.name,
+            })
     }
 }

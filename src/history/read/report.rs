@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dimension, Period, Reader};
 use crate::{
-    accounting::Sums,
+    accounting::{Amount, Sums},
     history::error::{HistoryError, Result},
     wire::Name,
 };
@@ -83,15 +83,14 @@ impl Figures {
         let is_unknown = sums.billed_usd == 0.0 && sums.unpriced_tokens + sums.unmetered_requests > 0.0;
         let is_unpriced =
             sums.estimated_responses > 0.0 && sums.estimated_unpriced_responses >= sums.estimated_responses;
-        let [net_usd, low_usd, high_usd] = sums.net_usd().map(|usd| (!is_unpriced).then_some(usd));
-        let [net_tokens, low_tokens, high_tokens] = sums.net_tokens().map(|tokens| tokens.round() as i64);
+        let (net, usd) = (sums.net(), |end: Amount| (!is_unpriced).then_some(end.usd));
         Self {
             requests: sums.requests as u64,
             billed_usd: (!is_unknown).then_some(sums.billed_usd),
             unpriced_tokens: sums.unpriced_tokens as u64,
-            estimated_net_usd: net_usd,
-            estimated_net_usd_low: low_usd,
-            estimated_net_usd_high: high_usd,
+            estimated_net_usd: usd(net.central),
+            estimated_net_usd_low: usd(net.low),
+            estimated_net_usd_high: usd(net.high),
             refused_requests: sums.refused_requests as u64,
             unmetered_requests: sums.unmetered_requests as u64,
             input_tokens: sums.input_tokens() as u64,
@@ -103,22 +102,16 @@ impl Figures {
             direct_results: sums.direct_results as u64,
             estimated_responses: sums.estimated_responses as u64,
             estimated_unpriced_responses: sums.estimated_unpriced_responses as u64,
-            estimated_net_tokens: net_tokens,
-            estimated_net_tokens_low: low_tokens,
-            estimated_net_tokens_high: high_tokens,
+            estimated_net_tokens: net.central.tokens.round() as i64,
+            estimated_net_tokens_low: net.low.tokens.round() as i64,
+            estimated_net_tokens_high: net.high.tokens.round() as i64,
             estimated_container_usd: sums.estimated_container_usd,
         }
     }
 
     /// The API bills a request and not a tool, so a tool's part of the bill is not known.
     fn of_tool(sums: &Sums) -> Self {
-        let sums = Sums {
-            requests: sums.tool_requests,
-            estimated_responses: sums.tool_estimated_responses,
-            estimated_unpriced_responses: sums.tool_estimated_unpriced_responses,
-            ..sums.clone()
-        };
-        Self { billed_usd: None, ..Self::new(&sums) }
+        Self { billed_usd: None, ..Self::new(&sums.as_tool()) }
     }
 
     /// In a report by tool, the row without a tool: it has the bill, and the tools have all of the estimate.

@@ -136,7 +136,7 @@ fn action_counts(sums: &Sums) -> ActionCounts {
 fn saving(sums: &Sums, responses: f64, unpriced_responses: f64) -> SavingTotals {
     let overhead = Amount { tokens: sums.estimated_overhead_tokens, usd: sums.estimated_overhead_usd };
     let [avoided, avoided_low, avoided_high] =
-        [0, 1, 2].map(|end| Amount { tokens: sums.net_tokens()[end], usd: sums.net_usd()[end] } + overhead);
+        [sums.net().central, sums.net().low, sums.net().high].map(|end| end + overhead);
     SavingTotals {
         sum: Saving { avoided, avoided_low, avoided_high, overhead, overhead_high: overhead },
         responses: responses as u64,

@@ -7,9 +7,8 @@ use foldhash::{HashMap, HashSet, quality::RandomState};
 use super::records;
 use crate::{
     accounting::{
-        ANY_TOOL, Amount, AmountRange, RecordDetail, ToolDetail, Wait,
+        ANY_TOOL, Amount, CallCounts, RecordDetail, ToolDetail, Wait,
         plan::{AppTraffic, BlockerKind, SCRIPT_TOKENS},
-        terms_from,
     },
     config::Settings,
     history::{record::StoredRecord, unpriced::LatePrices},
@@ -38,10 +37,6 @@ fn entry<'m, K: Ord, V: Default>(map: &'m mut BTreeMap<K, V>, key: K, room: &mut
     Some(map.entry(key).or_default())
 }
 
-fn amount([tokens, usd]: [f64; 2]) -> Amount {
-    Amount { tokens, usd }
-}
-
 impl<'a> Survey<'a> {
     pub fn new(prices: LatePrices<'a>, settings: &Settings, room: usize) -> Self {
         Self {
@@ -68,7 +63,7 @@ impl<'a> Survey<'a> {
         let tokens = sums.billed_tokens();
         // A price that came late applies to the bill, but not to the input of direct results.
         let billed = Amount { tokens, usd: if detail.unpriced { 0.0 } else { sums.billed_usd } };
-        app.billed = app.billed + billed;
+        app.billed += billed;
         app.unpriced_tokens += if detail.unpriced { tokens } else { 0.0 };
         if detail.tools.is_empty() && !detail.unused_tools {
             return;
@@ -80,9 +75,9 @@ impl<'a> Survey<'a> {
             u64::from(counted.insert(hasher.hash_one((conversation, kind, name))))
         };
         app.conversations += is_new(None, "");
-        app.has_first_request |=
-            !detail.follows_up && detail.tools.iter().all(|tool| tool.direct[1] + tool.programmatic[1] == 0);
-        let has_called = detail.tools.iter().any(|tool| tool.direct[0] > 0);
+        app.has_first_request |= !detail.follows_up
+            && detail.tools.iter().all(|tool| tool.direct.results + tool.programmatic.results == 0);
+        let has_called = detail.tools.iter().any(|tool| tool.direct.calls > 0);
         let called_at = match has_called {
             true => self.called_at.insert(conversation, record.end()),
             false => self.called_at.remove(&conversation),
@@ -93,29 +88,28 @@ impl<'a> Survey<'a> {
             entry(&mut app.blockers, (kind, subject), room).into_iter().for_each(|count| *count += is_new);
         }
 
-        let [central, low, high] = [0, 1, 2].map(|end| amount([sums.net_tokens()[end], sums.net_usd()[end]]));
-        app.saving = app.saving + AmountRange { low, central, high };
+        app.saving += sums.net();
         let (prompt_rate, output_rate) = rates(detail, &self.prices).unwrap_or_default();
         let pays_prompt = sums.estimated_overhead_tokens > 0.0 || tokens == 0.0;
         let prompt = Amount::priced(if pays_prompt { 0.0 } else { self.prompt_tokens }, prompt_rate);
-        app.prompts = app.prompts + prompt;
+        app.prompts += prompt;
 
-        let results = amount([sums.estimated_direct_input_tokens, sums.estimated_direct_input_usd]);
+        let results = sums.direct_input();
         let mut skippable = has_called.then(|| (billed - results).max(Amount::default()) + prompt);
         for tool in &detail.tools {
             let Some(traffic) = entry(&mut app.tools, tool.name.clone(), room) else {
                 continue;
             };
-            let [calls, results, _] = tool.direct;
+            let CallCounts { calls, results, .. } = tool.direct;
             traffic.direct_results += results;
-            traffic.programmatic_results += tool.programmatic[1];
-            traffic.direct_input = traffic.direct_input + amount(tool.direct_input);
+            traffic.programmatic_results += tool.programmatic.results;
+            traffic.direct_input += tool.direct_input;
             if calls > 0 {
-                traffic.scripts = traffic.scripts + Amount::priced(SCRIPT_TOKENS, output_rate);
+                traffic.scripts += Amount::priced(SCRIPT_TOKENS, output_rate);
             }
             if results > 0 {
                 traffic.conversations += is_new(None, &tool.name);
-                traffic.skippable = traffic.skippable + skippable.take().unwrap_or_default();
+                traffic.skippable += skippable.take().unwrap_or_default();
             }
         }
     }
@@ -125,11 +119,14 @@ impl<'a> Survey<'a> {
 /// it is cached if anything is.
 fn rates(detail: &RecordDetail, prices: &LatePrices) -> Option<(f64, f64)> {
     let charge = detail.own_charge().filter(|_| !detail.unpriced)?;
-    let [input, read, written_5m, written_1h, _] = charge.tokens;
-    let tariff = prices.of(&detail.model)?.tariff(terms_from(charge.terms));
-    let rates = tariff.at((input + read + written_5m + written_1h) as f64);
-    let cached =
-        [(read, rates.cache_read), (written_1h, rates.cache_write_1h), (written_5m, rates.cache_write_5m)];
+    let tokens = charge.tokens;
+    let tariff = prices.of(&detail.model)?.tariff(charge.terms);
+    let rates = tariff.at(tokens.all_input() as f64);
+    let cached = [
+        (tokens.cache_read, rates.cache_read),
+        (tokens.cache_write_1h, rates.cache_write_1h),
+        (tokens.cache_write_5m, rates.cache_write_5m),
+    ];
     Some((
         cached.into_iter().find(|(tokens, _)| *tokens > 0).map_or(rates.input, |(_, rate)| rate),
         rates.output,
@@ -147,17 +144,16 @@ fn blockers(detail: &RecordDetail, wait: Wait) -> impl Iterator<Item = (BlockerK
         (!forces_any && !detail.forced_tool.is_empty(), BlockerKind::ForcedTool, detail.forced_tool.clone()),
     ];
     let of_tool = move |tool: &ToolDetail| {
-        let [is_strict, is_recursive, is_not_text] = tool.obstacles;
         let found = [
-            (is_strict, BlockerKind::Strict),
-            (is_recursive, BlockerKind::RecursiveSchema),
-            (is_not_text, BlockerKind::ResultNotText),
+            (tool.obstacles.strict, BlockerKind::Strict),
+            (tool.obstacles.recursive_schema, BlockerKind::RecursiveSchema),
+            (tool.obstacles.non_text_results, BlockerKind::ResultNotText),
             (detail.text_after_results, BlockerKind::TextAfterResults),
             (wait.is_near_deadline(), BlockerKind::Slow),
         ];
         found.map(|(applies, kind)| (applies, kind, tool.name.clone()))
     };
-    let of_tools = detail.tools.iter().filter(|tool| tool.direct[1] > 0).flat_map(of_tool);
+    let of_tools = detail.tools.iter().filter(|tool| tool.direct.results > 0).flat_map(of_tool);
     of_request
         .into_iter()
         .chain(of_tools)

@@ -65,13 +65,13 @@ pub fn has_trouble(record: &StoredRecord) -> bool {
 
 /// Whether more is expected of the conversation, and how it has ended if no more comes.
 fn ending(detail: &RecordDetail, member: &Member) -> (bool, &'static str) {
-    let mut called = detail.tools.iter().filter(|tool| tool.programmatic[0] + tool.direct[0] > 0);
+    let mut called = detail.tools.iter().filter(|tool| tool.programmatic.calls + tool.direct.calls > 0);
     match detail.stop_reason.as_str() {
         _ if detail.outcome != Outcome::Ok.as_str() => (false, FAILED),
         // Some apps take their answer from a last call, which gets no result.
         "tool_use" => {
             let is_owed =
-                called.any(|tool| tool.programmatic[0] > 0 || member.trial.tools.contains(&tool.name));
+                called.any(|tool| tool.programmatic.calls > 0 || member.trial.tools.contains(&tool.name));
             (true, if is_owed { FAILED } else { FINISHED })
         }
         // The client is to send the response back, for the API to go on.
@@ -96,8 +96,7 @@ fn troubles(detail: &RecordDetail) -> Usage {
 fn usage(detail: &RecordDetail) -> Usage {
     let mut sums = Sums::default();
     rows(detail).for_each(|row| sums += &row.sums);
-    let [estimated_net_usd, estimated_net_usd_low, estimated_net_usd_high] = sums.net_usd();
-    let [estimated_net_tokens, estimated_net_tokens_low, estimated_net_tokens_high] = sums.net_tokens();
+    let net = sums.net();
     Usage {
         requests: sums.requests,
         billed_usd: sums.billed_usd,
@@ -106,12 +105,12 @@ fn usage(detail: &RecordDetail) -> Usage {
         unmetered_requests: sums.unmetered_requests.max(detail.partial.into()),
         estimated_container_seconds: sums.estimated_container_seconds,
         estimated_container_usd: sums.estimated_container_usd,
-        estimated_net_usd,
-        estimated_net_usd_low,
-        estimated_net_usd_high,
-        estimated_net_tokens,
-        estimated_net_tokens_low,
-        estimated_net_tokens_high,
+        estimated_net_usd: net.central.usd,
+        estimated_net_usd_low: net.low.usd,
+        estimated_net_usd_high: net.high.usd,
+        estimated_net_tokens: net.central.tokens,
+        estimated_net_tokens_low: net.low.tokens,
+        estimated_net_tokens_high: net.high.tokens,
         ..troubles(detail)
     }
 }

@@ -62,7 +62,8 @@ impl Batch {
         self.bytes >= MAX_BYTES || self.additions.rows() >= MAX_ROWS_OF_TOTALS
     }
 
-    pub fn add(&mut self, record: StoredRecord, limits: &mut RowLimits) {
+    pub fn add(&mut self, mut record: StoredRecord, limits: &mut RowLimits) {
+        record.detail.round();
         self.members.add(&record);
         let StoredRecord {
             time, id, ref request_id, ref conversation, ref detail, is_app_configured, ..

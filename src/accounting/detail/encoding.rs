@@ -1,0 +1,78 @@
+//! The stored form of a detail's small structs: an array of their fields, without the names. No order may change.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
+
+use super::SavingParts;
+use crate::{
+    accounting::{Amount, AmountRange, CallCounts, Obstacles, Wait},
+    wire::{ByClass, Terms},
+};
+
+pub trait Encoding {
+    type Stored: Serialize + DeserializeOwned;
+    fn encode(&self) -> Self::Stored;
+    fn decode(stored: Self::Stored) -> Self;
+}
+
+pub fn serialize<S: Serializer>(value: &impl Encoding, serializer: S) -> Result<S::Ok, S::Error> {
+    value.encode().serialize(serializer)
+}
+
+pub fn deserialize<'de, D: Deserializer<'de>, T: Encoding>(deserializer: D) -> Result<T, D::Error> {
+    T::Stored::deserialize(deserializer).map(T::decode)
+}
+
+/// Implements [`Encoding`], given the stored type and the conversion each way.
+macro_rules! encoding {
+    ($type:ty $(where $generic:ident)? => $stored:ty, $encode:expr, $decode:expr) => {
+        impl$(<$generic: Encoding>)? Encoding for $type {
+            type Stored = $stored;
+
+            fn encode(&self) -> $stored {
+                ($encode as fn(&Self) -> $stored)(self)
+            }
+
+            fn decode(stored: $stored) -> Self {
+                ($decode as fn($stored) -> Self)(stored)
+            }
+        }
+    };
+}
+
+/// The same for a struct whose fields have one type.
+macro_rules! array_encoding {
+    ($type:ty $(where $generic:ident)? => [$($field:ident),*] of $item:ty) => {
+        encoding!(
+            $type $(where $generic)? => [<$item as Encoding>::Stored; [$(stringify!($field)),*].len()],
+            |value| [$(value.$field.encode()),*],
+            |[$($field),*]| Self { $($field: Encoding::decode($field)),* }
+        );
+    };
+}
+
+array_encoding!(Amount => [tokens, usd] of f64);
+array_encoding!(AmountRange => [low, central, high] of Amount);
+array_encoding!(ByClass<T> where T => [input, cache_read, cache_write_5m, cache_write_1h, output] of T);
+array_encoding!(CallCounts => [calls, results, result_bytes] of u64);
+array_encoding!(Obstacles => [strict, recursive_schema, non_text_results] of bool);
+array_encoding!(SavingParts<T> where T => [avoided, overhead, net_low, net_high] of T);
+array_encoding!(Wait => [taken, allowed] of Duration);
+
+encoding!(Duration => u64, |time| time.as_millis() as u64, Duration::from_millis);
+encoding!(
+    Terms => u8,
+    |terms| u8::from(terms.fast) | u8::from(terms.us_only) << 1 | u8::from(terms.batch) << 2,
+    |bits| Self { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
+);
+
+encoding!(bool => bool, Clone::clone, |value| value);
+encoding!(f64 => f64, Clone::clone, |value| value);
+encoding!(u64 => u64, Clone::clone, |value| value);
+encoding!(Box<T> where T => T::Stored, |value| T::encode(value), |stored| Box::new(T::decode(stored)));
+encoding!(
+    Option<T> where T => Option<T::Stored>,
+    |value| value.as_ref().map(T::encode),
+    |stored| stored.map(T::decode)
+);
