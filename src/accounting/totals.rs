@@ -6,16 +6,13 @@ use derive_more::Add;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Amount, AmountRange, ExchangeRecord, MissedDeadline, Outcome, ResponseFigures, RouteKind, Saving,
-    ToolActivity, Wait, tools::Obstacles,
+    Amount, AmountRange, ExchangeRecord, MissedDeadline, Outcome, PAIRS_PER_NAME, ResponseFigures, RouteKind,
+    Saving, ToolActivity, Wait, tools::Obstacles,
 };
 use crate::{
     rules::Action,
     wire::{Name, OTHER, Tokens},
 };
-
-/// How many pairs of an app with a model or a tool are kept apart, for each value that a label may have.
-pub const PAIRS_PER_NAME: usize = 3;
 
 /// Each map of names is bounded: names past its limit are summed as `other`.
 #[derive(Debug, Clone, Default)]

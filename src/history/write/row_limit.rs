@@ -1,32 +1,25 @@
 //! Bounds the rows of totals that one gateway adds in a day, since their names come from traffic.
 
-use std::{collections::HashMap, hash::BuildHasher};
+use std::hash::{BuildHasher, Hash};
 
-use foldhash::quality::RandomState;
+use foldhash::{HashMap, quality::RandomState};
 
 use crate::{
-    accounting::{Row, RowKey},
+    accounting::{NameLimit, Row, RowKey},
     history::time,
-    wire::{Name, OTHER},
+    wire::Name,
 };
 
-/// Past the limit, names are given up in these steps. Each step may go a further quarter past it. The model
+/// Past the limit, names are given up in these steps, and each step has room for a further quarter. The model
 /// goes last, since a late price needs it.
-const FOLDS: [fn(&mut RowKey); 3] = [
-    |key| [&mut key.fingerprint, &mut key.tool].into_iter().for_each(fold),
-    |key| fold(&mut key.app),
-    |key| fold(&mut key.model),
-];
-
-fn fold(name: &mut Name) {
-    if !name.is_empty() {
-        *name = Name::const_new(OTHER);
-    }
-}
+const FOLDED: [fn(&mut RowKey) -> Vec<&mut Name>; 3] =
+    [|key| vec![&mut key.fingerprint, &mut key.tool], |key| vec![&mut key.app], |key| vec![&mut key.model]];
 
 pub struct RowLimit {
     max_rows: usize,
     day: i64,
+    /// The room before each step.
+    limits: [NameLimit; FOLDED.len()],
     /// By a row's hash: a bit for each hour of the day in which it was used.
     hours: HashMap<u64, u32>,
     hasher: RandomState,
@@ -35,7 +28,15 @@ pub struct RowLimit {
 
 impl RowLimit {
     pub fn new(max_rows: usize) -> Self {
-        Self { max_rows, day: 0, hours: HashMap::new(), hasher: RandomState::default(), has_folded: false }
+        let limits = [max_rows, max_rows / 4, max_rows / 4].map(NameLimit::new);
+        Self {
+            max_rows,
+            day: 0,
+            limits,
+            hours: HashMap::default(),
+            hasher: RandomState::default(),
+            has_folded: false,
+        }
     }
 
     /// Replaces names in `row` with `other` as far as needed. Gives the number of hourly rows that it opens.
@@ -45,13 +46,12 @@ impl RowLimit {
         if day > self.day {
             *self = Self { day, ..Self::new(self.max_rows) };
         }
-        for (step, fold) in FOLDS.iter().enumerate() {
-            let has_room = self.hours.len() < self.max_rows + step * self.max_rows / 4;
-            if has_room || hashes(&self.hasher, day, row).all(|hash| self.hours.contains_key(&hash)) {
+        for (limit, folded) in self.limits.iter_mut().zip(FOLDED) {
+            if stored_keys(day, row).all(|key| limit.admit(key)) {
                 break;
             }
             let app = row.key.app.clone();
-            fold(&mut row.key);
+            folded(&mut row.key).into_iter().for_each(|name| *name = NameLimit::fold(name));
             if keeps_app {
                 row.key.app = app;
             }
@@ -67,14 +67,14 @@ impl RowLimit {
             let hours = self.hours.entry(*hash).or_default();
             std::mem::replace(hours, *hours | hour) & hour == 0
         };
-        hashes(&self.hasher, day, row).filter(opens).count()
+        stored_keys(day, row).map(|key| self.hasher.hash_one(key)).filter(opens).count()
     }
 }
 
 /// One for each row in the database that `row` adds to.
-fn hashes(hasher: &RandomState, day: i64, row: &Row) -> impl Iterator<Item = u64> {
+fn stored_keys(day: i64, row: &Row) -> impl Iterator<Item = impl Hash> {
     let unpriced = row.unpriced.iter().map(|(unpriced, _)| Some(unpriced));
-    [None].into_iter().chain(unpriced).map(move |unpriced| hasher.hash_one((day, &row.key, unpriced)))
+    [None].into_iter().chain(unpriced).map(move |unpriced| (day, &row.key, unpriced))
 }
 
 /// Requests that were billed nothing have a limit of their own, so that they cannot crowd out the others.

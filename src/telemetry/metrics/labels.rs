@@ -5,60 +5,41 @@ use std::{
     sync::{Arc, Once},
 };
 
-use foldhash::{HashMap, HashSet};
-use parking_lot::{RwLock, RwLockReadGuard};
+use foldhash::HashMap;
+use parking_lot::{Mutex, RwLock};
 
 use crate::{
-    accounting::PAIRS_PER_NAME,
-    wire::{Name, OTHER},
+    accounting::{NameLimit, PAIRS_PER_NAME},
+    wire::Name,
 };
 
 /// One label's values: the first few that were seen, and `other`.
 pub(super) struct CappedLabel {
     name: &'static str,
-    values: RwLock<HashSet<Name>>,
+    values: Mutex<NameLimit>,
     /// Another label whose values this one admits besides its own.
     includes: Option<Arc<Self>>,
-    /// Admitted besides the limit.
-    reserved: RwLock<HashSet<Name>>,
     limit: usize,
     warning: Once,
 }
 
 impl CappedLabel {
     pub fn new(name: &'static str, limit: usize) -> Self {
-        Self {
-            name,
-            values: RwLock::default(),
-            includes: None,
-            reserved: RwLock::default(),
-            limit,
-            warning: Once::new(),
-        }
+        Self { name, values: Mutex::new(NameLimit::new(limit)), includes: None, limit, warning: Once::new() }
     }
 
-    pub fn reserve(&self, value: Name) {
-        self.reserved.write().insert(value);
+    pub fn reserve(&self, value: &Name) {
+        self.values.lock().reserve(value);
     }
 
     pub fn including(self, other: Arc<Self>) -> Self {
         Self { includes: Some(other), ..self }
     }
 
-    fn values(&self) -> RwLockReadGuard<'_, HashSet<Name>> {
-        self.values.read()
-    }
-
-    fn contains(&self, value: &Name) -> bool {
-        self.reserved.read().contains(value)
-            || self.values().contains(value)
-            || self.includes.as_ref().is_some_and(|other| other.contains(value))
-    }
-
     /// `value` if it has a place or there is one left, else `other`. A record's names are sanitized already.
     pub fn admit(&self, value: &Name) -> Name {
-        let has_room = self.values().len() < self.limit;
-        if self.contains(value) || has_room && self.insert(value) {
+        let is_included = self.includes.as_ref().is_some_and(|other| other.values.lock().contains(value));
+        if is_included || self.values.lock().admit(value) {
             return value.clone();
         }
         self.warning.call_once(|| {
@@ -69,15 +50,7 @@ impl CappedLabel {
                 "a label has reached metrics.label_values: new values count as \"other\""
             );
         });
-        Name::const_new(OTHER)
-    }
-
-    fn insert(&self, value: &Name) -> bool {
-        let mut values = self.values.write();
-        if values.len() < self.limit {
-            values.insert(value.clone());
-        }
-        values.contains(value)
+        NameLimit::fold(value)
     }
 }
 
@@ -99,10 +72,6 @@ impl<K: Hash + Eq, S> SeriesCache<K, S> {
             groups.entry(key).or_insert_with_key(|key| Arc::new(create(key))).clone()
         })
     }
-
-    fn len(&self) -> usize {
-        self.0.read().len()
-    }
 }
 
 /// The series of each model, or of each tool, in each app.
@@ -113,7 +82,7 @@ pub(super) struct ByApp<S> {
     names: CappedLabel,
     apps: Arc<CappedLabel>,
     series: SeriesCache<(Name, Name), S>,
-    max_pairs: usize,
+    pairs: Mutex<NameLimit>,
     warning: Once,
 }
 
@@ -124,7 +93,7 @@ impl<S> ByApp<S> {
             names,
             apps,
             series: SeriesCache::new(),
-            max_pairs: PAIRS_PER_NAME * label_values,
+            pairs: Mutex::new(NameLimit::new(PAIRS_PER_NAME * label_values)),
             warning: Once::new(),
         }
     }
@@ -134,12 +103,12 @@ impl<S> ByApp<S> {
             return series;
         }
         let mut key = (self.names.admit(name), self.apps.admit(app));
-        if self.series.len() >= self.max_pairs && self.series.get(&key).is_none() {
-            key.0 = Name::const_new(OTHER);
+        if !self.pairs.lock().admit(&key) {
+            key.0 = NameLimit::fold(&key.0);
             self.warning.call_once(|| {
                 tracing::warn!(
                     label = self.names.name,
-                    limit = self.max_pairs,
+                    limit = PAIRS_PER_NAME * self.names.limit,
                     "a label's pairs with app have reached three times metrics.label_values: new pairs keep \
                      their app, and count as \"other\" in this label"
                 );

@@ -51,7 +51,7 @@ impl Metrics {
         let register = register::Register(&registry);
         // Two sets, so that apps which are billed nothing cannot crowd out those which are.
         let billed_apps = Arc::new(CappedLabel::new("app", label_values));
-        billed_apps.reserve(default_app.into());
+        billed_apps.reserve(&default_app.into());
         let seen_apps = Arc::new(CappedLabel::new("app", label_values).including(billed_apps.clone()));
         Self {
             traffic: traffic::Traffic::new(register, seen_apps.clone(), default_app),
@@ -79,7 +79,7 @@ impl Metrics {
     /// Keeps names from headers from crowding out the apps that the settings name.
     pub fn reserve_apps<'a>(&self, apps: impl Iterator<Item = &'a Name>) {
         for app in apps {
-            self.billed_apps.reserve(app.clone());
+            self.billed_apps.reserve(app);
             self.traffic.start_claims_at_zero(app);
         }
     }
