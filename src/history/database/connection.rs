@@ -20,6 +20,19 @@ pub enum Access {
     Write,
 }
 
+/// The SQL that differs between the databases.
+pub struct Dialect {
+    /// Selects the names of the columns of the table `$1`.
+    pub columns: &'static str,
+    /// The date of `start_us`.
+    pub day: &'static str,
+    /// The time, in microseconds.
+    pub now: &'static str,
+    /// The timestamp of a column of microseconds.
+    pub timestamp: fn(&str) -> String,
+    pub has_roles: bool,
+}
+
 pub type EachRow<'a> = &'a mut dyn FnMut(&mut Cursor) -> Result<()>;
 
 /// Its calls block.
@@ -45,21 +58,31 @@ pub trait Connection: Send {
     /// As `lock`, but false if another has it.
     fn try_lock(&mut self) -> Result<bool>;
 
-    fn has_table(&mut self, name: &str) -> Result<bool>;
+    fn dialect(&self) -> &'static Dialect;
 
     /// By the clock of the database's machine.
     fn now(&mut self) -> Result<i64>;
 
     /// Sets up a database that is about to be written, and whose schema is not a newer one.
     fn prepare_for_writing(&mut self) -> Result<()>;
-
-    /// The statements that bring the schema from each version to the next, starting from none.
-    fn migrations(&self) -> [String; super::SCHEMA_VERSION as usize];
 }
 
 impl dyn Connection + '_ {
     pub fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
         self.query(sql, parameters, &mut |_| Ok(()))
+    }
+
+    /// Empty if there is no such table.
+    pub fn columns(&mut self, table: &str) -> Result<Vec<Name>> {
+        let mut columns = Vec::new();
+        self.query(self.dialect().columns, &[Value::Text(table)], &mut |row| {
+            row.name().map(|name| columns.push(name))
+        })?;
+        Ok(columns)
+    }
+
+    pub fn has_table(&mut self, name: &str) -> Result<bool> {
+        Ok(!self.columns(name)?.is_empty())
     }
 
     /// The first value of the last row, if there is a row.

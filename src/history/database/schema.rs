@@ -1,20 +1,24 @@
 //! The schema's version, and the migrations to it. The SQL of a released version never changes.
 
-use super::{Access, Connection, Value};
+use super::{Access, Connection, Value, connection::Dialect};
 use crate::history::error::{HistoryError, Result};
 
-pub const SCHEMA_VERSION: i64 = 2;
+/// From each version to the next, starting from none: its statements, and its grants for a database with roles.
+const MIGRATIONS: &[(&str, &str)] = &[
+    (
+        concat!(include_str!("sql/1-tables.sql"), include_str!("sql/1-views.sql")),
+        include_str!("sql/1-grants.sql"),
+    ),
+    (include_str!("sql/2-trials.sql"), include_str!("sql/2-grants.sql")),
+];
 
-/// `day` is the database's expression for the date of `start_us`.
-pub fn version_1(day: &str) -> String {
-    include_str!("sql/1-tables.sql").to_owned() + &include_str!("sql/1-views.sql").replace("{day}", day)
-}
+pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
 
-/// `now` is the database's expression for the time in microseconds, and `timestamp` gives that for a column of them.
-pub fn version_2(now: &str, timestamp: fn(&str) -> String) -> String {
-    (include_str!("sql/2-trials.sql").replace("{now}", now))
-        .replace("{joined_at}", &timestamp("m.joined_us"))
-        .replace("{started_at}", &timestamp("t.started_us"))
+fn in_dialect((statements, grants): (&str, &str), dialect: &Dialect) -> String {
+    (statements.replace("{day}", dialect.day).replace("{now}", dialect.now))
+        .replace("{joined_at}", &(dialect.timestamp)("m.joined_us"))
+        .replace("{started_at}", &(dialect.timestamp)("t.started_us"))
+        + if dialect.has_roles { grants } else { "" }
 }
 
 /// Fails on a newer schema. Every transaction asks, since a newer replica may migrate at any time.
@@ -45,8 +49,8 @@ pub fn prepare(connection: &mut dyn Connection, access: Access) -> Result<()> {
         connection.lock()?;
         // Another replica may have been first.
         let found = version(connection)?;
-        for migration in &connection.migrations()[found as usize..] {
-            connection.script(migration)?;
+        for &migration in &MIGRATIONS[found as usize..] {
+            connection.script(&in_dialect(migration, connection.dialect()))?;
         }
         connection.execute("UPDATE ptc_schema SET version = $1", &[Value::Integer(SCHEMA_VERSION)])?;
         connection.script("COMMIT")?;

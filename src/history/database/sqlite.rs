@@ -13,7 +13,10 @@ use rusqlite::{
     types::{Assign, ValueRef},
 };
 
-use super::{Access, Connection, Cursor, Value, connection::EachRow, schema};
+use super::{
+    Access, Connection, Cursor, Value,
+    connection::{Dialect, EachRow},
+};
 use crate::history::{
     error::{HistoryError, Result},
     time,
@@ -123,8 +126,14 @@ impl Connection for Sqlite {
         Ok(true)
     }
 
-    fn has_table(&mut self, name: &str) -> Result<bool> {
-        Ok(self.connection.table_exists(None, name)?)
+    fn dialect(&self) -> &'static Dialect {
+        &Dialect {
+            columns: "SELECT name FROM pragma_table_info($1)",
+            day: "date(start_us / 1000000, 'unixepoch')",
+            now: "(julianday('now') - 2440587.5) * 86400000000",
+            timestamp: |column| format!("datetime({column} / 1000000, 'unixepoch')"),
+            has_roles: false,
+        }
     }
 
     fn now(&mut self) -> Result<i64> {
@@ -135,15 +144,6 @@ impl Connection for Sqlite {
         self.script(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = {LOG_BYTES}"
         ))
-    }
-
-    fn migrations(&self) -> [String; 2] {
-        [
-            schema::version_1("date(start_us / 1000000, 'unixepoch')"),
-            schema::version_2("(julianday('now') - 2440587.5) * 86400000000", |column| {
-                format!("datetime({column} / 1000000, 'unixepoch')")
-            }),
-        ]
     }
 }
 

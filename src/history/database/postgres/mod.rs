@@ -16,7 +16,10 @@ use tokio_postgres::{
     types::{ToSql, Type},
 };
 
-use super::{Access, Connection, Cursor, Value, connection::EachRow, schema};
+use super::{
+    Access, Connection, Cursor, Value,
+    connection::{Dialect, EachRow},
+};
 use crate::{
     config::PostgresUrl,
     history::error::{HistoryError, Result},
@@ -151,9 +154,15 @@ impl Connection for Postgres {
         self.has_row("SELECT $1 WHERE pg_try_advisory_xact_lock($1)", &[Value::Integer(ADVISORY_LOCK)])
     }
 
-    fn has_table(&mut self, name: &str) -> Result<bool> {
-        let sql = "SELECT 1::bigint FROM pg_class WHERE relname = $1 AND pg_table_is_visible(oid)";
-        self.has_row(sql, &[Value::Text(name)])
+    fn dialect(&self) -> &'static Dialect {
+        &Dialect {
+            columns: "SELECT attname::text FROM pg_attribute JOIN pg_class ON oid = attrelid
+                      WHERE relname = $1 AND pg_table_is_visible(oid)",
+            day: "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)",
+            now: NOW,
+            timestamp: |column| format!("to_timestamp({column} / 1000000)"),
+            has_roles: true,
+        }
     }
 
     fn now(&mut self) -> Result<i64> {
@@ -167,15 +176,6 @@ impl Connection for Postgres {
         let is_unicode = self.has_row(sql, &[])?;
         self.script("COMMIT")?;
         is_unicode.then_some(()).ok_or_else(|| HistoryError::Database("its encoding is not UTF8".to_owned()))
-    }
-
-    fn migrations(&self) -> [String; 2] {
-        let day = "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)";
-        [
-            schema::version_1(day) + include_str!("../sql/1-grants.sql"),
-            schema::version_2(NOW, |column| format!("to_timestamp({column} / 1000000)"))
-                + include_str!("../sql/2-grants.sql"),
-        ]
     }
 }
 
