@@ -3,12 +3,12 @@
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, AppTotals, SavingTotals, ToolTotals, Totals, tools::Obstacles};
+use super::{Amount, Sums, ToolTotals, Totals, tools::Obstacles};
 
 /// No advice rests on fewer results or responses than this.
 pub(super) const ENOUGH_SAMPLES: u64 = 20;
 /// The share of results that must come near their deadline before the advice mentions it.
-const NEAR_DEADLINE_PERCENT: u64 = 5;
+const NEAR_DEADLINE_PERCENT: f64 = 5.0;
 const TOOL_LOSES: &str = "tool-loses";
 
 /// Each obstacle as the rule that would deny it, and its remedy.
@@ -39,7 +39,11 @@ pub struct Advice {
 /// The advice, with the most at stake first.
 pub fn advise(totals: &Totals, prompt_tokens: u64) -> Vec<Advice> {
     let for_tools = totals.tools.iter().flat_map(|((app, name), tool)| {
-        [gains(app, name, tool, prompt_tokens), tool_loses(app, name, tool), waits_long(app, name, tool)]
+        [
+            gains(app, name, tool, prompt_tokens),
+            tool_loses(app, name, &tool.sums),
+            waits_long(app, name, &tool.sums),
+        ]
     });
     let mut advice: Vec<_> = for_tools.flatten().collect();
     for loss in totals.apps.iter().filter_map(|(name, app)| app_loses(name, app)) {
@@ -63,15 +67,15 @@ impl Advice {
         kind: &str,
         app: &str,
         tool: Option<&str>,
-        samples: u64,
+        samples: f64,
         stake: Amount,
         message: String,
     ) -> Option<Self> {
-        (samples >= ENOUGH_SAMPLES).then(|| Self {
+        (samples as u64 >= ENOUGH_SAMPLES).then(|| Self {
             kind: kind.to_owned(),
             app: app.to_owned(),
             tool: tool.map(str::to_owned),
-            samples,
+            samples: samples as u64,
             estimated_tokens: stake.tokens,
             estimated_usd: stake.usd,
             obstacles: Vec::new(),
@@ -80,21 +84,22 @@ impl Advice {
     }
 }
 
-fn gains(app: &str, name: &str, tool: &ToolTotals, prompt_tokens: u64) -> Option<Advice> {
-    let prompts = (prompt_tokens * tool.direct_input_turns) as f64;
+fn gains(app: &str, name: &str, totals: &ToolTotals, prompt_tokens: u64) -> Option<Advice> {
+    let (tool, input) = (&totals.sums, totals.sums.direct_input());
+    let prompts = prompt_tokens as f64 * tool.direct_input_responses;
     // Scripts and their output cost tokens too, so a narrow margin is no gain.
-    if tool.direct_input.tokens <= 2.0 * prompts {
+    if input.tokens <= 2.0 * prompts {
         return None;
     }
-    let most = tool.direct_input * (1.0 - prompts / tool.direct_input.tokens);
+    let most = input * (1.0 - prompts / input.tokens);
     let mut message = format!(
         "Over {} direct results of {} on average, a code caller could have saved at most {}, \
          if the model needs only a small part of each.",
         tool.direct_results,
-        ByteSize(tool.direct_bytes / tool.direct_results.max(1)).display().si(),
+        average_size(tool.direct_result_bytes, tool.direct_results),
         in_words(most),
     );
-    let (rules, remedies) = describe(tool.obstacles);
+    let (rules, remedies) = describe(totals.obstacles());
     if !remedies.is_empty() {
         message += &format!(" First {}.", remedies.join(" and "));
     }
@@ -105,30 +110,30 @@ fn gains(app: &str, name: &str, tool: &ToolTotals, prompt_tokens: u64) -> Option
     })
 }
 
-fn tool_loses(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
-    let (loss, words) = loss(tool.saving)?;
+fn tool_loses(app: &str, name: &str, tool: &Sums) -> Option<Advice> {
+    let (loss, words) = loss(&tool.as_tool())?;
     let message = format!(
         "Over {} results of {} on average, calling it from code cost about {words} more than it \
          saved. Let the model call it directly.",
         tool.programmatic_results,
-        ByteSize(tool.programmatic_bytes / tool.programmatic_results.max(1)).display().si(),
+        average_size(tool.programmatic_result_bytes, tool.programmatic_results),
     );
     Advice::new(TOOL_LOSES, app, Some(name), tool.programmatic_results, loss, message)
 }
 
-fn app_loses(name: &str, app: &AppTotals) -> Option<Advice> {
-    let (loss, words) = loss(app.saving)?;
+fn app_loses(name: &str, app: &Sums) -> Option<Advice> {
+    let (loss, words) = loss(app)?;
     let message = format!(
         "Over {} billed responses, PTC cost about {words} more than it saved. Its prompt is paid on every \
          turn: keep code callers for conversations with large or many results.",
-        app.saving.responses,
+        app.estimated_responses,
     );
-    Advice::new("app-loses", name, None, app.saving.responses, loss, message)
+    Advice::new("app-loses", name, None, app.estimated_responses, loss, message)
 }
 
-fn waits_long(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
-    if tool.results_near_deadline == 0
-        || tool.results_near_deadline * 100 < tool.programmatic_results * NEAR_DEADLINE_PERCENT
+fn waits_long(app: &str, name: &str, tool: &Sums) -> Option<Advice> {
+    if tool.results_near_deadline == 0.0
+        || tool.results_near_deadline * 100.0 < tool.programmatic_results * NEAR_DEADLINE_PERCENT
     {
         return None;
     }
@@ -140,13 +145,24 @@ fn waits_long(app: &str, name: &str, tool: &ToolTotals) -> Option<Advice> {
     Advice::new("near-deadline", app, Some(name), tool.programmatic_results, Amount::default(), message)
 }
 
-/// The central loss, and it with its range in words. `None` unless the whole range is a loss.
-fn loss(saving: SavingTotals) -> Option<(Amount, String)> {
-    let net = saving.is_loss().then(|| saving.sum.net())?;
-    let in_tokens =
-        |amount| if saving.unpriced_responses > 0 { Amount { usd: 0.0, ..amount } } else { amount };
+/// The central loss, and it with its range in words. `None` unless the whole range is a loss: in dollars, and in
+/// tokens where they have no price.
+fn loss(sums: &Sums) -> Option<(Amount, String)> {
+    let (net, responses, unpriced) =
+        (sums.net(), sums.estimated_responses, sums.estimated_unpriced_responses);
+    let is_loss = responses > 0.0
+        && (unpriced == responses || net.high.usd < 0.0)
+        && (unpriced == 0.0 || net.high.tokens < 0.0);
+    if !is_loss {
+        return None;
+    }
+    let in_tokens = |amount| if unpriced > 0.0 { Amount { usd: 0.0, ..amount } } else { amount };
     let [least, loss, most] = [net.high, net.central, net.low].map(|net| in_words(in_tokens(net * -1.0)));
     Some((net.central * -1.0, format!("{loss} ({least} to {most})")))
+}
+
+fn average_size(bytes: f64, results: f64) -> String {
+    ByteSize((bytes / results.max(1.0)) as u64).display().si().to_string()
 }
 
 fn in_words(amount: Amount) -> String {

@@ -54,5 +54,5 @@ pub use saving::{Amount, AmountRange, Saving};
 pub use sums::Sums;
 pub(crate) use sums::sums;
 pub use tools::{CallCounts, Obstacles, ToolActivity};
-pub use totals::{ActionCounts, AppTotals, SavingTotals, ToolTotals, Totals};
+pub use totals::{ActionCounts, ToolTotals, Totals};
 pub use unpriced::{Rate, Unpriced};

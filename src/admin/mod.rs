@@ -18,7 +18,7 @@ use tower_http::set_header::SetResponseHeaderLayer;
 use self::{history::HistoryRoutes, timeline::Timeline, totals::SharedTotals};
 pub use self::{
     scrapes::Scrapes,
-    status::{Status, Totals},
+    status::{Status, StatusFigures},
 };
 use crate::{
     body::Body,

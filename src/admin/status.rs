@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
 use crate::{
-    accounting::{
-        self, ActionCounts, Advice, AmountRange, AppTotals, Outcome, ToolTotals, advise, price_hint,
-    },
+    accounting::{ActionCounts, Advice, Amount, AmountRange, Outcome, Sums, Totals, advise, price_hint},
     config::{HistoryLocation, Mode},
     history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
@@ -41,14 +39,14 @@ pub struct Status {
     /// Those to the Messages route, as against a browser's or a probe's `GET /`.
     pub messages_requests: u64,
     #[serde(flatten)]
-    pub total: Totals,
+    pub total: StatusFigures,
     /// Estimated over counted tokens, less one, where calibration has samples.
     pub calibration_error: Option<f64>,
-    pub apps: Vec<App>,
+    pub apps: Vec<AppStatus>,
     /// Empty if no app with usage has a team.
-    pub teams: Vec<Team>,
-    pub tools: Vec<Tool>,
-    pub containers: Containers,
+    pub teams: Vec<TeamStatus>,
+    pub tools: Vec<ToolStatus>,
+    pub containers: ContainerStatus,
     pub findings: Vec<RuleFindings>,
     pub advice: Vec<Advice>,
     pub timeline: Vec<Point>,
@@ -67,7 +65,7 @@ pub struct HistoryStatus {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Totals {
+pub struct StatusFigures {
     pub measured: Measured,
     pub estimated: Estimated,
 }
@@ -112,24 +110,24 @@ pub struct Estimated {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct App {
+pub struct AppStatus {
     pub app: String,
     /// By a rule, or for being past a limit.
     pub refused_requests: u64,
     #[serde(flatten)]
-    pub total: Totals,
+    pub total: StatusFigures,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Team {
+pub struct TeamStatus {
     /// Empty for the apps that have none.
     pub team: Name,
     #[serde(flatten)]
-    pub total: Totals,
+    pub total: StatusFigures,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Tool {
+pub struct ToolStatus {
     pub tool: String,
     pub app: String,
     #[serde(rename = "hidden_calls")]
@@ -151,7 +149,7 @@ pub struct Tool {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Containers {
+pub struct ContainerStatus {
     pub paused: usize,
     pub warm: usize,
     pub idle: usize,
@@ -201,30 +199,23 @@ pub struct AppFindings {
 }
 
 impl Status {
-    pub(super) fn new(
-        gateway: &Gateway,
-        totals: &accounting::Totals,
-        proxy: SocketAddr,
-        timeline: Vec<Point>,
-    ) -> Self {
-        let names: BTreeSet<_> = totals.apps.keys().chain(totals.refusals.keys()).collect();
-        let mut apps: Vec<_> = (names.into_iter())
-            .map(|app| App {
+    pub(super) fn new(gateway: &Gateway, totals: &Totals, proxy: SocketAddr, timeline: Vec<Point>) -> Self {
+        let mut apps: Vec<_> = (totals.apps.iter())
+            .filter(|(_, sums)| sums.has_usage() || sums.refused_requests > 0.0)
+            .map(|(app, sums)| AppStatus {
                 app: app.to_string(),
-                refused_requests: totals.refusals.get(app).copied().unwrap_or(0),
-                total: Totals::new(&totals.apps.get(app).copied().unwrap_or_default()),
+                refused_requests: sums.refused_requests as u64,
+                total: StatusFigures::new(sums),
             })
             .collect();
-        sort_by_saving(&mut apps, |App { total: Totals { measured, estimated }, .. }| {
+        sort_by_saving(&mut apps, |AppStatus { total: StatusFigures { measured, estimated }, .. }| {
             let billed_tokens = (measured.input_tokens + measured.output_tokens) as f64;
             let has_price = measured.billed_usd > 0.0 || measured.unpriced_tokens == 0;
             (has_price, [estimated.net_usd, estimated.net_tokens, billed_tokens])
         });
         let mut tools: Vec<_> = (totals.tools.iter())
-            .filter(|(_, total)| {
-                total.programmatic_results + total.direct_results + total.saving.responses > 0
-            })
-            .map(|((app, tool), total)| Tool::new(app, tool, total))
+            .map(|((app, tool), total)| ToolStatus::new(app, tool, &total.sums))
+            .filter(|tool| tool.programmatic_results + tool.direct_results + tool.estimated_responses > 0)
             .collect();
         sort_by_saving(&mut tools, |tool| {
             let has_price = tool.estimated_unpriced_responses < tool.estimated_responses.max(1);
@@ -243,15 +234,17 @@ impl Status {
             unpriced_models: totals.unpriced_models.clone(),
             price_hint: price_hint(totals.unpriced_models.iter().map(Name::as_str), &policy.prices),
             requests: Outcome::ALL
-                .map(|outcome| (outcome.as_str().to_owned(), totals.requests(outcome)))
+                .map(|outcome| {
+                    (outcome.as_str().to_owned(), totals.requests.get(outcome.as_str()).copied().unwrap_or(0))
+                })
                 .into(),
-            messages_requests: totals.messages_requests,
-            total: Totals::new(&totals.all),
+            messages_requests: totals.all.messages_requests as u64,
+            total: StatusFigures::new(&totals.all),
             calibration_error: gateway.calibration_error(),
             apps,
             teams: teams(totals),
             tools,
-            containers: Containers::new(&gateway.ledger_stats(), totals),
+            containers: ContainerStatus::new(&gateway.ledger_stats(), totals),
             findings: findings(totals),
             advice: advise(totals, gateway.initial_settings().savings.prompt_tokens.into()),
             timeline,
@@ -278,56 +271,73 @@ fn sort_by_saving<T>(rows: &mut [T], key: impl Fn(&T) -> (bool, [f64; 3])) {
     rows.sort_by(|a, b| key(b).partial_cmp(&key(a)).unwrap_or(Ordering::Equal));
 }
 
-impl Totals {
-    fn new(totals: &AppTotals) -> Self {
-        let (saving, AmountRange { low, central, high }) = (totals.saving.sum, totals.saving.sum.net());
+impl StatusFigures {
+    fn new(sums: &Sums) -> Self {
+        let AmountRange { low, central, high } = sums.net();
         Self {
             measured: Measured {
-                billed_responses: totals.billed_responses,
-                unsampled_responses: totals.unsampled_responses,
-                billed_usd: totals.usd,
-                input_tokens: totals.tokens.all_input(),
-                cache_read_tokens: totals.tokens.cache_read,
-                output_tokens: totals.tokens.output,
-                unpriced_tokens: totals.unpriced_tokens,
-                unmetered_requests: totals.unmetered_requests,
-                programmatic_result_bytes: totals.programmatic_result_bytes,
+                billed_responses: sums.billed_responses as u64,
+                unsampled_responses: sums.unsampled_responses as u64,
+                billed_usd: sums.billed_usd,
+                input_tokens: sums.input_tokens() as u64,
+                cache_read_tokens: sums.cache_read_tokens as u64,
+                output_tokens: sums.output_tokens as u64,
+                unpriced_tokens: sums.unpriced_tokens as u64,
+                unmetered_requests: sums.unmetered_requests as u64,
+                programmatic_result_bytes: sums.programmatic_result_bytes as u64,
             },
             estimated: Estimated {
-                responses: totals.saving.responses,
-                unpriced_responses: totals.saving.unpriced_responses,
-                avoided_tokens: saving.avoided.tokens,
-                overhead_tokens: saving.overhead.tokens,
+                responses: sums.estimated_responses as u64,
+                unpriced_responses: sums.estimated_unpriced_responses as u64,
+                avoided_tokens: sums.estimated_avoided_tokens,
+                overhead_tokens: sums.estimated_overhead_tokens,
                 net_tokens: central.tokens,
                 net_tokens_low: low.tokens,
                 net_tokens_high: high.tokens,
-                avoided_usd: saving.avoided.usd,
-                overhead_usd: saving.overhead.usd,
+                avoided_usd: sums.estimated_avoided_usd,
+                overhead_usd: sums.estimated_overhead_usd,
                 net_usd: central.usd,
                 net_usd_low: low.usd,
                 net_usd_high: high.usd,
-                container_seconds: totals.container_seconds,
-                container_usd: totals.container_usd,
-                unreported_output: totals.unreported_output,
-                unreported_unpriced_tokens: totals.unreported_unpriced_tokens,
+                container_seconds: sums.estimated_container_seconds,
+                container_usd: sums.estimated_container_usd,
+                unreported_output: AmountRange {
+                    low: Amount {
+                        tokens: sums.estimated_unreported_tokens_low,
+                        usd: sums.estimated_unreported_usd_low,
+                    },
+                    central: Amount {
+                        tokens: sums.estimated_unreported_tokens,
+                        usd: sums.estimated_unreported_usd,
+                    },
+                    high: Amount {
+                        tokens: sums.estimated_unreported_tokens_high,
+                        usd: sums.estimated_unreported_usd_high,
+                    },
+                },
+                // A late price takes it back to zero only up to rounding.
+                unreported_unpriced_tokens: match sums.estimated_unreported_unpriced_tokens {
+                    ..0.005 => 0.0,
+                    tokens => tokens,
+                },
             },
         }
     }
 }
 
-impl Tool {
-    fn new(app: &str, tool: &str, totals: &ToolTotals) -> Self {
-        let AmountRange { low, central, high } = totals.saving.sum.net();
+impl ToolStatus {
+    fn new(app: &str, tool: &str, sums: &Sums) -> Self {
+        let AmountRange { low, central, high } = sums.net();
         Self {
             tool: tool.to_owned(),
             app: app.to_owned(),
-            programmatic_calls: totals.programmatic_calls,
-            programmatic_results: totals.programmatic_results,
-            programmatic_result_bytes: totals.programmatic_bytes,
-            direct_results: totals.direct_results,
-            direct_result_bytes: totals.direct_bytes,
-            estimated_responses: totals.saving.responses,
-            estimated_unpriced_responses: totals.saving.unpriced_responses,
+            programmatic_calls: sums.programmatic_calls as u64,
+            programmatic_results: sums.programmatic_results as u64,
+            programmatic_result_bytes: sums.programmatic_result_bytes as u64,
+            direct_results: sums.direct_results as u64,
+            direct_result_bytes: sums.direct_result_bytes as u64,
+            estimated_responses: sums.tool_estimated_responses as u64,
+            estimated_unpriced_responses: sums.tool_estimated_unpriced_responses as u64,
             estimated_net_tokens: central.tokens,
             estimated_net_tokens_low: low.tokens,
             estimated_net_tokens_high: high.tokens,
@@ -338,10 +348,15 @@ impl Tool {
     }
 }
 
-impl Containers {
-    fn new(stats: &LedgerStats, totals: &accounting::Totals) -> Self {
-        let mut overdue: Vec<_> = (totals.overdue_calls.iter())
-            .map(|((app, tool), &calls)| Overdue { app: app.clone(), tool: tool.clone(), calls })
+impl ContainerStatus {
+    fn new(stats: &LedgerStats, totals: &Totals) -> Self {
+        let mut overdue: Vec<_> = (totals.tools.iter())
+            .filter(|(_, total)| total.sums.overdue_calls > 0.0)
+            .map(|((app, tool), total)| Overdue {
+                app: app.clone(),
+                tool: tool.clone(),
+                calls: total.sums.overdue_calls as u64,
+            })
             .collect();
         overdue.sort_by_key(|overdue| Reverse(overdue.calls));
         let mut runs: Vec<_> = stats.paused_runs.iter().chain(&stats.inherited_runs).collect();
@@ -350,7 +365,7 @@ impl Containers {
             paused: stats.paused + stats.inherited_runs.len(),
             warm: stats.warm,
             idle: stats.idle,
-            calls_overdue: totals.overdue_calls.values().sum(),
+            calls_overdue: totals.all.overdue_calls as u64,
             overdue,
             deadlines: runs.into_iter().take(PAUSED_SHOWN).map(Deadline::new).collect(),
         }
@@ -372,13 +387,14 @@ impl Deadline {
     }
 }
 
-fn teams(totals: &accounting::Totals) -> Vec<Team> {
-    let has_teams = totals.teams.keys().any(|team| !team.is_empty());
-    let teams = totals.teams.iter().filter(|_| has_teams);
-    teams.map(|(team, total)| Team { team: team.clone(), total: Totals::new(total) }).collect()
+fn teams(totals: &Totals) -> Vec<TeamStatus> {
+    let teams = totals.teams.iter().filter(|(_, sums)| sums.has_usage());
+    let has_teams = teams.clone().any(|(team, _)| !team.is_empty());
+    let teams = teams.filter(|_| has_teams);
+    teams.map(|(team, total)| TeamStatus { team: team.clone(), total: StatusFigures::new(total) }).collect()
 }
 
-fn findings(totals: &accounting::Totals) -> Vec<RuleFindings> {
+fn findings(totals: &Totals) -> Vec<RuleFindings> {
     let found = RULES.iter().filter_map(|rule| Some((rule, totals.findings.get(rule.name)?)));
     let summaries = found.map(|(rule, by_app)| {
         let mut apps: Vec<_> =
@@ -386,7 +402,7 @@ fn findings(totals: &accounting::Totals) -> Vec<RuleFindings> {
         apps.sort_by_key(|app| Reverse(app.counts));
         RuleFindings {
             rule: rule.name.to_owned(),
-            counts: by_app.values().fold(ActionCounts::default(), |sum, &counts| sum + counts),
+            counts: by_app.values().copied().sum(),
             apps,
             finds: rule.finds.replace('`', ""),
             remedy: rule.remedy.to_owned(),

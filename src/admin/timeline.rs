@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::SharedTotals;
-use crate::accounting::{AmountRange, AppTotals};
+use crate::accounting::{AmountRange, Sums};
 
 const MAX_POINTS: usize = 240;
 
@@ -58,16 +58,15 @@ impl Timeline {
 }
 
 fn now(totals: &SharedTotals) -> Point {
-    let all = totals.lock().all;
-    Point::new(Timestamp::now(), &all)
+    Point::new(Timestamp::now(), &totals.lock().all)
 }
 
 impl Point {
-    pub(super) fn new(at: Timestamp, all: &AppTotals) -> Self {
-        let AmountRange { low, central, high } = all.saving.sum.net();
+    pub(super) fn new(at: Timestamp, all: &Sums) -> Self {
+        let AmountRange { low, central, high } = all.net();
         Self {
             at,
-            billed_usd: all.usd,
+            billed_usd: all.billed_usd,
             estimated_net_usd: central.usd,
             estimated_net_tokens: central.tokens,
             estimated_net_usd_low: low.usd,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
-    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Totals},
+    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, RecordDetail, Totals},
     config::Settings,
     wire::sanitize,
 };
@@ -15,7 +15,8 @@ pub(super) struct SharedTotals(Arc<Mutex<Totals>>);
 
 impl SharedTotals {
     pub fn new(settings: &Settings) -> Self {
-        let totals = Totals::new(settings.metrics.label_values.into(), sanitize(&settings.server.app));
+        let mut totals = Totals::new(settings.metrics.label_values.into());
+        totals.reserve_app(&sanitize(&settings.server.app));
         Self(Arc::new(Mutex::new(totals)))
     }
 
@@ -27,10 +28,15 @@ impl SharedTotals {
 
 impl RecordConsumer for SharedTotals {
     fn exchange(&self, record: &ExchangeRecord) {
-        self.lock().add_exchange(record);
+        let detail = RecordDetail::of_exchange(record);
+        let mut totals = self.lock();
+        if record.is_app_configured {
+            totals.reserve_app(&record.app);
+        }
+        totals.add_record(record.started_at.as_microsecond(), &detail);
     }
 
     fn missed_deadline(&self, record: &MissedDeadline) {
-        self.lock().add_missed_deadline(record);
+        self.lock().add_record(record.deadline.as_microsecond(), &RecordDetail::of_missed_deadline(record));
     }
 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     accounting::{ActionCounts, AmountRange},
-    admin::{Status, Totals},
+    admin::{Status, StatusFigures},
     history::{Period, parse_time},
 };
 
@@ -102,12 +102,12 @@ fn text(status: &Status) -> String {
     sections.join("\n\n") + "\n"
 }
 
-fn apps(status: &Status) -> impl Iterator<Item = (&str, &Totals)> {
+fn apps(status: &Status) -> impl Iterator<Item = (&str, &StatusFigures)> {
     status.apps.iter().map(|app| (app.app.as_str(), &app.total)).chain([("(all)", &status.total)])
 }
 
 fn bill(status: &Status) -> String {
-    let rows = apps(status).map(|(app, Totals { measured, .. })| {
+    let rows = apps(status).map(|(app, StatusFigures { measured, .. })| {
         let billed = match (measured.billed_usd > 0.0, measured.unpriced_tokens > 0) {
             (false, false) if measured.unmetered_requests > 0 => "not metered".to_owned(),
             (false, false) if measured.billed_responses > 0 => dollars(0.0),
@@ -141,7 +141,7 @@ fn bill(status: &Status) -> String {
 
 fn unreported_output(status: &Status) -> Option<String> {
     let cut = apps(status).filter(|(_, total)| total.estimated.unreported_output.central.tokens > 0.0);
-    let rows = cut.map(|(app, Totals { estimated, .. })| {
+    let rows = cut.map(|(app, StatusFigures { estimated, .. })| {
         let AmountRange { low, central, high } = estimated.unreported_output;
         let unpriced = estimated.unreported_unpriced_tokens;
         let priced = Priced { some: unpriced < central.tokens, lacks: unpriced > 0.0 };
@@ -159,7 +159,7 @@ fn unreported_output(status: &Status) -> Option<String> {
 }
 
 fn savings(status: &Status) -> String {
-    let rows = apps(status).map(|(app, Totals { estimated, .. })| {
+    let rows = apps(status).map(|(app, StatusFigures { estimated, .. })| {
         let priced = Priced::of(estimated.responses, estimated.unpriced_responses);
         [
             app.to_owned(),

@@ -16,12 +16,6 @@ pub enum Dimension {
     Tool,
     Key,
     Conversation,
-    #[value(skip)]
-    Hour,
-    #[value(skip)]
-    Outcome,
-    #[value(skip)]
-    Rule,
 }
 
 impl Dimension {
@@ -35,14 +29,17 @@ impl Dimension {
             Self::Tool => "tool",
             Self::Key => "key",
             Self::Conversation => "conversation",
-            Self::Hour => "hour",
-            Self::Outcome => "outcome",
-            Self::Rule => "rule",
         }
     }
 
-    pub(super) fn is_time(self) -> bool {
-        matches!(self, Self::Day | Self::Month | Self::Hour)
+    /// That of `ptc_totals`. Only single records have a conversation.
+    pub(super) fn column(self) -> Option<&'static str> {
+        match self {
+            Self::Day | Self::Month => Some("start_us"),
+            Self::Key => Some("fingerprint"),
+            Self::Conversation => None,
+            Self::App | Self::Team | Self::Model | Self::Tool => Some(self.as_str()),
+        }
     }
 
     pub(super) fn value(self, time: i64, key: &RowKey, conversation: &str) -> Name {
@@ -50,14 +47,11 @@ impl Dimension {
         match self {
             Self::Day => formatted("%Y-%m-%d"),
             Self::Month => formatted("%Y-%m"),
-            Self::Hour => formatted("%Y-%m-%dT%H:00"),
             Self::App => key.app.clone(),
             Self::Team => key.team.clone(),
             Self::Model => key.model.clone(),
             Self::Tool => key.tool.clone(),
             Self::Key => key.fingerprint.clone(),
-            Self::Outcome => key.outcome.clone(),
-            Self::Rule => key.rule.clone(),
             Self::Conversation => conversation.into(),
         }
     }

@@ -1,8 +1,10 @@
 //! A period's cost and estimated saving, by any dimensions.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Dimension, Period, Reader};
+use super::{Dimension, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
     accounting::{Amount, Sums},
     history::error::{HistoryError, Result},
@@ -15,7 +17,7 @@ pub struct Report {
     pub period: Period,
     pub by: Vec<Dimension>,
     /// Sorted by the dimensions.
-    pub rows: Vec<Row>,
+    pub rows: Vec<ReportRow>,
     pub total: Figures,
     pub unpriced_models: Vec<Name>,
     /// What a reader must know to trust the figures.
@@ -23,7 +25,7 @@ pub struct Report {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Row {
+pub struct ReportRow {
     #[serde(flatten)]
     pub group: Group,
     #[serde(flatten)]
@@ -38,11 +40,11 @@ macro_rules! group {
 
         impl Group {
             fn set(&mut self, dimension: Dimension, name: Name) {
-                match dimension { $(Dimension::$dimension => self.$field = Some(name),)* _ => {} }
+                match dimension { $(Dimension::$dimension => self.$field = Some(name),)* }
             }
 
             pub fn get(&self, dimension: Dimension) -> &str {
-                match dimension { $(Dimension::$dimension => self.$field.as_deref().unwrap_or(""),)* _ => "" }
+                match dimension { $(Dimension::$dimension => self.$field.as_deref().unwrap_or(""),)* }
             }
         }
     };
@@ -125,12 +127,26 @@ impl Reader {
         let first_mentions =
             by.iter().enumerate().filter(|(position, dimension)| !by[..*position].contains(dimension));
         let by: Vec<_> = first_mentions.map(|(_, dimension)| *dimension).collect();
-        let scan = self.scan(period, &by)?;
-        if scan.is_cut {
+        let columns: Vec<_> = by.iter().filter_map(|dimension| dimension.column()).collect();
+        let coarsest =
+            if by.contains(&Dimension::Conversation) { Granularity::Records } else { Granularity::Days };
+        let mut groups = BTreeMap::<Vec<Name>, Sums>::new();
+        let scan = self.scan(
+            period,
+            Grouping { columns: &columns, coarsest },
+            &mut |time, key, conversation, sums| {
+                if groups.len() <= self.max_rows {
+                    *groups
+                        .entry(by.iter().map(|by| by.value(time, key, conversation)).collect())
+                        .or_default() += sums;
+                }
+            },
+        )?;
+        if groups.len() > self.max_rows {
             return Err(HistoryError::TooManyRows(self.max_rows));
         }
         let (mut rows, mut total) = (Vec::new(), Sums::default());
-        for (names, sums) in scan.groups {
+        for (names, sums) in groups {
             total += &sums;
             let mut group = Group::default();
             by.iter().zip(names).for_each(|(&dimension, name)| group.set(dimension, name));
@@ -147,7 +163,7 @@ impl Reader {
                 + sums.web_searches
                 > 0.0
             {
-                rows.push(Row { group, figures });
+                rows.push(ReportRow { group, figures });
             }
         }
         let total = Figures::new(&total);

@@ -1,13 +1,10 @@
-//! Sums a period by some dimensions, from the totals where it can and from single records where it must.
+//! Visits the rows of a period: from the totals where it can, and from single records where it must.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::{collections::BTreeSet, ops::Range};
 
 use super::{
-    Dimension, Period, Reader, records,
-    segments::{self, Source},
+    Period, Reader, records,
+    segments::{self, Granularity},
 };
 use crate::{
     accounting::{DROPPED, RowKey, Sums},
@@ -17,7 +14,7 @@ use crate::{
         time,
         unpriced::{self, LatePrices},
     },
-    wire::{Name, OTHER},
+    wire::Name,
 };
 
 /// A page bounds what the database sorts in memory. Between two, the writer gets its turn on the connection.
@@ -26,45 +23,57 @@ const PAGE_OF_TOTALS: usize = 5000;
 const DROPS: &str = "SELECT CAST(COALESCE(SUM(dropped_records), 0) AS BIGINT) FROM ptc_totals
     WHERE hours = 1 AND start_us >= $1 AND start_us < $2 AND outcome = $3";
 
-pub struct Scan {
-    by: Vec<Dimension>,
-    max_groups: usize,
-    /// By the values of the dimensions.
-    pub groups: BTreeMap<Vec<Name>, Sums>,
-    /// There were too many groups, so the rest are summed as `other`.
-    pub is_cut: bool,
-    /// The one that was summed, which is wider than the one asked for where records have expired.
+/// What a caller needs kept apart.
+#[derive(Clone, Copy)]
+pub struct Grouping<'a> {
+    /// Of `ptc_totals`. In a row from there, the other names are empty, and without `start_us` the time is zero.
+    pub columns: &'a [&'a str],
+    pub coarsest: Granularity,
+}
+
+/// Takes a row's time, its key, its conversation if it is that of a single record, and its sums.
+type Visit<'a> = &'a mut dyn FnMut(i64, &RowKey, &str, &Sums);
+
+/// What holds for all the rows that were visited.
+pub struct Coverage {
+    /// It is wider than the one asked for where records have expired.
     pub period: Period,
     pub unpriced_models: BTreeSet<Name>,
     pub notes: Vec<String>,
-    /// The records that were dropped in the hours that the period touches.
+}
+
+struct Scan<'a> {
+    grouping: Grouping<'a>,
+    visit: Visit<'a>,
+    coverage: Coverage,
+    /// Those of `ptc_totals`. A reader does not migrate, so it may lack the later measures.
+    stored_columns: Vec<Name>,
+    /// The dropped records that are dated within the period, and those of all the hours that it touches.
+    dropped: f64,
     most_dropped: f64,
 }
 
 impl Reader {
-    pub(super) fn scan(&self, period: Period, by: &[Dimension]) -> Result<Scan> {
-        let mut scan = Scan {
-            by: by.to_vec(),
-            max_groups: self.max_rows,
-            groups: BTreeMap::new(),
-            is_cut: false,
-            period,
-            unpriced_models: BTreeSet::new(),
-            notes: self.notes(),
-            most_dropped: 0.0,
-        };
-        let (prices, horizon) = self.database.transaction(Access::Read, |connection| {
-            Ok((LatePrices::load(connection, &self.prices)?, records::horizon(connection)?))
+    pub(super) fn scan<'a>(
+        &self,
+        period: Period,
+        grouping: Grouping<'a>,
+        visit: Visit<'a>,
+    ) -> Result<Coverage> {
+        let (prices, horizon, stored_columns) = self.database.transaction(Access::Read, |db| {
+            Ok((LatePrices::load(db, &self.prices)?, records::horizon(db)?, db.columns("ptc_totals")?))
         })?;
+        let coverage = Coverage { period, unpriced_models: BTreeSet::new(), notes: self.notes() };
+        let mut scan = Scan { grouping, visit, coverage, stored_columns, dropped: 0.0, most_dropped: 0.0 };
         for (source, range) in scan.plan(horizon) {
             match source {
-                Source::Days => self.add_totals(&mut scan, 24, range, &prices)?,
-                Source::Hours => self.add_totals(&mut scan, 1, range, &prices)?,
-                Source::Records => self.add_records(&mut scan, range, &prices)?,
+                Granularity::Days => self.add_totals(&mut scan, 24, range, &prices)?,
+                Granularity::Hours => self.add_totals(&mut scan, 1, range, &prices)?,
+                Granularity::Records => self.add_records(&mut scan, range, &prices)?,
             }
         }
         scan.note_drops();
-        Ok(scan)
+        Ok(scan.coverage)
     }
 
     fn add_totals(
@@ -117,36 +126,31 @@ fn end_of_page(connection: &mut dyn Connection, hours: i64, range: &Range<i64>) 
     })
 }
 
-impl Scan {
+impl Scan<'_> {
     fn note_drops(&mut self) {
-        let (dated_within, most) =
-            (self.groups.values().map(|sums| sums.dropped_records).sum::<f64>(), self.most_dropped);
+        let most = self.most_dropped;
         if most > 0.0 {
-            let up_to = if dated_within < most { "Up to " } else { "" };
-            self.notes.push(format!(
+            let up_to = if self.dropped < most { "Up to " } else { "" };
+            self.coverage.notes.push(format!(
                 "{up_to}{most} records of this period were dropped unwritten. No figure includes them."
             ));
         }
     }
 
     fn plan(&mut self, horizon: i64) -> Vec<segments::Segment> {
-        let asked = self.period.micros();
+        let asked = self.coverage.period.micros();
         let range = segments::widen(&asked, horizon);
         if range != asked {
-            self.period = self.period.moved_to(&range);
+            self.coverage.period = self.coverage.period.moved_to(&range);
             let horizon = time::timestamp(horizon);
-            self.notes.push(format!(
+            self.coverage.notes.push(format!(
                 "Single records before {horizon:.0} have expired, so the period is widened to whole hours or days."
             ));
         }
-        let wanted = match (self.by.contains(&Dimension::Conversation), self.by.contains(&Dimension::Hour)) {
-            (true, _) => Source::Records,
-            (false, true) => Source::Hours,
-            (false, false) => Source::Days,
-        };
-        if wanted == Source::Records && range.start < horizon {
+        let wanted = self.grouping.coarsest;
+        if wanted == Granularity::Records && range.start < horizon {
             let first = time::timestamp(time::ceil(horizon, time::HOUR));
-            self.notes.push(format!(
+            self.coverage.notes.push(format!(
                 "Single records have expired, so requests before {first:.0} have no conversation."
             ));
         }
@@ -183,48 +187,37 @@ impl Scan {
         })
     }
 
-    /// Selects a start, a key, `more`, and the sums. What is not grouped by is zero or empty. The groups with
-    /// the most dollars come first, so it is mostly the least that are cut.
+    /// Selects a start, a key, `more`, and the sums. The groups with the most dollars come first, so it is mostly the
+    /// least that a caller folds into `other`.
     fn sql(&self, table: &str, more: &[&str]) -> String {
-        let is_wanted = |column: &str| {
-            let dimension = if column == "fingerprint" { "key" } else { column };
-            self.by.iter().any(|by| by.as_str() == dimension || by.is_time() && column == "start_us")
-        };
-        let all = || ["start_us"].into_iter().chain(RowKey::COLUMNS);
-        let selected = all().map(|column| match column {
-            _ if is_wanted(column) => column,
+        let grouped = self.grouping.columns;
+        let selected = ["start_us"].into_iter().chain(RowKey::COLUMNS).map(|column| match column {
+            _ if grouped.contains(&column) => column,
             "start_us" => "CAST(0 AS BIGINT)",
             _ => "CAST('' AS TEXT)",
         });
-        let selected: Vec<_> = selected.chain(more.iter().copied()).collect();
-        let grouped: Vec<_> = ["hours"].into_iter().chain(all().filter(|column| is_wanted(column))).collect();
+        let sums = Sums::COLUMNS.map(|column| match self.stored_columns.contains(&column.into()) {
+            true => format!("SUM({column})"),
+            false => "CAST(0 AS DOUBLE PRECISION)".to_owned(),
+        });
         format!(
-            "SELECT {}, SUM({}) FROM {table} WHERE hours = $1 AND start_us >= $2 AND start_us < $3 GROUP BY {}
+            "SELECT {}, {} FROM {table} WHERE hours = $1 AND start_us >= $2 AND start_us < $3 GROUP BY {}
              ORDER BY SUM(billed_usd) + SUM(estimated_avoided_usd) + SUM(estimated_overhead_usd) DESC",
-            selected.join(", "),
-            Sums::COLUMNS.join("), SUM("),
-            [&grouped, more].concat().join(", "),
+            selected.chain(more.iter().copied()).collect::<Vec<_>>().join(", "),
+            sums.join(", "),
+            [&["hours"], grouped, more].concat().join(", "),
         )
     }
 
     fn add(&mut self, time: i64, key: &RowKey, conversation: &str, sums: &Sums) {
-        let mut group: Vec<_> = self.by.iter().map(|by| by.value(time, key, conversation)).collect();
-        if self.groups.len() >= self.max_groups && !self.groups.contains_key(&group) {
-            self.is_cut = true;
-            for (name, by) in group.iter_mut().zip(&self.by) {
-                let is_bounded = by.is_time() || matches!(by, Dimension::Outcome | Dimension::Rule);
-                if !is_bounded && !name.is_empty() {
-                    *name = Name::const_new(OTHER);
-                }
-            }
-        }
-        *self.groups.entry(group).or_default() += sums;
+        self.dropped += sums.dropped_records;
+        (self.visit)(time, key, conversation, sums);
     }
 
     fn add_unpriced_model(&mut self, model: &str) {
         const MAX_NAMED: usize = 200;
-        if self.unpriced_models.len() < MAX_NAMED {
-            self.unpriced_models.insert(model.into());
+        if self.coverage.unpriced_models.len() < MAX_NAMED {
+            self.coverage.unpriced_models.insert(model.into());
         }
     }
 }

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use crate::history::time::{DAY, HOUR, ceil, floor};
 
-/// The coarsest source that a question can use.
+/// What a part of a period is read from.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum Granularity {
     Days,
     Hours,
     Records,
 }
 
-pub type Segment = (Source, Range<i64>);
+pub type Segment = (Granularity, Range<i64>);
 
 /// Moves each end outwards to the nearest time that what has not expired can still tell apart. There are
 /// records from `horizon` on, and hourly totals from the start of its day.
@@ -26,11 +26,11 @@ pub fn widen(period: &Range<i64>, horizon: i64) -> Range<i64> {
 }
 
 /// `period` has been widened. Where `wanted` has expired, the next coarser source stands in.
-pub fn split(period: &Range<i64>, horizon: i64, wanted: Source) -> Vec<Segment> {
+pub fn split(period: &Range<i64>, horizon: i64, wanted: Granularity) -> Vec<Segment> {
     let (hours_before, days_before) = match wanted {
-        Source::Days => (period.end, period.end),
-        Source::Hours => (period.end, floor(horizon, DAY)),
-        Source::Records => (ceil(horizon, HOUR), ceil(horizon, HOUR)),
+        Granularity::Days => (period.end, period.end),
+        Granularity::Hours => (period.end, floor(horizon, DAY)),
+        Granularity::Records => (ceil(horizon, HOUR), ceil(horizon, HOUR)),
     };
     let whole = |within: &Range<i64>, unit, before: i64| {
         let start = ceil(within.start, unit).min(within.end);
@@ -39,11 +39,11 @@ pub fn split(period: &Range<i64>, horizon: i64, wanted: Source) -> Vec<Segment> 
     let hours = whole(period, HOUR, hours_before);
     let days = whole(&hours, DAY, days_before);
     let segments = [
-        (Source::Records, period.start..hours.start),
-        (Source::Hours, hours.start..days.start),
-        (Source::Days, days.clone()),
-        (Source::Hours, days.end..hours.end),
-        (Source::Records, hours.end..period.end),
+        (Granularity::Records, period.start..hours.start),
+        (Granularity::Hours, hours.start..days.start),
+        (Granularity::Days, days.clone()),
+        (Granularity::Hours, days.end..hours.end),
+        (Granularity::Records, hours.end..period.end),
     ];
     segments.into_iter().filter(|(_, range)| !range.is_empty()).collect()
 }
@@ -62,7 +62,7 @@ mod tests {
         #[test]
         fn segments_cover_a_period_once_and_use_nothing_that_has_expired(
             one in time(), other in time(), horizon in time(),
-            wanted in prop_oneof![Just(Source::Days), Just(Source::Hours), Just(Source::Records)],
+            wanted in prop_oneof![Just(Granularity::Days), Just(Granularity::Hours), Just(Granularity::Records)],
         ) {
             let asked = one.min(other)..one.max(other) + 1;
             let period = widen(&asked, horizon);
@@ -72,9 +72,9 @@ mod tests {
             let mut next = period.start;
             for (source, range) in split(&period, horizon, wanted) {
                 let (unit, oldest) = match source {
-                    Source::Days => (DAY, 0),
-                    Source::Hours => (HOUR, floor(horizon, DAY)),
-                    Source::Records => (1, horizon),
+                    Granularity::Days => (DAY, 0),
+                    Granularity::Hours => (HOUR, floor(horizon, DAY)),
+                    Granularity::Records => (1, horizon),
                 };
                 prop_assert!(range.start == next && range.start >= oldest, "{source:?} {range:?}");
                 prop_assert!(range.start % unit == 0 && range.end % unit == 0);
