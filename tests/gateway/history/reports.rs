@@ -5,7 +5,7 @@ use crate::{
     privacy::{MARKER, after_marked_traffic},
     rig::{assert_has, with_file},
     support::{
-        app::{App, code_tool, direct_tool, programmatic_tool, rows},
+        app::{App, code_tool, direct_tool, programmatic_tool, rows, with},
         messages::{request, response, usage},
     },
 };
@@ -13,6 +13,7 @@ use crate::{
 on_both! {
     every_grouping_adds_up_to_the_running_totals,
     a_period_has_the_status_that_the_process_had,
+    advice_follows_a_tools_latest_definition_in_every_view,
     the_views_give_the_figures_of_the_report,
     the_metrics_limit_on_names_does_not_apply,
     no_credential_and_no_content_is_stored,
@@ -115,6 +116,28 @@ async fn a_period_has_the_status_that_the_process_had(database: Database) {
         let timeline = list(&past["timeline"]);
         assert_eq!(timeline[0]["billed_usd"], 0.0);
         assert_near(&timeline.last().unwrap()["billed_usd"], number(&live["measured"]["billed_usd"]));
+    }
+}
+
+async fn advice_follows_a_tools_latest_definition_in_every_view(database: Database) {
+    let api = StandIn::start();
+    let gateway = gateway_on(&database.url(), &api.url, &[]);
+    let obstacles = async |gateway: &Gateway, path: &str| {
+        gateway.admin(path).await.json()["advice"][0]["obstacles"].take()
+    };
+    for (strict, conversations, expected) in
+        [(true, 20, json!(["strict-tool"])), (false, 1, json!([])), (true, 1, json!(["strict-tool"]))]
+    {
+        let tools = json!({"tools": [with(direct_tool("query"), json!({"strict": strict}))]});
+        for _ in 0..conversations {
+            App::new(&gateway.url, "rounds=1").with(tools.clone()).returning(rows(40_000)).finish().await;
+        }
+        written(&gateway).await;
+        for path in ["/status.json", "/history/status.json", "/history/status.json?since=1h"] {
+            assert_eq!(obstacles(&gateway, path).await, expected, "{path}");
+        }
+        let replica = gateway_on(&database.url(), &api.url, &[]);
+        assert_eq!(obstacles(&replica, "/history/status.json").await, expected);
     }
 }
 
