@@ -1,4 +1,6 @@
-//! The schema's version: made once, never touched if newer, and version 1 for ever readable.
+//! The schema's version: made once, never touched if newer, and each released one for ever readable.
+
+use std::fs;
 
 use super::*;
 use crate::{rig::assert_has, support::app::App};
@@ -7,7 +9,9 @@ on_both! {
     many_replicas_can_start_at_once_on_an_empty_database,
     a_newer_schema_is_left_untouched,
     a_reader_changes_nothing_in_a_database_without_a_history,
+    a_reader_takes_a_measure_that_the_history_lacks_as_zero,
     version_1_opens_whole_and_takes_new_records,
+    version_2_opens_whole_and_takes_new_records,
 }
 
 async fn many_replicas_can_start_at_once_on_an_empty_database(database: Database) {
@@ -52,25 +56,57 @@ async fn a_reader_changes_nothing_in_a_database_without_a_history(database: Data
     }
 }
 
-/// The files in `version-1` are dumps that the first release with a history wrote. They must never change.
-async fn version_1_opens_whole_and_takes_new_records(database: Database) {
-    let dump = match database {
-        Database::Sqlite(_) => include_str!("version-1/sqlite.sql"),
-        Database::Postgres(_) => include_str!("version-1/postgres.sql"),
-    };
-    database.execute(dump).await;
-    // A reader does not migrate it.
-    assert_eq!((database.json("report")["trials"].is_null(), database.run("plan").code), (true, 0));
+async fn a_reader_takes_a_measure_that_the_history_lacks_as_zero(database: Database) {
+    write(&database, &[], [record(now(), "app", 3)]);
+    for table in ["ptc_totals", "ptc_unpriced"] {
+        database.execute(&format!("ALTER TABLE {table} DROP COLUMN non_text_requests")).await;
+    }
+    assert_eq!(database.totals()["billed_usd"], 3.0);
+}
+
+/// Loads the dump that a release with this version of the schema wrote. Those files must never change.
+async fn restore(database: &Database, version: u8) -> String {
+    let kind = if matches!(database, Database::Sqlite(_)) { "sqlite" } else { "postgres" };
+    let stem = format!("{}/tests/gateway/history/version-{version}/{kind}", env!("CARGO_MANIFEST_DIR"));
+    database.execute(&fs::read_to_string(format!("{stem}.sql")).unwrap()).await;
+    stem
+}
+
+/// `expected` has what that release answered to each command, or at each path.
+async fn assert_opens_whole_and_takes_new_records(database: &Database, expected: &str) {
     let api = StandIn::start();
     let gateway = gateway_on(&database.url(), &api.url, &[("history.keep", "100y")]);
     opened(&gateway).await;
-    let expected: Value = serde_json::from_str(include_str!("version-1/expected.json")).unwrap();
-    for (command, expected) in expected.as_object().unwrap() {
-        super::reports::assert_alike(&gateway.json(command), expected, command);
+    let expected: Value = serde_json::from_str(expected).unwrap();
+    for (question, expected) in expected.as_object().unwrap() {
+        let found = if question.starts_with('/') {
+            gateway.admin(question).await.json()
+        } else {
+            gateway.json(question)
+        };
+        super::reports::assert_alike(&found, expected, question);
     }
 
     let before = number(&gateway.totals()["billed_usd"]);
     App::new(&gateway.url, "rounds=1").named("shop").finish().await;
     written(&gateway).await;
     assert_near(&gateway.totals()["billed_usd"], before + api.billed_usd());
+}
+
+async fn version_1_opens_whole_and_takes_new_records(database: Database) {
+    restore(&database, 1).await;
+    // A reader does not migrate it.
+    assert_eq!((database.json("report")["trials"].is_null(), database.run("plan").code), (true, 0));
+    assert_opens_whole_and_takes_new_records(&database, include_str!("version-1/expected.json")).await;
+}
+
+async fn version_2_opens_whole_and_takes_new_records(database: Database) {
+    let stem = restore(&database, 2).await;
+    for row in database.rows("SELECT detail FROM ptc_records").await {
+        let record =
+            StoredRecord { detail: serde_json::from_str(&row[0]).unwrap(), ..StoredRecord::default() };
+        assert_eq!(serde_json::to_string(&record.detail).unwrap(), row[0], "the stored form has changed");
+    }
+    assert_opens_whole_and_takes_new_records(&database, &fs::read_to_string(format!("{stem}.json")).unwrap())
+        .await;
 }
