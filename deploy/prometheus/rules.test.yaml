@@ -461,20 +461,20 @@ tests:
   - name: PTC costs an app more than it saves
     interval: 1m
     input_series:
-      - series: ptc_estimated_avoided_usd_total{app="support", model="m"}
+      - series: ptc_estimated_avoided_high_usd_total{app="support", model="m"}
         values: 0+1x180
       - series: ptc_estimated_overhead_usd_total{app="support", model="m"}
         values: 0+2x180
       - series: ptc_estimated_responses_total{app="support", model="m"}
         values: 0+5x180
       # Loses on one model, and gains more on another.
-      - series: ptc_estimated_avoided_usd_total{app="sales", model="m"}
+      - series: ptc_estimated_avoided_high_usd_total{app="sales", model="m"}
         values: 0+1x180
       - series: ptc_estimated_overhead_usd_total{app="sales", model="m"}
         values: 0+2x180
       - series: ptc_estimated_responses_total{app="sales", model="m"}
         values: 0+5x180
-      - series: ptc_estimated_avoided_usd_total{app="sales", model="n"}
+      - series: ptc_estimated_avoided_high_usd_total{app="sales", model="n"}
         values: 0+9x180
       - series: ptc_estimated_overhead_usd_total{app="sales", model="n"}
         values: 0+2x180
@@ -490,7 +490,7 @@ tests:
       - series: ptc_estimated_responses_total{app="unsure", model="m"}
         values: 0+5x180
       # Too few responses to tell.
-      - series: ptc_estimated_avoided_usd_total{app="trial", model="m"}
+      - series: ptc_estimated_avoided_high_usd_total{app="trial", model="m"}
         values: 0x180
       - series: ptc_estimated_overhead_usd_total{app="trial", model="m"}
         values: 0+1x20 20x159

@@ -37,15 +37,14 @@ groups:
           sum by (namespace, app, model) (rate(ptc_estimated_avoided_tokens_total[5m]))
           - sum by (namespace, app, model) (rate(ptc_estimated_overhead_tokens_total[5m]))
 
-      # Replicas of an earlier release have no range, so their central figure stands in for its ends.
       - record: namespace_app_model:ptc_estimated_net_usd_low:rate5m
         expr: |
-          sum by (namespace, app, model) (rate(ptc_estimated_avoided_low_usd_total[5m]) or rate(ptc_estimated_avoided_usd_total[5m]))
-          - sum by (namespace, app, model) (rate(ptc_estimated_overhead_high_usd_total[5m]) or rate(ptc_estimated_overhead_usd_total[5m]))
+          sum by (namespace, app, model) (rate(ptc_estimated_avoided_low_usd_total[5m]))
+          - sum by (namespace, app, model) (rate(ptc_estimated_overhead_high_usd_total[5m]))
 
       - record: namespace_app_model:ptc_estimated_net_usd_high:rate5m
         expr: |
-          sum by (namespace, app, model) (rate(ptc_estimated_avoided_high_usd_total[5m]) or rate(ptc_estimated_avoided_usd_total[5m]))
+          sum by (namespace, app, model) (rate(ptc_estimated_avoided_high_usd_total[5m]))
           - sum by (namespace, app, model) (rate(ptc_estimated_overhead_usd_total[5m]))
 
   - name: ptc-gateway.health

@@ -15,13 +15,6 @@ export function sum(expr: string, by?: string): string {
   return by ? `sum by (${by}) (${expr})` : `sum(${expr})`;
 }
 
-/** A counter, or several of which the first that a replica has counts. */
-type Counter = string | string[];
-
-function firstOf(counter: Counter, over: (counter: string) => string): string {
-  return [counter].flat().map(over).join(" or ");
-}
-
 /** How far before the time range a series' last sample is looked for. It bridges a gap in the scrapes. */
 const LOOKBACK = "1h";
 
@@ -37,22 +30,19 @@ export function gain(counter: string): string {
   return `((${ifReset}) or (${last} - ${before} >= 0) or ${last})`;
 }
 
-export function total(counter: Counter, by?: string): string {
-  return sum(firstOf(counter, gain), by);
+export function total(counter: string, by?: string): string {
+  return sum(gain(counter), by);
 }
 
-export function perSecond(counter: Counter, by?: string): string {
-  return sum(
-    firstOf(counter, (one) => `rate(${one}[${STEP}])`),
-    by,
-  );
+export function perSecond(counter: string, by?: string): string {
+  return sum(`rate(${counter}[${STEP}])`, by);
 }
 
 export function perMinute(counter: string, by?: string): string {
   return `60 * ${perSecond(counter, by)}`;
 }
 
-export function perHour(counter: Counter, by?: string): string {
+export function perHour(counter: string, by?: string): string {
   return `3600 * ${perSecond(counter, by)}`;
 }
 

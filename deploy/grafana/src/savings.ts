@@ -22,11 +22,8 @@ const SIDES = {
   high: ["avoided_high", "overhead"],
 } as const;
 
-/** Replicas of an earlier release have no range, so their central figure stands in for its ends. */
 function difference(counter: (part: string) => string, over: Aggregate, end: End, by?: string) {
-  const side = (part: string, central: string) =>
-    over(part === central ? counter(part) : [counter(part), counter(central)], by);
-  return `${side(SIDES[end][0], "avoided")} - ${side(SIDES[end][1], "overhead")}`;
+  return SIDES[end].map((part) => over(counter(part), by)).join(" - ");
 }
 
 const estimated = (part: string, amount: Amount) => ofModel(`ptc_estimated_${part}_${amount}_total`);
