@@ -7,6 +7,8 @@ import { startPostgres } from "./support/postgres.ts";
 import { serve, stop, stopAll } from "./support/stack.ts";
 import { converse, startStandIn } from "./support/stand-in.ts";
 
+const MANUAL = "docs/guide/history.md";
+
 const DAY_MS = 86_400_000;
 const HOSTILE_APP = "o'neil'); --";
 const panels = panelsOf(historyDashboard);
@@ -44,7 +46,7 @@ test("with three gateways on one database", async (t) => {
     (field) => sum(estimates, field),
   );
   await Promise.all(gateways.map(({ child }) => stop(child)));
-  postgres.execute("gateway", read("docs/guide/history.md").match(/```sql\n(CREATE ROLE ptc_reader[^`]+)```/)[1]);
+  postgres.execute("gateway", read(MANUAL).match(/```sql\n(CREATE ROLE ptc_reader[^`]+)```/)[1]);
 
   const rows = (title: string, chosen?: Record<string, string[]>, to?: number) => {
     const [{ rawSql }] = panels.find((panel) => panel.title === title).targets;
@@ -146,13 +148,13 @@ test("with three gateways on one database", async (t) => {
     assert.deepEqual(rows("Measured arms", { app: ["shop"] }), []);
   });
 
-  await t.test("docs/guide/history.md lists exactly the views and their columns", () => {
+  await t.test("the manual lists exactly the views and their columns", () => {
     const columns = postgres.rows(
       "ptc_reader",
       "SELECT * FROM information_schema.columns WHERE table_schema = 'public'",
     );
     const views = [...Map.groupBy(columns, (column) => column.table_name)];
-    const documented = tableRows("docs/guide/history.md", /^`ptc_(daily|trial)_/).map(([view, ...cells]) => [
+    const documented = tableRows(MANUAL, /^`ptc_(daily|trial)_/).map(([view, ...cells]) => [
       quoted(view)[0],
       new Set(quoted(cells.join())),
     ]);

@@ -127,7 +127,7 @@ test("with real gateways", async (t) => {
     }
   });
 
-  await t.test("docs/reference/metrics.md has exactly the metrics that are exported, with their types and labels", () =>
+  await t.test("the manual has exactly the metrics that are exported, with their types and labels", () =>
     eventually(async () => {
       const exported = new Map();
       for (const [name, [{ type }]] of Object.entries(await bare("metadata"))) {
@@ -143,7 +143,7 @@ test("with real gateways", async (t) => {
     }),
   );
 
-  await t.test("docs/reference/metrics.md has exactly the values of each label whose values are fixed", async () => {
+  await t.test("the manual has exactly the values of each label whose values are fixed", async () => {
     const rows = tableRows("docs/reference/metrics.md", /^`\w+` of `ptc_/);
     assert.notEqual(rows.length, 0);
     for (const [subject, listed] of Map.groupBy(rows, ([subject]) => subject)) {
