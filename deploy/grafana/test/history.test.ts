@@ -7,7 +7,7 @@ import { startPostgres } from "./support/postgres.ts";
 import { serve, stop, stopAll } from "./support/stack.ts";
 import { converse, startStandIn } from "./support/stand-in.ts";
 
-const MANUAL = "docs/guide/history.md";
+const MANUAL = "docs/reference/records.md";
 
 const DAY_MS = 86_400_000;
 const HOSTILE_APP = "o'neil'); --";
