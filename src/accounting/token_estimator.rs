@@ -24,7 +24,7 @@ impl Bound {
     }
 }
 
-// These three span what recorded API traffic shows. `docs/design/estimate.md` has the measurements.
+// These three span what recorded API traffic shows. `docs/design/measurements.md` has the measurements.
 const TEXT_FACTOR: [f64; 3] = [3.0 / 4.0, 1.0, 4.0 / 3.0];
 const CALL_MARKUP_TOKENS: [f64; 3] = [20.0, 40.0, 62.0];
 const RESULT_MARKUP_TOKENS: [f64; 3] = [5.0, 12.0, 36.0];

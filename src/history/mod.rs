@@ -1,4 +1,4 @@
-//! The history: records and their hourly and daily totals, in SQLite or PostgreSQL. See `docs/guide/history.md`.
+//! The history: records and their hourly and daily totals, in SQLite or PostgreSQL. See `docs/reference/limits.md`.
 
 mod database;
 mod error;

@@ -88,7 +88,7 @@ fn random_rounds(rng: &mut Rng) -> Vec<Round> {
     stages[..rng.usize(1..=3)].concat()
 }
 
-/// The bills vary as real ones do, within what `docs/design/estimate.md` gives as measured.
+/// The bills vary as real ones do, within what `docs/design/measurements.md` gives as measured.
 fn random_billing(rng: &mut Rng, bytes_per_token: f64) -> Billing {
     Billing {
         bytes_per_token: bytes_per_token / (0.85 + 0.4 * rng.f64()),

@@ -1,4 +1,4 @@
-//! The estimate against three public runs of one task made both ways. `docs/design/estimate.md` names them, and has
+//! The estimate against three public runs of one task made both ways. `docs/design/measurements.md` names them, and has
 //! the table that these tests print.
 //!
 //! The usage, the pauses and the results' sizes are the runs' own. A script takes the output tokens of its

@@ -1,4 +1,4 @@
--- The views are the public part of the schema. docs/guide/history.md describes them.
+-- The views are the public part of the schema. docs/reference/records.md describes them.
 
 CREATE VIEW ptc_daily_usage AS
 SELECT {day} AS day, app, team, fingerprint AS key, model,
