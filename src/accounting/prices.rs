@@ -21,7 +21,7 @@ pub struct Prices {
     us_inference: Price,
     batch: Price,
     billed_refusals: Vec<String>,
-    models: BTreeMap<String, Row>,
+    models: BTreeMap<String, PriceRow>,
 }
 
 /// Counters only rise, so a price cannot be negative.
@@ -39,7 +39,7 @@ impl TryFrom<f64> for Price {
 /// Every key is optional, so that the settings can override one alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Row {
+struct PriceRow {
     /// The model that this name stands for. Such a row has no other key.
     alias_of: Option<String>,
     input: Option<Price>,
@@ -48,7 +48,7 @@ struct Row {
     cache_write_5m: Option<Price>,
     cache_write_1h: Option<Price>,
     context_window: Option<u64>,
-    long_input: Option<Box<Row>>,
+    long_input: Option<Box<PriceRow>>,
     /// In `long_input`: where it starts.
     above: Option<u64>,
 }
@@ -108,7 +108,7 @@ impl ModelPrices {
     }
 }
 
-impl Row {
+impl PriceRow {
     fn prices(&self) -> ByClass<Option<Price>> {
         let Self { input, cache_read, cache_write_5m, cache_write_1h, output, .. } = *self;
         ByClass { input, cache_read, cache_write_5m, cache_write_1h, output }
@@ -136,11 +136,11 @@ impl Prices {
         self.own_row(name).and_then(|row| row.alias_of.as_deref()).unwrap_or(name)
     }
 
-    fn row(&self, name: &str) -> Option<&Row> {
+    fn row(&self, name: &str) -> Option<&PriceRow> {
         self.own_row(self.resolve(name))
     }
 
-    fn own_row(&self, model: &str) -> Option<&Row> {
+    fn own_row(&self, model: &str) -> Option<&PriceRow> {
         self.models.get(model).or_else(|| {
             let (undated, date) = model.rsplit_once('-')?;
             let is_date = date.len() == 8 && date.bytes().all(|byte| byte.is_ascii_digit());
@@ -159,7 +159,7 @@ impl Prices {
         self.of_row(self.row(model).or_else(by_whole_name)?)
     }
 
-    fn of_row(&self, row: &Row) -> Option<ModelPrices> {
+    fn of_row(&self, row: &PriceRow) -> Option<ModelPrices> {
         Some(ModelPrices {
             standard: row.per_million()?,
             long_input: row.long_input.as_ref().and_then(|long| long.above.zip(long.per_million())),
@@ -205,7 +205,7 @@ impl Prices {
     pub fn invalid_rows(&self) -> impl Iterator<Item = (&str, &'static str)> {
         const ALL: &str = "expected all of input, output, cache_read, cache_write_5m and cache_write_1h";
         self.models.iter().filter_map(|(model, row)| {
-            let given = |row: &Row| row.prices().values().flatten().count();
+            let given = |row: &PriceRow| row.prices().values().flatten().count();
             let lack = match row.long_input.as_deref() {
                 _ if let Some(target) = &row.alias_of => self.alias_mistake(row, target)?,
                 _ if !matches!(given(row), 0 | 5) => ALL,
@@ -219,8 +219,8 @@ impl Prices {
         })
     }
 
-    fn alias_mistake(&self, row: &Row, target: &str) -> Option<&'static str> {
-        if (Row { alias_of: None, ..row.clone() }) != Row::default() {
+    fn alias_mistake(&self, row: &PriceRow, target: &str) -> Option<&'static str> {
+        if (PriceRow { alias_of: None, ..row.clone() }) != PriceRow::default() {
             return Some("expected either alias_of or a model's own figures, not both");
         }
         let is_priced = self.own_row(target).is_some_and(|target| target.per_million().is_some());

@@ -11,10 +11,10 @@ use crate::accounting::{ExchangeRecord, MissedDeadline, RecordConsumer};
 
 /// It must come after the metrics among the consumers.
 #[derive(Clone, Default)]
-pub struct Scrapes(Arc<Shared>);
+pub struct Scrapes(Arc<ScrapeState>);
 
 #[derive(Default)]
-struct Shared {
+struct ScrapeState {
     is_behind: AtomicBool,
     scraped: Notify,
 }

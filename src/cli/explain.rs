@@ -7,14 +7,14 @@ use tower::BoxError;
 use super::{
     Format,
     figures::{self, bytes, counted, precise_dollars},
-    source::Source,
+    source::HistorySource,
 };
 use crate::{
-    history::{Explanation, Figures, Finding, Turn},
+    history::{ExplainedTurn, Explanation, Figures, RecordedFinding},
     rules::Action,
 };
 
-pub(super) fn run(source: &Source, id: &str, format: Format) -> Result<String, BoxError> {
+pub(super) fn run(source: &HistorySource, id: &str, format: Format) -> Result<String, BoxError> {
     let explanation = source.explain(id)?.ok_or_else(|| {
         format!(
             "the history has no request or conversation with the id {id:?}\nIts records may have expired, or be in \
@@ -41,7 +41,7 @@ fn text(Explanation { id, kind, turns, total, notes }: &Explanation) -> String {
     [heading].into_iter().chain(turns).chain(notes.iter().cloned()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-fn lines(turn: &Turn) -> Vec<String> {
+fn lines(turn: &ExplainedTurn) -> Vec<String> {
     let status = turn.status.map(|status| format!(" ({status})")).unwrap_or_default();
     let mut lines = vec![match &turn.request_id {
         Some(id) => format!("{:.3}  {id}  {}{status} after {}", turn.time, turn.outcome, duration(turn.ms)),
@@ -124,7 +124,7 @@ fn cost(row: &Figures) -> impl Iterator<Item = String> {
     billed.into_iter().chain(estimate)
 }
 
-fn finding(finding: &Finding) -> [String; 3] {
+fn finding(finding: &RecordedFinding) -> [String; 3] {
     let action = match (finding.action, finding.would) {
         (None, _) => "Problem",
         (Some(Action::Deny), _) => "Refused by",

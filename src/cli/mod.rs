@@ -23,7 +23,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
 use tower::BoxError;
 
-use self::source::{Source, SourceFlags};
+use self::source::{HistorySource, SourceFlags};
 use crate::{
     config::{App, Mode, Settings, SettingsError, Sources},
     history::{Dimension, Period, parse_time},
@@ -58,7 +58,7 @@ enum Command {
         #[arg(long, value_parser = ["enforce", "observe"])]
         mode: Option<String>,
         #[command(flatten)]
-        settings: SettingsFile,
+        settings: SettingsFlag,
     },
     /// Judge saved requests and tools by the same rules, offline
     #[command(
@@ -74,7 +74,7 @@ enum Command {
         #[command(flatten)]
         options: check::Options,
         #[command(flatten)]
-        settings: SettingsFile,
+        settings: SettingsFlag,
     },
     /// List the rules, or explain one
     Rules {
@@ -98,7 +98,7 @@ enum Command {
         #[arg(long, value_name = "DIMENSIONS", value_delimiter = ',')]
         by: Vec<Dimension>,
         #[arg(long, default_value = "text")]
-        format: report::Format,
+        format: report::ReportFormat,
         #[command(flatten)]
         source: SourceFlags,
     },
@@ -132,13 +132,13 @@ enum Format {
 }
 
 #[derive(Args)]
-struct SettingsFile {
+struct SettingsFlag {
     /// A TOML file of settings. PTC_GATEWAY__SECTION__KEY variables override it, and flags those
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
-impl SettingsFile {
+impl SettingsFlag {
     /// `flags` are each a flag, the key that it sets, and its value.
     fn sources(self, flags: &[(&str, &str, Option<String>)]) -> Sources {
         let sources = self.config.into_iter().fold(Sources::default().environment(), Sources::file);
@@ -198,8 +198,12 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             let period = Period::new(since, until).map_err(BadInput)?;
             let is_bare = period == Period::default() && by.is_empty();
             let output = match (source.resolve()?, format) {
-                (Source::Gateway(admin), report::Format::Text) if is_bare => status::run(admin, Format::Text),
-                (Source::Gateway(admin), report::Format::Json) if is_bare => status::run(admin, Format::Json),
+                (HistorySource::Gateway(admin), report::ReportFormat::Text) if is_bare => {
+                    status::run(admin, Format::Text)
+                }
+                (HistorySource::Gateway(admin), report::ReportFormat::Json) if is_bare => {
+                    status::run(admin, Format::Json)
+                }
                 (source, format) => report::run(&source, period, by, format),
             };
             (output?, 0)

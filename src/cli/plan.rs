@@ -5,14 +5,14 @@ use tower::BoxError;
 use super::{
     Format,
     figures::{counted, dollars, in_tokens, span},
-    source::Source,
+    source::HistorySource,
 };
 use crate::{
     accounting::plan::{AppPlan, Decision},
     history::{Period, Plan},
 };
 
-pub(super) fn run(source: &Source, period: Period, format: Format) -> Result<String, BoxError> {
+pub(super) fn run(source: &HistorySource, period: Period, format: Format) -> Result<String, BoxError> {
     let plan = source.plan(period)?;
     Ok(match format {
         Format::Text => text(&plan),

@@ -6,31 +6,31 @@ use tower::BoxError;
 use super::{
     csv,
     figures::{self, NOTHING, dollars},
-    source::Source,
+    source::HistorySource,
     table::table,
     trials,
 };
 use crate::history::{Dimension, Figures, Period, Report};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Format {
+pub(super) enum ReportFormat {
     Text,
     Json,
     Csv,
 }
 
 pub(super) fn run(
-    source: &Source,
+    source: &HistorySource,
     period: Period,
     by: Vec<Dimension>,
-    format: Format,
+    format: ReportFormat,
 ) -> Result<String, BoxError> {
-    let by = if by.is_empty() && format == Format::Text { vec![Dimension::App] } else { by };
+    let by = if by.is_empty() && format == ReportFormat::Text { vec![Dimension::App] } else { by };
     let report = source.report(period, &by)?;
     Ok(match format {
-        Format::Text => text(&report) + &trials::text(&source.trials(period)?),
-        Format::Json => trials::json(&report, &source.trials(period)?)?,
-        Format::Csv => {
+        ReportFormat::Text => text(&report) + &trials::text(&source.trials(period)?),
+        ReportFormat::Json => trials::json(&report, &source.trials(period)?)?,
+        ReportFormat::Csv => {
             notes(&report).for_each(|note| eprintln!("note: {note}"));
             csv::write(&report)?
         }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use tower::BoxError;
 
 use super::{
-    BadInput, SettingsFile,
+    BadInput, SettingsFlag,
     admin_client::{self, ErrorStatus},
 };
 use crate::{
@@ -26,16 +26,16 @@ pub(super) struct SourceFlags {
     #[arg(long, value_name = "URL", num_args = 0..=1)]
     history: Option<Option<String>>,
     #[command(flatten)]
-    settings: SettingsFile,
+    settings: SettingsFlag,
 }
 
-pub(super) enum Source {
+pub(super) enum HistorySource {
     Gateway(SocketAddr),
     Database(HistoryLocation, Reader, Box<Settings>),
 }
 
 impl SourceFlags {
-    pub fn resolve(self) -> Result<Source, BoxError> {
+    pub fn resolve(self) -> Result<HistorySource, BoxError> {
         let reads_database = self.history.is_some();
         let flags = [
             ("--admin-listen", "server.admin_listen", self.admin_listen),
@@ -43,14 +43,14 @@ impl SourceFlags {
         ];
         let settings = self.settings.sources(&flags).load()?;
         if !reads_database {
-            return Ok(Source::Gateway(dialable(settings.server.admin_listen)));
+            return Ok(HistorySource::Gateway(dialable(settings.server.admin_listen)));
         }
         let location = history::location(&settings)?;
         if location == HistoryLocation::Memory {
             let mistake = "only its own gateway can read a history in memory; leave out --history";
             return Err(BadInput(mistake.to_owned()).into());
         }
-        Ok(Source::Database(
+        Ok(HistorySource::Database(
             location.clone(),
             Reader::open(location, settings.prices.clone()),
             Box::new(settings),
@@ -58,7 +58,7 @@ impl SourceFlags {
     }
 }
 
-impl Source {
+impl HistorySource {
     pub fn report(&self, period: Period, by: &[Dimension]) -> Result<Report, BoxError> {
         let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
         let query = [&query(period)[..], &[("by", names.join(","))]].concat();

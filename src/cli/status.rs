@@ -7,7 +7,7 @@ use tower::BoxError;
 use super::{
     Format, admin_client,
     figures::{NOTHING, Priced, bytes, dollars, percent, range, tokens},
-    source::Source,
+    source::HistorySource,
     table::table,
     trials,
 };
@@ -26,7 +26,7 @@ pub(super) fn run(admin: SocketAddr, format: Format) -> Result<String, BoxError>
     let mut results = Vec::new();
     if status.history.as_ref().is_some_and(|history| history.trials > 0) {
         // The rest needs no database, and is shown without it.
-        match Source::Gateway(admin).trials(Period { since: Some(parse_time("30d")?), until: None }) {
+        match HistorySource::Gateway(admin).trials(Period { since: Some(parse_time("30d")?), until: None }) {
             Ok(read) => results = read,
             Err(error) => eprintln!("note: the trials are left out: {error}"),
         }

@@ -7,7 +7,7 @@ use super::{
     table::table,
 };
 use crate::{
-    accounting::trial::{Interval, Verdict},
+    accounting::trial::{Interval, TrialVerdict},
     history::{ArmResult, TrialResult},
 };
 
@@ -74,13 +74,13 @@ fn cells(arm: &ArmResult) -> [(&'static str, String); 15] {
 
 fn conclusions(trial: &TrialResult) -> Vec<String> {
     let verdict = match trial.verdict {
-        Verdict::TooEarly if trial.measured_saving_tokens.is_none() => {
+        TrialVerdict::TooEarly if trial.measured_saving_tokens.is_none() => {
             "too early. Each arm needs 20 finished conversations."
         }
-        Verdict::TooEarly => "too early. The interval includes zero.",
-        Verdict::PtcSaves => "PTC saves.",
-        Verdict::PtcCostsMore => "PTC costs more.",
-        Verdict::UnequalFailures => {
+        TrialVerdict::TooEarly => "too early. The interval includes zero.",
+        TrialVerdict::PtcSaves => "PTC saves.",
+        TrialVerdict::PtcCostsMore => "PTC costs more.",
+        TrialVerdict::UnequalFailures => {
             "none. The cheaper arm fails clearly more often, so the costs do not compare."
         }
     };

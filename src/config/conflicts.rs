@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Server, Settings, UpstreamUrl, apps};
+use super::{ServerSettings, Settings, UpstreamUrl, apps};
 
 /// The key to blame, and what is wrong.
 type Conflict<'a> = (Vec<&'a str>, String);
@@ -21,7 +21,7 @@ fn trials(settings: &Settings) -> impl Iterator<Item = Conflict<'_>> {
     })
 }
 
-fn tls(server: &Server) -> Option<Conflict<'static>> {
+fn tls(server: &ServerSettings) -> Option<Conflict<'static>> {
     let (key, expected) = match (server.has_tls(), server.tls_key_file != Path::new("")) {
         (true, false) => ("tls_cert_file", "expected server.tls_key_file too"),
         (false, true) => ("tls_key_file", "expected server.tls_cert_file too"),

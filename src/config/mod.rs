@@ -35,15 +35,15 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    pub(crate) server: Server,
-    pub(crate) upstream: Upstream,
+    pub(crate) server: ServerSettings,
+    pub(crate) upstream: UpstreamSettings,
     pub(crate) rules: BTreeMap<String, Level>,
-    pub(crate) containers: Containers,
-    pub(crate) history: History,
-    pub(crate) limits: Limits,
-    pub(crate) metrics: Metrics,
-    pub(crate) savings: Savings,
-    pub(crate) log: Log,
+    pub(crate) containers: ContainerSettings,
+    pub(crate) history: HistorySettings,
+    pub(crate) limits: LimitSettings,
+    pub(crate) metrics: MetricSettings,
+    pub(crate) savings: SavingSettings,
+    pub(crate) log: LogSettings,
     pub(crate) prices: Prices,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) apps: BTreeMap<String, App>,
@@ -51,7 +51,7 @@ pub struct Settings {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Server {
+pub(crate) struct ServerSettings {
     #[serde(deserialize_with = "address")]
     pub listen: SocketAddr,
     #[serde(deserialize_with = "address")]
@@ -72,7 +72,7 @@ pub(crate) struct Server {
     pub final_scrape_wait: Duration,
 }
 
-impl Server {
+impl ServerSettings {
     pub fn has_tls(&self) -> bool {
         self.tls_cert_file != Path::new("")
     }
@@ -84,7 +84,7 @@ impl Server {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Upstream {
+pub(crate) struct UpstreamSettings {
     pub url: UpstreamUrl,
     /// Empty for none.
     pub ca_file: PathBuf,
@@ -96,7 +96,7 @@ pub(crate) struct Upstream {
     pub silence_timeout: Duration,
 }
 
-impl Upstream {
+impl UpstreamSettings {
     pub fn signs(&self) -> bool {
         !self.sigv4_region.is_empty()
     }
@@ -104,7 +104,7 @@ impl Upstream {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Containers {
+pub(crate) struct ContainerSettings {
     #[serde(with = "period")]
     pub call_timeout: Duration,
     #[serde(with = "size")]
@@ -118,7 +118,7 @@ pub(crate) struct Containers {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct History {
+pub(crate) struct HistorySettings {
     pub url: HistoryUrl,
     #[serde(with = "retention")]
     pub keep: Duration,
@@ -132,7 +132,7 @@ pub(crate) struct History {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Limits {
+pub(crate) struct LimitSettings {
     #[serde(with = "size")]
     pub body: usize,
     #[serde(with = "size")]
@@ -148,13 +148,13 @@ pub(crate) struct Limits {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Metrics {
+pub(crate) struct MetricSettings {
     pub label_values: u16,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Savings {
+pub(crate) struct SavingSettings {
     pub prompt_tokens: u32,
     pub calibration_share: Share,
     pub calibrations_per_minute: u16,
@@ -162,7 +162,7 @@ pub(crate) struct Savings {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Log {
+pub(crate) struct LogSettings {
     pub format: LogFormat,
     pub level: LogLevel,
     pub requests: bool,
@@ -172,7 +172,7 @@ impl Default for Settings {
     fn default() -> Self {
         let mib = |count| ByteSize::mib(count).as_u64() as usize;
         Self {
-            server: Server {
+            server: ServerSettings {
                 listen: ([127, 0, 0, 1], 8787).into(),
                 admin_listen: ([127, 0, 0, 1], 9787).into(),
                 tls_cert_file: PathBuf::new(),
@@ -186,7 +186,7 @@ impl Default for Settings {
                 drain_timeout: Duration::from_hours(1),
                 final_scrape_wait: Duration::ZERO,
             },
-            upstream: Upstream {
+            upstream: UpstreamSettings {
                 url: UpstreamUrl::default(),
                 ca_file: PathBuf::new(),
                 sigv4_region: String::new(),
@@ -194,21 +194,21 @@ impl Default for Settings {
                 silence_timeout: Duration::from_mins(65),
             },
             rules: RULES.iter().map(|rule| (rule.name.to_owned(), rule.default)).collect(),
-            containers: Containers {
+            containers: ContainerSettings {
                 call_timeout: Duration::from_secs(240),
                 memory: mib(16),
                 store: StoreUrl::default(),
                 store_ca_file: PathBuf::new(),
                 store_timeout: Duration::from_millis(50),
             },
-            history: History {
+            history: HistorySettings {
                 url: HistoryUrl::default(),
                 keep: Duration::from_hours(90 * 24),
                 max_size: ByteSize::gib(2).as_u64(),
                 queue: mib(32),
                 flush_timeout: Duration::from_secs(5),
             },
-            limits: Limits {
+            limits: LimitSettings {
                 body: mib(32),
                 body_budget: mib(64),
                 budget_wait: Duration::from_secs(10),
@@ -216,13 +216,13 @@ impl Default for Settings {
                 memory: MemorySetting::Default,
                 client_timeout: Duration::from_secs(75),
             },
-            metrics: Metrics { label_values: 200 },
-            savings: Savings {
+            metrics: MetricSettings { label_values: 200 },
+            savings: SavingSettings {
                 prompt_tokens: 2500,
                 calibration_share: Share::default(),
                 calibrations_per_minute: 6,
             },
-            log: Log { format: LogFormat::Text, level: LogLevel::Info, requests: false },
+            log: LogSettings { format: LogFormat::Text, level: LogLevel::Info, requests: false },
             prices: Prices::default(),
             apps: BTreeMap::new(),
         }

@@ -25,12 +25,12 @@ pub struct SettingsError(Vec<String>);
 #[derive(Clone, Default)]
 pub struct Sources {
     file: Option<PathBuf>,
-    environment: Vec<Assignment>,
-    values: Vec<Assignment>,
+    environment: Vec<GivenValue>,
+    values: Vec<GivenValue>,
 }
 
 #[derive(Clone)]
-struct Assignment {
+struct GivenValue {
     path: Vec<String>,
     /// Ways to read the value, best first. Text from the environment may stand for any type.
     readings: Vec<Value>,
@@ -57,7 +57,7 @@ impl Sources {
                 let name = if path[0] == "prices" { 2 } else { path.len() - 1 };
                 path[name] = path[name].replace('_', "-");
             }
-            self.environment.push(Assignment::of_text(path, &value.to_string_lossy(), &name));
+            self.environment.push(GivenValue::of_text(path, &value.to_string_lossy(), &name));
         }
         self
     }
@@ -69,7 +69,7 @@ impl Sources {
 
     pub(crate) fn flag(mut self, origin: &str, key: &str, value: &str) -> Self {
         let path = key.split('.').map(str::to_owned).collect();
-        self.values.push(Assignment::of_text(path, value, origin));
+        self.values.push(GivenValue::of_text(path, value, origin));
         self
     }
 
@@ -114,8 +114,8 @@ impl Sources {
 }
 
 /// A variable cannot spell `my-shop`, so its `MY_SHOP` means that app, unless the file has a `my_shop` too.
-fn apps_by_spelling(file: &[Assignment]) -> HashMap<String, &String> {
-    let apps = || file.iter().rev().filter_map(Assignment::app);
+fn apps_by_spelling(file: &[GivenValue]) -> HashMap<String, &String> {
+    let apps = || file.iter().rev().filter_map(GivenValue::app);
     let spelt = apps().map(|app| (app.to_lowercase().replace(['-', '.'], "_"), app));
     spelt.chain(apps().map(|app| (app.clone(), app))).collect()
 }
@@ -128,7 +128,7 @@ fn words(path: &[String]) -> Vec<&str> {
     path.iter().map(String::as_str).collect()
 }
 
-fn parse_file(path: &Path, bytes: &[u8]) -> Result<Vec<Assignment>, String> {
+fn parse_file(path: &Path, bytes: &[u8]) -> Result<Vec<GivenValue>, String> {
     let origin = path.display().to_string();
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     // The parser's own message quotes the line, which may hold the store's password.
@@ -142,7 +142,7 @@ fn parse_file(path: &Path, bytes: &[u8]) -> Result<Vec<Assignment>, String> {
     Ok(assignments)
 }
 
-fn flatten(path: Vec<String>, value: Value, origin: &str, assignments: &mut Vec<Assignment>) {
+fn flatten(path: Vec<String>, value: Value, origin: &str, assignments: &mut Vec<GivenValue>) {
     match value {
         // An empty section stays, so that a misspelt one is noticed.
         Value::Table(table) if !table.is_empty() || path.is_empty() => {
@@ -150,11 +150,11 @@ fn flatten(path: Vec<String>, value: Value, origin: &str, assignments: &mut Vec<
                 flatten([&path[..], &[key]].concat(), value, origin, assignments);
             }
         }
-        value => assignments.push(Assignment { path, readings: vec![value], origin: origin.to_owned() }),
+        value => assignments.push(GivenValue { path, readings: vec![value], origin: origin.to_owned() }),
     }
 }
 
-impl Assignment {
+impl GivenValue {
     fn of_text(path: Vec<String>, text: &str, origin: &str) -> Self {
         let typed = text
             .parse()
@@ -248,7 +248,7 @@ fn value_or_table(rest: &[String], value: &Value) -> Value {
     if rest.is_empty() { value.clone() } else { Table::new().into() }
 }
 
-impl fmt::Display for Assignment {
+impl fmt::Display for GivenValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} (from {})", self.path.join(".").escape_debug(), self.origin)
     }
@@ -263,7 +263,7 @@ mod tests {
         let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("config/ptc-gateway.toml");
         assert_eq!(Sources::default().file(&example).load().unwrap(), Settings::default());
 
-        let keys = |assignments: Vec<Assignment>| {
+        let keys = |assignments: Vec<GivenValue>| {
             let paths = assignments.into_iter().map(|assignment| assignment.path);
             paths.filter(|path| path[0] != "prices").collect::<std::collections::BTreeSet<_>>()
         };

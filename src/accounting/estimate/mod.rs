@@ -93,7 +93,7 @@ fn compare(
 ) -> Vec<ToolComparison> {
     let turns = response.model_turns();
     let Some(last_turn) = turns.last() else { return Vec::new() };
-    let mut sums = Sums::default();
+    let mut sums = ScenarioSums::default();
     let (mut scripts, mut needless_scripts) = (Volume::default(), Volume::default());
     let filters_web =
         response.blocks.iter().any(|block| matches!(block, ResponseBlock::CodeServerCall { .. }));
@@ -136,7 +136,7 @@ fn compare(
 }
 
 #[derive(Default)]
-struct Sums {
+struct ScenarioSums {
     tools: BTreeMap<Name, ToolSums>,
     overhead: ByScenario<Amount>,
     largest_prompt: f64,
@@ -150,7 +150,7 @@ struct ToolSums {
     share: f64,
 }
 
-impl Sums {
+impl ScenarioSums {
     fn add_turn(
         &mut self,
         conversation: &ConversationTotals,

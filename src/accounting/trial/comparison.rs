@@ -4,7 +4,7 @@
 use derive_more::Add;
 use serde::{Deserialize, Serialize};
 
-use super::Rate;
+use super::TroubleRate;
 
 /// Half of the 5% that is promised: the boundary rests on a normal approximation, which heavy tails strain.
 const ALPHA: f64 = 0.025;
@@ -99,7 +99,7 @@ pub fn compare(strata: impl IntoIterator<Item = [Costs; 2]>) -> Option<Interval>
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum TrialVerdict {
     TooEarly,
     PtcSaves,
     PtcCostsMore,
@@ -107,9 +107,9 @@ pub enum Verdict {
     UnequalFailures,
 }
 
-impl Verdict {
+impl TrialVerdict {
     /// `failures` are those of the programmatic arm, and of the direct one.
-    pub fn new(saving: Option<Interval>, [programmatic, direct]: [Rate; 2]) -> Self {
+    pub fn new(saving: Option<Interval>, [programmatic, direct]: [TroubleRate; 2]) -> Self {
         let (verdict, cheaper, other) = match saving {
             Some(saving) if saving.low > 0.0 => (Self::PtcSaves, programmatic, direct),
             Some(saving) if saving.high < 0.0 => (Self::PtcCostsMore, direct, programmatic),

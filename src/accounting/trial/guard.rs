@@ -21,20 +21,21 @@ pub struct Observed {
 
 /// So many conversations of so many.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Rate {
+pub struct TroubleRate {
     pub count: u64,
     pub of: u64,
 }
 
 /// `latest` are the conversations, the latest first.
 pub fn trips_guard(mut latest: impl Iterator<Item = Observed>) -> bool {
-    let (mut changed, mut unchanged, mut has_control) = (Rate::default(), Rate::default(), false);
+    let (mut changed, mut unchanged, mut has_control) =
+        (TroubleRate::default(), TroubleRate::default(), false);
     WINDOWS.into_iter().any(|window| {
         for Observed { is_changed, share, has_trouble } in
             latest.by_ref().take(window.saturating_sub((changed.of + unchanged.of) as usize))
         {
             let arm = if is_changed { &mut changed } else { &mut unchanged };
-            *arm = Rate { count: arm.count + u64::from(has_trouble), of: arm.of + 1 };
+            *arm = TroubleRate { count: arm.count + u64::from(has_trouble), of: arm.of + 1 };
             has_control |= share < 1.0;
         }
         let assumed = match (unchanged.count, has_control) {
@@ -42,11 +43,11 @@ pub fn trips_guard(mut latest: impl Iterator<Item = Observed>) -> bool {
             (0, false) => ASSUMED_WITHOUT_CONTROL,
             _ => 0,
         };
-        changed.chance_of_excess(Rate { of: unchanged.of + assumed, ..unchanged }) < GUARD_LEVEL
+        changed.chance_of_excess(TroubleRate { of: unchanged.of + assumed, ..unchanged }) < GUARD_LEVEL
     })
 }
 
-impl Rate {
+impl TroubleRate {
     /// The chance that at least this many of both counts would fall to this arm, were the arms alike. This is the
     /// p-value of Fisher's exact test, one-sided.
     pub(super) fn chance_of_excess(self, other: Self) -> f64 {
@@ -69,8 +70,8 @@ impl Rate {
 mod tests {
     use super::*;
 
-    fn rate(count: u64, of: u64) -> Rate {
-        Rate { count, of }
+    fn rate(count: u64, of: u64) -> TroubleRate {
+        TroubleRate { count, of }
     }
 
     #[test]

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 pub use self::{
-    comparison::{Costs, Interval, Moments, Verdict, compare},
-    guard::{Observed, Rate, WINDOWS, trips_guard},
+    comparison::{Costs, Interval, Moments, TrialVerdict, compare},
+    guard::{Observed, TroubleRate, WINDOWS, trips_guard},
 };
 use crate::{
     rules::{Arm, Rewrite},

@@ -136,9 +136,15 @@ fn a_conversation_that_failed_or_is_open_never_makes_its_arm_look_cheaper() {
 #[test]
 fn an_arm_that_is_cheap_and_fails_more_gets_no_verdict() {
     let saving = compare([[Costs { failed: spread(50, 0.1), ..finished(450, 0.3) }, finished(500, 1.0)]]);
-    let verdict = |failed| Verdict::new(saving, failed).as_str();
-    assert_eq!(verdict([Rate { count: 50, of: 500 }, Rate { count: 5, of: 500 }]), "unequal_failures");
-    assert_eq!(verdict([Rate { count: 50, of: 500 }, Rate { count: 45, of: 500 }]), "ptc_saves");
+    let verdict = |failed| TrialVerdict::new(saving, failed).as_str();
+    assert_eq!(
+        verdict([TroubleRate { count: 50, of: 500 }, TroubleRate { count: 5, of: 500 }]),
+        "unequal_failures"
+    );
+    assert_eq!(
+        verdict([TroubleRate { count: 50, of: 500 }, TroubleRate { count: 45, of: 500 }]),
+        "ptc_saves"
+    );
 }
 
 #[test]

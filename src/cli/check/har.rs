@@ -3,7 +3,7 @@
 use super::{
     judge::Judge,
     offsets::json_string_units,
-    report::{DiagnosticKind, Report},
+    report::{CheckReport, DiagnosticKind},
     shapes,
 };
 use crate::wire::{Route, json::Node};
@@ -12,7 +12,7 @@ pub(super) fn entries(root: Node<'_>) -> Option<Node<'_>> {
     root.get("log")?.get("entries")
 }
 
-pub(super) fn check(entries: Node, judge: &Judge, report: &mut Report) {
+pub(super) fn check(entries: Node, judge: &Judge, report: &mut CheckReport) {
     for (number, entry) in entries.items().enumerate() {
         let Some((request, url)) =
             entry.get("request").and_then(|request| Some((request, request.get("url")?.text()?)))

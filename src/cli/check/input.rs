@@ -1,20 +1,20 @@
 //! Splits a text into its JSON documents.
 
-use super::{har, judge::Judge, report::Report, shapes};
+use super::{har, judge::Judge, report::CheckReport, shapes};
 use crate::wire::{Route, json::Document};
 
 const YAML: &str = "this looks like YAML, and check reads only JSON: a request, a tool, a list of either, a batch \
     or a HAR file. It reads no cassette, even as JSON; save a cassette's request bodies, one on each line";
 
 /// A text is any number of JSON values, each on one line or on many.
-pub(super) fn check_text(text: &str, judge: &Judge) -> Report {
+pub(super) fn check_text(text: &str, judge: &Judge) -> CheckReport {
     let mut lines = text.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
-    let Some(first) = lines.clone().next() else { return Report::of_file("the input is empty") };
-    let mut report = Report::default();
+    let Some(first) = lines.clone().next() else { return CheckReport::of_file("the input is empty") };
+    let mut report = CheckReport::default();
     if is_event_stream(first, lines.clone()) {
         check_events(text, judge, &mut report);
     } else if lines.find(|line| !line.starts_with('#')).is_some_and(|first| is_yaml(first, text)) {
-        return Report::of_file(YAML);
+        return CheckReport::of_file(YAML);
     } else {
         check_values(text, judge, &mut report);
     }
@@ -49,7 +49,7 @@ fn is_yaml(first_line: &str, text: &str) -> bool {
         || first_line.split_once(':').is_some_and(is_mapping) && !text.lines().any(|line| line.starts_with('{'))
 }
 
-fn check_events(text: &str, judge: &Judge, report: &mut Report) {
+fn check_events(text: &str, judge: &Judge, report: &mut CheckReport) {
     let mut end = 0;
     for line in text.split_inclusive('\n') {
         end += line.len();
@@ -61,7 +61,7 @@ fn check_events(text: &str, judge: &Judge, report: &mut Report) {
     }
 }
 
-fn check_values(text: &str, judge: &Judge, report: &mut Report) {
+fn check_values(text: &str, judge: &Judge, report: &mut CheckReport) {
     let start_from = |offset: usize| {
         Some(text.len() - text[offset..].trim_ascii_start().len()).filter(|&at| at < text.len())
     };
@@ -83,7 +83,7 @@ fn check_values(text: &str, judge: &Judge, report: &mut Report) {
         if start >= end {
             end = line_end(start);
         }
-        let mut inner = Report::default();
+        let mut inner = CheckReport::default();
         let resume = match Document::parse_first(&text.as_bytes()[start..end]) {
             Ok(document) => {
                 match har::entries(document.root()) {

@@ -1,6 +1,6 @@
 //! Runs the rules on one request.
 
-use super::report::{Diagnostic, DiagnosticKind, Report};
+use super::report::{CheckReport, Diagnostic, DiagnosticKind};
 use crate::{
     rules::{Levels, PriorState, RuleContext, evaluate},
     wire::{Request, Route, schema::MAX_LEVELS},
@@ -20,7 +20,7 @@ impl Judge {
         Self { levels, assume_programmatic }
     }
 
-    pub fn judge(&self, mut request: Request, route: Route, report: &mut Report) {
+    pub fn judge(&self, mut request: Request, route: Route, report: &mut CheckReport) {
         report.requests += 1;
         report.tools += request.toolbox.tools.len();
         if self.assume_programmatic {

@@ -18,8 +18,8 @@ use encoding_rs::UTF_8;
 
 use self::{
     judge::Judge,
-    output::{Format, Output, STDIN},
-    report::{Counts, Report},
+    output::{CheckFormat, Output, STDIN},
+    report::{CheckReport, Counts},
 };
 use super::{BAD_INPUT, BadInput};
 use crate::rules::Levels;
@@ -27,7 +27,7 @@ use crate::rules::Levels;
 #[derive(Args)]
 pub(super) struct Options {
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: CheckFormat,
     /// Exit 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,
@@ -59,7 +59,7 @@ pub(super) fn run(paths: &[PathBuf], options: &Options, levels: Levels) -> Resul
     for (file, problem) in listing.files {
         match problem.map_or_else(|| files::read(&file), Err) {
             Ok(bytes) => checker.check(&file, &bytes, options.fix),
-            Err(error) => checker.add(&file, "", Report::of_file(error)),
+            Err(error) => checker.add(&file, "", CheckReport::of_file(error)),
         }
     }
     let Checker { output, counts, .. } = checker;
@@ -92,7 +92,7 @@ impl Checker {
         self.add(file, &text, report);
     }
 
-    fn add(&mut self, file: &Path, text: &str, report: Report) {
+    fn add(&mut self, file: &Path, text: &str, report: CheckReport) {
         self.counts.add(&report);
         let name = if file == "-" { STDIN.to_owned() } else { file.display().to_string() };
         self.output.add(&name, text, report.diagnostics);

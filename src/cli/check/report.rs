@@ -46,7 +46,7 @@ pub(super) struct Counts {
 
 /// All spans are in one text: a file, or a document within it.
 #[derive(Default)]
-pub(super) struct Report {
+pub(super) struct CheckReport {
     pub diagnostics: Vec<Diagnostic>,
     /// What the repairs would change.
     pub edits: Vec<Edit>,
@@ -56,7 +56,7 @@ pub(super) struct Report {
     pub not_shown: usize,
 }
 
-impl Report {
+impl CheckReport {
     /// A problem with the file as a whole.
     pub fn of_file(problem: impl ToString) -> Self {
         let mut report = Self::default();
@@ -110,7 +110,7 @@ impl Report {
 }
 
 impl Counts {
-    pub fn add(&mut self, report: &Report) {
+    pub fn add(&mut self, report: &CheckReport) {
         self.requests += report.requests;
         self.tools += report.tools;
         self.not_shown += report.not_shown;

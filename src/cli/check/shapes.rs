@@ -1,14 +1,14 @@
 //! Finds the requests and the tools in a JSON document. Whatever else it holds is reported, since the rules
 //! pass over what they cannot read, and that would look like a clean result.
 
-use super::{judge::Judge, report::Report, tools};
+use super::{judge::Judge, report::CheckReport, tools};
 use crate::wire::{
     Request, Route,
     json::{Document, Kind, Node},
 };
 
-pub(super) fn check_document(text: &[u8], judge: &Judge, route: Route) -> Report {
-    let mut report = Report::default();
+pub(super) fn check_document(text: &[u8], judge: &Judge, route: Route) -> CheckReport {
+    let mut report = CheckReport::default();
     match Document::parse(text) {
         Ok(document) => check(document.root(), judge, route, &mut report),
         Err(error) => report.add_json_error(error),
@@ -16,7 +16,7 @@ pub(super) fn check_document(text: &[u8], judge: &Judge, route: Route) -> Report
     report
 }
 
-pub(super) fn check(root: Node, judge: &Judge, route: Route, report: &mut Report) {
+pub(super) fn check(root: Node, judge: &Judge, route: Route, report: &mut CheckReport) {
     let list = root.get("requests").filter(|_| request_in(root).is_none()).unwrap_or(root);
     let is_tool = |item: Node| request_in(item).is_none() && tools::is_tool(item);
     let single = (list.kind() != Kind::Array).then_some(root);
@@ -55,7 +55,7 @@ fn request_in(item: Node<'_>) -> Option<Node<'_>> {
     if rpc.is_some() { listed } else { [params, Some(item), listed].into_iter().flatten().find(is_request) }
 }
 
-fn check_request(root: Node, judge: &Judge, route: Route, report: &mut Report) {
+fn check_request(root: Node, judge: &Judge, route: Route, report: &mut CheckReport) {
     let [messages, tools, functions] = ["messages", "tools", "functions"].map(|key| match root.given(key) {
         Some(list) if list.kind() != Kind::Array => {
             report.cannot_read(list, format!("expected {key} to be a list"));

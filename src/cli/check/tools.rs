@@ -1,6 +1,6 @@
 //! Reads a tool in the form of the Messages API, of MCP, or of OpenAI's functions.
 
-use super::report::Report;
+use super::report::CheckReport;
 use crate::wire::{
     Definition, is_dated,
     json::{Kind, Node},
@@ -32,7 +32,7 @@ fn unwrap_schema(schema: Node<'_>) -> Node<'_> {
 }
 
 /// Reports what it cannot read, and still returns the rest of the tool for the rules.
-pub(super) fn read<'a>(node: Node<'a>, report: &mut Report) -> Option<Definition<'a>> {
+pub(super) fn read<'a>(node: Node<'a>, report: &mut CheckReport) -> Option<Definition<'a>> {
     if node.kind() != Kind::Object {
         report.cannot_read(node, "expected a tool, which is an object");
         return None;

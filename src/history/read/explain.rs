@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Figures, Finding, Reader,
+    Figures, Reader, RecordedFinding,
     findings::{self, given},
     records,
 };
@@ -27,14 +27,14 @@ pub struct Explanation {
     /// `request` or `conversation`.
     pub kind: Name,
     /// In the order in which they began.
-    pub turns: Vec<Turn>,
+    pub turns: Vec<ExplainedTurn>,
     pub total: Figures,
     pub notes: Vec<String>,
 }
 
 /// An exchange, or a missed deadline.
 #[derive(Serialize, Deserialize)]
-pub struct Turn {
+pub struct ExplainedTurn {
     pub time: Timestamp,
     pub request_id: Option<Name>,
     pub conversation: Option<Name>,
@@ -67,7 +67,7 @@ pub struct Turn {
     #[serde(flatten)]
     pub figures: Figures,
     pub tools: Vec<ToolUse>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<RecordedFinding>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,14 +112,14 @@ impl Reader {
         let turn = |record: StoredRecord| {
             let sums = records::priced_sums(&record.detail, &prices);
             total += &sums;
-            Turn::new(record, &sums)
+            ExplainedTurn::new(record, &sums)
         };
         let turns = records.into_iter().rev().map(turn).collect();
         Ok(Some(Explanation { id, kind: kind.into(), turns, total: Figures::new(&total), notes }))
     }
 }
 
-impl Turn {
+impl ExplainedTurn {
     fn new(record: StoredRecord, sums: &Sums) -> Self {
         let findings = findings::of_record(&record);
         let detail = record.detail;

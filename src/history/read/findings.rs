@@ -21,7 +21,7 @@ const RECORDS_SHOWN: usize = 50;
 
 /// Has either `rule` or `problem`.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Finding {
+pub struct RecordedFinding {
     pub rule: Option<Name>,
     pub problem: Option<Name>,
     pub action: Option<Action>,
@@ -51,7 +51,7 @@ pub struct RecentFinding {
     pub request_id: Option<Name>,
     pub conversation: Option<Name>,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: RecordedFinding,
 }
 
 impl Reader {
@@ -82,9 +82,9 @@ pub(super) fn given(name: &Name) -> Option<Name> {
     (!name.is_empty()).then(|| name.clone())
 }
 
-pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<Finding> {
+pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<RecordedFinding> {
     let overdue = detail.tools.iter().find(|tool| tool.overdue > 0);
-    let problem = problem(detail).map(|problem| Finding {
+    let problem = problem(detail).map(|problem| RecordedFinding {
         problem: Some(problem.name.into()),
         tool: overdue.map(|tool| tool.name.clone()),
         count: overdue.map_or(detail.dropped.max(1), |tool| tool.overdue),
@@ -95,17 +95,17 @@ pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<Findi
             detail.error.clone()
         },
         remedy: problem.remedy.to_owned(),
-        ..Finding::default()
+        ..RecordedFinding::default()
     });
     detail.findings.iter().map(of_rule).chain(problem).collect()
 }
 
-fn of_rule(finding: &FindingDetail) -> Finding {
+fn of_rule(finding: &FindingDetail) -> RecordedFinding {
     let (description, remedy) = match rules::named(&finding.rule) {
         Some(rule) => (rule.finds.replace('`', ""), rule.remedy),
         None => ("A rule of a later release.".to_owned(), "Run `ptc-gateway rules` of that release."),
     };
-    Finding {
+    RecordedFinding {
         rule: Some(finding.rule.clone()),
         action: finding.action,
         would: finding.would,
@@ -113,6 +113,6 @@ fn of_rule(finding: &FindingDetail) -> Finding {
         count: finding.count,
         description,
         remedy: remedy.to_owned(),
-        ..Finding::default()
+        ..RecordedFinding::default()
     }
 }

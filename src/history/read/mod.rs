@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 pub use self::{
     dimension::Dimension,
-    explain::{Explanation, Turn},
-    findings::Finding,
+    explain::{ExplainedTurn, Explanation},
+    findings::RecordedFinding,
     period::{Period, parse_time},
     plan::Plan,
     report::{Figures, Report},

@@ -32,7 +32,7 @@ pub struct Grouping<'a> {
 }
 
 /// Takes a row's time, its key, its conversation if it is that of a single record, and its sums.
-type Visit<'a> = &'a mut dyn FnMut(i64, &RowKey, &str, &Sums);
+type VisitRow<'a> = &'a mut dyn FnMut(i64, &RowKey, &str, &Sums);
 
 /// What holds for all the rows that were visited.
 pub struct Coverage {
@@ -44,7 +44,7 @@ pub struct Coverage {
 
 struct Scan<'a> {
     grouping: Grouping<'a>,
-    visit: Visit<'a>,
+    visit: VisitRow<'a>,
     coverage: Coverage,
     /// Those of `ptc_totals`. A reader does not migrate, so it may lack the later measures.
     stored_columns: Vec<Name>,
@@ -58,7 +58,7 @@ impl Reader {
         &self,
         period: Period,
         grouping: Grouping<'a>,
-        visit: Visit<'a>,
+        visit: VisitRow<'a>,
     ) -> Result<Coverage> {
         let (prices, horizon, stored_columns) = self.database.transaction(Access::Read, |db| {
             Ok((LatePrices::load(db, &self.prices)?, records::horizon(db)?, db.columns("ptc_totals")?))

@@ -15,14 +15,14 @@ use crate::{
 
 const EXPIRED_AT_ONCE: usize = 5000;
 
-pub struct Found {
+pub struct FoundMember {
     pub by: Mark,
     pub member: Member,
     /// The guard has stopped its trial.
     pub is_stopped: bool,
 }
 
-pub(super) fn find(connection: &mut dyn Connection, marks: &[Mark]) -> Result<Option<Found>> {
+pub(super) fn find(connection: &mut dyn Connection, marks: &[Mark]) -> Result<Option<FoundMember>> {
     let texts: Vec<_> = marks.iter().map(Mark::to_string).collect();
     let places: Vec<_> = (1..=marks.len()).map(|number| format!("${number}")).collect();
     let sql = format!(
@@ -36,7 +36,10 @@ pub(super) fn find(connection: &mut dyn Connection, marks: &[Mark]) -> Result<Op
     connection.query(&sql, &parameters.collect::<Vec<_>>(), &mut |row| {
         let (mark, is_stopped, trial) = (row.text()?, row.integer()? > 0, definitions::read(row)?);
         if let Some(rank) = texts.iter().position(|text| text == mark) {
-            found.insert(rank, Found { by: marks[rank], member: members::read(row, trial)?, is_stopped });
+            found.insert(
+                rank,
+                FoundMember { by: marks[rank], member: members::read(row, trial)?, is_stopped },
+            );
         }
         Ok(())
     })?;

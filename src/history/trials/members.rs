@@ -26,7 +26,7 @@ pub(super) const FINISHED: &str = "finished";
 pub(super) const FAILED: &str = "failed";
 
 sums! {
-    Usage:
+    MemberUsage:
     requests,
     billed_usd,
     /// Input, cached or not, and output.
@@ -49,7 +49,7 @@ sums! {
 }
 
 /// A conversation, or what some of its requests add to it.
-pub(super) struct Row {
+pub(super) struct MemberRow {
     pub member: Member,
     pub joined: i64,
     pub last: i64,
@@ -57,10 +57,10 @@ pub(super) struct Row {
     pub open_until: i64,
     pub ending: &'static str,
     pub conversation: Name,
-    pub usage: Usage,
+    pub usage: MemberUsage,
 }
 
-impl Row {
+impl MemberRow {
     fn values(&self) -> Vec<Value<'_>> {
         let Member { id, ref trial, arm, share, drops_code_tool } = self.member;
         let integers = [id, trial.id, drops_code_tool.into(), self.joined, self.last, self.open_until];
@@ -72,18 +72,27 @@ impl Row {
 
 fn insert<'a>(
     connection: &mut dyn Connection,
-    rows: impl Iterator<Item = &'a Row>,
+    rows: impl Iterator<Item = &'a MemberRow>,
     conflict: &str,
 ) -> Result<()> {
     let integers = ["id", "trial", "drops_code_tool", "joined_us", "last_us", "open_until_us"];
-    let columns = [&integers[..], &["arm", "ending", "conversation", "share"], &Usage::COLUMNS].concat();
-    connection.insert("ptc_trial_members", &columns, &rows.map(Row::values).collect::<Vec<_>>(), conflict)
+    let columns =
+        [&integers[..], &["arm", "ending", "conversation", "share"], &MemberUsage::COLUMNS].concat();
+    connection.insert(
+        "ptc_trial_members",
+        &columns,
+        &rows.map(MemberRow::values).collect::<Vec<_>>(),
+        conflict,
+    )
 }
 
 /// Sums are added. The rest is that of the latest request, whichever replica writes first.
-pub(super) fn add<'a>(connection: &mut dyn Connection, rows: impl Iterator<Item = &'a Row>) -> Result<()> {
-    let sums =
-        Usage::COLUMNS.map(|column| format!("{column} = ptc_trial_members.{column} + excluded.{column}"));
+pub(super) fn add<'a>(
+    connection: &mut dyn Connection,
+    rows: impl Iterator<Item = &'a MemberRow>,
+) -> Result<()> {
+    let sums = MemberUsage::COLUMNS
+        .map(|column| format!("{column} = ptc_trial_members.{column} + excluded.{column}"));
     let latest = ["last_us", "open_until_us", "ending", "conversation"].map(|column| {
         format!(
             "{column} = CASE WHEN excluded.last_us >= ptc_trial_members.last_us OR ptc_trial_members.requests = 0
@@ -100,7 +109,8 @@ pub(super) fn add<'a>(connection: &mut dyn Connection, rows: impl Iterator<Item 
 pub(super) fn get_or_create(connection: &mut dyn Connection, member: Member, now: i64) -> Result<Member> {
     let (conversation, usage) = Default::default();
     let open_until = now + LONGEST_REQUEST;
-    let mut row = Row { member, joined: now, last: now, open_until, ending: FAILED, conversation, usage };
+    let mut row =
+        MemberRow { member, joined: now, last: now, open_until, ending: FAILED, conversation, usage };
     insert(connection, [&row].into_iter(), "ON CONFLICT DO NOTHING")?;
     let sql = format!("SELECT {COLUMNS} FROM ptc_trial_members m WHERE id = $1");
     connection.query(&sql, &[Value::Integer(row.member.id)], &mut |stored| {

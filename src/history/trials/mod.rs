@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use self::results::{ArmResult, TrialResult};
-use self::{definitions::StoredTrial, marks::Found};
+use self::{definitions::StoredTrial, marks::FoundMember};
 pub(super) use self::{
     maintenance::TrialMaintenance,
     results::overlapping,
@@ -85,7 +85,7 @@ impl Trials {
     }
 
     /// The conversation of the first of these marks that has one.
-    pub async fn find(&self, marks: Vec<Mark>) -> Result<Option<Found>> {
+    pub async fn find(&self, marks: Vec<Mark>) -> Result<Option<FoundMember>> {
         let has_unsaved = self.unsaved.lock().iter().any(|(mark, _)| marks.contains(mark));
         match self.readers.transaction(move |db| marks::find(db, &marks)).await? {
             None if has_unsaved => {

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     definitions::{self, StoredTrial, read_arm},
-    members::{FAILED, FINISHED, Usage},
+    members::{FAILED, FINISHED, MemberUsage},
 };
 use crate::{
-    accounting::trial::{Costs, Interval, Moments, Rate, Verdict, compare},
+    accounting::trial::{Costs, Interval, Moments, TrialVerdict, TroubleRate, compare},
     history::{
         database::{Connection, Value},
         error::Result,
@@ -36,7 +36,7 @@ pub struct TrialResult {
     pub programmatic: ArmResult,
     pub direct: ArmResult,
     /// By dollars, or by tokens if nothing has a price.
-    pub verdict: Verdict,
+    pub verdict: TrialVerdict,
     /// With the 95% interval.
     pub measured_saving_usd: Option<Interval>,
     pub measured_saving_tokens: Option<Interval>,
@@ -99,7 +99,7 @@ struct Tally {
 #[derive(Default)]
 struct ArmTally {
     counts: ArmResult,
-    usage: Usage,
+    usage: MemberUsage,
     seconds: f64,
 }
 
@@ -111,7 +111,7 @@ impl Tally {
                 COUNT(CASE WHEN timeouts > 0 THEN 1 END), SUM(CAST(last_us - joined_us AS DOUBLE PRECISION)),
                 SUM(billed_usd * billed_usd), SUM(tokens * tokens), SUM({})
              FROM ptc_trial_members WHERE trial = $1 GROUP BY 1, 2, 3, unmetered_requests > 0, unpriced_tokens > 0",
-            Usage::COLUMNS.join("), SUM(")
+            MemberUsage::COLUMNS.join("), SUM(")
         );
         let mut tally = Self::default();
         connection.query(&sql, &[trial, time::now()].map(Value::Integer), &mut |row| {
@@ -128,7 +128,7 @@ impl Tally {
             counts.with_damaged_histories += next_count()?;
             counts.with_timeouts += next_count()?;
             *seconds += row.real()?.max(0.0) / 1e6;
-            let (squares, sums) = ([row.real()?, row.real()?], Usage::read(|| row.real())?);
+            let (squares, sums) = ([row.real()?, row.real()?], MemberUsage::read(|| row.real())?);
             *usage += &sums;
 
             let lacks = [sums.unmetered_requests + sums.unpriced_tokens > 0.0, sums.unmetered_requests > 0.0];
@@ -150,7 +150,7 @@ impl Tally {
 }
 
 impl ArmTally {
-    fn per_finished(&self) -> Option<Usage> {
+    fn per_finished(&self) -> Option<MemberUsage> {
         (self.counts.finished > 0).then(|| self.usage.times(1.0 / self.counts.finished as f64))
     }
 
@@ -182,10 +182,10 @@ impl TrialResult {
         let is_priced = arms.iter().all(ArmTally::is_priced);
         let failures = arms
             .each_ref()
-            .map(|arm| Rate { count: arm.counts.failed, of: arm.counts.finished + arm.counts.failed });
+            .map(|arm| TroubleRate { count: arm.counts.failed, of: arm.counts.finished + arm.counts.failed });
 
         // In a hold-out, the direct arm may still call other tools from code.
-        let estimate = |ends: fn(&Usage) -> [f64; 3]| {
+        let estimate = |ends: fn(&MemberUsage) -> [f64; 3]| {
             let rest = arms[Arm::Direct as usize].per_finished().map_or(0.0, |direct| ends(&direct)[1]);
             let [low, central, high] =
                 ends(&arms[Arm::Programmatic as usize].per_finished()?).map(|end| end - rest);
@@ -210,7 +210,7 @@ impl TrialResult {
             stopped_for: stored.stopped.as_ref().map(|(_, cause)| cause.clone()),
             programmatic,
             direct,
-            verdict: Verdict::new(if is_priced { usd } else { tokens }, failures),
+            verdict: TrialVerdict::new(if is_priced { usd } else { tokens }, failures),
             measured_saving_usd: usd,
             measured_saving_tokens: tokens,
             estimated_saving_usd: estimated_usd.filter(|_| is_priced),

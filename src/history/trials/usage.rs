@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use super::members::{self, FAILED, FINISHED, Row, Usage};
+use super::members::{self, FAILED, FINISHED, MemberRow, MemberUsage};
 use crate::{
     accounting::{Outcome, RecordDetail, Sums, rows, trial::Member},
     history::{database::Connection, error::Result, record::StoredRecord},
@@ -14,7 +14,7 @@ use crate::{
 
 /// By id, so that all writers lock rows in one order.
 pub struct MemberRows {
-    rows: BTreeMap<i64, Row>,
+    rows: BTreeMap<i64, MemberRow>,
     /// How long a conversation stays open while a call waits for its result.
     call_timeout: i64,
     /// The guard must look, once these are written.
@@ -31,7 +31,7 @@ impl MemberRows {
         self.has_trouble |= has_trouble(record);
         let (detail, last) = (&record.detail, record.end());
         let (is_waiting, ending) = ending(detail, member);
-        let mut row = Row {
+        let mut row = MemberRow {
             member: member.clone(),
             joined: record.time,
             last,
@@ -60,7 +60,7 @@ impl MemberRows {
 /// Whether it is trouble in a changed arm.
 pub fn has_trouble(record: &StoredRecord) -> bool {
     record.member.as_ref().is_some_and(|member| member.is_changed())
-        && troubles(&record.detail) != Usage::default()
+        && troubles(&record.detail) != MemberUsage::default()
 }
 
 /// Whether more is expected of the conversation, and how it has ended if no more comes.
@@ -83,21 +83,21 @@ fn ending(detail: &RecordDetail, member: &Member) -> (bool, &'static str) {
     }
 }
 
-fn troubles(detail: &RecordDetail) -> Usage {
+fn troubles(detail: &RecordDetail) -> MemberUsage {
     let has_found = |is_it: fn(&str) -> bool| detail.findings.iter().any(|finding| is_it(&finding.rule));
-    Usage {
+    MemberUsage {
         bad_requests: (detail.status == 400).into(),
         damaged_histories: has_found(finds_damaged_history).into(),
         timeouts: (has_found(finds_late_result) || detail.tools.iter().any(|tool| tool.timeouts > 0)).into(),
-        ..Usage::default()
+        ..MemberUsage::default()
     }
 }
 
-fn usage(detail: &RecordDetail) -> Usage {
+fn usage(detail: &RecordDetail) -> MemberUsage {
     let mut sums = Sums::default();
     rows(detail).for_each(|row| sums += &row.sums);
     let net = sums.net();
-    Usage {
+    MemberUsage {
         requests: sums.requests,
         billed_usd: sums.billed_usd,
         tokens: sums.billed_tokens(),

@@ -12,7 +12,7 @@ use rustls::{
 use super::x509;
 use crate::{
     certificates::{PemFile, crypto_provider, root_store},
-    config::{Server, StartError},
+    config::{ServerSettings, StartError},
 };
 
 #[derive(Clone, PartialEq)]
@@ -23,7 +23,7 @@ pub(super) struct TlsFiles {
 }
 
 impl TlsFiles {
-    pub fn read(server: &Server) -> Result<Self, StartError> {
+    pub fn read(server: &ServerSettings) -> Result<Self, StartError> {
         Ok(Self {
             chain: PemFile::read("server.tls_cert_file", &server.tls_cert_file)?,
             key: PemFile::read("server.tls_key_file", &server.tls_key_file)?,

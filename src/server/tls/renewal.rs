@@ -6,19 +6,19 @@ use jiff::Timestamp;
 
 use super::{Tls, files::TlsFiles};
 use crate::{
-    config::{Server, StartError},
+    config::{ServerSettings, StartError},
     server::file_watcher::Watched,
 };
 
 pub(super) struct Renewal {
     tls: Arc<Tls>,
-    server: Server,
+    server: ServerSettings,
     in_use: TlsFiles,
     logged: Option<String>,
 }
 
 impl Renewal {
-    pub fn new(tls: Arc<Tls>, server: Server, in_use: TlsFiles) -> Self {
+    pub fn new(tls: Arc<Tls>, server: ServerSettings, in_use: TlsFiles) -> Self {
         Self { tls, server, in_use, logged: None }
     }
 

@@ -38,9 +38,9 @@ struct ModelSeries {
     app: Name,
     billed: [OnceLock<Billed>; Calling::ALL.len()],
     unpriced: OnceLock<IntCounter>,
-    estimated: OnceLock<Estimated>,
+    estimated: OnceLock<EstimateCounters>,
     unreported_output: AmountSeries<3>,
-    containers: OnceLock<Containers>,
+    containers: OnceLock<ContainerCounters>,
 }
 
 struct Billed {
@@ -50,13 +50,13 @@ struct Billed {
     usd: OnceLock<Counter>,
 }
 
-struct Estimated {
+struct EstimateCounters {
     unsampled: IntCounter,
     turns: IntCounter,
     saving: SavingSeries,
 }
 
-struct Containers {
+struct ContainerCounters {
     billed_seconds: Counter,
     free_seconds: Counter,
     usd: Counter,
@@ -190,9 +190,9 @@ impl Billing {
         }
     }
 
-    fn estimated<'a>(&self, series: &'a ModelSeries) -> &'a Estimated {
+    fn estimated<'a>(&self, series: &'a ModelSeries) -> &'a EstimateCounters {
         let labels = &[&*series.model, &*series.app];
-        series.estimated.get_or_init(|| Estimated {
+        series.estimated.get_or_init(|| EstimateCounters {
             unsampled: self.unsampled.with_label_values(labels),
             turns: self.turns.with_label_values(labels),
             saving: AmountSeries::default(),
@@ -201,7 +201,7 @@ impl Billing {
 
     fn count_container(&self, series: &ModelSeries, container: &ContainerUse) {
         let [model, app] = [&*series.model, &*series.app];
-        let counters = series.containers.get_or_init(|| Containers {
+        let counters = series.containers.get_or_init(|| ContainerCounters {
             billed_seconds: self.container_seconds.with_label_values(&[model, app, "billed"]),
             free_seconds: self.container_seconds.with_label_values(&[model, app, "free"]),
             usd: self.container_usd.with_label_values(&[model, app]),

@@ -33,7 +33,7 @@ use crate::{
 pub struct Metrics {
     registry: Registry,
     billed_apps: Arc<CappedLabel>,
-    traffic: traffic::Traffic,
+    traffic: traffic::TrafficMetrics,
     responses: responses::Responses,
     billing: billing::Billing,
     tools: tools::Tools,
@@ -54,7 +54,7 @@ impl Metrics {
         billed_apps.reserve(&default_app.into());
         let seen_apps = Arc::new(CappedLabel::new("app", label_values).including(billed_apps.clone()));
         Self {
-            traffic: traffic::Traffic::new(register, seen_apps.clone(), default_app),
+            traffic: traffic::TrafficMetrics::new(register, seen_apps.clone(), default_app),
             responses: responses::Responses::new(register, label_values),
             billing: billing::Billing::new(register, billed_apps.clone(), label_values),
             tools: tools::Tools::new(register, billed_apps.clone(), label_values, default_app),

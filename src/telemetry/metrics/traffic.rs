@@ -23,7 +23,7 @@ const OWN_SECONDS: &[f64] = &[
     1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.5, 1.0, 2.5, 10.0,
 ];
 
-pub(super) struct Traffic {
+pub(super) struct TrafficMetrics {
     apps: Arc<CappedLabel>,
     by_app: SeriesCache<Name, AppSeries>,
     requests: IntCounterVec,
@@ -43,7 +43,7 @@ struct AppSeries {
     requests: [OnceLock<[IntCounter; Outcome::ALL.len()]>; RouteKind::ALL.len()],
 }
 
-impl Traffic {
+impl TrafficMetrics {
     pub fn new(register: Register, apps: Arc<CappedLabel>, default_app: &str) -> Self {
         let by_route = |name, help| {
             let histograms = register.histograms(name, help, &["route"], SECONDS);

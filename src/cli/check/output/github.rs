@@ -1,8 +1,8 @@
 //! `--format github`: workflow commands, which GitHub Actions shows as annotations.
 
-use super::{DiagnosticKind, Entry, STDIN, full_message, is_warning};
+use super::{DiagnosticKind, ListedFinding, STDIN, full_message, is_warning};
 
-pub(super) fn command(Entry { file, start, kind }: &Entry) -> String {
+pub(super) fn command(ListedFinding { file, start, kind }: &ListedFinding) -> String {
     let title = match kind {
         DiagnosticKind::Finding { finding, .. } => format!("ptc-gateway ({})", finding.rule.name),
         _ => "ptc-gateway".to_owned(),

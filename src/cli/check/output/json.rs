@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Counts, DiagnosticKind, Entry};
+use super::{Counts, DiagnosticKind, ListedFinding};
 
-pub(super) fn document(entries: &[Entry], counts: &Counts) -> Value {
+pub(super) fn document(entries: &[ListedFinding], counts: &Counts) -> Value {
     let (mut findings, mut errors) = (Vec::new(), Vec::new());
-    for Entry { file, start, kind } in entries {
+    for ListedFinding { file, start, kind } in entries {
         let mut entry =
             json!({"file": file, "line": start.map(|at| at.line), "column": start.map(|at| at.column)});
         match kind {

@@ -11,7 +11,7 @@ use super::report::{Counts, Diagnostic, DiagnosticKind};
 use crate::rules::Action;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
+pub enum CheckFormat {
     Text,
     Json,
     /// Annotations in GitHub Actions
@@ -24,27 +24,27 @@ pub enum Format {
 pub(super) const STDIN: &str = "<stdin>";
 
 pub(super) struct Output {
-    format: Format,
+    format: CheckFormat,
     /// The text format is rendered file by file, while the file's text is at hand.
     rendered: String,
-    entries: Vec<Entry>,
+    entries: Vec<ListedFinding>,
 }
 
 /// A diagnostic with its place.
-struct Entry {
+struct ListedFinding {
     file: String,
-    start: Option<Position>,
+    start: Option<LineColumn>,
     kind: DiagnosticKind,
 }
 
 /// Both count from 1, and the column counts characters.
 #[derive(Clone, Copy)]
-struct Position {
+struct LineColumn {
     line: usize,
     column: usize,
 }
 
-impl Position {
+impl LineColumn {
     fn after(self, text: &str) -> Self {
         text.chars().fold(self, |Self { line, column }, character| match character {
             '\n' => Self { line: line + 1, column: 1 },
@@ -54,16 +54,16 @@ impl Position {
 }
 
 impl Output {
-    pub fn new(format: Format) -> Self {
+    pub fn new(format: CheckFormat) -> Self {
         Self { format, rendered: String::new(), entries: Vec::new() }
     }
 
     pub fn add(&mut self, file: &str, text: &str, mut diagnostics: Vec<Diagnostic>) {
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.as_ref().map(|span| span.start));
-        if self.format == Format::Text {
+        if self.format == CheckFormat::Text {
             text::merge_repeated_errors(&mut diagnostics);
         }
-        let (mut offset, mut position) = (0, Position { line: 1, column: 1 });
+        let (mut offset, mut position) = (0, LineColumn { line: 1, column: 1 });
         for Diagnostic { span, kind } in diagnostics {
             let span =
                 span.map(|span| text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end));
@@ -71,20 +71,26 @@ impl Output {
                 (offset, position) = (span.start, position.after(&text[offset..span.start]));
             }
             match self.format {
-                Format::Text => self.rendered += &(text::render(file, text, span, position, &kind) + "\n\n"),
-                _ => self.entries.push(Entry { file: file.to_owned(), start: span.map(|_| position), kind }),
+                CheckFormat::Text => {
+                    self.rendered += &(text::render(file, text, span, position, &kind) + "\n\n")
+                }
+                _ => self.entries.push(ListedFinding {
+                    file: file.to_owned(),
+                    start: span.map(|_| position),
+                    kind,
+                }),
             }
         }
     }
 
     pub fn finish(self, counts: &Counts) -> String {
         match self.format {
-            Format::Text => self.rendered + &text::summary(counts),
-            Format::Json => format!("{:#}\n", json::document(&self.entries, counts)),
-            Format::Github => {
+            CheckFormat::Text => self.rendered + &text::summary(counts),
+            CheckFormat::Json => format!("{:#}\n", json::document(&self.entries, counts)),
+            CheckFormat::Github => {
                 self.entries.iter().map(github::command).chain([text::summary(counts)]).collect()
             }
-            Format::Sarif => format!("{:#}\n", sarif::log(&self.entries)),
+            CheckFormat::Sarif => format!("{:#}\n", sarif::log(&self.entries)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{DiagnosticKind, Entry, full_message, is_warning};
+use super::{DiagnosticKind, ListedFinding, full_message, is_warning};
 use crate::rules::{Level, RULES, Rule};
 
 const SCHEMA: &str =
@@ -13,7 +13,7 @@ const NOT_IN_PATHS: &AsciiSet =
 /// Viewers show only results, so what was not judged must be one too.
 const NOT_JUDGED: &str = "not-judged";
 
-pub(super) fn log(entries: &[Entry]) -> Value {
+pub(super) fn log(entries: &[ListedFinding]) -> Value {
     let not_judged = json!({
         "id": NOT_JUDGED,
         "shortDescription": {"text": "Input that could not be read, or is past a limit"},
@@ -36,7 +36,7 @@ fn describe(rule: &Rule) -> Value {
     })
 }
 
-fn result(Entry { file, start, kind }: &Entry) -> Value {
+fn result(ListedFinding { file, start, kind }: &ListedFinding) -> Value {
     let path = utf8_percent_encode(file.strip_prefix("./").unwrap_or(file), NOT_IN_PATHS);
     let scheme = if file.starts_with('/') { "file://" } else { "" };
     let mut location = json!({"artifactLocation": {"uri": format!("{scheme}{path}")}});

@@ -9,7 +9,7 @@ use std::{
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use foldhash::HashMap;
 
-use super::{Counts, Diagnostic, DiagnosticKind, Position, is_warning, place};
+use super::{Counts, Diagnostic, DiagnosticKind, LineColumn, is_warning, place};
 use crate::{cli::figures::counted, rules::Action};
 
 /// A minified request is one long line, of which only this much is shown around a finding.
@@ -67,7 +67,7 @@ pub(super) fn render(
     file: &str,
     text: &str,
     span: Option<Range<usize>>,
-    start: Position,
+    start: LineColumn,
     kind: &DiagnosticKind,
 ) -> String {
     let level = if is_warning(kind) { Level::WARNING } else { Level::ERROR };
