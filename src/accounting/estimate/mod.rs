@@ -95,6 +95,7 @@ fn compare(
     let Some(last_turn) = turns.last() else { return Vec::new() };
     let mut sums = ScenarioSums::default();
     let (mut scripts, mut needless_scripts) = (Volume::default(), Volume::default());
+    // The web tools' filtering and ordinary code execution count on neither side.
     let filters_web =
         response.blocks.iter().any(|block| matches!(block, ResponseBlock::CodeServerCall { .. }));
     let may_be_for_ptc = params.prompt_tokens > 0 && !filters_web;
@@ -115,6 +116,7 @@ fn compare(
             }
             scripts += conversation.take(step).unwrap_or_default();
         }
+        // A run's pauses count with the turn that reads its output, so a run that is abandoned earns nothing.
         sums.add_turn(&conversation, *turn, position == 0, is_doubtful, params);
         conversation.take(Step::Written);
         let is_last = position + 1 == turns.len();

@@ -41,6 +41,7 @@ impl Credentials {
     }
 }
 
+/// When half of their usable time has passed, which leaves the other half for retries.
 fn next_refresh(expiry: Option<Timestamp>) -> Timestamp {
     let now = Timestamp::now();
     now + expiry.map_or(REREAD, |expiry| (expiry.duration_since(now) - UNUSED_END) / 2)
