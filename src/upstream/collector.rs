@@ -4,17 +4,14 @@ use std::fmt;
 
 use bytes::Bytes;
 use http::{Request, Response, Uri};
-use http_body_util::{BodyExt, Limited};
 use opentelemetry_http::{HttpClient, HttpError};
 use tokio::runtime::Handle;
 
-use super::{Client, client, describe};
+use super::{Client, client, connect::fetch, describe};
 use crate::{
     config::{Settings, StartError},
     telemetry::LogLimiter,
 };
-
-const LARGEST_REPLY: usize = 64 * 1024;
 
 pub struct CollectorClient {
     client: Client,
@@ -42,11 +39,7 @@ impl fmt::Debug for CollectorClient {
 #[async_trait::async_trait]
 impl HttpClient for CollectorClient {
     async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
-        let client = self.client.clone();
-        let exchange = async move {
-            let (head, body) = client.request(request.map(|body| Box::new(body.into()))).await?.into_parts();
-            Ok(Response::from_parts(head, Limited::new(body, LARGEST_REPLY).collect().await?.to_bytes()))
-        };
+        let exchange = fetch(self.client.clone(), request);
         let limit = opentelemetry_otlp::OTEL_EXPORTER_OTLP_TIMEOUT_DEFAULT;
         let sent: Result<Response<Bytes>, HttpError> =
             self.runtime.spawn(async move { tokio::time::timeout(limit, exchange).await? }).await?;

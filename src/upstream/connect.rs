@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use http::{
-    Uri,
+    Request, Response, Uri,
     uri::{Authority, Scheme},
 };
+use http_body_util::{BodyExt, Limited};
 use hyper_rustls::{HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_util::{
     client::legacy::{
@@ -60,6 +62,13 @@ pub(super) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartE
         .http1_max_buf_size(READ_BUFFER)
         .http1_writev(true)
         .build(BoxCloneSyncService::new(within_limit)))
+}
+
+/// Sends a small request of the gateway's own, and reads all of its response.
+pub(super) async fn fetch(client: Client, request: Request<Bytes>) -> Result<Response<Bytes>, BoxError> {
+    const MAX_BYTES: usize = 64 * 1024;
+    let (head, body) = client.request(request.map(|body| Box::new(body.into()))).await?.into_parts();
+    Ok(Response::from_parts(head, Limited::new(body, MAX_BYTES).collect().await?.to_bytes()))
 }
 
 fn transport(origin: &Uri, is_tls: bool) -> Result<BoxCloneSyncService<Uri, Socket, BoxError>, StartError> {

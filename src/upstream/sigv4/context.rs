@@ -4,18 +4,14 @@ use std::{collections::HashMap, env, sync::Arc};
 
 use bytes::Bytes;
 use http::{Request, Response};
-use http_body_util::{BodyExt, Limited};
 use reqsign_command_execute_tokio::TokioCommandExecute;
 use reqsign_core::{Context, Error, FileRead, HttpSend, Result, StaticEnv, crypto::CryptoProvider};
 use ring::{digest, hmac};
-use tower::BoxError;
 
 use crate::{
     config::Settings,
-    upstream::{client, describe},
+    upstream::{client, connect::fetch, describe},
 };
-
-const LARGEST_ANSWER: usize = 64 * 1024;
 
 pub(super) fn new(settings: Arc<Settings>) -> Context {
     Context::new()
@@ -58,12 +54,8 @@ struct Http(Arc<Settings>);
 
 impl HttpSend for Http {
     async fn http_send(&self, request: Request<Bytes>) -> Result<Response<Bytes>> {
-        let exchange = async {
-            let client = client(&self.0, request.uri())?;
-            let (head, body) = client.request(request.map(|body| Box::new(body.into()))).await?.into_parts();
-            Ok(Response::from_parts(head, Limited::new(body, LARGEST_ANSWER).collect().await?.to_bytes()))
-        };
-        exchange.await.map_err(|error: BoxError| Error::unexpected(describe(&*error)))
+        let exchange = async { fetch(client(&self.0, request.uri())?, request).await };
+        exchange.await.map_err(|error| Error::unexpected(describe(&*error)))
     }
 }
 
