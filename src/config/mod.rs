@@ -66,7 +66,7 @@ pub(crate) struct ServerSettings {
     pub threads: u8,
     #[serde(with = "humantime_serde")]
     pub shutdown_delay: Duration,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub drain_timeout: Duration,
     #[serde(with = "humantime_serde")]
     pub final_scrape_wait: Duration,
@@ -90,9 +90,9 @@ pub(crate) struct UpstreamSettings {
     pub ca_file: PathBuf,
     /// Empty if the gateway signs nothing.
     pub sigv4_region: String,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub connect_timeout: Duration,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub silence_timeout: Duration,
 }
 
@@ -105,14 +105,14 @@ impl UpstreamSettings {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ContainerSettings {
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub call_timeout: Duration,
-    #[serde(with = "size")]
+    #[serde(deserialize_with = "size")]
     pub memory: usize,
     pub store: StoreUrl,
     /// Empty for none.
     pub store_ca_file: PathBuf,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub store_timeout: Duration,
 }
 
@@ -120,29 +120,29 @@ pub(crate) struct ContainerSettings {
 #[serde(deny_unknown_fields)]
 pub(crate) struct HistorySettings {
     pub url: HistoryUrl,
-    #[serde(with = "retention")]
+    #[serde(deserialize_with = "retention", serialize_with = "humantime_serde::serialize")]
     pub keep: Duration,
-    #[serde(with = "disk_size")]
+    #[serde(deserialize_with = "disk_size")]
     pub max_size: u64,
-    #[serde(with = "size")]
+    #[serde(deserialize_with = "size")]
     pub queue: usize,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub flush_timeout: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct LimitSettings {
-    #[serde(with = "size")]
+    #[serde(deserialize_with = "size")]
     pub body: usize,
-    #[serde(with = "size")]
+    #[serde(deserialize_with = "size")]
     pub body_budget: usize,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub budget_wait: Duration,
-    #[serde(with = "size")]
+    #[serde(deserialize_with = "size")]
     pub response_budget: usize,
     pub memory: MemorySetting,
-    #[serde(with = "period")]
+    #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub client_timeout: Duration,
 }
 

@@ -1,6 +1,6 @@
 //! The types of single settings, each of which checks itself.
 
-use std::{fmt, net::SocketAddr};
+use std::{fmt, net::SocketAddr, ops::RangeInclusive, time::Duration};
 
 use bytesize::ByteSize;
 use http::{
@@ -197,70 +197,35 @@ pub fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr,
         .map_err(|_| D::Error::custom("expected an IP address and a port, such as \"127.0.0.1:8787\""))
 }
 
-/// A duration above zero, such as `240s`.
-pub mod period {
-    use std::time::Duration;
-
-    pub use humantime_serde::serialize;
-    use serde::{Deserializer, de::Error};
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-        let allowed = Duration::from_millis(1)..=Duration::from_hours(30 * 24);
-        let period =
-            humantime_serde::deserialize(deserializer).ok().filter(|period| allowed.contains(period));
-        period.ok_or_else(|| {
-            D::Error::custom("expected a duration from 1ms to 30d with its unit, such as \"240s\"")
-        })
-    }
+fn within<T: PartialOrd, E: Error>(
+    value: Result<T, E>,
+    allowed: RangeInclusive<T>,
+    expected: &str,
+) -> Result<T, E> {
+    value.ok().filter(|value| allowed.contains(value)).ok_or_else(|| E::custom(expected))
 }
 
-/// A number of bytes, such as `32MiB`.
-pub mod size {
-    use bytesize::ByteSize;
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
-
-    pub fn serialize<S: Serializer>(bytes: &usize, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u64(*bytes as u64)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
-        let allowed = ByteSize::kib(1)..=ByteSize::gib(2);
-        let size = ByteSize::deserialize(deserializer).ok().filter(|size| allowed.contains(size));
-        let size =
-            size.ok_or_else(|| D::Error::custom("expected a size from 1KiB to 2GiB, such as \"32MiB\""))?;
-        Ok(size.as_u64() as usize)
-    }
+/// A duration above zero.
+pub fn period<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let allowed = Duration::from_millis(1)..=Duration::from_hours(30 * 24);
+    let expected = "expected a duration from 1ms to 30d with its unit, such as \"240s\"";
+    within(humantime_serde::deserialize(deserializer), allowed, expected)
 }
 
-/// How long something is kept, such as `90d`.
-pub mod retention {
-    use std::time::Duration;
-
-    pub use humantime_serde::serialize;
-    use serde::{Deserializer, de::Error};
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-        let allowed = Duration::from_secs(1)..=Duration::from_hours(100 * 366 * 24);
-        let kept = humantime_serde::deserialize(deserializer).ok().filter(|kept| allowed.contains(kept));
-        kept.ok_or_else(|| {
-            D::Error::custom("expected a duration from 1s to 100y with its unit, such as \"90d\"")
-        })
-    }
+/// How long something is kept.
+pub fn retention<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let allowed = Duration::from_secs(1)..=Duration::from_hours(100 * 366 * 24);
+    let expected = "expected a duration from 1s to 100y with its unit, such as \"90d\"";
+    within(humantime_serde::deserialize(deserializer), allowed, expected)
 }
 
-/// A number of bytes on disk, such as `50GiB`.
-pub mod disk_size {
-    use bytesize::ByteSize;
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+/// A number of bytes in memory.
+pub fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    let expected = "expected a size from 1KiB to 2GiB, such as \"32MiB\"";
+    Ok(within(ByteSize::deserialize(deserializer), ByteSize::kib(1)..=ByteSize::gib(2), expected)?.0 as usize)
+}
 
-    pub fn serialize<S: Serializer>(bytes: &u64, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u64(*bytes)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
-        let allowed = ByteSize::mib(1)..=ByteSize::pib(1);
-        let size = ByteSize::deserialize(deserializer).ok().filter(|size| allowed.contains(size));
-        let expected = || D::Error::custom("expected a size from 1MiB to 1PiB, such as \"50GiB\"");
-        Ok(size.ok_or_else(expected)?.as_u64())
-    }
+pub fn disk_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    let expected = "expected a size from 1MiB to 1PiB, such as \"50GiB\"";
+    Ok(within(ByteSize::deserialize(deserializer), ByteSize::mib(1)..=ByteSize::pib(1), expected)?.0)
 }
