@@ -78,14 +78,11 @@ pub mod layers {
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
-        accounting::ConversationTotals,
         cli::run,
         history::{History, StoredRecord},
-        ledger::{CacheAccess, PrefixCache, Scope},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
         wire::{
-            Block, Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step,
-            json,
+            Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,
         },
     };
 }

@@ -27,16 +27,7 @@ static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
 #[derive(Clone)]
 pub struct Load {
     body: Arc<Template>,
-    history: History,
     pub reply: Reply,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum History {
-    /// Each connection sends its own history again and again, with a new last turn.
-    Growing,
-    /// No two requests share one.
-    Cold,
 }
 
 /// A conversation, in which each request answers the pause that the response before it began.
@@ -49,10 +40,7 @@ struct Caller {
 
 impl Caller {
     fn new(url: &str, load: &Load) -> Self {
-        let (mut load, number) = (load.clone(), NEXT_NUMBER.fetch_add(1, Relaxed));
-        if load.history == History::Growing {
-            load.body = Arc::new(load.body.in_conversation(number));
-        }
+        let (load, number) = (load.clone(), NEXT_NUMBER.fetch_add(1, Relaxed));
         Self { client: Client::default(), url: format!("{url}/v1/messages"), load, number }
     }
 
@@ -76,8 +64,8 @@ impl Caller {
 }
 
 impl Load {
-    pub fn new(bytes: usize, history: History, reply: Reply) -> Self {
-        Self { body: Arc::new(Template::new(&history::of_size(bytes))), history, reply }
+    pub fn new(bytes: usize, reply: Reply) -> Self {
+        Self { body: Arc::new(Template::new(&history::of_size(bytes))), reply }
     }
 
     pub fn callers(&self, url: &str, connections: usize) -> Callers {

@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use self::{
     api::Reply,
     contenders::{Kind, Proxy, Setup},
-    load::{History, Load},
+    load::Load,
     support::{server, tls::Identity},
     table::Spread,
 };
@@ -77,14 +77,9 @@ async fn main() {
     kinds.extend(options.baseline.as_deref().map(Kind::Baseline));
     kinds.push(Kind::Gateway(&options.gateway));
     let bench = Bench { options: &options, kinds, authority: identity.authority };
-    let json = |bytes, history| Load::new(bytes, history, Reply::Json);
-    let stream = Load::new(2000, History::Cold, Reply::Stream);
-    let histories = [("growing", History::Growing), ("cold", History::Cold)];
-    let mut loads: Vec<_> = (histories.into_iter())
-        .flat_map(|(kind, history)| {
-            SIZES.map(|(size, bytes)| (format!("{kind}, {size}"), json(bytes, history)))
-        })
-        .collect();
+    let json = |bytes| Load::new(bytes, Reply::Json);
+    let stream = Load::new(2000, Reply::Stream);
+    let mut loads = Vec::from(SIZES.map(|(size, bytes)| (size.to_owned(), json(bytes))));
     loads.push(("stream".to_owned(), stream.clone()));
 
     bench.heading("CPU for each request or event: nginx's in µs, and ratios to it", true);
@@ -92,12 +87,12 @@ async fn main() {
         bench.cpu(&format!("CPU, {name}"), &plain, load, Setup::SecondCore).await;
     }
     for (size, bytes) in SIZES {
-        let load = json(bytes, History::Growing);
+        let load = json(bytes);
         bench.cpu(&format!("CPU, TLS upstream, {size}"), &tls, &load, Setup::SecondCore).await;
     }
     bench.cpu("CPU, TLS upstream, stream", &tls, &stream, Setup::SecondCore).await;
     for (size, bytes) in &SIZES[..2] {
-        let load = json(*bytes, History::Growing);
+        let load = json(*bytes);
         bench.cpu(&format!("CPU, four threads, {size}"), &plain, &load, Setup::AllCores).await;
     }
 
@@ -108,16 +103,14 @@ async fn main() {
 
     bench.heading("Added latency at one connection, in µs", false);
     for (size, bytes) in SIZES {
-        bench.latency(&format!("latency, {size}"), &plain, &json(bytes, History::Growing)).await;
+        bench.latency(&format!("latency, {size}"), &plain, &json(bytes)).await;
     }
 
     bench.heading("Memory: idle, and for each open stream", false);
     for (name, upstream, bytes) in
         [("2 KB", &plain, 2000), ("1 MB", &plain, 1_000_000), ("1 MB, TLS", &tls, 1_000_000)]
     {
-        bench
-            .memory(&format!("memory, {name}"), upstream, &Load::new(bytes, History::Cold, Reply::Held))
-            .await;
+        bench.memory(&format!("memory, {name}"), upstream, &Load::new(bytes, Reply::Held)).await;
     }
 }
 

@@ -18,7 +18,7 @@ impl Scope {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key(pub(super) [u8; 16]);
+pub struct Key([u8; 16]);
 
 impl From<Scope> for Key {
     fn from(scope: Scope) -> Self {

@@ -11,7 +11,6 @@ mod entry;
 mod key;
 mod lookup;
 mod pause;
-mod prefixes;
 mod response;
 mod server_blocks;
 mod stats;
@@ -45,15 +44,12 @@ pub use self::{
     delivery::{Delivered, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys, SplitOff},
-    prefixes::{CacheAccess, CachedPrefix, PrefixCache},
     response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,
     unread::UnreadRequest,
     valkey::{LatencyObserver, Valkey},
 };
-
-const PREFIX_CHUNK: usize = 8 * 1024;
 
 pub struct Ledger {
     turns: Arc<Store<Arc<Turn>>>,
@@ -62,7 +58,6 @@ pub struct Ledger {
     server_blocks: Table<SeenBlocks>,
     resumptions: Arc<Store<Resumption>>,
     unread: UnreadRequests,
-    pub prefixes: PrefixCache,
     toolboxes: Toolboxes,
     valkey: Option<Arc<Valkey>>,
     call_timeout: Duration,
@@ -79,7 +74,6 @@ impl Ledger {
             server_blocks: Table::new(memory / 64 * 3),
             resumptions: Store::new(memory / 64, valkey.clone()),
             unread: UnreadRequests::default(),
-            prefixes: PrefixCache::new(PREFIX_CHUNK),
             toolboxes: Toolboxes::default(),
             valkey,
             call_timeout,
@@ -117,6 +111,5 @@ impl Ledger {
         self.containers.memory().drop_expired(now);
         self.server_blocks.drop_expired(now);
         self.resumptions.memory().drop_expired(now);
-        self.prefixes.drop_expired(now);
     }
 }

@@ -130,12 +130,6 @@ impl<E: TableEntry> Table<E> {
         Some(change)
     }
 
-    pub fn remove(&self, key: Key) {
-        if let Some((_, slot)) = self.slots.remove(&key) {
-            self.weight.fetch_sub(slot.weight, Relaxed);
-        }
-    }
-
     pub fn charge(&self, bytes: usize) -> Charge {
         self.weight.fetch_add(bytes, Relaxed);
         Charge { total: self.weight.clone(), bytes }

@@ -19,8 +19,7 @@ const MAX_SPLIT_OFF: usize = 256;
 #[derive(Default)]
 pub struct History<'a> {
     pub messages: Option<Node<'a>>,
-    /// The user's and the assistant's blocks. `system` messages are skipped, and [settled](super::Settled) turns
-    /// may be.
+    /// The user's and the assistant's blocks. `system` messages are skipped.
     pub blocks: Vec<Block<'a>>,
     last_assistant: Option<Range<usize>>,
     compacted: usize,
@@ -45,9 +44,7 @@ pub struct History<'a> {
     pub response_turn: u32,
     /// The first message after the last assistant turn.
     pub answer_message: Option<Node<'a>>,
-    /// The id of the first call among `blocks`, and that of the turns which were skipped.
-    pub(super) own_first_call: Option<Node<'a>>,
-    skipped_first_call: Option<Name>,
+    first_call: Option<Node<'a>>,
 }
 
 impl<'a> History<'a> {
@@ -70,16 +67,9 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Numbers its turns on from those that were skipped.
-    pub(super) fn follow(&mut self, turns: u32, first_call: Option<Name>) {
-        self.blocks.iter_mut().for_each(|block| block.turn += turns);
-        self.response_turn += turns;
-        self.skipped_first_call = first_call;
-    }
-
     /// The id of the first call, chosen as [`ResponseSummary::first_call`](super::ResponseSummary::first_call) does.
     pub fn first_call(&self) -> Option<Name> {
-        self.skipped_first_call.clone().or_else(|| self.own_first_call?.name())
+        self.first_call?.name()
     }
 
     /// Settles what depends on the tools: a call with no caller can be from code only if code may call its tool.
@@ -243,8 +233,8 @@ impl<'a> Reader<'a> {
         if by_assistant {
             let first =
                 |kind| history.blocks[start..].iter().find(|block| block.kind == kind)?.node.get("id");
-            history.own_first_call = history
-                .own_first_call
+            history.first_call = history
+                .first_call
                 .or_else(|| first(BlockKind::Call).or_else(|| first(BlockKind::ServerCall)));
             let earlier = history.last_assistant.take().filter(|_| continues);
             let start = earlier.map_or(start, |turn| turn.start);

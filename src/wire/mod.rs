@@ -18,7 +18,6 @@ mod response_parser;
 pub mod schema;
 mod script_tracker;
 mod server_blocks;
-mod settled;
 mod sse;
 mod step;
 mod stream;
@@ -43,7 +42,6 @@ pub use request::{Request, Route, Thread};
 pub use response_block::ResponseBlock;
 pub use response_parser::{ResponseParser, Unreadable};
 pub use server_blocks::ServerBlocks;
-pub use settled::Settled;
 pub use step::{ScriptEnding, Step, TextKind, TextSize};
 #[cfg(test)]
 pub use summary::Container;

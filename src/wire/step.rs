@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::{
     Answers, Block, BlockKind, Caller, History, Identifiers, InputBits, ResponseBlock, ResponseSummary,
-    json::Node, settled::Cut,
+    json::Node,
 };
 
 /// Data has a digit or a separator more often than once in this many bytes.
@@ -143,23 +143,7 @@ pub(super) fn for_each_timeout(content: Node, mut visit: impl FnMut(&[u8])) {
 
 impl<'a> History<'a> {
     pub fn steps(&self) -> impl Iterator<Item = Step<'a>> {
-        self.steps_to_end(self.since_compaction())
-    }
-
-    /// The model has read all of these.
-    pub fn steps_before(&self, cut: &Cut) -> impl Iterator<Item = Step<'a>> {
-        self.steps_once_read(&self.blocks[self.before_compaction().len()..cut.block])
-    }
-
-    pub fn steps_after(&self, cut: &Cut) -> impl Iterator<Item = Step<'a>> {
-        self.steps_to_end(&self.blocks[cut.block..])
-    }
-
-    fn steps_once_read(&self, blocks: &[Block<'a>]) -> impl Iterator<Item = Step<'a>> {
-        blocks.iter().filter_map(|block| self.step(block, |_| InputBits::default()))
-    }
-
-    fn steps_to_end(&self, blocks: &[Block<'a>]) -> impl Iterator<Item = Step<'a>> {
+        let blocks = self.since_compaction();
         let (read, unread) =
             blocks.split_at(blocks.iter().rposition(Block::is_written).map_or(0, |last| last + 1));
         let mut turn_before: &[Block] = &[];
@@ -175,7 +159,7 @@ impl<'a> History<'a> {
                 })
             })
         });
-        self.steps_once_read(read).chain(unread)
+        read.iter().filter_map(|block| self.step(block, |_| InputBits::default())).chain(unread)
     }
 
     fn step(&self, block: &Block<'a>, bits: impl FnOnce(Option<Node>) -> InputBits) -> Option<Step<'a>> {

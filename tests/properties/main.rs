@@ -8,7 +8,6 @@ mod histories;
 mod markers;
 mod oracle;
 mod pairing;
-mod prefixes;
 mod spelling;
 
 use proptest::{

@@ -4,9 +4,9 @@
 #![allow(dead_code, reason = "each fuzz target needs one")]
 
 use ptc_gateway::internals::{
-    Block, CacheAccess, Call, ConversationTotals, Levels, PendingCalls, PrefixCache, PriorState, Request,
-    ResponseParser, ResponseSummary, Route, RuleContext, Scope, Step, Verdict, evaluate,
-    json::{Document, Kind, MAX_VALUES, Node},
+    Call, Levels, PendingCalls, PriorState, Request, ResponseParser, ResponseSummary, Route, RuleContext,
+    Step, Verdict, evaluate,
+    json::{Document, Kind, Node},
     splice,
 };
 use serde::de::IgnoredAny;
@@ -65,50 +65,6 @@ fn read(text: &[u8]) -> Option<(Verdict, Vec<String>)> {
     let request = Request::read(document.root());
     let results = request.history.steps().filter(|step| matches!(step, Step::Result { .. }));
     Some((judge(&request), results.map(|step| format!("{step:?}")).collect()))
-}
-
-/// Whatever came before it, a request that is read without its known prefix gives what it gives whole. Returns
-/// for each request whether the prefix stayed unread.
-pub fn prefixes<'a>(requests: impl IntoIterator<Item = &'a [u8]>) -> Vec<bool> {
-    let (cache, scope, now) = (PrefixCache::new(16), Scope::new([].into_iter()), Default::default());
-    let facts = |request: &Request| {
-        let history = &request.history;
-        let places = |blocks: &[_]| Vec::from_iter(blocks.iter().map(place));
-        let open =
-            [history.open_turns(), history.last_assistant_turn().unwrap_or_default(), history.answer()];
-        let numbers = (history.response_turn, history.is_answered, request.may_have_lost_callers());
-        (
-            open.map(places),
-            numbers,
-            history.first_call(),
-            Vec::from_iter(history.waiting_calls().map(|(call, _)| place(call))),
-        )
-    };
-    let check = |text: &[u8]| {
-        // A history is remembered only from its second sight on.
-        _ = cache.parse(text, MAX_VALUES, scope, CacheAccess::WriteOnly, now);
-        let (plain, parsed) =
-            (Document::parse(text), cache.parse(text, MAX_VALUES, scope, CacheAccess::ReadAndWrite, now));
-        assert_eq!(plain.as_ref().err(), parsed.as_ref().err());
-        let (Ok(plain), Ok((document, cached))) = (plain, parsed) else { return false };
-        let (whole, mut request) = (Request::read(plain.root()), Request::read(document.root()));
-        if !cached.resume(&mut request) || cached.skipped_bytes() > 0 && !judge(&request).by_rule.is_empty() {
-            return false;
-        }
-        assert_eq!(judge(&whole).by_rule.is_empty(), judge(&request).by_rule.is_empty());
-        assert_eq!(facts(&request), facts(&whole));
-        // Even after a finding, since the rule may have been off when the prefix was remembered.
-        let totals = cached.totals(&request, true, now);
-        let mut expected = ConversationTotals::default();
-        expected.extend(whole.history.steps());
-        assert_eq!(totals, expected);
-        cached.skipped_bytes() > 0
-    };
-    requests.into_iter().map(check).collect()
-}
-
-fn place(block: &Block) -> String {
-    format!("{:?}", (block.node.span(), block.turn, block.in_script, block.state, block.lacks_result()))
 }
 
 /// A request reads the same as `serde_json`'s plain rewriting of it.

@@ -10,9 +10,7 @@ use super::{
 };
 
 /// Marks, in a template, the places that differ in every history.
-const EVERYWHERE: &str = "@@@@@@@@@@@@";
-/// Marks those that belong to the last turn.
-const LAST_TURN: &str = "############";
+const MARK: &str = "############";
 /// The call that the last turn answers.
 pub const PENDING_CALL: &str = "toolu_01bench############";
 
@@ -25,15 +23,8 @@ pub struct Template {
 impl Template {
     /// It differs throughout from one number to the next.
     pub fn new(text: &str) -> Self {
-        let marks = [LAST_TURN, EVERYWHERE].into_iter();
-        let places = marks.flat_map(|mark| memmem::find_iter(text.as_bytes(), mark));
+        let places = memmem::find_iter(text.as_bytes(), MARK);
         Self { text: text.into(), places: places.collect() }
-    }
-
-    /// One that differs only in its last turn, after a history that is this conversation's own.
-    pub fn in_conversation(&self, number: u64) -> Self {
-        let text = str::from_utf8(&self.text).unwrap();
-        Self::new(&text.replace(EVERYWHERE, &format!("{number:012}")))
     }
 
     pub fn numbered(&self, number: u64) -> Bytes {
@@ -43,9 +34,9 @@ impl Template {
     }
 }
 
-fn orders(count: usize, mark: &str) -> String {
+fn orders(count: usize) -> String {
     let cities = ["Seattle", "São Paulo", "Portland", "Denver", "Austin"];
-    let order = |n: usize| json!({"order": format!("{mark}-{n}"), "city": cities[n % 5], "revenue": n * 7919 % 90_000, "paid": n % 7 < 6, "note": "Leave at the front desk"});
+    let order = |n: usize| json!({"order": format!("{MARK}-{n}"), "city": cities[n % 5], "revenue": n * 7919 % 90_000, "paid": n % 7 < 6, "note": "Leave at the front desk"});
     Value::from_iter((0..count).map(order)).to_string()
 }
 
@@ -61,18 +52,17 @@ fn script(id: &str) -> Value {
 
 /// About 4 KB: a question, a script, its call and result, and the answer.
 fn finished_run(n: usize) -> [Value; 4] {
-    let (script_id, call_id) =
-        (format!("srvtoolu_01{n:06}{EVERYWHERE}"), format!("toolu_01{n:06}{EVERYWHERE}"));
+    let (script_id, call_id) = (format!("srvtoolu_01{n:06}{MARK}"), format!("toolu_01{n:06}{MARK}"));
     let content = json!({"type": "code_execution_result", "stdout": "912400\n", "stderr": "", "return_code": 0, "content": []});
     let output = json!({"type": "code_execution_tool_result", "tool_use_id": script_id, "content": content});
     [
-        user(json!(format!("What did the West region earn in week {n}? Reference {EVERYWHERE}."))),
+        user(json!(format!("What did the West region earn in week {n}? Reference {MARK}."))),
         assistant(json!([
             text("I'll fetch the orders and add them up in code."),
             script(&script_id),
             call(&call_id, &script_id)
         ])),
-        user(json!([result(&call_id, orders(25, EVERYWHERE))])),
+        user(json!([result(&call_id, orders(25))])),
         assistant(json!([output, text("The West region earned **$912,400** that week, mostly in Seattle.")])),
     ]
 }
@@ -82,13 +72,13 @@ pub fn of_size(bytes: usize) -> String {
     let runs = bytes.saturating_sub(2000) / json!(finished_run(0)).to_string().len();
     let mut messages: Vec<_> = (0..runs).flat_map(finished_run).collect();
     messages.extend([
-        user(json!(format!("And this week? Reference {EVERYWHERE}."))),
+        user(json!(format!("And this week? Reference {MARK}."))),
         assistant(json!([script("srvtoolu_01last"), call(PENDING_CALL, "srvtoolu_01last")])),
         user(json!([result(PENDING_CALL, "ORDERS")])),
     ]);
     let tools = [code_tool(), programmatic_tool("query")];
     let text = request(json!({"tools": tools, "container": "container_1", "messages": messages})).to_string();
-    let quoted = |count| json!(orders(count, LAST_TURN)).to_string();
+    let quoted = |count| json!(orders(count)).to_string();
     text.replace("\"ORDERS\"", &quoted(bytes.saturating_sub(text.len()) / quoted(1).len()))
 }
 

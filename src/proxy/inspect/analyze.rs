@@ -11,7 +11,7 @@ use super::{
     job::{AnalysisError, Analyzer, Job, Step, rewrite},
 };
 use crate::{
-    ledger::{CacheAccess, CachedPrefix, Lookup},
+    ledger::Lookup,
     proxy::{buffer::Buffer, exchange::Exchange, memory::Expected, policy::Enforcement},
     rules::Arm,
     wire::{
@@ -49,36 +49,23 @@ impl Analyzer {
             let levels = enforcement.levels.clone().always_repairing();
             enforcement = Arc::new(Enforcement { mode: enforcement.mode, levels, trial: None });
         }
-        let mut job = Job {
+        let job = Job {
             analyzer: self.clone(),
             exchange: exchange.clone(),
             text: text.clone(),
             route,
             credential,
             enforcement,
-            // A changed arm judges calls by other tools than the request's own.
-            prefix_cache: if rewrite(&assignment).is_some() {
-                CacheAccess::None
-            } else {
-                CacheAccess::ReadAndWrite
-            },
             assignment,
         };
-        let (mut max_values, mut fetched) = (ORDINARY_VALUES, None);
-        while text.bytes.len() <= ORDINARY_BYTES && max_values == ORDINARY_VALUES {
-            let step = match job.parse(max_values) {
-                Ok((document, cached)) => job.judge_on_runtime(&document, &cached, fetched.take()).await,
-                Err(error) => Err(error),
-            };
-            match step {
-                Ok(Step::Done(inspection)) => return Ok(inspection),
-                Ok(Step::ReadWhole(lookup)) => (job.prefix_cache, fetched) = (CacheAccess::WriteOnly, lookup),
-                Ok(Step::Fetch(_)) => unreachable!("on the runtime it waits for the look-up"),
-                Err(AnalysisError::TooManyValues) => max_values = json::MAX_VALUES,
-                Err(error) => return Err(error),
+        let mut max_values = ORDINARY_VALUES;
+        if text.bytes.len() <= ORDINARY_BYTES {
+            match Document::parse_within(&text.bytes, max_values) {
+                Err(json::Error::TooManyValues) => max_values = json::MAX_VALUES,
+                document => return job.judge_on_runtime(&document?).await,
             }
         }
-        Box::pin(job.run_off_runtime(max_values, fetched)).await
+        Box::pin(job.run_off_runtime(max_values)).await
     }
 
     /// Answers a question about a request as it came, within the same limits.
@@ -122,23 +109,16 @@ fn expect_index(
 }
 
 impl Job {
-    async fn judge_on_runtime(
-        &self,
-        document: &Document<'_>,
-        cached: &CachedPrefix<'_>,
-        fetched: Option<Box<Lookup>>,
-    ) -> Result<Step, AnalysisError> {
-        let Some(request) = self.read(object(document)?, cached) else { return Ok(Step::ReadWhole(fetched)) };
-        let lookup = match fetched {
-            Some(lookup) => *lookup,
-            None => self.analyzer.ledger.look_up(&self.lookup_keys(&request), Timestamp::now()).await,
-        };
-        self.judge(request, cached, lookup)
+    async fn judge_on_runtime(&self, document: &Document<'_>) -> Analysis {
+        let request = self.read(object(document)?);
+        let lookup = self.analyzer.ledger.look_up(&self.lookup_keys(&request), Timestamp::now()).await;
+        self.judge(request, lookup)
     }
 
     /// If it must wait for the shared store, it lets go of its index and its thread meanwhile, and parses
     /// the request again afterwards.
-    async fn run_off_runtime(mut self, mut max_values: usize, mut fetched: Option<Box<Lookup>>) -> Analysis {
+    async fn run_off_runtime(self, mut max_values: usize) -> Analysis {
+        let mut fetched = None;
         loop {
             let limits = &self.analyzer.limits;
             let pool = if max_values == ORDINARY_VALUES { &limits.pool } else { &limits.many_values };
@@ -147,9 +127,6 @@ impl Job {
                 Ok(Step::Done(inspection)) => return Ok(inspection),
                 Ok(Step::Fetch(keys)) => {
                     fetched = Some(Box::new(self.analyzer.ledger.look_up(&keys, Timestamp::now()).await))
-                }
-                Ok(Step::ReadWhole(lookup)) => {
-                    (self.prefix_cache, fetched) = (CacheAccess::WriteOnly, lookup)
                 }
                 Err(AnalysisError::TooManyValues) if max_values == ORDINARY_VALUES => {
                     max_values = json::MAX_VALUES
@@ -165,19 +142,17 @@ impl Job {
         fetched: Option<Box<Lookup>>,
     ) -> Result<Step, AnalysisError> {
         let _expected = expect_index(&self.analyzer.limits, &self.text, max_values)?;
-        let (document, cached) = self.parse(max_values)?;
-        let Some(request) = self.read(within_limits(object(&document)?)?, &cached) else {
-            return Ok(Step::ReadWhole(fetched));
-        };
+        let document = Document::parse_within(&self.text.bytes, max_values)?;
+        let request = self.read(within_limits(object(&document)?)?);
         if request.history.tool_changes.len() > MAX_TOOLS || request.markers().nth(MAX_TOOLS).is_some() {
             return Err(AnalysisError::TooManyValues);
         }
         if let Some(lookup) = fetched {
-            return self.judge(request, &cached, *lookup);
+            return self.judge(request, *lookup).map(Step::Done);
         }
         let keys = self.lookup_keys(&request);
         match self.analyzer.ledger.look_up_at_once(&keys, Timestamp::now()) {
-            Some(lookup) => self.judge(request, &cached, lookup),
+            Some(lookup) => self.judge(request, lookup).map(Step::Done),
             None => Ok(Step::Fetch(keys)),
         }
     }

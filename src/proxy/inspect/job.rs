@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     accounting::Habits,
-    ledger::{CacheAccess, CachedPrefix, Ledger, Lookup, LookupKeys},
+    ledger::{Ledger, Lookup, LookupKeys},
     proxy::{
         buffer::Buffer,
         calibration::Calibrator,
@@ -23,7 +23,7 @@ use crate::{
     rules::{PriorState, Rewrite, RuleContext, evaluate},
     wire::{
         Name, Request, Route, ServerBlocks,
-        json::{self, Document, Node},
+        json::{self, Node},
         sanitize,
     },
 };
@@ -57,8 +57,6 @@ pub(super) enum Step {
     Done(Box<Inspection>),
     /// These must be looked up in the shared store first.
     Fetch(LookupKeys),
-    /// The messages that were skipped may matter after all. It has the look-up, if that has been made.
-    ReadWhole(Option<Box<Lookup>>),
 }
 
 /// One request, in a form that can go to another thread.
@@ -71,7 +69,6 @@ pub(super) struct Job {
     pub credential: Credential,
     pub enforcement: Arc<Enforcement>,
     pub assignment: Option<Arc<Assignment>>,
-    pub prefix_cache: CacheAccess,
 }
 
 pub(super) fn rewrite(assignment: &Option<Arc<Assignment>>) -> Option<Rewrite<'_>> {
@@ -79,16 +76,9 @@ pub(super) fn rewrite(assignment: &Option<Arc<Assignment>>) -> Option<Rewrite<'_
 }
 
 impl Job {
-    pub fn parse(&self, max_values: usize) -> Result<(Document<'_>, CachedPrefix<'_>), AnalysisError> {
-        let (prefixes, scope) = (&self.analyzer.ledger.prefixes, self.credential.scope);
-        Ok(prefixes.parse(&self.text.bytes, max_values, scope, self.prefix_cache, Timestamp::now())?)
-    }
-
-    /// With the tools that the API will get. `None` if it must be read whole.
-    pub fn read<'a>(&self, root: Node<'a>, cached: &CachedPrefix) -> Option<Request<'a>> {
-        let mut request =
-            rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root));
-        cached.resume(&mut request).then_some(request)
+    /// With the tools that the API will get.
+    pub fn read<'a>(&self, root: Node<'a>) -> Request<'a> {
+        rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root))
     }
 
     pub fn lookup_keys(&self, request: &Request) -> LookupKeys {
@@ -98,26 +88,13 @@ impl Job {
         lookup_keys(request, self.credential.scope, may_be_repaired)
     }
 
-    pub fn judge(
-        &self,
-        mut request: Request,
-        cached: &CachedPrefix,
-        lookup: Lookup,
-    ) -> Result<Step, AnalysisError> {
+    pub fn judge(&self, mut request: Request, lookup: Lookup) -> Result<Box<Inspection>, AnalysisError> {
         if let Some(thread) = lookup.thread() {
             request.inherit_tools(&thread.toolbox);
         }
         let request = &request;
-        let Self {
-            ref analyzer,
-            ref exchange,
-            ref text,
-            route,
-            credential,
-            ref enforcement,
-            ref assignment,
-            ..
-        } = *self;
+        let Self { ref analyzer, ref exchange, ref text, route, credential, ref enforcement, ref assignment } =
+            *self;
         let Credential { scope, signature } = credential;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
         let seen = (model.as_deref().map(sanitize), Habits::of(request));
@@ -133,15 +110,9 @@ impl Job {
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
         let mut verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
-        // No refusal, repair or warning rests on the cache.
-        if cached.skipped_bytes() > 0 && !verdict.by_rule.is_empty() {
-            cached.forget();
-            return Ok(Step::ReadWhole(Some(Box::new(lookup))));
-        }
         debug_step!(
             exchange,
             bytes = text.bytes.len(),
-            skipped_bytes = cached.skipped_bytes(),
             tools = request.toolbox.tools.len(),
             programmatic_tools = request.toolbox.tools.iter().filter(|tool| tool.is_programmatic()).count(),
             continues_thread = request.continues_thread(),
@@ -161,7 +132,7 @@ impl Job {
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
             inspection.sample = analyzer.calibrator.choose(programmatic.map(|&(_, block)| block));
             let results = results.into_iter().map(|(result, _)| result).collect();
-            inspection.summary = summarize(&context, &lookup, cached, &verdict, results);
+            inspection.summary = summarize(&context, &lookup, &verdict, results);
         } else {
             inspection.summary.looks_valid = looks_valid(&verdict);
         }
@@ -182,7 +153,7 @@ impl Job {
             has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);
-        Ok(Step::Done(inspection))
+        Ok(inspection)
     }
 }
 

@@ -1,11 +1,10 @@
 //! Reduces a request to what accounting needs once its bytes are gone.
 
 use foldhash::HashMap;
-use jiff::Timestamp;
 
 use crate::{
     accounting::{ConversationTotals, RequestSummary, ToolResult},
-    ledger::{CachedPrefix, Lookup},
+    ledger::Lookup,
     rules::{Action, RuleContext, Verdict},
     wire::{
         BlockKind, Identifiers, Name, OpenCall, TextSize,
@@ -25,7 +24,6 @@ pub(super) fn looks_valid(verdict: &Verdict) -> bool {
 pub(super) fn summarize(
     context: &RuleContext,
     lookup: &Lookup,
-    cached: &CachedPrefix,
     verdict: &Verdict,
     results: Vec<ToolResult>,
 ) -> RequestSummary {
@@ -35,7 +33,11 @@ pub(super) fn summarize(
         // What the API bills for a call that has lost its caller is not known, so no saving is claimed.
         _ if request.may_have_lost_callers() => None,
         true => thread_totals(context, lookup),
-        false => Some(cached.totals(request, verdict.by_rule.is_empty(), Timestamp::now())),
+        false => {
+            let mut totals = ConversationTotals::default();
+            totals.extend(request.history.steps());
+            Some(totals)
+        }
     };
     let repaired = || context.waiting_container().cloned().filter(|_| !verdict.edits.is_empty());
     let scripts = context.answers.scripts.iter().filter(|id| id.len() <= MAX_NAME_BYTES);

@@ -2,18 +2,18 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Entry, Error, Kind, Skip, UNCOUNTED, strings::Scanner};
+use super::{Entry, Error, Kind, UNCOUNTED, strings::Scanner};
 
 const NO_PARENT: u32 = u32::MAX;
 
-pub(super) fn build(text: &[u8], max_values: usize, skip: Skip) -> Result<Vec<Entry>, Error> {
+pub(super) fn build(text: &[u8], max_values: usize) -> Result<Vec<Entry>, Error> {
     // Offsets are 32 bits wide.
     let text = &text[..text.len().min(u32::MAX as usize - 1)];
-    dispatch!(Level::new(), simd => walk(simd, text, max_values, skip))
+    dispatch!(Level::new(), simd => walk(simd, text, max_values))
 }
 
 #[inline(always)]
-fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<Vec<Entry>, Error> {
+fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, Error> {
     let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).clamp(8, 2048).min(max_values));
     // While a container is open, its `size` holds its own parent: the index is its own stack.
     let mut parent = NO_PARENT;
@@ -67,9 +67,6 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize, skip: Skip) -> Result<
         if matches!(kind, Kind::Object | Kind::Array) {
             parent = entries.len() as u32 - 1;
             in_object = kind == Kind::Object;
-            if depth == 1 && !in_object {
-                at += skip(&text[key_start..][..key_len], at);
-            }
             depth += 1;
             at = skip_space(text, at);
             if text.get(at) != Some(if in_object { &b'}' } else { &b']' }) {

@@ -58,8 +58,6 @@ struct Entry {
     key_escaped: bool,
 }
 
-type Skip<'a> = &'a mut dyn FnMut(&[u8], usize) -> usize;
-
 pub struct Document<'a> {
     text: &'a [u8],
     entries: Vec<Entry>,
@@ -72,13 +70,7 @@ impl<'a> Document<'a> {
     }
 
     pub fn parse_within(text: &'a [u8], max_values: usize) -> Result<Self, Error> {
-        Self::parse_skipping(text, max_values, &mut |_, _| 0)
-    }
-
-    /// Leaves out the first items of some of the root's arrays. `skip` gets an array's key as it is written, and
-    /// the offset past its bracket. It returns the bytes from there to an item, and vouches for their syntax.
-    pub fn parse_skipping(text: &'a [u8], max_values: usize, skip: Skip) -> Result<Self, Error> {
-        let document = Self { text, entries: index::build(text, max_values, skip)? };
+        let document = Self { text, entries: index::build(text, max_values)? };
         let offset = index::skip_space(text, document.root().span().end);
         if offset < text.len() {
             return Err(Error::Syntax { offset, expected: "nothing more after the value" });
@@ -88,7 +80,7 @@ impl<'a> Document<'a> {
 
     /// Indexes the first value of a text, whatever follows it.
     pub fn parse_first(text: &'a [u8]) -> Result<Self, Error> {
-        index::build(text, MAX_VALUES, &mut |_, _| 0).map(|entries| Self { text, entries })
+        index::build(text, MAX_VALUES).map(|entries| Self { text, entries })
     }
 
     pub fn root(&self) -> Node<'_> {
