@@ -58,7 +58,6 @@ pub struct ConversationTotals {
     #[serde(rename = "writings")]
     pub(super) model_turns: u64,
     running: Vec<Script>,
-    /// A replica of an earlier release stores none. The pauses that are missing then add no turn.
     #[serde(default, skip_serializing_if = "Pauses::is_empty")]
     pub(super) pauses: Pauses,
 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 
-use super::{Ledger, Pause, claim::Answered, key::Key};
+use super::{Ledger, Pause, key::Key};
 use crate::{
     accounting::MissedDeadline,
     wire::{Name, sanitize},
@@ -25,7 +25,9 @@ impl Ledger {
                 tracked.push(key);
             }
         });
-        join_all(tracked.chunks(KEYS_PER_FETCH).map(|keys| self.refresh(keys, now))).await;
+        if self.valkey.is_some() {
+            join_all(tracked.chunks(KEYS_PER_FETCH).map(|keys| self.refresh(keys, now))).await;
+        }
 
         let mut missed = Vec::new();
         for key in tracked {
@@ -47,21 +49,13 @@ impl Ledger {
         missed
     }
 
-    async fn refresh(&self, keys: &[Key], now: Timestamp) -> Option<()> {
-        let valkey = self.valkey.as_ref()?;
+    async fn refresh(&self, keys: &[Key], now: Timestamp) {
         let mut resumptions = HashSet::<Key>::default();
         for pause in keys.iter().filter_map(|&key| self.pauses.get(key, now)) {
             resumptions.extend(pause.resumption_keys());
         }
         let resumptions = Vec::from_iter(resumptions);
-        tokio::try_join!(self.pauses.fetch(keys, now), self.resumptions.fetch(&resumptions, now)).ok()?;
-        // A replica of the first release can overwrite an answered pause, but not its claim.
-        let is_overdue = |key: &Key| self.pauses.get(*key, now).is_some_and(|pause| pause.is_overdue(now));
-        let overdue: Vec<_> = keys.iter().copied().filter(is_overdue).collect();
-        for (key, Answered(at)) in valkey.get(&overdue).await.ok()? {
-            self.pauses.update(key, None, now, |pause| Pause::results_accepted(pause, at));
-        }
-        Some(())
+        _ = tokio::try_join!(self.pauses.fetch(keys, now), self.resumptions.fetch(&resumptions, now));
     }
 
     /// Learns of the pauses that began before this replica did, for the status page. They do not count in its

@@ -3,7 +3,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::future::join_all;
 use jiff::Timestamp;
 use tokio::task::JoinHandle;
 
@@ -12,8 +11,7 @@ use super::{
     claim::{Answered, Settled},
     entry::Stored,
     key::Key,
-    pause::PauseState,
-    store::{Sharing, Updated},
+    store::Updated,
     valkey::Write,
 };
 use crate::accounting::Wait;
@@ -23,8 +21,6 @@ pub struct Delivery {
     ledger: Arc<Ledger>,
     key: Key,
     sent_at: Timestamp,
-    /// The write that noted this try, until a claim waits for it.
-    first_write: Option<Sharing<Pause>>,
     answered: Option<Attempt>,
 }
 
@@ -54,10 +50,8 @@ impl Ledger {
         now: Timestamp,
     ) -> Option<Delivery> {
         let key = pause_key(lookup, key_id)?;
-        let mut delivery =
-            Delivery { ledger: self.clone(), key, sent_at: now, first_write: None, answered: None };
-        delivery.first_write =
-            delivery.apply(|pause| Pause::results_sent(pause, now)).and_then(|sent| sent.sharing);
+        let delivery = Delivery { ledger: self.clone(), key, sent_at: now, answered: None };
+        delivery.apply(|pause| Pause::results_sent(pause, now));
         Some(delivery)
     }
 
@@ -83,7 +77,7 @@ impl Delivery {
             self.ledger.unpin(self.key, pause);
             pause.time_until(self.sent_at.min(pause.deadline))
         });
-        self.answered = Some(self.claim(updated, PauseState::Answered, Answered(self.sent_at)));
+        self.answered = Some(self.claim(updated, Answered(self.sent_at)));
         paused
     }
 
@@ -91,13 +85,11 @@ impl Delivery {
     pub async fn conclude(mut self, is_whole: bool) -> Delivered {
         let Some(answered) = self.answered.take() else { return Delivered::default() };
         // Only a whole response is estimated. If the pause has been evicted, nothing shows an earlier one.
-        let settled = (is_whole && self.pause().is_some()).then(|| self.apply(|pause| pause?.settled()));
-        // First, since the second claim goes by what the earlier writes have found.
+        let settled = (is_whole && self.pause().is_some())
+            .then(|| self.claim(self.apply(|pause| pause?.settled()), Settled(self.sent_at)));
         let is_first = answered.came_first().await;
         let repeats_estimate = match settled {
-            Some(updated) => {
-                !self.claim(updated, PauseState::Settled, Settled(self.sent_at)).came_first().await
-            }
+            Some(settled) => !settled.came_first().await,
             None => false,
         };
         let wait = self.pause().filter(|_| is_first).and_then(|pause| pause.wait());
@@ -113,19 +105,15 @@ impl Delivery {
     }
 
     /// If the shared store cannot say, this replica goes by what it knows.
-    fn claim(&mut self, updated: Option<Updated<Pause>>, state: PauseState, claim: impl Stored) -> Attempt {
+    fn claim(&self, updated: Option<Updated<Pause>>, claim: impl Stored) -> Attempt {
         let Some(updated) = updated else { return Attempt::Known(false) };
-        let Some((sharing, valkey)) = updated.sharing.zip(self.ledger.valkey.as_ref()) else {
+        let Some(valkey) = self.ledger.valkey.as_ref().filter(|_| updated.sharing.is_some()) else {
             return Attempt::Known(true);
         };
-        let (pauses, writer, key, now) = (self.ledger.pauses.clone(), valkey.clone(), self.key, self.sent_at);
-        let writes = self.first_write.take().into_iter().chain([sharing]);
-        Attempt::Claimed(valkey.spawn(async move {
-            let is_won = writer.put(key, &claim, Write::IfAbsent, now).await.unwrap_or(true);
-            // Whichever write came first shows what a replica which makes no claims has counted.
-            join_all(writes).await;
-            is_won && pauses.get(key, now).is_none_or(|pause| pause.unclaimed_state < state)
-        }))
+        let (writer, key, now) = (valkey.clone(), self.key, self.sent_at);
+        Attempt::Claimed(
+            valkey.spawn(async move { writer.put(key, &claim, Write::IfAbsent, now).await.unwrap_or(true) }),
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use crate::wire::Call;
 /// repaired and is not counted twice.
 pub(super) const RETENTION_AFTER_DEADLINE: SignedDuration = SignedDuration::from_hours(1);
 
-/// Its serialized form is the shared store's format. Replicas of different releases share a store, so a
+/// Its serialized form is the shared store's format. A store outlives an upgrade, so a
 /// field may be added only if it is optional, and none may be renamed or removed.
 pub(super) trait Stored: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Part of its key in the shared store.

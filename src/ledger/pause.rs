@@ -23,10 +23,9 @@ use crate::{
     wire::{Call, Name},
 };
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum PauseState {
-    #[default]
     Waiting,
     /// The results have been sent to the API, which has not answered yet.
     Answering,
@@ -52,10 +51,6 @@ pub(super) struct Pause {
     pub app: Option<Name>,
     #[serde(default, skip_serializing_if = "Tries::is_empty")]
     pub tries: Tries,
-    /// The furthest state that a replica of the first release is seen to have stored. Those record no tries
-    /// and make no claims, so this is all that shows what they have counted.
-    #[serde(skip)]
-    pub unclaimed_state: PauseState,
     /// Set only on the replica that saw the pause begin, until it is answered in time or overdue.
     #[serde(skip)]
     pub tracking: Option<Arc<Tracking>>,
@@ -84,7 +79,6 @@ impl Pause {
             conversation: None,
             app: None,
             tries: Tries::default(),
-            unclaimed_state: PauseState::Waiting,
             tracking: None,
             is_inherited: false,
         }
@@ -218,13 +212,9 @@ impl Entry for Pause {
         let answers = [self, stored].into_iter().filter(|pause| pause.state >= PauseState::Answered);
         let pause = match answers.clone().map(|pause| pause.state).max() {
             Some(state) => base.with_state(state, answers.filter_map(|pause| pause.results_at).min()),
-            None => {
-                let unrecorded = stored.results_at.filter(|&at| !tries.contains(at));
-                base.unanswered(tries.first_under_way().or(unrecorded))
-            }
+            None => base.unanswered(tries.first_under_way()),
         };
-        let unclaimed = if stored.tries.is_empty() { stored.state } else { PauseState::Waiting };
-        Self { tries, unclaimed_state: self.unclaimed_state.max(unclaimed), ..pause }
+        Self { tries, ..pause }
     }
 }
 
@@ -360,17 +350,12 @@ mod tests {
     }
 
     #[test]
-    fn a_merge_follows_a_replica_that_records_no_tries() {
-        let [waits, answers, answered, _] =
-            in_each_state().map(|pause| Pause { tries: Tries::default(), tracking: None, ..pause });
-        let learned = waiting().merged(&answers);
-        assert_eq!((learned.state, learned.merged(&waits).state), (Answering, Waiting));
-        assert_eq!(sent(&waiting(), 20).merged(&waits).state, Answering);
-        let own = Pause::results_accepted(Some(&waiting()), at(20)).unwrap();
-        assert_eq!(
-            [own.merged(&answered), own.merged(&own)].map(|pause| pause.unclaimed_state),
-            [Answered, Waiting]
-        );
+    fn a_merge_follows_another_replicas_try_and_goes_on_tracking() {
+        let answering = Pause { tracking: None, ..sent(&waiting(), 10) };
+        let failed = answering.results_failed(at(10)).unwrap();
+        let learned = waiting().merged(&answering);
+        assert_eq!((learned.state, learned.merged(&failed).state), (Answering, Waiting));
+        assert_eq!(sent(&waiting(), 20).merged(&failed).state, Answering);
         assert!(learned.tracking.is_some());
     }
 }

@@ -121,7 +121,7 @@ async fn a_pause_is_kept_an_hour_past_its_deadline_and_a_container_sixty_days() 
     assert_eq!(ledger.stats(start).bytes, 0);
 }
 
-/// Replicas of two releases share a store during an upgrade, so these lines may never change.
+/// A store outlives an upgrade, so these lines may never change.
 #[test]
 fn entries_of_format_1_open_whole() {
     fn assert_whole<R: serde::Serialize + serde::de::DeserializeOwned>(stored: &str) {

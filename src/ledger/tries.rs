@@ -42,10 +42,6 @@ impl Tries {
         self.0.is_empty()
     }
 
-    pub fn contains(&self, at: Timestamp) -> bool {
-        self.0.iter().any(|&(began, _)| began == at)
-    }
-
     pub fn first(&self) -> Option<Timestamp> {
         self.0.first().map(|&(at, _)| at)
     }

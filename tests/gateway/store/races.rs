@@ -1,10 +1,9 @@
-//! Tries that overlap on two replicas, and replicas of the first release beside new ones.
+//! Tries that overlap on two replicas.
 
 use std::sync::Arc;
 
 use futures_util::future::join_all;
 use http_body_util::BodyExt;
-use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use super::{DistantStore, replica, total};
@@ -76,7 +75,6 @@ async fn a_first_try_that_fails_after_its_retry_has_succeeded_leaves_the_pause_a
     assert_eq!(tokio::join!(join_all(failing), retrying).0, [529; 40]);
 
     assert_eq!(overdue(&tracking).await, 0.0);
-    // Replicas of the first release read nothing but this.
     let settled = store.entries("pause").into_iter().filter(|entry| entry["record"]["state"] == "settled");
     assert_eq!(settled.count(), 40);
 }
@@ -147,47 +145,6 @@ async fn a_missed_fetch_does_not_make_a_container_younger() {
     store.line.hold(false);
     eventually("the second use", async || container()["last_seen"] != before["last_seen"]).await;
     assert_eq!(container()["first_seen"], before["first_seen"]);
-}
-
-/// Overwrites every pause as the first release does: blindly, and with only the fields that it knows.
-fn overwrite_as_first_release(store: &DistantStore, state: &str) {
-    for (key, entry) in store.keys("pause").iter().zip(store.entries("pause")) {
-        let [since, deadline, calls] = ["since", "deadline", "calls"].map(|field| &entry["record"][field]);
-        let results_at = if state == "waiting" { &Value::Null } else { since };
-        let pause = json!({"since": since, "deadline": deadline, "calls": calls, "state": state, "results_at": results_at});
-        store.server.query::<()>(&["SET", key, &json!({"v": 1, "record": pause}).to_string()]);
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs valkey-server"]
-async fn results_that_the_first_release_has_counted_are_not_counted_again() {
-    let (api, store) = (StandIn::start(), DistantStore::start().await);
-    let gateway = replica(&api, &store.url(), &[]);
-    let mut app = paused(&gateway, 1).await.remove(0);
-    store.has("pause", 1).await;
-    overwrite_as_first_release(&store, "settled");
-    app.finish().await;
-    for name in ["ptc_hidden_result_bytes_total", "ptc_estimated_avoided_tokens_total"] {
-        assert_eq!(total(&[&gateway], name).await, 0.0);
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs valkey-server"]
-async fn a_late_failure_on_the_first_release_does_not_make_an_answered_pause_overdue() {
-    let (api, store) = (StandIn::start(), DistantStore::start().await);
-    let [tracking, answering, _] = three_replicas(&api.url, &store);
-    let app = paused(&tracking, 1).await.remove(0);
-    store.has("pause", 1).await;
-    // Stopped, so that it never sees the pause answered.
-    tracking.signal(rustix::process::Signal::STOP);
-    on(&answering, &app, &[]).finish().await;
-    answering.reaches("ptc_requests_in_flight", 0.0).await;
-    drop(answering);
-    overwrite_as_first_release(&store, "waiting");
-    tracking.signal(rustix::process::Signal::CONT);
-    assert_eq!(overdue(&tracking).await, 0.0);
 }
 
 #[tokio::test]
