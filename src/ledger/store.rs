@@ -4,11 +4,12 @@
 //! entry that can change reads what it replaces. If another replica had put something new there, it writes
 //! the merge of both. Merging is the same in any order, so all replicas end up with all changes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use futures_util::future::join_all;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use super::{
@@ -78,7 +79,7 @@ impl<E: Entry> Store<E> {
             if !self.valkey.as_ref().is_some_and(|valkey| valkey.health().is_up()) {
                 return;
             }
-            let keys: Vec<_> = self.unsent().extract_if(|_| true).take(RESENT_AT_ONCE).collect();
+            let keys: Vec<_> = self.unsent.lock().extract_if(|_| true).take(RESENT_AT_ONCE).collect();
             if keys.is_empty() {
                 return;
             }
@@ -138,14 +139,10 @@ impl<E: Entry> Store<E> {
     }
 
     fn keep_for_later(&self, key: Key) {
-        let mut unsent = self.unsent();
+        let mut unsent = self.unsent.lock();
         if unsent.len() < MAX_UNSENT {
             unsent.insert(key);
         }
-    }
-
-    fn unsent(&self) -> MutexGuard<'_, HashSet<Key>> {
-        self.unsent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -3,13 +3,14 @@
 use std::{
     cmp::Reverse,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
 };
 
 use dashmap::DashMap;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::{entry::Entry, key::Key};
 
@@ -159,7 +160,7 @@ impl<E: TableEntry> Table<E> {
     /// Frees only what is needed. The allocator then hands that memory straight to the next entry, where freeing
     /// many at once would scatter all later allocations.
     fn evict(&self, now: Timestamp) {
-        let Ok(mut victims) = self.victims.try_lock() else { return };
+        let Some(mut victims) = self.victims.try_lock() else { return };
         while self.weight() > self.capacity {
             if victims.is_empty() {
                 *victims = self.lowest_tenth(now);

@@ -2,10 +2,11 @@
 
 use std::{
     hash::BuildHasher,
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Weak},
 };
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::{
     Turn,
@@ -36,7 +37,7 @@ impl Toolboxes {
     }
 
     fn find_or_add(&self, toolbox: &Arc<Toolbox>, table: &Table<Arc<Turn>>) -> Arc<SharedToolbox> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         let hash = known.hasher().hash_one(toolbox);
         if let Some(shared) =
             known.get(&hash).and_then(Weak::upgrade).filter(|shared| shared.toolbox == *toolbox)

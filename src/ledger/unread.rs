@@ -3,12 +3,10 @@
 //! Such a request names no pause, but its response does: it opens with the next calls of the script that has
 //! resumed, or with that script's output. The replica that tracks the pause learns of that at its next check.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -53,13 +51,9 @@ impl Entry for Resumption {
 pub(super) struct UnreadRequests(Mutex<BTreeMap<Timestamp, usize>>);
 
 impl UnreadRequests {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<Timestamp, usize>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Whether one of them may hold this pause's results, sent in time.
     pub fn may_answer(&self, pause: &Pause) -> bool {
-        self.lock().range(pause.since..).next().is_some_and(|(&sent_at, _)| sent_at <= pause.deadline)
+        self.0.lock().range(pause.since..).next().is_some_and(|(&sent_at, _)| sent_at <= pause.deadline)
     }
 }
 
@@ -73,7 +67,7 @@ pub struct UnreadRequest {
 
 impl Ledger {
     pub fn begin_unread(self: &Arc<Self>, scope: Scope, now: Timestamp) -> UnreadRequest {
-        *self.unread.lock().entry(now).or_default() += 1;
+        *self.unread.0.lock().entry(now).or_default() += 1;
         UnreadRequest { ledger: self.clone(), scope, sent_at: now, blocks_seen: 0 }
     }
 
@@ -120,7 +114,7 @@ impl UnreadRequest {
 
 impl Drop for UnreadRequest {
     fn drop(&mut self) {
-        let mut unread = self.ledger.unread.lock();
+        let mut unread = self.ledger.unread.0.lock();
         match unread.get_mut(&self.sent_at) {
             Some(count @ 2..) => *count -= 1,
             _ => _ = unread.remove(&self.sent_at),

@@ -3,11 +3,9 @@
 //! It is no queue: whoever fits goes at once, and of those who wait, the smallest go first. So a small
 //! body never waits for a large one to find room.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 /// Each body may hold this much outside the budget. It is of the order of a connection's own buffers.
@@ -56,7 +54,7 @@ impl Budget {
     }
 
     pub fn is_contended(&self) -> bool {
-        !self.state().waiters.is_empty()
+        !self.state.lock().waiters.is_empty()
     }
 
     /// Makes a lease cover `bytes` if there is room at once.
@@ -65,7 +63,7 @@ impl Budget {
             lease.shrink_to(bytes);
             return true;
         }
-        let is_granted = self.state().take(self.demand(lease, bytes));
+        let is_granted = self.state.lock().take(self.demand(lease, bytes));
         if is_granted {
             lease.add(self.lease(bytes - lease.bytes));
         }
@@ -79,7 +77,7 @@ impl Budget {
         }
         let (sender, receiver) = oneshot::channel();
         let _waiting = {
-            let mut state = self.state();
+            let mut state = self.state.lock();
             state.arrivals += 1;
             let demand = Demand { arrival: state.arrivals, ..self.demand(lease, bytes) };
             state.waiters.insert(demand, sender);
@@ -88,10 +86,6 @@ impl Budget {
         // Room may have come back since the first try.
         self.release(0);
         lease.add(receiver.await.expect("a waiter is removed only by a grant, or by its own future"));
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn lease(self: &Arc<Self>, bytes: usize) -> Lease {
@@ -104,7 +98,7 @@ impl Budget {
     }
 
     fn release(self: &Arc<Self>, bytes: usize) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.free += bytes;
         let mut granted = Vec::new();
         while let Some((&demand, _)) = state.waiters.first_key_value()
@@ -165,7 +159,7 @@ struct Waiting<'a> {
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        self.budget.state().waiters.remove(&self.demand);
+        self.budget.state.lock().waiters.remove(&self.demand);
     }
 }
 

@@ -1,12 +1,13 @@
 //! An exchange: one request, and its response or failure.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
 use http::{Request, Response};
 use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::{
@@ -111,7 +112,7 @@ impl Exchange {
     }
 
     fn draft(&self) -> MutexGuard<'_, Draft> {
-        self.0.draft.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.draft.lock()
     }
 
     /// Reads or fills in the record. `access` runs under a lock, so it must not call the exchange.
@@ -239,7 +240,7 @@ impl Draft {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let draft = self.draft.get_mut();
         draft.record.outcome = draft.outcome(self.recorder.open.is_closed());
         draft.record.unmetered = draft.unmetered();
         draft.record.duration = draft.duration.unwrap_or_else(|| self.started.elapsed());

@@ -2,10 +2,9 @@
 
 mod count_tokens;
 
-use std::{
-    sync::{Mutex, PoisonError, RwLock},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, RwLock};
 
 pub(super) use self::count_tokens::CalibrationRequest;
 use crate::{
@@ -46,11 +45,11 @@ impl Calibrator {
     }
 
     pub fn calibration(&self) -> Calibration {
-        *self.measured.read().unwrap_or_else(PoisonError::into_inner)
+        *self.measured.read()
     }
 
     fn learn(&self, generation: Generation, size: TextSize, tokens: u64) {
-        let mut measured = self.measured.write().unwrap_or_else(PoisonError::into_inner);
+        let mut measured = self.measured.write();
         let estimated = measured.add(generation, size, tokens);
         self.metrics.uses(generation, size.kind, measured.bytes_per_token(generation).of(size.kind));
         self.metrics.measured(estimated, tokens as f64, measured.error().unwrap_or(0.0));
@@ -66,7 +65,7 @@ impl Calibrator {
         })?;
         let now = Instant::now();
         {
-            let mut next_allowed = self.next_allowed.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut next_allowed = self.next_allowed.lock();
             if now < *next_allowed {
                 return None;
             }

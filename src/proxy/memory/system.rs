@@ -4,9 +4,10 @@ use std::{
     fs::{self, File},
     os::unix::fs::FileExt,
     path::Path,
-    sync::{Mutex, PoisonError},
     time::{Duration, Instant},
 };
+
+use parking_lot::Mutex;
 
 const SAMPLE_LIFETIME: Duration = Duration::from_millis(10);
 /// Version 1 of cgroups writes a number near 2^63 for no limit.
@@ -24,7 +25,7 @@ impl ResidentMemory {
     }
 
     pub fn bytes(&self) -> usize {
-        let mut sample = self.sample.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut sample = self.sample.lock();
         sample.take_if(|(taken, _)| taken.elapsed() > SAMPLE_LIFETIME);
         sample.get_or_insert_with(|| (Instant::now(), self.read().unwrap_or(0))).1
     }
