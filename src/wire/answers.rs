@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Block, BlockKind, CallState, Caller, Name, PendingCalls, Request, Thread, json::Node};
+use super::{
+    Block, BlockKind, CallState, Caller, Name, PendingCalls, Request, Thread, json::Node,
+    pending_calls::least_call_id,
+};
 
 pub struct OpenCall<'a> {
     pub id: Cow<'a, str>,
@@ -122,6 +125,11 @@ impl<'a> Answers<'a> {
     /// The calls on which code is paused.
     pub fn pending(&self) -> impl Iterator<Item = &OpenCall<'a>> {
         self.calls.iter().filter(|call| call.programmatic)
+    }
+
+    /// The id under which the ledger keeps their pause.
+    pub fn pause_id(&self) -> Option<Name> {
+        least_call_id(self.pending().map(|call| &call.id)).map(Name::new)
     }
 
     pub fn has_pending(&self) -> bool {

@@ -6,7 +6,10 @@ use std::fmt;
 
 use ring::digest::{Context, SHA256};
 
-use super::{Block, BlockKind, Name, Request, ResponseBlock, ResponseSummary, Thread, json::Node};
+use super::{
+    Block, BlockKind, Name, Request, ResponseBlock, ResponseSummary, Thread, json::Node,
+    pending_calls::least_call_id,
+};
 
 /// A history may be trimmed at its start, and its last turns may be the client's own.
 const FIRST_TURNS: usize = 2;
@@ -127,7 +130,7 @@ impl RequestMarks {
             let ids = |kind| {
                 turn.iter().filter(move |block| block.kind == kind).filter_map(|call| call.id()?.name())
             };
-            ids(BlockKind::Call).min().or_else(|| ids(BlockKind::ServerCall).next())
+            least_call_id(ids(BlockKind::Call)).or_else(|| ids(BlockKind::ServerCall).next())
         });
         let calls = at_both_ends(calls);
         let seals = at_both_ends(seals).into_iter().map(|seal| self.of("seal", &[&seal]));
@@ -168,7 +171,7 @@ impl RequestMarks {
     pub fn of_response(&self, response: &ResponseSummary, content: &ContentDigests) -> Vec<Mark> {
         let client_calls = || response.calls().map(|call| &call.id);
         // A client may reorder the calls, or give each a turn of its own.
-        let calls = response.first_call().into_iter().chain(client_calls().min());
+        let calls = response.first_call().into_iter().chain(least_call_id(client_calls()));
         let ids = calls.chain(response.id.as_ref().filter(|_| self.on_thread));
         let seals = content.seals.iter().map(|seal| self.of("seal", &[seal]));
         let is_only_text =

@@ -17,6 +17,12 @@ const FINAL_STOP_REASONS: [&str; 6] = [
     "schema_enforcement_failed",
 ];
 
+/// The one of a turn's call ids that stands for the turn. It is the least, since a client may reorder the calls.
+/// Stored keys and marks depend on this choice.
+pub fn least_call_id<T: AsRef<str>>(ids: impl IntoIterator<Item = T>) -> Option<T> {
+    ids.into_iter().min_by(|one, other| one.as_ref().cmp(other.as_ref()))
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub id: Name,
@@ -103,15 +109,14 @@ impl PendingCalls {
         self.calls.iter().filter(|call| call.programmatic)
     }
 
-    /// The id under which the ledger keeps these calls: the least, so that their order does not matter.
-    /// There is none when no code waits.
+    /// The id under which the ledger keeps these calls. There is none when no code waits.
     pub fn key_id(&self) -> Option<&Name> {
-        let pending = self.programmatic().map(|call| &call.id).min();
+        let pending = least_call_id(self.programmatic().map(|call| &call.id));
         // A script may stay open over several responses, and a direct call tells them apart.
         let beside_script = || {
-            let script = self.scripts.iter().min()?;
-            Some(self.calls.iter().map(|call| &call.id).min().unwrap_or(script))
+            let script = least_call_id(&self.scripts)?;
+            Some(least_call_id(self.calls.iter().map(|call| &call.id)).unwrap_or(script))
         };
-        pending.or_else(|| self.unfinished.iter().min()).or_else(beside_script)
+        pending.or_else(|| least_call_id(&self.unfinished)).or_else(beside_script)
     }
 }

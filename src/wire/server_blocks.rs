@@ -3,7 +3,9 @@
 use compact_str::format_compact;
 use foldhash::HashSet;
 
-use super::{BlockKind, Name, PendingCalls, Request, ResponseBlock, ResponseSummary};
+use super::{
+    BlockKind, Name, PendingCalls, Request, ResponseBlock, ResponseSummary, pending_calls::least_call_id,
+};
 
 /// Further calls in one response are not kept.
 const MAX_CALLS: usize = 64;
@@ -43,7 +45,7 @@ impl ServerBlocks {
             ResponseBlock::Call { call, .. } => Some(&call.id),
             _ => None,
         });
-        let mut keys = match client_calls.min() {
+        let mut keys = match least_call_id(client_calls) {
             Some(call) => vec![call.clone()],
             None => {
                 [first.clone(), last.clone()].into_iter().chain(container.map(|id| place(id, turn))).collect()
@@ -64,11 +66,10 @@ impl ServerBlocks {
         let Some(blocks @ [first_block, ..]) = blocks else { return Vec::new() };
 
         let client_calls = blocks.iter().filter(|block| block.kind == BlockKind::Call);
-        if let Some(call) = client_calls.filter_map(|call| call.node.get("id")?.name()).min() {
+        if let Some(call) = least_call_id(client_calls.filter_map(|call| call.node.get("id")?.name())) {
             // The client may have replayed the response's other calls as earlier turns.
             let seen = seen.into_iter().flat_map(|seen| &seen.calls).map(|call| &call.id);
-            let call = seen.min().filter(|&least| *least < call).cloned().unwrap_or(call);
-            return vec![call];
+            return Vec::from_iter(least_call_id(seen.chain([&call])).cloned());
         }
         let ids =
             || blocks.iter().filter(|block| block.kind.is_servers()).filter_map(|block| block.id()?.name());

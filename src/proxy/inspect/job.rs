@@ -126,7 +126,7 @@ impl Job {
         );
 
         let mut inspection = Inspection::unread(route, scope);
-        inspection.pause_id = context.answers.pending().map(|call| &call.id).min().map(Name::new);
+        inspection.pause_id = context.answers.pause_id();
         if route == Route::Messages && !verdict.denies() {
             let results = tool_results(&context, &lookup);
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
