@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    entry::{Entry, Stored},
+    entry::{LedgerEntry, Stored},
     key::Key,
 };
 
@@ -87,7 +87,7 @@ impl Stored for Container {
     }
 }
 
-impl Entry for Container {
+impl LedgerEntry for Container {
     fn weight(&self) -> usize {
         0
     }

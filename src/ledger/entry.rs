@@ -18,7 +18,7 @@ pub(super) trait Stored: Serialize + DeserializeOwned + Send + Sync + 'static {
     fn expires(&self) -> Timestamp;
 }
 
-pub(super) trait Entry: Stored + Clone {
+pub(super) trait LedgerEntry: Stored + Clone {
     /// It never changes, so a write need not read what it replaces.
     const IS_CONSTANT: bool = false;
 

@@ -97,7 +97,7 @@ impl Lookup {
 }
 
 /// The keys of the entries that a request may refer to.
-struct Query {
+struct EntryKeys {
     scope: Scope,
     turns: Vec<Key>,
     earlier_turns: Vec<Key>,
@@ -107,7 +107,7 @@ struct Query {
     split_off: Option<(HashSet<Key>, Name)>,
 }
 
-impl Query {
+impl EntryKeys {
     fn new(keys: &LookupKeys) -> Self {
         let mut ids: Vec<_> = keys.call_ids.iter().collect();
         if ids.len() > MAX_CALL_IDS {
@@ -167,8 +167,8 @@ impl Ledger {
         }
     }
 
-    fn query(&self, keys: &LookupKeys, now: Timestamp) -> Query {
-        let mut query = Query::new(keys);
+    fn query(&self, keys: &LookupKeys, now: Timestamp) -> EntryKeys {
+        let mut query = EntryKeys::new(keys);
         if let Some(split_off) = &keys.split_off
             && keys.previous.is_none()
             && self.latest_turn(&query, now).is_none()
@@ -178,7 +178,7 @@ impl Ledger {
         query
     }
 
-    fn look_up_in_memory(&self, query: &Query, now: Timestamp) -> Option<Lookup> {
+    fn look_up_in_memory(&self, query: &EntryKeys, now: Timestamp) -> Option<Lookup> {
         let lookup = self.read(query, now);
         let Some(valkey) = &self.valkey else { return Some(lookup) };
         // A turn never changes. But past its deadline, it matters whether another replica took its results.
@@ -197,7 +197,7 @@ impl Ledger {
         self: &Arc<Self>,
         valkey: &Valkey,
         keys: &LookupKeys,
-        query: Arc<Query>,
+        query: Arc<EntryKeys>,
         now: Timestamp,
     ) -> Lookup {
         // Without its turn, a thread's pause would stay open, and its tools and its estimate be lost for good.
@@ -230,7 +230,7 @@ impl Ledger {
     }
 
     /// Copies the shared store's entries into memory, in one round trip.
-    async fn fetch(self: Arc<Self>, query: Arc<Query>, now: Timestamp) -> Result<(), Unavailable> {
+    async fn fetch(self: Arc<Self>, query: Arc<EntryKeys>, now: Timestamp) -> Result<(), Unavailable> {
         let valkey = self.valkey.as_ref().ok_or(Unavailable)?;
         let container = query.container.as_deref().map(Key::unscoped);
         let turn_keys = [&query.turns[..], &query.earlier_turns].concat();
@@ -250,13 +250,13 @@ impl Ledger {
         Some(valkey.spawn(async move { _ = containers.fetch(&[key], now).await }))
     }
 
-    fn latest_turn(&self, query: &Query, now: Timestamp) -> Option<Arc<Turn>> {
+    fn latest_turn(&self, query: &EntryKeys, now: Timestamp) -> Option<Arc<Turn>> {
         let answered =
             |&key| self.turns.get(key, now).filter(|turn| query.is_answered(key, &turn.pending_calls.calls));
         query.turns.iter().filter_map(answered).max_by_key(|turn| turn.at)
     }
 
-    fn read(&self, query: &Query, now: Timestamp) -> Lookup {
+    fn read(&self, query: &EntryKeys, now: Timestamp) -> Lookup {
         let turn = self.latest_turn(query, now);
         let may_be_programmatic = turn.as_ref().is_none_or(|turn| turn.may_be_programmatic());
         let pause_keys = query.pauses.iter().filter(|_| may_be_programmatic);

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    entry::{Entry, RETENTION_AFTER_DEADLINE, Stored, calls_weight},
+    entry::{LedgerEntry, RETENTION_AFTER_DEADLINE, Stored, calls_weight},
     key::Key,
     tries::{Tries, TryOutcome},
 };
@@ -187,7 +187,7 @@ impl Stored for Pause {
     }
 }
 
-impl Entry for Pause {
+impl LedgerEntry for Pause {
     fn weight(&self) -> usize {
         calls_weight(&self.calls)
             + self.tries.weight()

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use super::{
-    entry::Entry,
+    entry::LedgerEntry,
     key::Key,
     table::Table,
     valkey::{Unavailable, Valkey, Write, encode},
@@ -34,7 +34,7 @@ pub(super) struct Store<E> {
 /// A write that is under way. It gives the entry that it found in Valkey, if any.
 pub(super) type Sharing<E> = JoinHandle<Option<E>>;
 
-impl<E: Entry> Store<E> {
+impl<E: LedgerEntry> Store<E> {
     pub fn new(capacity: usize, valkey: Option<Arc<Valkey>>) -> Arc<Self> {
         Arc::new(Self { memory: Table::new(capacity), valkey, unsent: Mutex::default() })
     }

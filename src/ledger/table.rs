@@ -12,7 +12,7 @@ use dashmap::DashMap;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::{entry::Entry, key::Key};
+use super::{entry::LedgerEntry, key::Key};
 
 /// What a table needs of its entries, whether or not they are also shared.
 pub(super) trait TableEntry: Clone {
@@ -21,7 +21,7 @@ pub(super) trait TableEntry: Clone {
     fn heap_bytes(&self) -> usize;
 }
 
-impl<E: Entry> TableEntry for E {
+impl<E: LedgerEntry> TableEntry for E {
     fn kept_until(&self) -> Timestamp {
         self.expires()
     }
@@ -64,12 +64,12 @@ pub(super) struct Change<E> {
 
 /// Memory that several entries share. It counts towards their table's weight until this is dropped.
 #[derive(Debug)]
-pub(super) struct Charge {
+pub(super) struct SharedWeight {
     total: Arc<AtomicUsize>,
     bytes: usize,
 }
 
-impl Drop for Charge {
+impl Drop for SharedWeight {
     fn drop(&mut self) {
         self.total.fetch_sub(self.bytes, Relaxed);
     }
@@ -131,9 +131,9 @@ impl<E: TableEntry> Table<E> {
         Some(change)
     }
 
-    pub fn charge(&self, bytes: usize) -> Charge {
+    pub fn add_shared(&self, bytes: usize) -> SharedWeight {
         self.weight.fetch_add(bytes, Relaxed);
-        Charge { total: self.weight.clone(), bytes }
+        SharedWeight { total: self.weight.clone(), bytes }
     }
 
     pub fn unpin(&self, key: Key) {

@@ -35,7 +35,7 @@ fn observed(summary: &ResponseSummary) -> ObservedResponse<'_> {
 fn see(ledger: &Ledger, id: &str, pauses: bool, now: Timestamp) {
     let call = Call { id: id.into(), tool: "query".into(), programmatic: true };
     let mut summary = ResponseSummary::default();
-    summary.container = Some(wire::Container { id: id.into(), expires_at: None });
+    summary.container = Some(wire::ResponseContainer { id: id.into(), expires_at: None });
     summary.blocks.extend(pauses.then(|| ResponseBlock::Call {
         call,
         script: Name::default(),

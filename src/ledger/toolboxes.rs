@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{
     Turn,
-    table::{Charge, Table},
+    table::{SharedWeight, Table},
 };
 use crate::wire::{Tool, Toolbox};
 
@@ -22,7 +22,7 @@ pub(super) struct Toolboxes(Mutex<HashMap<u64, Weak<SharedToolbox>>>);
 #[derive(Debug)]
 pub(super) struct SharedToolbox {
     toolbox: Arc<Toolbox>,
-    _charge: Charge,
+    _weight: SharedWeight,
 }
 
 impl Toolboxes {
@@ -48,8 +48,8 @@ impl Toolboxes {
             known.retain(|_, shared| shared.strong_count() > 0);
         }
         let tools: usize = toolbox.known().map(|tool| size_of::<Tool>() + tool.name.len()).sum();
-        let charge = table.charge(size_of::<(SharedToolbox, Toolbox)>() + tools);
-        let shared = Arc::new(SharedToolbox { toolbox: toolbox.clone(), _charge: charge });
+        let weight = table.add_shared(size_of::<(SharedToolbox, Toolbox)>() + tools);
+        let shared = Arc::new(SharedToolbox { toolbox: toolbox.clone(), _weight: weight });
         known.insert(hash, Arc::downgrade(&shared));
         shared
     }

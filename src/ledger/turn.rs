@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    entry::{Entry, RETENTION_AFTER_DEADLINE, Stored, calls_weight},
+    entry::{LedgerEntry, RETENTION_AFTER_DEADLINE, Stored, calls_weight},
     toolboxes::SharedToolbox,
 };
 use crate::{
@@ -59,7 +59,7 @@ impl Stored for Arc<Turn> {
     }
 }
 
-impl Entry for Arc<Turn> {
+impl LedgerEntry for Arc<Turn> {
     const IS_CONSTANT: bool = true;
 
     fn weight(&self) -> usize {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Ledger, Pause, Scope,
-    entry::{Entry, Stored},
+    entry::{LedgerEntry, Stored},
     key::Key,
 };
 use crate::wire::{ResponseBlock, ResponseSummary};
@@ -36,7 +36,7 @@ impl Stored for Resumption {
     }
 }
 
-impl Entry for Resumption {
+impl LedgerEntry for Resumption {
     fn weight(&self) -> usize {
         0
     }

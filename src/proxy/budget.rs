@@ -15,10 +15,10 @@ pub(super) struct Budget {
     total: usize,
     /// Only leases of up to half of this size may use these last bytes.
     reserve: usize,
-    state: Mutex<State>,
+    state: Mutex<BudgetState>,
 }
 
-struct State {
+struct BudgetState {
     free: usize,
     waiters: BTreeMap<Demand, oneshot::Sender<Lease>>,
     arrivals: u64,
@@ -45,7 +45,7 @@ impl Budget {
     }
 
     pub fn with_reserve(total: usize, reserve: usize) -> Arc<Self> {
-        let state = Mutex::new(State { free: total, waiters: BTreeMap::new(), arrivals: 0 });
+        let state = Mutex::new(BudgetState { free: total, waiters: BTreeMap::new(), arrivals: 0 });
         Arc::new(Self { total, reserve, state })
     }
 
@@ -114,7 +114,7 @@ impl Budget {
     }
 }
 
-impl State {
+impl BudgetState {
     fn take(&mut self, demand: Demand) -> bool {
         let fits = self.free >= demand.bytes + demand.must_leave;
         if fits {

@@ -29,13 +29,13 @@ use crate::{
 /// The record is published when the last handle is dropped. That happens exactly once, and also where no
 /// further code runs: after a client's disconnect, or in a panic.
 #[derive(Clone)]
-pub struct Exchange(Arc<Shared>);
+pub struct Exchange(Arc<ExchangeState>);
 
 /// Does not delay the record, so it is safe in a request, which other code may keep.
 #[derive(Clone)]
-pub(super) struct WeakExchange(Weak<Shared>);
+pub(super) struct WeakExchange(Weak<ExchangeState>);
 
-struct Shared {
+struct ExchangeState {
     recorder: Arc<Recorder>,
     started: Instant,
     draft: Mutex<Draft>,
@@ -99,7 +99,7 @@ impl Exchange {
             ending: Ending::Dropped,
             duration: None,
         };
-        Self(Arc::new(Shared {
+        Self(Arc::new(ExchangeState {
             recorder: recorder.clone(),
             started: Instant::now(),
             draft: Mutex::new(draft),
@@ -196,7 +196,7 @@ fn attribute<B>(recorder: &Recorder, request: &Request<B>, app_header: Option<Na
 impl WeakExchange {
     /// `None` if it has ended, or if it belongs to another gateway further out in the same process.
     pub fn upgrade(&self, recorder: &Arc<Recorder>) -> Option<Exchange> {
-        self.0.upgrade().filter(|shared| Arc::ptr_eq(&shared.recorder, recorder)).map(Exchange)
+        self.0.upgrade().filter(|state| Arc::ptr_eq(&state.recorder, recorder)).map(Exchange)
     }
 }
 
@@ -238,7 +238,7 @@ impl Draft {
     }
 }
 
-impl Drop for Shared {
+impl Drop for ExchangeState {
     fn drop(&mut self) {
         let draft = self.draft.get_mut();
         draft.record.outcome = draft.outcome(self.recorder.open.is_closed());

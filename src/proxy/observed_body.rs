@@ -12,7 +12,7 @@ use tower::BoxError;
 use crate::body::{Body, PolledFrame};
 
 /// An error takes the place of the frame.
-type Wait = Pin<Box<dyn Future<Output = Result<(), BoxError>> + Send>>;
+type ReleaseFuture = Pin<Box<dyn Future<Output = Result<(), BoxError>> + Send>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -28,7 +28,7 @@ pub(super) enum Ending {
 pub(super) enum Release {
     #[default]
     Now,
-    After(Wait),
+    After(ReleaseFuture),
 }
 
 impl Release {
@@ -78,7 +78,7 @@ struct ObservedBody<O: BodyObserver> {
 
 struct Held {
     frame: Option<Frame<Bytes>>,
-    until: Wait,
+    until: ReleaseFuture,
 }
 
 impl<O: BodyObserver> ObservedBody<O> {

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{
     code_version, is_dated,
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for (definition, is_added) in context.request.written_tools() {
         let Some(callers) = definition.get("allowed_callers") else { continue };
         match callers.kind() {
@@ -39,7 +39,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
     }
 }
 
-fn check_caller<'a>(caller: Node<'a>, is_added: bool, report: &mut Report<'a>) {
+fn check_caller<'a>(caller: Node<'a>, is_added: bool, report: &mut Reporter<'a>) {
     let Some(name) = caller.text() else {
         report.add_unsure_if(is_added, caller, "A caller is not a string");
         return;

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext, Signature,
     example::{Example, Given},
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 
 const REQUEST: &str = r#"{"messages": [{"role": "user", "content": "Hello."}]}"#;
@@ -27,7 +27,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let Some(signature) = context.signature else { return };
     let problem = match signature {
         Signature::Replaced => {

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::{Example, SERVER_PAIR},
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::Fault;
 
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for (block, fault) in context.request.history.faults() {
         if let Fault::WrongRole = fault {
             let role = if block.by_assistant { "assistant" } else { "user" };

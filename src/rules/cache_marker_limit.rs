@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 use crate::wire::{MAX_MARKERS, MarkerPlace};
 
@@ -39,7 +39,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let markers = || context.request.live_markers();
     if let Some(past_limit) = markers().nth(MAX_MARKERS) {
         report.add_unsure_if(

@@ -1,9 +1,9 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
-use crate::wire::{Block, Caller, History, Lifetime, Marker, MarkerPlace, json::Node};
+use crate::wire::{Block, Caller, Lifetime, Marker, MarkerPlace, Messages, json::Node};
 
 pub static RULE: Rule = Rule {
     name: "cache-ttl-order",
@@ -32,7 +32,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let (mut short, mut previous) = (None::<Marker>, None::<Marker>);
     for marker in context.request.live_markers() {
         match (marker.lifetime, short) {
@@ -60,7 +60,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
 }
 
 /// Whether the top-level marker is sure to step back over all that follows this block.
-fn is_last_to_take_one(history: &History, block: Node) -> bool {
+fn is_last_to_take_one(history: &Messages, block: Node) -> bool {
     let is_later = |node: Node| node.id() > block.id();
     let is_from_code = |block: &Block| block.caller == Caller::Code;
     let cannot_take = |block: &Block| {

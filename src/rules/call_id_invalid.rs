@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, CallId, Evidence, Report},
+    rule::{Api, CallId, Evidence, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     for block in history.blocks.iter().filter(|block| block.has_invalid_id) {
         report.add_unsure_if(

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, CallId, Evidence, Report},
+    rule::{Api, CallId, Evidence, Reporter},
 };
 use crate::wire::Fault;
 
@@ -41,7 +41,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     let mut last_reported = None;
     for (call, fault) in history.faults() {

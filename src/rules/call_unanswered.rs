@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::{CLIENT_PAIR, Example},
-    rule::{Api, CallId, Evidence, Quoted, Report},
+    rule::{Api, CallId, Evidence, Quoted, Reporter},
 };
 use crate::wire::BlockKind;
 
@@ -27,7 +27,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let RuleContext { request, answers, .. } = context;
     let history = &request.history;
     if history.last_assistant_turn().is_none() {

@@ -2,7 +2,7 @@ use super::{
     Level, Rule, RuleContext,
     example::Example,
     repair::Edit,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 use crate::wire::{BlockKind, Caller};
 
@@ -33,7 +33,7 @@ pub static RULE: Rule = Rule {
 
 const PROBLEM: &str = "A replayed block has a null caller";
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for block in context.request.history.blocks.iter().filter(|block| block.caller == Caller::Null) {
         let at = block.node.get("caller").unwrap_or(block.node);
         match block.kind {

@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::{
     Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
-    rule::{Api, CallId, Evidence, Report},
+    rule::{Api, CallId, Evidence, Reporter},
 };
-use crate::wire::{Block, Caller, History, InScript};
+use crate::wire::{Block, Caller, InScript, Messages};
 
 pub static RULE: Rule = Rule {
     name: "caller-stripped",
@@ -36,7 +36,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     let from_code: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
         let seen = context.prior.pending_calls.into_iter();
@@ -60,7 +60,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
 }
 
 /// In a script's first turn, the model may have made a call beside it. But then the script ends first.
-fn stands_where_only_code_calls(history: &History, call: &Block) -> bool {
+fn stands_where_only_code_calls(history: &Messages, call: &Block) -> bool {
     let ends_in_script = || history.partner(call).is_some_and(|result| result.in_script != InScript::No);
     call.may_have_lost_caller() && (call.in_script == InScript::LaterTurn || ends_in_script())
 }

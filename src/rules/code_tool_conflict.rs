@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{CURRENT_CODE_VERSION, Tool, ToolKind};
 
@@ -34,7 +34,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let Some((code, version)) = context.tools().find_map(|declared| match declared.tool.kind {
         ToolKind::CodeExecution(version @ ..CURRENT_CODE_VERSION) => Some((declared, version)),
         _ => None,

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{CURRENT_CODE_VERSION, ToolKind};
 
@@ -36,7 +36,7 @@ pub static RULE: Rule = Rule {
 
 const PYTHON_ONLY_VERSION: u32 = 20250522;
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let newest_declared = context.toolbox().and_then(|toolbox| toolbox.code_versions().max());
     for declared in context.tools() {
         let name = Quoted(&declared.tool.name);

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::{
     Level, Rule, RuleContext,
     example::{Example, Given},
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -38,7 +38,7 @@ pub static RULE: Rule = Rule {
 
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let Some(named) = context.request.container_id().filter(|_| context.uses_containers()) else { return };
     if context.prior.container_gone {
         report.add(named, "The API has answered that it does not find this container");

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -35,7 +35,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     if context.uses_containers()
         && let Some(named) = context.request.container_id()
         && let Some(paused) = context.waiting_container()

@@ -2,9 +2,9 @@ use super::{
     Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
     repair::Edit,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
-use crate::wire::{Block, Caller, History, InScript, json::Kind};
+use crate::wire::{Block, Caller, InScript, Messages, json::Kind};
 
 pub static RULE: Rule = Rule {
     name: "container-missing",
@@ -43,7 +43,7 @@ pub static RULE: Rule = Rule {
 
 const PROBLEM: &str = "Code is paused in a container, and the request does not name it";
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let RuleContext { request, answers, .. } = context;
     if !context.uses_containers() || request.container_id().is_some() {
         return;
@@ -63,7 +63,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
 }
 
 /// A script that has called nothing yet can start in a fresh container.
-fn has_made_calls(history: &History) -> bool {
+fn has_made_calls(history: &Messages) -> bool {
     let Some(script) = history.unfinished_scripts().next() else { return false };
     let is_from_code = |block: &Block| {
         block.caller == Caller::Code || block.may_have_lost_caller() && block.in_script == InScript::LaterTurn

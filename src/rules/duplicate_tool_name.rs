@@ -3,7 +3,7 @@ use foldhash::HashSet;
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{Tool, ToolKind};
 
@@ -27,7 +27,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let request = context.request;
     let mut seen = HashSet::with_capacity_and_hasher(request.listed.len(), Default::default());
     for at in request.listed.iter().filter_map(|definition| definition.get("name")) {

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, CallId, Evidence, Report},
+    rule::{Api, CallId, Evidence, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -34,7 +34,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     for result in history.blocks.iter().filter(|block| block.is_empty_error) {
         let flag = result.node.get("is_error").filter(|flag| flag.is_true());

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -36,7 +36,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     if let Some((tool, name)) = context.forced_tool()
         && !tool.callers.direct
         && let Some(version) = tool.callers.code

@@ -7,7 +7,7 @@ use super::{
     example::Example,
     marker_moves,
     repair::Edit,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 use crate::wire::{Marker, MarkerPlace, json::Node};
 
@@ -54,7 +54,7 @@ pub static RULE: Rule = Rule {
 
 const PROBLEM: &str = "A call from code, or its result, has cache_control";
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     // A thread's continuation holds results whose calls only the ledger knows.
     let on_thread: LazyCell<HashSet<_>, _> =

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::lacks_ptc;
 
@@ -24,7 +24,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     if let Some(declared) = context.programmatic_tools().next()
         && let Some(model) = context.request.model
         && model.bytes().is_some_and(|name| lacks_ptc(&name))

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{
     Level, Rule, RuleContext,
     example::{Example, SERVER_PAIR},
-    rule::{Api, CallId, Evidence, Quoted, Report},
+    rule::{Api, CallId, Evidence, Quoted, Reporter},
 };
 use crate::wire::{Fault, Interruption, InterruptionKind, json::Node};
 
@@ -34,7 +34,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     // Where paused code is answered, the user's blocks are a matter for `results-only`.
     let covered_from = history.answer_message.filter(|_| context.answers.resumes_code()).map(Node::id);

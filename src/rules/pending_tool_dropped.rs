@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{BlockKind, result_type};
 
@@ -56,7 +56,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let Some(toolbox) = context.toolbox() else { return };
     // Only for a tool that the gateway knows is it certain how its calls are named.
     let server_calls = (context.request.history.waiting_calls().map(|(call, _)| call))

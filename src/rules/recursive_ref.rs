@@ -3,7 +3,7 @@ use std::iter;
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{
     ToolKind,
@@ -39,7 +39,7 @@ pub static RULE: Rule = Rule {
 
 const REFERENCES_NAMED: usize = 8;
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for declared in context.programmatic_tools().filter(|declared| declared.tool.recursive) {
         let Some(cycle) = declared.definition.get("input_schema").and_then(find_cycle) else { continue };
         let Some(&closing) = cycle.references.last() else { continue };

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::{Example, SERVER_PAIR},
-    rule::{Api, CallId, Evidence, Report},
+    rule::{Api, CallId, Evidence, Reporter},
 };
 use crate::wire::Fault;
 
@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for (block, fault) in context.request.history.faults() {
         if let Fault::ClientResult = fault {
             report.add(block.node, format_args!("The client answers the server's call {}", CallId(block)));

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::{
     Level, Rule, RuleContext,
     example::{CONTINUATION, Example, Given},
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     if context.uses_containers()
         && let Some(late_by) = context.prior.late_by
         && let Some(result) = context.answers.pending().find_map(|call| call.result)

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::json::Node;
 
@@ -40,7 +40,7 @@ pub static RULE: Rule = Rule {
 
 const NOT_TEXT: [&str; 5] = ["image", "document", "search_result", "tool_reference", "browser_state"];
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for call in context.answers.pending() {
         let content = call.result.and_then(|result| result.get("content"));
         for block in content.into_iter().flat_map(Node::items) {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{
     Level, Rule, RuleContext,
     example::{Example, SERVER_PAIR},
-    rule::{Api, CallId, Evidence, Report},
+    rule::{Api, CallId, Evidence, Reporter},
 };
 use crate::wire::{BlockKind, Fault};
 
@@ -30,7 +30,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let request = context.request;
     let on_thread = request.continues_thread();
     let previous_calls = LazyCell::new(|| previous_calls(context));

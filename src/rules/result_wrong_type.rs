@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::{Example, SERVER_PAIR},
-    rule::{Api, CallId, Evidence, Quoted, Report},
+    rule::{Api, CallId, Evidence, Quoted, Reporter},
 };
 use crate::wire::{Fault, result_type};
 
@@ -27,7 +27,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for (block, fault) in context.request.history.faults() {
         if let Fault::WrongType = fault {
             let expected =

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::{BlockKind, json::Node};
 
@@ -44,7 +44,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     if !context.answers.resumes_code() {
         return;
     }

@@ -58,7 +58,7 @@ pub struct Rule {
     pub(super) api: Api,
     pub(super) failing: Example,
     pub(super) passing: Example,
-    pub(super) check: for<'a> fn(&RuleContext<'a>, &mut Report<'a>),
+    pub(super) check: for<'a> fn(&RuleContext<'a>, &mut Reporter<'a>),
 }
 
 impl fmt::Debug for Rule {
@@ -87,7 +87,7 @@ pub(super) struct Found<'a> {
 }
 
 /// What one rule finds in one request. Only the first few get a message.
-pub(super) struct Report<'a> {
+pub(super) struct Reporter<'a> {
     limit: usize,
     pub sure: Vec<Found<'a>>,
     pub unsure: Vec<Found<'a>>,
@@ -97,7 +97,7 @@ pub(super) struct Report<'a> {
     pub beyond_repair: bool,
 }
 
-impl<'a> Report<'a> {
+impl<'a> Reporter<'a> {
     pub fn new(limit: usize) -> Self {
         Self {
             limit,

@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 use crate::wire::json::Node;
 
@@ -31,7 +31,7 @@ pub static RULE: Rule = Rule {
 
 const KEYWORDS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     for (schema, name, is_added) in context.request.written_schemas() {
         let found = KEYWORDS.into_iter().zip(schema.fields(KEYWORDS));
         for (keyword, at) in found.filter_map(|(keyword, at)| Some((keyword, at?))) {

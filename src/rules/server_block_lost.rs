@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -40,7 +40,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     // A thread holds blocks that its continuation does not repeat.
     if !context.request.continues_thread() {

@@ -3,7 +3,7 @@ use foldhash::HashSet;
 use super::{
     Level, Rule, RuleContext,
     example::{Example, Given, SERVER_PAIR},
-    rule::{Api, Evidence, Quoted, Report},
+    rule::{Api, Evidence, Quoted, Reporter},
 };
 
 pub static RULE: Rule = Rule {
@@ -31,7 +31,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let history = &context.request.history;
     let Some((seen, message)) = context.prior.server_blocks.zip(history.last_assistant_message) else {
         return;

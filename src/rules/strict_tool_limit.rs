@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 use crate::wire::json::Node;
 
@@ -32,7 +32,7 @@ pub static RULE: Rule = Rule {
 
 const LIMIT: usize = 20;
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let strict = || context.tools().filter(|declared| declared.tool.strict);
     if let Some(past_limit) = strict().nth(LIMIT) {
         let loaded =

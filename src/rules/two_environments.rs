@@ -1,7 +1,7 @@
 use super::{
     Level, Rule, RuleContext,
     example::Example,
-    rule::{Api, Evidence, Report},
+    rule::{Api, Evidence, Reporter},
 };
 use crate::wire::ToolKind;
 
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-fn check<'a>(context: &RuleContext<'a>, report: &mut Report<'a>) {
+fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     if let Some(bash) = context.tools().find(|declared| declared.tool.kind == ToolKind::Bash)
         && context.request.toolbox.runs_code()
     {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Level, PriorState, RULES, Rule, RuleContext, Signature,
     repair::Edit,
-    rule::{Api, Found, Report},
+    rule::{Api, Found, Reporter},
 };
 use crate::wire::{Request, Route, json::Document};
 
@@ -143,7 +143,7 @@ impl Verdict {
 pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict {
     let mut verdict = Verdict::default();
     let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();
-    let mut report = Report::new(limit);
+    let mut report = Reporter::new(limit);
     for (&rule, &level) in RULES.iter().zip(&levels.by_rule) {
         let must_repair = levels.repairs_regardless && rule.can_repair();
         if level == Level::Off && !must_repair {
@@ -153,7 +153,7 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
         if report.count == 0 {
             continue;
         }
-        let report = std::mem::replace(&mut report, Report::new(limit));
+        let report = std::mem::replace(&mut report, Reporter::new(limit));
         let sure = !report.sure.is_empty();
         let is_repaired =
             (must_repair || level == Level::Repair) && !report.edits.is_empty() && !report.beyond_repair;

@@ -136,7 +136,8 @@ impl Listener {
             .initial_stream_window_size(H2_STREAM_WINDOW)
             // Streams that wait, for room or for the API, must not use up the window of the others.
             .initial_connection_window_size(H2_STREAMS * H2_STREAM_WINDOW);
-        let shared = Arc::new(Shared { http, tls: self.tls, lifecycle, client_timeout: self.client_timeout });
+        let server =
+            Arc::new(HttpServer { http, tls: self.tls, lifecycle, client_timeout: self.client_timeout });
 
         let (connections, warnings) = (TaskTracker::new(), LogLimiter::default());
         loop {
@@ -144,16 +145,16 @@ impl Listener {
             let accepted = tokio::select! {
                 biased;
                 accepted = self.socket.accept() => accepted,
-                () = shared.lifecycle.draining.cancelled() => break,
+                () = server.lifecycle.draining.cancelled() => break,
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    connections.spawn(shared.clone().serve_connection(stream, peer, handler_for(peer)));
+                    connections.spawn(server.clone().serve_connection(stream, peer, handler_for(peer)));
                     if self.memory.as_ref().is_some_and(|memory| memory.is_exhausted()) {
                         sleep(ACCEPT_PAUSE).await;
                     }
                 }
-                Err(_) if shared.lifecycle.draining.is_cancelled() => break,
+                Err(_) if server.lifecycle.draining.is_cancelled() => break,
                 // Out of descriptors, most likely. They come back as exchanges end.
                 Err(error) => {
                     if let Some(left_out) = warnings.admit("accept") {
@@ -169,14 +170,14 @@ impl Listener {
     }
 }
 
-struct Shared {
+struct HttpServer {
     http: auto::Builder<TokioExecutor>,
     tls: Option<Arc<Tls>>,
     lifecycle: Arc<Lifecycle>,
     client_timeout: Duration,
 }
 
-impl Shared {
+impl HttpServer {
     /// `None` if its TLS handshake failed.
     async fn open(
         self: &Arc<Self>,
@@ -184,15 +185,15 @@ impl Shared {
         peer: SocketAddr,
         handler: impl Handler,
         has_request: Arc<AtomicBool>,
-    ) -> Option<Connection> {
+    ) -> Option<ClientConnection> {
         _ = stream.set_nodelay(true);
-        let (shared, speaks_http_10) = (self.clone(), Arc::new(AtomicBool::new(false)));
+        let (server, speaks_http_10) = (self.clone(), Arc::new(AtomicBool::new(false)));
         let (reader, writer) = stream.into_split();
         let writer = ResetOnDrop::new(writer, speaks_http_10.clone());
         let answer = move |request: Request<Incoming>| {
             has_request.store(true, Relaxed);
             speaks_http_10.store(request.version() == Version::HTTP_10, Relaxed);
-            shared.clone().answer(request, handler.clone())
+            server.clone().answer(request, handler.clone())
         };
         let Some(tls) = &self.tls else { return Some(self.connection(reader, writer, None, answer)) };
 
@@ -213,8 +214,8 @@ impl Shared {
         reader: impl AsyncRead + Unpin + Send + 'static,
         writer: impl AsyncWrite + Unpin + Send + 'static,
         certificate: Option<Arc<ClientCertificate>>,
-        answer: impl Fn(Request<Incoming>) -> Answer + Send + 'static,
-    ) -> Connection {
+        answer: impl Fn(Request<Incoming>) -> ResponseFuture + Send + 'static,
+    ) -> ClientConnection {
         let service = service_fn(move |mut request: Request<Incoming>| {
             if let Some(certificate) = &certificate {
                 request.extensions_mut().insert(certificate.clone());
@@ -253,7 +254,7 @@ impl Shared {
         }
     }
 
-    fn answer<H: Handler>(self: Arc<Self>, request: Request<Incoming>, handler: H) -> Answer {
+    fn answer<H: Handler>(self: Arc<Self>, request: Request<Incoming>, handler: H) -> ResponseFuture {
         let is_http1 = request.version() < Version::HTTP_2;
         let response = handler.oneshot(request.map(|body| Body::from_peer(body, self.client_timeout)));
         Box::pin(async move {
@@ -267,5 +268,6 @@ impl Shared {
 }
 
 /// Boxed, so that a connection does not carry room for it while it streams.
-type Answer = Pin<Box<dyn Future<Output = Result<Response<Body>, BoxError>> + Send>>;
-type Connection = Pin<Box<dyn GracefulConnection<Error = BoxError, Output = Result<(), BoxError>> + Send>>;
+type ResponseFuture = Pin<Box<dyn Future<Output = Result<Response<Body>, BoxError>> + Send>>;
+type ClientConnection =
+    Pin<Box<dyn GracefulConnection<Error = BoxError, Output = Result<(), BoxError>> + Send>>;

@@ -30,7 +30,7 @@ pub struct Marker<'a> {
     pub holder: Node<'a>,
     pub place: MarkerPlace,
     pub lifetime: Lifetime,
-    /// Its block's index in [`History::blocks`](super::History::blocks). `None` in a `system` message too.
+    /// Its block's index in [`Messages::blocks`](super::Messages::blocks). `None` in a `system` message too.
     pub block: Option<u32>,
 }
 

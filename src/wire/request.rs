@@ -5,7 +5,7 @@ use std::{borrow::Cow, cell::LazyCell, iter, sync::Arc};
 use foldhash::HashSet;
 
 use super::{
-    Block, BlockKind, CURRENT_CODE_VERSION, Caller, Callers, Definition, History, Marker, Name, Tool,
+    Block, BlockKind, CURRENT_CODE_VERSION, Caller, Callers, Definition, Marker, Messages, Name, Tool,
     ToolKind, Toolbox,
     json::{Kind, Node},
     schema, tool_changes,
@@ -43,7 +43,7 @@ pub struct Request<'a> {
     pub listed: Vec<Definition<'a>>,
     /// Those of the toolbox, in its order, where additions or removals set it apart from `listed`.
     folded: Option<Vec<Definition<'a>>>,
-    pub history: History<'a>,
+    pub history: Messages<'a>,
     /// The cache markers on `tools`, on `system` and at the top level.
     pub(super) outer_markers: Vec<Marker<'a>>,
 }
@@ -101,7 +101,7 @@ impl<'a> Request<'a> {
             knows_all_tools,
             listed,
             folded: None,
-            history: History::read(messages),
+            history: Messages::read(messages),
             outer_markers: Vec::new(),
         };
         request.outer_markers = request.read_outer_markers(system, cache_control);

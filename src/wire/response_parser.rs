@@ -17,28 +17,28 @@ pub enum Unreadable {
 }
 
 pub struct ResponseParser {
-    format: Format,
+    framing: Framing,
     accumulator: StreamAccumulator,
     discard: bool,
     is_truncated: bool,
 }
 
-enum Format {
+enum Framing {
     Json(Vec<u8>),
     Stream(SseDecoder),
 }
 
 impl ResponseParser {
     pub fn json() -> Self {
-        Self::new(Format::Json(Vec::new()))
+        Self::new(Framing::Json(Vec::new()))
     }
 
     pub fn stream() -> Self {
-        Self::new(Format::Stream(SseDecoder::default()))
+        Self::new(Framing::Stream(SseDecoder::default()))
     }
 
-    fn new(format: Format) -> Self {
-        Self { format, accumulator: StreamAccumulator::default(), discard: false, is_truncated: false }
+    fn new(framing: Framing) -> Self {
+        Self { framing, accumulator: StreamAccumulator::default(), discard: false, is_truncated: false }
     }
 
     /// Has it work out the [`digests`](Self::digests) of all that it is given from now on.
@@ -51,16 +51,16 @@ impl ResponseParser {
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
-        match &mut self.format {
-            Format::Stream(decoder) => decoder.push(chunk, &mut self.accumulator),
-            Format::Json(_) if self.discard => {}
-            Format::Json(text) => text.extend_from_slice(chunk),
+        match &mut self.framing {
+            Framing::Stream(decoder) => decoder.push(chunk, &mut self.accumulator),
+            Framing::Json(_) if self.discard => {}
+            Framing::Json(text) => text.extend_from_slice(chunk),
         }
     }
 
     /// The response has ended, and its connection did not fail.
     pub fn finish(&mut self) {
-        let Format::Json(text) = &mut self.format else { return };
+        let Framing::Json(text) = &mut self.framing else { return };
         let text = std::mem::take(text);
         if self.discard {
             return;
@@ -101,9 +101,9 @@ impl ResponseParser {
 
     /// The bytes that it has copied and still needs.
     pub fn held(&self) -> usize {
-        match &self.format {
-            Format::Json(text) => text.len(),
-            Format::Stream(decoder) => decoder.held() + self.accumulator.held(),
+        match &self.framing {
+            Framing::Json(text) => text.len(),
+            Framing::Stream(decoder) => decoder.held() + self.accumulator.held(),
         }
     }
 
@@ -111,9 +111,9 @@ impl ResponseParser {
     pub fn discard(&mut self) {
         self.discard = true;
         self.accumulator.drop_inputs();
-        match &mut self.format {
-            Format::Json(text) => *text = Vec::new(),
-            Format::Stream(decoder) => decoder.drop_event(),
+        match &mut self.framing {
+            Framing::Json(text) => *text = Vec::new(),
+            Framing::Stream(decoder) => decoder.drop_event(),
         }
     }
 }

@@ -93,7 +93,7 @@ struct Visit<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Mark {
+enum VisitState {
     Unseen,
     OnPath,
     Done,
@@ -124,7 +124,7 @@ impl<'a> Graph<'a> {
     }
 
     fn cycle_from(&mut self, mut waiting: Vec<Node<'a>>) -> Option<Cycle<'a>> {
-        let mut marks = vec![Mark::Unseen; self.root.values()];
+        let mut states = vec![VisitState::Unseen; self.root.values()];
         let first_id = self.root.id();
         let slot = |schema: Node| (schema.id() - first_id) as usize;
         let mut path: Vec<Visit> = Vec::new();
@@ -139,21 +139,21 @@ impl<'a> Graph<'a> {
                     } else if waiting.len() > visit.waiting_from {
                         waiting.pop()
                     } else {
-                        marks[slot(visit.schema)] = Mark::Done;
+                        states[slot(visit.schema)] = VisitState::Done;
                         path.pop();
                         None
                     }
                 }
             };
             let Some(schema) = next else { continue };
-            match marks[slot(schema)] {
-                Mark::Done => {}
-                Mark::OnPath => {
+            match states[slot(schema)] {
+                VisitState::Done => {}
+                VisitState::OnPath => {
                     let start = path.iter().rposition(|visit| visit.schema.id() == schema.id())?;
                     return Some(self.describe(&path, start));
                 }
-                Mark::Unseen => {
-                    marks[slot(schema)] = Mark::OnPath;
+                VisitState::Unseen => {
+                    states[slot(schema)] = VisitState::OnPath;
                     let waiting_from = waiting.len();
                     for member in schema.distinct_members() {
                         push_applied(member, &mut waiting);

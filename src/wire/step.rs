@@ -6,7 +6,7 @@ use std::{borrow::Cow, cell::LazyCell};
 use memchr::memmem;
 
 use super::{
-    Answers, Block, BlockKind, Caller, History, Identifiers, InputBits, ResponseBlock, ResponseSummary,
+    Answers, Block, BlockKind, Caller, Identifiers, InputBits, Messages, ResponseBlock, ResponseSummary,
     json::Node,
 };
 
@@ -141,7 +141,7 @@ pub(super) fn for_each_timeout(content: Node, mut visit: impl FnMut(&[u8])) {
     }
 }
 
-impl<'a> History<'a> {
+impl<'a> Messages<'a> {
     pub fn steps(&self) -> impl Iterator<Item = Step<'a>> {
         let blocks = self.since_compaction();
         let (read, unread) =

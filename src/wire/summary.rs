@@ -23,7 +23,7 @@ pub struct ResponseSummary {
     pub stop_reason: Option<Name>,
     /// The `category` of a refusal's `stop_details`.
     pub refusal_category: Option<Name>,
-    pub container: Option<Container>,
+    pub container: Option<ResponseContainer>,
     pub usage: Option<Usage>,
     /// What `usage` lacks, if a stream ends here.
     pub unreported_output: StreamedOutput,
@@ -38,7 +38,7 @@ pub struct ResponseSummary {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Container {
+pub struct ResponseContainer {
     pub id: Name,
     pub expires_at: Option<Timestamp>,
 }
@@ -112,7 +112,7 @@ impl ResponseSummary {
             ending.map_or([None; 3], |ending| ending.fields(["stop_reason", "stop_details", "container"]));
         self.refusal_category = details.and_then(category).or(self.refusal_category.take());
         self.stop_reason = stop_reason.and_then(Node::name).or(self.stop_reason.take());
-        self.container = container.and_then(Container::read).or(self.container.take());
+        self.container = container.and_then(ResponseContainer::read).or(self.container.take());
         if let Some(usage) = usage.filter(|usage| !usage.is_null()) {
             let merged = self.usage.get_or_insert_default();
             merged.overwrite(usage);
@@ -205,7 +205,7 @@ impl ResponseSummary {
     }
 }
 
-impl Container {
+impl ResponseContainer {
     fn read(container: Node) -> Option<Self> {
         let [id, expires_at] = container.fields(["id", "expires_at"]);
         Some(Self { id: id?.name()?, expires_at: expires_at.and_then(|at| at.text()?.parse().ok()) })

@@ -20,7 +20,7 @@ fn referenced_name(change: Node) -> Option<Name> {
     name.filter(|_| kind.is_none_or(|kind| kind.is("tool_reference")))?.name()
 }
 
-struct Entry<'a> {
+struct KnownTool<'a> {
     tool: Tool,
     definition: Definition<'a>,
     is_offered: bool,
@@ -35,7 +35,7 @@ pub(super) fn fold<'a>(
 ) -> (Toolbox, Vec<Definition<'a>>) {
     let tools = before.known().cloned().zip(definitions).enumerate();
     let mut entries: Vec<_> = tools
-        .map(|(position, (tool, definition))| Entry {
+        .map(|(position, (tool, definition))| KnownTool {
             tool,
             definition,
             is_offered: position < before.tools.len(),
@@ -47,7 +47,7 @@ pub(super) fn fold<'a>(
     for &change in changes {
         if let Some(definition) = added_definition(change) {
             // A definition replaces the tool of its name.
-            let entry = Entry { tool: Tool::read(definition), definition, is_offered: true };
+            let entry = KnownTool { tool: Tool::read(definition), definition, is_offered: true };
             let position = *positions.entry(entry.tool.name.clone()).or_insert(entries.len());
             match entries.get_mut(position) {
                 Some(replaced) => *replaced = entry,
@@ -59,7 +59,7 @@ pub(super) fn fold<'a>(
     }
 
     let (mut toolbox, mut definitions) = (Toolbox { changed: true, ..Toolbox::default() }, Vec::new());
-    for Entry { tool, definition, is_offered } in entries {
+    for KnownTool { tool, definition, is_offered } in entries {
         if is_offered {
             toolbox.tools.push(tool);
             definitions.push(definition);

@@ -25,7 +25,7 @@ pub(super) struct Address {
 }
 
 #[derive(Clone)]
-pub(super) struct Connection {
+pub(super) struct ValkeyConnection {
     servers: Servers,
     /// `SET` takes the option `GET`, as it does from Redis 6.2 on.
     pub has_set_get: bool,
@@ -48,7 +48,7 @@ impl Address {
     }
 
     /// Succeeds only if the store takes writes.
-    pub async fn connect(&self) -> RedisResult<Connection> {
+    pub async fn connect(&self) -> RedisResult<ValkeyConnection> {
         let timeouts = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(self.silence))
             .set_response_timeout(Some(self.silence));
@@ -60,7 +60,8 @@ impl Address {
             Err(error) => return Err(error),
         };
         // A store that is full or read-only still answers a ping. `XX` keeps this from making a key.
-        let (mut connection, mut write) = (Connection { servers, has_set_get: true }, redis::cmd("SET"));
+        let (mut connection, mut write) =
+            (ValkeyConnection { servers, has_set_get: true }, redis::cmd("SET"));
         write.arg(&[PROBES[0], "", "XX"]);
         if write.clone().arg("GET").exec_async(&mut connection).await.is_err() {
             write.exec_async(&mut connection).await?;
@@ -89,7 +90,7 @@ fn is_cluster_error(error: &redis::RedisError) -> bool {
 /// One server's share of the keys. `None` is the only server.
 pub(super) type Shard = Option<SingleNodeRoutingInfo>;
 
-impl Connection {
+impl ValkeyConnection {
     pub fn is_cluster(&self) -> bool {
         matches!(self.servers, Servers::Cluster(_))
     }
@@ -117,7 +118,7 @@ impl Connection {
 }
 
 /// On a cluster, an `MGET` is split by slot. A pipeline must keep to one slot.
-impl ConnectionLike for Connection {
+impl ConnectionLike for ValkeyConnection {
     fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
         match &mut self.servers {
             Servers::Single(connection) => connection.req_packed_command(command),

@@ -18,7 +18,7 @@ use tokio::{
 
 use super::{
     Unavailable,
-    connection::{Address, Connection},
+    connection::{Address, ValkeyConnection},
 };
 
 /// How often a store is pinged, or tried again if it is down.
@@ -40,7 +40,7 @@ pub(in crate::ledger) struct MonitoredStore {
 }
 
 struct Session {
-    connection: Connection,
+    connection: ValkeyConnection,
     recovered_at: Instant,
     failures: mpsc::Sender<RedisError>,
 }
@@ -76,7 +76,7 @@ impl MonitoredStore {
     /// Runs one round trip. If that fails, the store counts as down.
     pub(super) async fn run<T, F: Future<Output = RedisResult<T>>>(
         &self,
-        command: impl FnOnce(Connection) -> F,
+        command: impl FnOnce(ValkeyConnection) -> F,
     ) -> Result<T, Unavailable> {
         let session = self.session.load_full().ok_or(Unavailable)?;
         let _place = self.under_way.try_acquire().inspect_err(|_| self.count_error()).or(Err(Unavailable))?;
@@ -134,7 +134,7 @@ async fn first_failure(
     store: &Weak<MonitoredStore>,
     mut failures: mpsc::Receiver<RedisError>,
 ) -> Option<RedisError> {
-    let ping = async |mut connection: Connection| redis::cmd("PING").exec_async(&mut connection).await;
+    let ping = async |mut connection: ValkeyConnection| redis::cmd("PING").exec_async(&mut connection).await;
     loop {
         match timeout(INTERVAL, failures.recv()).await {
             Ok(failure) => return failure,

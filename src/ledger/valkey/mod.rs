@@ -15,7 +15,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::health::LatencyObserver;
 use self::{
-    connection::{Address, Connection},
+    connection::{Address, ValkeyConnection},
     health::MonitoredStore,
 };
 use super::{entry::Stored, key::Key};
@@ -136,7 +136,7 @@ impl Valkey {
         now: Timestamp,
     ) -> Result<Option<E>, Unavailable> {
         let mut write = set(key, entry, Write::Always, now);
-        let swap = async |mut connection: Connection| -> RedisResult<Option<Vec<u8>>> {
+        let swap = async |mut connection: ValkeyConnection| -> RedisResult<Option<Vec<u8>>> {
             if connection.has_set_get {
                 return write.arg("GET").query_async(&mut connection).await;
             }

@@ -2,19 +2,19 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Entry, Error, Kind, UNCOUNTED, strings::Scanner};
+use super::{Error, IndexEntry, Kind, UNCOUNTED, strings::Scanner};
 
 const NO_PARENT: u32 = u32::MAX;
 
-pub(super) fn build(text: &[u8], max_values: usize) -> Result<Vec<Entry>, Error> {
+pub(super) fn build(text: &[u8], max_values: usize) -> Result<Vec<IndexEntry>, Error> {
     // Offsets are 32 bits wide.
     let text = &text[..text.len().min(u32::MAX as usize - 1)];
     dispatch!(Level::new(), simd => walk(simd, text, max_values))
 }
 
 #[inline(always)]
-fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, Error> {
-    let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).clamp(8, 2048).min(max_values));
+fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<IndexEntry>, Error> {
+    let mut entries: Vec<IndexEntry> = Vec::with_capacity((text.len() / 16).clamp(8, 2048).min(max_values));
     // While a container is open, its `size` holds its own parent: the index is its own stack.
     let mut parent = NO_PARENT;
     let mut in_object = false;
@@ -52,7 +52,7 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, 
         if entries.len() == entries.capacity() {
             grow(&mut entries, at, text.len(), max_values)?;
         }
-        entries.push(Entry {
+        entries.push(IndexEntry {
             key_start: key_start as u32,
             key_len: key_len as u32,
             start: at as u32,
@@ -98,7 +98,7 @@ fn walk<S: Simd>(simd: S, text: &[u8], max_values: usize) -> Result<Vec<Entry>, 
 
 /// Expects the rest of the text to be as dense as what has been read, so that the entries are seldom moved twice.
 #[cold]
-fn grow(entries: &mut Vec<Entry>, read: usize, length: usize, max_values: usize) -> Result<(), Error> {
+fn grow(entries: &mut Vec<IndexEntry>, read: usize, length: usize, max_values: usize) -> Result<(), Error> {
     let room = max_values.checked_sub(entries.len()).filter(|&room| room > 0).ok_or(Error::TooManyValues)?;
     let expected = (entries.len() as f64 * (length - read) as f64 / read as f64) as usize;
     entries.reserve_exact((expected + entries.len() / 2).min(8 * entries.len()).min(room));

@@ -44,7 +44,7 @@ const UNCOUNTED: u16 = u16::MAX;
 
 /// One value. Entries are in document order, so a container is followed by all that it holds.
 #[derive(Clone, Copy)]
-struct Entry {
+struct IndexEntry {
     /// Just past the opening quote of a member's key; 0 outside an object.
     key_start: u32,
     key_len: u32,
@@ -60,7 +60,7 @@ struct Entry {
 
 pub struct Document<'a> {
     text: &'a [u8],
-    entries: Vec<Entry>,
+    entries: Vec<IndexEntry>,
 }
 
 impl<'a> Document<'a> {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, cmp::Reverse, fmt, iter, ops::Range};
 
 use serde::Deserializer;
 
-use super::{Document, Entry, Kind, UNCOUNTED, index::skip_space, strings};
+use super::{Document, IndexEntry, Kind, UNCOUNTED, index::skip_space, strings};
 use crate::wire::Name;
 
 /// No real name or id is longer, and what the gateway keeps must be bounded.
@@ -25,7 +25,7 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a IndexEntry {
         &self.document.entries[self.index as usize]
     }
 
@@ -209,10 +209,10 @@ impl<'a> Node<'a> {
     /// How many of a string's characters are digits or one of `,:;"<=>{|}`, known without decoding it.
     pub fn marks(self) -> usize {
         match *self.entry() {
-            Entry { kind: Kind::String, count: UNCOUNTED, start, .. } => {
+            IndexEntry { kind: Kind::String, count: UNCOUNTED, start, .. } => {
                 strings::count_marks(self.document.text, start as usize + 1)
             }
-            Entry { kind: Kind::String, count, .. } => count.into(),
+            IndexEntry { kind: Kind::String, count, .. } => count.into(),
             _ => 0,
         }
     }

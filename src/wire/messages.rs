@@ -17,7 +17,7 @@ use super::{
 const MAX_SPLIT_OFF: usize = 256;
 
 #[derive(Default)]
-pub struct History<'a> {
+pub struct Messages<'a> {
     pub messages: Option<Node<'a>>,
     /// The user's and the assistant's blocks. `system` messages are skipped.
     pub blocks: Vec<Block<'a>>,
@@ -47,17 +47,18 @@ pub struct History<'a> {
     first_call: Option<Node<'a>>,
 }
 
-impl<'a> History<'a> {
+impl<'a> Messages<'a> {
     pub(super) fn read(messages: Option<Node<'a>>) -> Self {
         // A guess that saves most of the growing: a block is some six values, and one in three a call.
         let blocks = messages.map_or(0, |messages| (messages.values() / 6).min(4096));
-        let mut reader = Reader { pairing: Pairing::with_capacity(blocks / 3), ..Reader::default() };
-        reader.history.blocks.reserve(blocks);
+        let mut builder =
+            MessagesBuilder { pairing: Pairing::with_capacity(blocks / 3), ..MessagesBuilder::default() };
+        builder.history.blocks.reserve(blocks);
         for message in messages.into_iter().flat_map(Node::items) {
-            reader.message(message);
+            builder.message(message);
         }
-        let response_turn = reader.turn + u32::from(!reader.by_assistant);
-        Self { messages, findings: reader.pairing.findings, response_turn, ..reader.history }
+        let response_turn = builder.turn + u32::from(!builder.by_assistant);
+        Self { messages, findings: builder.pairing.findings, response_turn, ..builder.history }
     }
 
     fn add_tool_change(&mut self, change: Node<'a>, block: Option<u32>) {
@@ -187,14 +188,14 @@ fn first_open_block(blocks: &[Block]) -> usize {
 }
 
 #[derive(Default)]
-struct Reader<'a> {
-    history: History<'a>,
+struct MessagesBuilder<'a> {
+    history: Messages<'a>,
     pairing: Pairing<'a>,
     turn: u32,
     by_assistant: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> MessagesBuilder<'a> {
     fn message(&mut self, message: Node<'a>) {
         let [role, content] = message.fields(["role", "content"]);
         let blocks = content.into_iter().flat_map(Node::items);
