@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::{
     budget::Budget,
-    calibration::Calibrator,
+    calibrator::Calibrator,
     inspect::InspectionLimits,
     memory::MemoryLimit,
     policy::{Offer, Policy, SharedPolicy},

@@ -1,10 +1,13 @@
 //! The proxy, as a tower stack. Its layers fill in one [`Exchange`](exchange::Exchange) for each request.
 
+mod assign;
 mod attribution;
+mod blocking;
+mod body_bytes;
 mod browser_guard;
 mod budget;
 mod buffer;
-mod calibration;
+mod calibrator;
 mod enforce;
 mod error;
 mod exchange;
@@ -19,6 +22,7 @@ mod policy;
 mod record;
 mod recorder;
 mod rescue;
+mod reservation;
 mod stage;
 
 use tower::{Layer, ServiceBuilder};

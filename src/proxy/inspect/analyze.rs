@@ -6,13 +6,14 @@ use jiff::Timestamp;
 
 use super::{
     Inspection, InspectionLimits,
-    assign::Assignment,
     credential::Credential,
     job::{AnalysisError, Analyzer, Job, Step, rewrite},
 };
 use crate::{
     ledger::Lookup,
-    proxy::{buffer::Buffer, exchange::Exchange, memory::Expected, policy::Enforcement},
+    proxy::{
+        assign::Assignment, body_bytes::BodyBytes, exchange::Exchange, memory::Expected, policy::Enforcement,
+    },
     rules::Arm,
     wire::{
         Request, Route,
@@ -38,7 +39,7 @@ impl Analyzer {
     pub async fn analyze(
         self: &Arc<Self>,
         exchange: &Exchange,
-        text: &Arc<Buffer>,
+        text: &Arc<BodyBytes>,
         route: Route,
         credential: Credential,
         mut enforcement: Arc<Enforcement>,
@@ -71,7 +72,7 @@ impl Analyzer {
     /// Answers a question about a request as it came, within the same limits.
     pub async fn read<T: Send + 'static>(
         &self,
-        text: &Arc<Buffer>,
+        text: &Arc<BodyBytes>,
         ask: impl Fn(&Request) -> T + Clone + Send + 'static,
     ) -> Result<T, AnalysisError> {
         let (limits, copy) = (self.limits.clone(), text.clone());
@@ -101,7 +102,7 @@ fn object<'a>(document: &'a Document) -> Result<Node<'a>, AnalysisError> {
 /// Holds the memory for the index of a request that may be large.
 fn expect_index(
     limits: &InspectionLimits,
-    text: &Buffer,
+    text: &BodyBytes,
     max_values: usize,
 ) -> Result<Expected, AnalysisError> {
     let index = if max_values > ORDINARY_VALUES { text.bytes.len() * INDEX_PER_BYTE } else { 0 };

@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct Credential {
+pub(in crate::proxy) struct Credential {
     pub scope: Scope,
     pub signature: Option<Signature>,
 }

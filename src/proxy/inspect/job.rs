@@ -6,7 +6,6 @@ use jiff::Timestamp;
 
 use super::{
     Evaluation, Inspection, InspectionLimits,
-    assign::Assignment,
     credential::Credential,
     lookup_keys::lookup_keys,
     summarize::{looks_valid, summarize, tool_results},
@@ -15,8 +14,9 @@ use crate::{
     accounting::Habits,
     ledger::{Ledger, Lookup, LookupKeys},
     proxy::{
-        buffer::Buffer,
-        calibration::Calibrator,
+        assign::Assignment,
+        body_bytes::BodyBytes,
+        calibrator::Calibrator,
         exchange::{Exchange, debug_step},
         policy::Enforcement,
     },
@@ -31,13 +31,13 @@ use crate::{
 const MAX_FINDINGS: usize = 20;
 
 /// What all jobs share.
-pub(super) struct Analyzer {
+pub(in crate::proxy) struct Analyzer {
     pub ledger: Arc<Ledger>,
     pub calibrator: Arc<Calibrator>,
     pub limits: Arc<InspectionLimits>,
 }
 
-pub(super) enum AnalysisError {
+pub(in crate::proxy) enum AnalysisError {
     Malformed,
     TooManyValues,
     NoRoom,
@@ -64,7 +64,7 @@ pub(super) enum Step {
 pub(super) struct Job {
     pub analyzer: Arc<Analyzer>,
     pub exchange: Exchange,
-    pub text: Arc<Buffer>,
+    pub text: Arc<BodyBytes>,
     pub route: Route,
     pub credential: Credential,
     pub enforcement: Arc<Enforcement>,

@@ -1,31 +1,24 @@
 mod analyze;
-mod assign;
-mod blocking;
-mod body_reader;
-mod credential;
-mod job;
+pub mod credential;
+pub mod job;
 mod lookup_keys;
-mod pace;
-mod reservation;
 mod summarize;
 
 use std::{pin::pin, sync::Arc, time::Instant};
 
 use http::{Request, Version};
 
-pub(super) use self::assign::Assignment;
 use self::{
-    assign::{Assigner, trials_of},
-    blocking::BlockingPool,
-    body_reader::{BodyReader, ReadBody, give_up, outside_budget},
     credential::Credential,
     job::{AnalysisError, Analyzer},
-    reservation::BodyLimits,
 };
 use super::{
     Gateway,
-    buffer::Buffer,
-    calibration::Sample,
+    assign::{Assigner, Assignment, trials_of},
+    blocking::BlockingPool,
+    body_bytes::BodyBytes,
+    buffer::reader::{BodyReader, ReadBody, give_up, outside_budget},
+    calibrator::Sample,
     error::ProxyError,
     exchange::Exchange,
     headers,
@@ -33,6 +26,7 @@ use super::{
     panic::catch_panic_async,
     policy::{Enforcement, SharedPolicy},
     recorder::Recorder,
+    reservation::BodyLimits,
     stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
 use crate::{
@@ -104,7 +98,7 @@ pub(super) struct Inspection {
 pub(super) struct Evaluation {
     pub verdict: Verdict,
     /// The JSON to which the verdict's edits apply.
-    pub text: Arc<Buffer>,
+    pub text: Arc<BodyBytes>,
     /// The API would refuse it for want of a container id, and the shared store could not say which.
     pub needs_store: bool,
     /// Every call in the last assistant turn has its result.
@@ -188,7 +182,7 @@ impl Inspect {
     async fn analyze(
         &self,
         exchange: &Exchange,
-        text: &Arc<Buffer>,
+        text: &Arc<BodyBytes>,
         route: Route,
         credential: Credential,
         enforcement: Arc<Enforcement>,

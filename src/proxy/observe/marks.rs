@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::reader::ResponseReader;
 use crate::{
-    proxy::{inspect::Assignment, observed_body::Release, recorder::Recorder},
+    proxy::{assign::Assignment, observed_body::Release, recorder::Recorder},
     wire::Mark,
 };
 

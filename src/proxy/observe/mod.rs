@@ -1,3 +1,4 @@
+mod count_tokens;
 mod marks;
 mod observer;
 mod reader;
@@ -8,6 +9,7 @@ use http::{HeaderValue, Request, Response, StatusCode, header};
 use jiff::Timestamp;
 
 use self::{
+    count_tokens::CalibrationRequest,
     marks::MarkSaver,
     observer::{ResponseObserver, SentRequest},
     reader::ResponseReader,
@@ -15,7 +17,7 @@ use self::{
 use super::{
     Gateway,
     budget::Budget,
-    calibration::{CalibrationRequest, Calibrator},
+    calibrator::Calibrator,
     exchange::{Exchange, debug_step},
     headers,
     observed_body::observe,

@@ -5,7 +5,7 @@ use std::{panic::resume_unwind, sync::Arc};
 use tokio::{sync::Semaphore, task::spawn_blocking};
 
 /// Lets a bounded number of jobs run at once.
-pub(in crate::proxy) struct BlockingPool(Arc<Semaphore>);
+pub(super) struct BlockingPool(Arc<Semaphore>);
 
 impl BlockingPool {
     pub fn new(jobs: usize) -> Self {

@@ -27,18 +27,18 @@ const FRAME: usize = 128 << 10;
 const SMALL_STEP_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub(super) struct Buffer {
+pub(super) struct BodyBytes {
     pub bytes: Vec<u8>,
     pub lease: Lease,
 }
 
-impl AsRef<[u8]> for Buffer {
+impl AsRef<[u8]> for BodyBytes {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
 }
 
-impl Buffer {
+impl BodyBytes {
     /// Gives back the room that its bytes do not fill.
     pub fn trim(&mut self) {
         self.lease.shrink_to(self.bytes.len());
@@ -63,7 +63,7 @@ impl Buffer {
     }
 
     fn shared(self: Arc<Self>) -> Bytes {
-        struct Owner(Arc<Buffer>);
+        struct Owner(Arc<BodyBytes>);
         impl AsRef<[u8]> for Owner {
             fn as_ref(&self) -> &[u8] {
                 &self.0.bytes
@@ -74,7 +74,7 @@ impl Buffer {
 }
 
 struct BufferedBody {
-    buffer: Arc<Buffer>,
+    buffer: Arc<BodyBytes>,
     /// How much has been cut off the buffer's start. The pieces' ranges still count it.
     freed: usize,
     freed_at: Instant,
@@ -84,7 +84,7 @@ struct BufferedBody {
 }
 
 impl BufferedBody {
-    fn body(buffer: Arc<Buffer>, pieces: Vec<Piece>, rest: Body) -> Body {
+    fn body(buffer: Arc<BodyBytes>, pieces: Vec<Piece>, rest: Body) -> Body {
         let left = pieces.iter().map(Piece::length).sum();
         Body::from_source(Self {
             buffer,

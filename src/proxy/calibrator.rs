@@ -1,12 +1,9 @@
 //! Opt-in calibration: samples programmatic results, and learns their bytes per token from the API.
 
-mod count_tokens;
-
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
 
-pub(super) use self::count_tokens::CalibrationRequest;
 use crate::{
     accounting::{Calibration, Generation},
     config::Settings,
@@ -23,14 +20,14 @@ pub(super) struct Calibrator {
     spacing: Option<Duration>,
     next_allowed: Mutex<Instant>,
     measured: RwLock<Calibration>,
-    metrics: CalibrationMetrics,
+    pub metrics: CalibrationMetrics,
 }
 
 /// The start of a programmatic result.
 #[derive(Clone)]
 pub(super) struct Sample {
-    text: String,
-    kind: TextKind,
+    pub text: String,
+    pub kind: TextKind,
 }
 
 impl Calibrator {
@@ -48,7 +45,7 @@ impl Calibrator {
         *self.measured.read()
     }
 
-    fn learn(&self, generation: Generation, size: TextSize, tokens: u64) {
+    pub fn learn(&self, generation: Generation, size: TextSize, tokens: u64) {
         let mut measured = self.measured.write();
         let estimated = measured.add(generation, size, tokens);
         self.metrics.uses(generation, size.kind, measured.bytes_per_token(generation).of(size.kind));

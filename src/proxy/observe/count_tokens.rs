@@ -11,11 +11,14 @@ use http_body_util::{BodyExt, Limited};
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{Calibrator, Sample};
 use crate::{
     accounting::Generation,
     body::Body,
-    proxy::{headers, stage::Next},
+    proxy::{
+        calibrator::{Calibrator, Sample},
+        headers,
+        stage::Next,
+    },
     wire::{TextSize, json::Document},
 };
 
@@ -25,7 +28,7 @@ const FRAMING_TOKENS: u64 = 7;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A `count_tokens` request that is ready to be sent.
-pub(in crate::proxy) struct CalibrationRequest {
+pub(super) struct CalibrationRequest {
     request: Request<Body>,
     size: TextSize,
 }

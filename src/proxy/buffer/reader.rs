@@ -12,16 +12,19 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
 
-use super::{
-    blocking::BlockingPool,
-    pace::Pace,
-    reservation::{BodyLimits, NoRoom, Reservation, Size},
-};
+use super::pace::Pace;
 use crate::{
     accounting::Uninspected,
     body::{Body, is_gzip},
     config::Mode,
-    proxy::{budget::ALLOWANCE, buffer::Buffer, error::ProxyError, memory::H2_STREAM_WINDOW},
+    proxy::{
+        blocking::BlockingPool,
+        body_bytes::BodyBytes,
+        budget::ALLOWANCE,
+        error::ProxyError,
+        memory::H2_STREAM_WINDOW,
+        reservation::{BodyLimits, NoRoom, Reservation, Size},
+    },
 };
 
 /// How much of a body with a large `content-length` is read before it needs a lease.
@@ -29,17 +32,17 @@ const FIRST_BYTES: usize = 4 * 1024;
 /// So much is gunzipped on the runtime, in about a millisecond.
 const LIGHT_GUNZIP: usize = 256 * 1024;
 
-pub(super) enum ReadBody {
+pub(in crate::proxy) enum ReadBody {
     Whole {
-        original: Arc<Buffer>,
+        original: Arc<BodyBytes>,
         /// The JSON: the original, or a gunzipped copy.
-        text: Arc<Buffer>,
+        text: Arc<BodyBytes>,
     },
     /// It goes on to the API as it comes.
     Unread { body: Body, reason: Uninspected },
 }
 
-pub(super) struct BodyReader<'a> {
+pub(in crate::proxy) struct BodyReader<'a> {
     limits: &'a BodyLimits,
     pool: &'a BlockingPool,
     reservation: Reservation<'a>,
@@ -59,7 +62,7 @@ impl From<NoRoom> for Stop {
     }
 }
 
-type Decoder = MultiGzDecoder<Cursor<Buffer>>;
+type Decoder = MultiGzDecoder<Cursor<BodyBytes>>;
 
 /// How much of a body is read before it needs a lease.
 fn unleased(declared: Option<usize>) -> usize {
@@ -67,7 +70,7 @@ fn unleased(declared: Option<usize>) -> usize {
 }
 
 /// The most that a request's body takes outside the budget.
-pub(super) fn outside_budget(request: &Request<Body>) -> usize {
+pub(in crate::proxy) fn outside_budget(request: &Request<Body>) -> usize {
     let declared = request.body().size_hint().exact().map(|length| length as usize);
     let window = if request.version() == Version::HTTP_2 { H2_STREAM_WINDOW as usize } else { 0 };
     (unleased(declared) + window).min(declared.unwrap_or(usize::MAX))
@@ -85,7 +88,7 @@ impl<'a> BodyReader<'a> {
         headers: &HeaderMap,
         mode: Mode,
     ) -> Result<(ReadBody, Duration), ProxyError> {
-        let mut received = Buffer::default();
+        let mut received = BodyBytes::default();
         let taken = self.take(&mut body, headers, &mut received).await;
         received.trim();
         let original = Arc::new(received);
@@ -111,7 +114,7 @@ impl<'a> BodyReader<'a> {
 
     /// Takes in a body that is only to be signed.
     pub async fn hold(mut self, mut body: Body, headers: &HeaderMap) -> Result<Body, ProxyError> {
-        let mut received = Buffer::default();
+        let mut received = BodyBytes::default();
         if let Err(stop) = self.receive(&mut body, &mut received, false).await {
             give_up(body, &received.bytes, headers);
             return Err(self.unsignable(stop));
@@ -133,8 +136,8 @@ impl<'a> BodyReader<'a> {
         &mut self,
         body: &mut Body,
         headers: &HeaderMap,
-        received: &mut Buffer,
-    ) -> Result<Option<Buffer>, Stop> {
+        received: &mut BodyBytes,
+    ) -> Result<Option<BodyBytes>, Stop> {
         const UNREADABLE: Stop = Stop::Unread(Uninspected::RequestEncoding);
         let is_gzipped = is_gzip(headers.get(header::CONTENT_ENCODING));
         if is_gzipped.is_none() && !self.limits.holds_all {
@@ -153,11 +156,11 @@ impl<'a> BodyReader<'a> {
     }
 
     /// If it succeeds, it leaves `body` empty.
-    async fn receive(&mut self, body: &mut Body, into: &mut Buffer, is_gzipped: bool) -> Result<(), Stop> {
+    async fn receive(&mut self, body: &mut Body, into: &mut BodyBytes, is_gzipped: bool) -> Result<(), Stop> {
         if body.size_hint().lower() > self.limits.max_body as u64 {
             return Err(Stop::TooLarge);
         }
-        let Buffer { bytes: received, lease } = into;
+        let BodyBytes { bytes: received, lease } = into;
         let declared = body.size_hint().exact().map(|length| length as usize);
         let size = if declared.is_some() && !is_gzipped { Size::Final } else { Size::MayGrow };
         let mut room = unleased(declared);
@@ -206,10 +209,10 @@ impl<'a> BodyReader<'a> {
     }
 
     /// Works in steps, and takes room for each. So a decompression bomb costs no more than a large body.
-    async fn gunzip(&mut self, zipped: &mut Buffer) -> Result<Buffer, Stop> {
+    async fn gunzip(&mut self, zipped: &mut BodyBytes) -> Result<BodyBytes, Stop> {
         let zipped_length = zipped.bytes.len();
         let mut decoder = Box::new(Decoder::new(Cursor::new(std::mem::take(zipped))));
-        let (mut text, mut room) = (Buffer::default(), ALLOWANCE);
+        let (mut text, mut room) = (BodyBytes::default(), ALLOWANCE);
         let outcome = loop {
             let step = move || (inflate(&mut decoder, &mut text.bytes, room), decoder, text);
             let inflated;
@@ -235,7 +238,7 @@ impl<'a> BodyReader<'a> {
 }
 
 /// Drops the rest of a refused request.
-pub(super) fn give_up(rest: Body, received: &[u8], headers: &HeaderMap) {
+pub(in crate::proxy) fn give_up(rest: Body, received: &[u8], headers: &HeaderMap) {
     // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
     if !received.is_empty() || !headers.contains_key(header::EXPECT) {
         rest.discard();

@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-pub(in crate::proxy) struct BodyLimits {
+pub(super) struct BodyLimits {
     pub max_body: usize,
     pub max_wait: Duration,
     /// No body may go on before all of it is in memory, since the gateway signs.

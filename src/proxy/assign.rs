@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
+use super::inspect::{
     credential::Credential,
     job::{AnalysisError, Analyzer},
 };
@@ -14,7 +14,7 @@ use crate::{
     config::Mode,
     history::{HistoryError, Trials},
     proxy::{
-        buffer::Buffer,
+        body_bytes::BodyBytes,
         error::ProxyError,
         exchange::Exchange,
         policy::{Enforcement, Offer},
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// A request of a conversation that is in a trial.
-pub(in crate::proxy) struct Assignment {
+pub(super) struct Assignment {
     pub member: Member,
     pub marks: RequestMarks,
     /// The mark by which it was recognized.
@@ -57,7 +57,7 @@ impl Assigner {
     pub async fn assign(
         &self,
         exchange: &Exchange,
-        text: &Arc<Buffer>,
+        text: &Arc<BodyBytes>,
         route: Route,
         credential: Credential,
         enforcement: &Enforcement,
@@ -112,7 +112,7 @@ impl Assigner {
     /// Also says whether the request could differ between the arms.
     async fn read_marks(
         &self,
-        text: &Arc<Buffer>,
+        text: &Arc<BodyBytes>,
         conversation: Option<Name>,
     ) -> Result<(RequestMarks, bool), AnalysisError> {
         let (app, trials) = (self.app.clone(), self.trials.clone());
@@ -128,7 +128,7 @@ impl Assigner {
     async fn join(
         &self,
         Offer { trial, share }: &Offer,
-        text: &Arc<Buffer>,
+        text: &Arc<BodyBytes>,
         route: Route,
         name: Option<(Name, Mark)>,
     ) -> Result<Option<Member>, Skipped> {
@@ -152,12 +152,12 @@ impl Assigner {
     }
 
     /// Whether a new history under a conversation's name can have that conversation's arm.
-    async fn can_go_on(&self, member: &Member, text: &Arc<Buffer>) -> bool {
+    async fn can_go_on(&self, member: &Member, text: &Arc<BodyBytes>) -> bool {
         self.admit(&member.trial, text).await == Ok(member.drops_code_tool)
     }
 
     /// If both arms would be valid: whether the changed one drops the code execution tool.
-    async fn admit(&self, trial: &Arc<Trial>, text: &Arc<Buffer>) -> Result<bool, Skipped> {
+    async fn admit(&self, trial: &Arc<Trial>, text: &Arc<BodyBytes>) -> Result<bool, Skipped> {
         let copy = trial.clone();
         let fit =
             move |request: &Request| Ok(Rewrite::for_first(request, copy.to, &copy.tools)?.drops_code_tool);

@@ -1,0 +1,2 @@
+mod pace;
+pub mod reader;
