@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::HeaderValue;
+use http::{HeaderMap, HeaderValue, header};
 use http_body::{Frame, SizeHint};
 use http_body_util::{BodyExt, combinators::MapErr};
 use tokio::{
@@ -82,6 +82,14 @@ impl Body {
                     tokio::task::yield_now().await;
                 }
             }));
+        }
+    }
+
+    /// As [`discard`](Self::discard), for a body of which nothing has been read. A client that still waits for
+    /// `100 Continue` sends nothing, and reading would invite it to.
+    pub(crate) fn discard_unless_unsent(self, headers: &HeaderMap) {
+        if !headers.contains_key(header::EXPECT) {
+            self.discard();
         }
     }
 }

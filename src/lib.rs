@@ -71,7 +71,7 @@ pub use upstream::Upstream;
 /// Mount them as `Record`, `Rescue`, `Inspect`, `Enforce`, `Observe`, outermost first. A layer between them
 /// must keep the request's extensions. A wrong order is logged as an error when a request passes.
 pub mod layers {
-    pub use crate::proxy::{Enforce, Inspect, Observe, Record, Rescue, Staged};
+    pub use crate::proxy::{Enforce, InspectLayer as Inspect, Observe, Record, Rescue, Staged};
 }
 
 /// For this crate's binary, benches, fuzz targets and tests. It may change in any release.

@@ -1,80 +1,140 @@
-//! Finds a request's arm in its app's trial, and lets a new conversation join.
+//! The stage that finds a request's arm in its app's trial, and lets a new conversation join.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
-use super::inspect::{
-    credential::Credential,
-    job::{AnalysisError, Analyzer},
+use super::{
+    admit::Admitted,
+    body_bytes::BodyBytes,
+    buffer::Buffered,
+    error::ProxyError,
+    exchange::Exchange,
+    gateway::Gateway,
+    headers,
+    parser::RequestParser,
+    policy::{Enforcement, Offer},
+    recorder::Recorder,
 };
 use crate::{
     accounting::{
-        Skipped,
+        Skipped, Uninspected,
         trial::{Member, Trial},
     },
+    body::Body,
     config::Mode,
     history::{HistoryError, Trials},
-    proxy::{
-        body_bytes::BodyBytes,
-        error::ProxyError,
-        exchange::Exchange,
-        policy::{Enforcement, Offer},
-        recorder::Recorder,
-    },
-    rules::{Rewrite, Unfit},
-    wire::{Mark, Name, Request, RequestMarks, Route},
+    rules::{Arm, Rewrite, Unfit},
+    wire::{Mark, Name, Request, RequestMarks, Route, json::Node},
 };
+
+const UNREAD: &str = "the gateway could not read its body";
+
+pub(super) struct Assign {
+    state: Option<Arc<Trials>>,
+    parser: Arc<RequestParser>,
+    recorder: Arc<Recorder>,
+}
 
 /// A request of a conversation that is in a trial.
 pub(super) struct Assignment {
     pub member: Member,
+    /// How its arm is judged.
+    pub enforcement: Arc<Enforcement>,
     pub marks: RequestMarks,
     /// The mark by which it was recognized.
     pub found_by: Option<Mark>,
     pub state: Arc<Trials>,
-}
-
-/// For one request of an app that has a trial, or has had one whose conversations may go on.
-pub(super) struct Assigner {
-    pub app: Name,
-    pub trials: Vec<Arc<Trial>>,
-    pub state: Arc<Trials>,
-    pub analyzer: Arc<Analyzer>,
     pub recorder: Arc<Recorder>,
 }
 
-/// The trials that a request of this app may be in.
-pub(super) fn trials_of(app: &Name, enforcement: &Enforcement, state: &Trials) -> Vec<Arc<Trial>> {
-    let (live, offered) = (state.live(), enforcement.trial.iter().map(|offer| &offer.trial));
-    live.iter()
-        .map(|stored| &stored.trial)
-        .filter(|trial| trial.app == *app)
-        .chain(offered)
-        .cloned()
-        .collect()
+impl Assignment {
+    /// The request cannot be given its arm's tools.
+    pub fn unread(&self) -> ProxyError {
+        unavailable(&self.recorder, &self.member.trial.app, UNREAD)
+    }
 }
 
-impl Assigner {
-    pub async fn assign(
+impl Assign {
+    pub fn new(gateway: &Gateway) -> Self {
+        Self {
+            state: gateway.trials().cloned(),
+            parser: gateway.parser.clone(),
+            recorder: gateway.recorder.clone(),
+        }
+    }
+
+    pub async fn run(
+        &self,
+        exchange: &Exchange,
+        request: &mut http::Request<Body>,
+        Admitted { enforcement, .. }: &Admitted,
+        buffered: &Buffered,
+    ) -> Result<Option<Arc<Assignment>>, ProxyError> {
+        let Some(assigner) = self.assigner(exchange, enforcement) else { return Ok(None) };
+        match buffered {
+            Buffered::Json(route, text) => {
+                let (started, is_signed) = (Instant::now(), headers::is_signed(request.headers()));
+                let assigned =
+                    Box::pin(assigner.assign(exchange, text, *route, is_signed, enforcement)).await;
+                exchange.add_own_time(started.elapsed());
+                assigned
+            }
+            Buffered::OtherRoute | Buffered::Unread(_, Uninspected::RequestMalformed) => Ok(None),
+            Buffered::Unread(..) => {
+                std::mem::take(request.body_mut()).discard();
+                Err(unavailable(&self.recorder, &assigner.app, UNREAD))
+            }
+        }
+    }
+
+    /// `None` unless the request may be in a trial.
+    fn assigner(&self, exchange: &Exchange, enforcement: &Enforcement) -> Option<Assigner<'_>> {
+        let Self { state: Some(state), parser, recorder } = self else { return None };
+        let (live, offered) = (state.live(), enforcement.trial.iter().map(|offer| &offer.trial));
+        exchange.record(|record| {
+            let own = live.iter().map(|stored| &stored.trial).filter(|trial| trial.app == record.app);
+            let trials: Vec<_> = own.chain(offered).cloned().collect();
+            (!trials.is_empty()).then(|| Assigner {
+                app: record.app.clone(),
+                trials,
+                state,
+                parser,
+                recorder,
+            })
+        })
+    }
+}
+
+/// For one request of an app that has a trial, or has had one whose conversations may go on.
+struct Assigner<'a> {
+    app: Name,
+    trials: Vec<Arc<Trial>>,
+    state: &'a Arc<Trials>,
+    parser: &'a RequestParser,
+    recorder: &'a Arc<Recorder>,
+}
+
+impl Assigner<'_> {
+    async fn assign(
         &self,
         exchange: &Exchange,
         text: &Arc<BodyBytes>,
         route: Route,
-        credential: Credential,
-        enforcement: &Enforcement,
+        is_signed: bool,
+        enforcement: &Arc<Enforcement>,
     ) -> Result<Option<Arc<Assignment>>, ProxyError> {
         let named = exchange.record(|record| record.conversation.clone());
         let (marks, depends_on_arm) = match self.read_marks(text, named.clone()).await {
             Ok(read) => read,
             // The API refuses it in either arm.
-            Err(AnalysisError::Malformed) => return Ok(None),
-            Err(_) => return Err(self.unread()),
+            Err(Uninspected::RequestMalformed) => return Ok(None),
+            Err(_) => return Err(unavailable(self.recorder, &self.app, UNREAD)),
         };
 
         let offer = enforcement.trial.as_ref().filter(|offer| offer.share > 0.0);
         let barred = match enforcement.mode {
             Mode::Observe => Some(Skipped::ObserveMode),
             // A changed body would void the signature.
-            Mode::Enforce => credential.signature.map(|_| Skipped::Invalid),
+            Mode::Enforce => is_signed.then_some(Skipped::Invalid),
         };
         // A name may cover many histories for a long time. It draws one in only while the trial takes conversations,
         // and never one that has marks of its own.
@@ -100,13 +160,18 @@ impl Assigner {
             (Err(error), offer) => {
                 self.log(&error);
                 if depends_on_arm && !marks.is_first {
-                    return Err(self.unavailable("the gateway's history did not say in time whether it is"));
+                    let cause = "the gateway's history did not say in time whether it is";
+                    return Err(unavailable(self.recorder, &self.app, cause));
                 }
                 offer.and_then(|offer| self.skip(offer, route, Skipped::Unavailable))
             }
         };
         exchange.record(|record| record.member = member.clone().map(Box::new));
-        Ok(member.map(|member| Arc::new(Assignment { member, marks, found_by, state: self.state.clone() })))
+        Ok(member.map(|member| {
+            let (state, recorder) = (self.state.clone(), self.recorder.clone());
+            let enforcement = enforcement_in_arm(&member, enforcement);
+            Arc::new(Assignment { member, enforcement, marks, found_by, state, recorder })
+        }))
     }
 
     /// Also says whether the request could differ between the arms.
@@ -114,15 +179,16 @@ impl Assigner {
         &self,
         text: &Arc<BodyBytes>,
         conversation: Option<Name>,
-    ) -> Result<(RequestMarks, bool), AnalysisError> {
+    ) -> Result<(RequestMarks, bool), Uninspected> {
         let (app, trials) = (self.app.clone(), self.trials.clone());
-        let read = move |request: &Request| {
+        let read = move |root: Node| {
+            let request = Request::read(root);
             let is_named = |tool: &Name| trials.iter().any(|trial| trial.tools.contains(tool));
             let has_trial_tool = request.toolbox.known().any(|tool| is_named(&tool.name));
-            let marks = RequestMarks::new(request, app.clone(), conversation.clone());
+            let marks = RequestMarks::new(&request, app, conversation);
             (marks, has_trial_tool || request.continues_thread())
         };
-        self.analyzer.read(text, read).await
+        self.parser.read(text, read).await
     }
 
     async fn join(
@@ -159,9 +225,10 @@ impl Assigner {
     /// If both arms would be valid: whether the changed one drops the code execution tool.
     async fn admit(&self, trial: &Arc<Trial>, text: &Arc<BodyBytes>) -> Result<bool, Skipped> {
         let copy = trial.clone();
-        let fit =
-            move |request: &Request| Ok(Rewrite::for_first(request, copy.to, &copy.tools)?.drops_code_tool);
-        match self.analyzer.read(text, fit).await.or(Err(Skipped::Unavailable))? {
+        let fit = move |root: Node| {
+            Ok(Rewrite::for_first(&Request::read(root), copy.to, &copy.tools)?.drops_code_tool)
+        };
+        match self.parser.read(text, fit).await.or(Err(Skipped::Unavailable))? {
             Ok(drops_code_tool) => Ok(drops_code_tool),
             Err(Unfit::Tools) => Err(Skipped::OtherTools),
             Err(Unfit::Invalid(cause)) => {
@@ -187,13 +254,17 @@ impl Assigner {
             tracing::error!(app, error, left_out, "a trial's state is out of reach");
         }
     }
+}
 
-    pub fn unread(&self) -> ProxyError {
-        self.unavailable("the gateway could not read its body")
+/// A client that was written for direct calls cannot do without the repairs.
+fn enforcement_in_arm(member: &Member, of_app: &Arc<Enforcement>) -> Arc<Enforcement> {
+    if member.rewrite().is_none_or(|rewrite| rewrite.to != Arm::Programmatic) {
+        return of_app.clone();
     }
+    Arc::new(Enforcement { mode: of_app.mode, levels: of_app.levels.clone().always_repairing(), trial: None })
+}
 
-    fn unavailable(&self, cause: &str) -> ProxyError {
-        self.recorder.metrics.trials.count_unavailable(&self.app);
-        ProxyError::arm_unknown(cause)
-    }
+fn unavailable(recorder: &Recorder, app: &str, cause: &str) -> ProxyError {
+    recorder.metrics.trials.count_unavailable(app);
+    ProxyError::arm_unknown(cause)
 }

@@ -10,6 +10,13 @@ use tokio::sync::oneshot;
 
 /// Each body may hold this much outside the budget. It is of the order of a connection's own buffers.
 pub(super) const ALLOWANCE: usize = 64 * 1024;
+/// A body that is sure to need a lease gets less, since thousands may be waiting for theirs.
+const FIRST_BYTES: usize = 4 * 1024;
+
+/// How much of a request's body, with this `content-length`, is read before it needs a lease.
+pub(super) fn unleased(declared: Option<usize>) -> usize {
+    if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE }
+}
 
 pub(super) struct Budget {
     total: usize,

@@ -4,11 +4,11 @@ use http::{HeaderValue, Request};
 use jiff::Timestamp;
 
 use super::{
-    Gateway,
     error::ProxyError,
     exchange::{Exchange, debug_step},
+    gateway::Gateway,
     headers,
-    inspect::Evaluation,
+    inspection::Evaluation,
     recorder::Recorder,
     stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
@@ -20,7 +20,7 @@ use crate::{
     wire::Route,
 };
 
-/// Acts on the verdict of [`Inspect`](super::Inspect): refuses or repairs the request, and names the
+/// Acts on the verdict of [`Inspect`](crate::layers::Inspect): refuses or repairs the request, and names the
 /// findings in the response's `ptc-gateway-findings` header.
 ///
 /// Without `Inspect` above it there is no verdict, so it fails every Messages request with a 500.
@@ -48,16 +48,12 @@ impl Stage for Enforce {
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         let is_inspected_route = headers::inspected_route(&request).is_some();
-        let RequestContext { inspection, head_evaluation, .. } = RequestContext::of(&mut request);
+        let RequestContext { inspection, evaluation, .. } = RequestContext::of(&mut request);
         if inspection.is_none() && is_inspected_route {
             return Err(ProxyError::enforce_without_inspect().into());
         }
-        let evaluation = inspection.as_mut().and_then(|inspection| inspection.evaluation.take());
-        let Some(Evaluation { mut verdict, text, needs_store, has_all_results }) =
-            evaluation.or_else(|| head_evaluation.take().map(|boxed| *boxed))
-        else {
-            return next.run(request).await;
-        };
+        let Some(evaluation) = evaluation.take() else { return next.run(request).await };
+        let Evaluation { mut verdict, text, needs_store, has_all_results } = *evaluation;
         let denies = verdict.denies();
         if denies || needs_store {
             verdict.forgo_repairs();

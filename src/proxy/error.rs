@@ -5,13 +5,15 @@ use std::error::Error;
 use bytesize::ByteSize;
 use http::{HeaderValue, StatusCode};
 
-use super::stage::LAYER_ORDER;
 use crate::{
     accounting::Outcome,
     body::IdleTimeout,
     rules::Finding,
     upstream::{UpstreamError, cause_of, causes, describe},
 };
+
+pub(super) const LAYER_ORDER: &str =
+    "mount them as Record, Rescue, Inspect, Enforce, Observe, outermost first";
 
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]

@@ -143,6 +143,11 @@ impl Exchange {
         self.record(|record| record.uninspected.push(reason));
     }
 
+    /// Adds to the time for which the gateway held the request up before its verdict.
+    pub(super) fn add_own_time(&self, time: Duration) {
+        *self.draft().record.inspection.get_or_insert_default() += time;
+    }
+
     pub(super) fn set_awaits_api(&self, awaits: bool) {
         self.draft().awaits_api = awaits;
     }

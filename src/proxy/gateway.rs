@@ -5,16 +5,17 @@ use std::{
     time::Duration,
 };
 
-use arc_swap::{ArcSwap, Guard};
+use arc_swap::Guard;
 use jiff::Timestamp;
 
 use super::{
     budget::Budget,
     calibrator::Calibrator,
-    inspect::InspectionLimits,
     memory::MemoryLimit,
-    policy::{Offer, Policy, SharedPolicy},
+    parser::RequestParser,
+    policy::{Offer, Policy},
     recorder::Recorder,
+    reservation::BodyLimits,
 };
 use crate::{
     accounting::RecordConsumer,
@@ -33,15 +34,15 @@ use crate::{
 /// A gateway's state, and as a [`tower::Layer`] its whole stack. Clones share that state.
 #[derive(Clone)]
 pub struct Gateway {
-    /// As they were at the start. What a reload changes is in `policy`.
+    /// As they were at the start. What a reload changes is in the recorder's policy.
     pub(super) settings: Arc<Settings>,
-    pub(super) policy: SharedPolicy,
     pub(super) recorder: Arc<Recorder>,
     pub(super) ledger: Arc<Ledger>,
     history: Option<Arc<History>>,
     pub(super) calibrator: Arc<Calibrator>,
     pub(super) memory: Arc<MemoryLimit>,
-    pub(super) inspection_limits: Arc<InspectionLimits>,
+    pub(super) body_limits: Arc<BodyLimits>,
+    pub(super) parser: Arc<RequestParser>,
     pub(super) response_budget: Arc<Budget>,
     signer: Option<Arc<Signer>>,
 }
@@ -63,11 +64,11 @@ impl Gateway {
         let (history, settings) = (history.map(Arc::new), Arc::new(settings));
         let default_app = sanitize(&settings.server.app);
         let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
-        let policy = Arc::new(ArcSwap::from_pointee(Policy::new(&settings)));
+        let policy = Policy::new(&settings);
         let trials = history.as_ref().and_then(|history| history.trials());
         check_trials(&settings, trials)?;
-        prepare_for(&policy.load(), &metrics, &settings);
-        let recorder = Arc::new(Recorder::new(metrics.clone(), policy.clone(), default_app));
+        prepare_for(&policy, &metrics, &settings);
+        let recorder = Arc::new(Recorder::new(metrics.clone(), policy, default_app));
         recorder.add(metrics.clone());
         recorder.add(Arc::new(WarningLog::default()));
         recorder.add(Arc::new(RequestLog { is_enabled: settings.log.requests }));
@@ -87,12 +88,12 @@ impl Gateway {
         metrics.set_memory_limit(memory_limit);
         let memory = Arc::new(MemoryLimit::new(memory_limit, recorder.open.clone()));
         Ok(Self {
-            policy,
             recorder,
             ledger,
             history,
             calibrator: Arc::new(Calibrator::new(&settings, metrics.calibration.clone())),
-            inspection_limits: Arc::new(InspectionLimits::new(&settings, memory.clone())),
+            body_limits: Arc::new(BodyLimits::new(&settings, memory.clone())),
+            parser: Arc::new(RequestParser::new(memory.clone())),
             memory,
             response_budget: Budget::new(settings.limits.response_budget),
             signer,
@@ -139,7 +140,7 @@ impl Gateway {
         check_trials(settings, self.trials())?;
         let policy = Policy::new(settings);
         prepare_for(&policy, &self.recorder.metrics, &self.settings);
-        self.policy.store(Arc::new(policy));
+        self.recorder.policy.store(Arc::new(policy));
         self.recorder.metrics.trials.forget_stopped();
         self.history.iter().for_each(|history| history.reload(settings));
         Ok(())
@@ -158,7 +159,7 @@ impl Gateway {
     }
 
     pub(crate) fn policy(&self) -> Guard<Arc<Policy>> {
-        self.policy.load()
+        self.recorder.policy.load()
     }
 
     pub(crate) fn history(&self) -> Option<&Arc<History>> {

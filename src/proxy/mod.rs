@@ -1,5 +1,6 @@
-//! The proxy, as a tower stack. Its layers fill in one [`Exchange`](exchange::Exchange) for each request.
+//! The proxy, as a tower stack. Its layers fill in one [`Exchange`] for each request.
 
+mod admit;
 mod assign;
 mod attribution;
 mod blocking;
@@ -14,32 +15,48 @@ mod exchange;
 mod gateway;
 mod headers;
 mod inspect;
+mod inspection;
 mod memory;
 mod observe;
 mod observed_body;
 mod panic;
+mod parser;
 mod policy;
 mod record;
 mod recorder;
 mod rescue;
 mod reservation;
 mod stage;
+#[cfg(test)]
+mod tests;
 
+use std::sync::Arc;
+
+use http::Request;
 use tower::{Layer, ServiceBuilder};
 use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequestHeadersLayer};
 
+use self::{
+    admit::Admit,
+    assign::Assign,
+    buffer::Buffer,
+    exchange::Exchange,
+    inspect::Inspect,
+    recorder::Recorder,
+    stage::{Next, Position, Stage, StageResult, impl_layer},
+};
 pub(crate) use self::{
     attribution::{ClientCertificate, fingerprint},
     browser_guard::{BrowserGuard, names_loopback},
     memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit},
 };
 pub use self::{
-    enforce::Enforce, gateway::Gateway, inspect::Inspect, observe::Observe, record::Record, rescue::Rescue,
-    stage::Staged,
+    enforce::Enforce, gateway::Gateway, observe::Observe, record::Record, rescue::Rescue, stage::Staged,
 };
+use crate::body::Body;
 
 type Stack<S> = SetSensitiveRequestHeaders<
-    Staged<Record, Staged<Rescue, Staged<Inspect, Staged<Enforce, Staged<Observe, S>>>>>,
+    Staged<Record, Staged<Rescue, Staged<InspectLayer, Staged<Enforce, Staged<Observe, S>>>>>,
 >;
 
 /// The whole stack, around a service that reaches the API: [`Upstream`](crate::Upstream), or your own.
@@ -54,12 +71,64 @@ impl<S> Layer<S> for Gateway {
             .layer(Record::new(self))
             // The one place where an error from any layer below becomes a response.
             .layer(Rescue::new(self))
-            // Reads a Messages request once, looks it up in the ledger, and runs the rules.
-            .layer(Inspect::new(self))
+            // Admit, Buffer, Assign and Inspect, as they follow here. They share one layer, and so one boxed future.
+            .layer(InspectLayer::new(self))
             // Acts on the verdict: refuses, repairs, and reports the findings.
             .layer(Enforce::new(self))
             // Below `Enforce`, so that it sees only what the API was sent and what it answered.
             .layer(Observe::new(self))
             .service(upstream)
+    }
+}
+
+impl Stage for InspectLayer {
+    const POSITION: Position = Position::Inspect;
+
+    async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
+        let Stages { admit, buffer, assign, inspect, .. } = &*self.0;
+        // Turns the request away if memory is short, before any of its body is read.
+        let mut admitted = admit.run(&exchange, &mut request).await?;
+        // Takes the body into memory, within the limits.
+        let buffered = buffer.run(&exchange, &mut request, &mut admitted).await?;
+        // Finds its arm in a trial, since the rules must judge the tools that the API will get.
+        let assignment = assign.run(&exchange, &mut request, &admitted, &buffered).await?;
+        // Parses it, looks it up in the ledger, and runs the rules.
+        inspect.run(&exchange, &mut request, &admitted, buffered, assignment).await?;
+        next.run(request).await
+    }
+
+    fn recorder(&self) -> &Arc<Recorder> {
+        &self.0.recorder
+    }
+}
+
+/// Reads a Messages request once and runs the rules on it, for [`Enforce`] and [`Observe`]. Its bytes go on as
+/// they came, but for the tools of a trial's changed arm. Other routes stream through, unless the gateway
+/// signs: a signature needs the whole body.
+///
+/// Close to `limits.memory`, it turns requests of any route away with a 503.
+#[derive(Clone)]
+pub struct InspectLayer(Arc<Stages>);
+
+struct Stages {
+    admit: Admit,
+    buffer: Buffer,
+    assign: Assign,
+    inspect: Inspect,
+    recorder: Arc<Recorder>,
+}
+
+impl_layer!(InspectLayer);
+
+impl InspectLayer {
+    /// The layer, with this gateway's rules, limits and ledger.
+    pub fn new(gateway: &Gateway) -> Self {
+        Self(Arc::new(Stages {
+            admit: Admit::new(gateway),
+            buffer: Buffer::new(gateway),
+            assign: Assign::new(gateway),
+            inspect: Inspect::new(gateway),
+            recorder: gateway.recorder.clone(),
+        }))
     }
 }

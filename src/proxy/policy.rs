@@ -2,8 +2,6 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use arc_swap::ArcSwap;
-
 use super::attribution::Apps;
 use crate::{
     accounting::{Prices, trial::Trial},
@@ -11,8 +9,6 @@ use crate::{
     rules::Levels,
     wire::{Name, sanitize},
 };
-
-pub(super) type SharedPolicy = Arc<ArcSwap<Policy>>;
 
 pub(crate) struct Policy {
     pub prices: Prices,

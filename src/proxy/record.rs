@@ -3,10 +3,8 @@ use std::sync::Arc;
 use http::Request;
 
 use super::{
-    Gateway,
-    error::ProxyError,
     exchange::Exchange,
-    observed_body::observe,
+    gateway::Gateway,
     recorder::Recorder,
     stage::{Next, Position, Stage, StageResult, impl_layer},
 };
@@ -43,11 +41,4 @@ impl Stage for Record {
     ) -> impl Future<Output = StageResult> + Send {
         next.run(request)
     }
-}
-
-/// Keeps an exchange open until the body of its response has ended.
-pub(super) fn follow(exchange: Exchange, result: StageResult) -> StageResult {
-    let mut response = result.inspect_err(|error| _ = exchange.failed(&ProxyError::from_error(&**error)))?;
-    exchange.responded(&mut response);
-    Ok(response.map(|body| observe(body, exchange)))
 }

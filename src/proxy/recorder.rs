@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use tokio_util::task::TaskTracker;
 
-use super::{panic::catch_panic, policy::SharedPolicy};
+use super::{panic::catch_panic, policy::Policy};
 use crate::{
     accounting::{RecordConsumer, Uninspected},
     telemetry::{LogLimiter, metrics::Metrics},
@@ -17,18 +17,18 @@ pub struct Recorder {
     pub(super) metrics: Arc<Metrics>,
     /// Each open exchange holds a token. It is closed when a shutdown cuts them off.
     pub(super) open: TaskTracker,
-    pub(super) policy: SharedPolicy,
+    pub(super) policy: ArcSwap<Policy>,
     pub(super) default_app: Name,
     pub(super) errors: LogLimiter,
 }
 
 impl Recorder {
-    pub(super) fn new(metrics: Arc<Metrics>, policy: SharedPolicy, default_app: Name) -> Self {
+    pub(super) fn new(metrics: Arc<Metrics>, policy: Policy, default_app: Name) -> Self {
         Self {
             consumers: ArcSwap::default(),
             metrics,
             open: TaskTracker::new(),
-            policy,
+            policy: ArcSwap::from_pointee(policy),
             default_app,
             errors: LogLimiter::default(),
         }

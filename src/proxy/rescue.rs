@@ -5,9 +5,9 @@ use http::{HeaderValue, Request, Response, StatusCode, header};
 use serde_json::json;
 
 use super::{
-    Gateway,
     error::ProxyError,
     exchange::Exchange,
+    gateway::Gateway,
     headers,
     panic::catch_panic_async,
     recorder::Recorder,

@@ -8,19 +8,22 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, timeout};
 
-use crate::{
-    config::Settings,
-    proxy::{
-        budget::{Budget, Lease},
-        memory::{Expected, MemoryLimit},
-    },
+use super::{
+    blocking::BlockingPool,
+    budget::{Budget, Lease},
+    memory::{Expected, MemoryLimit},
 };
+use crate::config::Settings;
 
+const GUNZIPS_AT_ONCE: usize = 4;
+
+/// What all of a gateway's request bodies share.
 pub(super) struct BodyLimits {
     pub max_body: usize,
     pub max_wait: Duration,
     /// No body may go on before all of it is in memory, since the gateway signs.
     pub holds_all: bool,
+    pub gunzip_pool: BlockingPool,
     memory: Arc<MemoryLimit>,
     budget: Arc<Budget>,
     growing: Arc<Budget>,
@@ -31,12 +34,14 @@ pub(super) struct BodyLimits {
 impl BodyLimits {
     pub fn new(settings: &Settings, memory: Arc<MemoryLimit>) -> Self {
         let (max_body, reserve) = (settings.limits.body, settings.limits.body_budget / 16);
+        // The reserve keeps ordinary requests from waiting behind large ones.
         let budget = Budget::with_reserve(settings.limits.body_budget, reserve);
         // Half of what the largest body leaves, since that may have a gzipped original too.
         let part = budget.largest_lease().saturating_sub(max_body) / 2;
         let growing = Budget::with_reserve(part, reserve.min(part));
         let (max_wait, holds_all) = (settings.limits.budget_wait, settings.upstream.signs());
-        Self { max_body, max_wait, holds_all, memory, budget, growing, outgrowing: Budget::new(1) }
+        let (gunzip_pool, outgrowing) = (BlockingPool::new(GUNZIPS_AT_ONCE), Budget::new(1));
+        Self { max_body, max_wait, holds_all, gunzip_pool, memory, budget, growing, outgrowing }
     }
 }
 

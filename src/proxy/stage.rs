@@ -11,10 +11,10 @@ use http::{Request, Response};
 use tower::{BoxError, Service, ServiceExt};
 
 use super::{
+    error::{LAYER_ORDER, ProxyError},
     exchange::{Exchange, WeakExchange},
-    inspect::{Evaluation, Inspection},
-    memory::Expected,
-    record,
+    inspection::{Evaluation, Inspection},
+    observed_body::observe,
     recorder::Recorder,
 };
 use crate::body::Body;
@@ -30,9 +30,6 @@ pub enum Position {
     Enforce,
     Observe,
 }
-
-pub(super) const LAYER_ORDER: &str =
-    "mount them as Record, Rescue, Inspect, Enforce, Observe, outermost first";
 
 pub trait Stage: Clone + Send + 'static {
     const POSITION: Position;
@@ -55,15 +52,17 @@ pub(super) struct RequestContext {
     position: Position,
     /// Set by `Inspect` on the routes that it reads.
     pub inspection: Option<Box<Inspection>>,
-    /// Set by `Inspect` if it judged the headers alone, and found something.
-    pub head_evaluation: Option<Box<Evaluation>>,
-    /// Ends with the request's head, which hyper drops once it has a connection to write it to.
-    pub expected_growth: Option<Arc<Expected>>,
+    /// Set by `Inspect` if a rule found something.
+    pub evaluation: Option<Box<Evaluation>>,
 }
 
 impl RequestContext {
     pub fn of<B>(request: &mut Request<B>) -> &mut Self {
         request.extensions_mut().get_mut().expect("`Staged` adds it before any layer runs")
+    }
+
+    pub fn set(&mut self, inspection: Option<Box<Inspection>>, evaluation: Option<Box<Evaluation>>) {
+        (self.inspection, self.evaluation) = (inspection, evaluation);
     }
 }
 
@@ -149,23 +148,29 @@ where
             exchange: exchange.downgrade(),
             position: T::POSITION,
             inspection: None,
-            head_evaluation: None,
-            expected_growth: None,
+            evaluation: None,
         };
         request.extensions_mut().insert(context);
         let response = self.stage.clone().handle(exchange.clone(), request, next);
-        Box::pin(async move { record::follow(exchange, response.await) })
+        Box::pin(async move { follow(exchange, response.await) })
     }
+}
+
+/// Keeps an exchange open until the body of its response has ended.
+fn follow(exchange: Exchange, result: StageResult) -> StageResult {
+    let mut response = result.inspect_err(|error| _ = exchange.failed(&ProxyError::from_error(&**error)))?;
+    exchange.responded(&mut response);
+    Ok(response.map(|body| observe(body, exchange)))
 }
 
 /// Makes a [`Stage`] a tower layer.
 macro_rules! impl_layer {
     ($stage:ty) => {
         impl<S> tower::Layer<S> for $stage {
-            type Service = $crate::proxy::Staged<Self, S>;
+            type Service = $crate::proxy::stage::Staged<Self, S>;
 
             fn layer(&self, inner: S) -> Self::Service {
-                $crate::proxy::Staged { stage: self.clone(), inner }
+                $crate::proxy::stage::Staged { stage: self.clone(), inner }
             }
         }
     };

@@ -2,12 +2,10 @@
 
 use std::{
     io::{self, Cursor, Read},
-    sync::Arc,
     time::Duration,
 };
 
 use flate2::bufread::MultiGzDecoder;
-use http::{HeaderMap, Request, Version, header};
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
@@ -15,48 +13,32 @@ use tokio::time::{Instant, timeout_at};
 use super::pace::Pace;
 use crate::{
     accounting::Uninspected,
-    body::{Body, is_gzip},
-    config::Mode,
+    body::Body,
     proxy::{
-        blocking::BlockingPool,
         body_bytes::BodyBytes,
-        budget::ALLOWANCE,
+        budget::{ALLOWANCE, unleased},
         error::ProxyError,
-        memory::H2_STREAM_WINDOW,
         reservation::{BodyLimits, NoRoom, Reservation, Size},
     },
 };
 
-/// How much of a body with a large `content-length` is read before it needs a lease.
-const FIRST_BYTES: usize = 4 * 1024;
 /// So much is gunzipped on the runtime, in about a millisecond.
 const LIGHT_GUNZIP: usize = 256 * 1024;
 
-pub(in crate::proxy) enum ReadBody {
-    Whole {
-        original: Arc<BodyBytes>,
-        /// The JSON: the original, or a gunzipped copy.
-        text: Arc<BodyBytes>,
-    },
-    /// It goes on to the API as it comes.
-    Unread { body: Body, reason: Uninspected },
-}
-
-pub(in crate::proxy) struct BodyReader<'a> {
+pub(super) struct BodyReader<'a> {
     limits: &'a BodyLimits,
-    pool: &'a BlockingPool,
     reservation: Reservation<'a>,
     /// The time for which the gateway, and not the client, has held the body up.
-    own_time: Duration,
+    pub own_time: Duration,
 }
 
-enum Stop {
+pub(super) enum ReadError {
     TooLarge,
     Unread(Uninspected),
     Broken(ProxyError),
 }
 
-impl From<NoRoom> for Stop {
+impl From<NoRoom> for ReadError {
     fn from(_: NoRoom) -> Self {
         Self::Unread(Uninspected::RequestNoRoom)
     }
@@ -64,82 +46,20 @@ impl From<NoRoom> for Stop {
 
 type Decoder = MultiGzDecoder<Cursor<BodyBytes>>;
 
-/// How much of a body is read before it needs a lease.
-fn unleased(declared: Option<usize>) -> usize {
-    if declared > Some(ALLOWANCE) { FIRST_BYTES } else { ALLOWANCE }
-}
-
-/// The most that a request's body takes outside the budget.
-pub(in crate::proxy) fn outside_budget(request: &Request<Body>) -> usize {
-    let declared = request.body().size_hint().exact().map(|length| length as usize);
-    let window = if request.version() == Version::HTTP_2 { H2_STREAM_WINDOW as usize } else { 0 };
-    (unleased(declared) + window).min(declared.unwrap_or(usize::MAX))
-}
-
 impl<'a> BodyReader<'a> {
-    pub fn new(limits: &'a BodyLimits, pool: &'a BlockingPool) -> Self {
-        Self { limits, pool, reservation: Reservation::new(limits), own_time: Duration::ZERO }
+    pub fn new(limits: &'a BodyLimits) -> Self {
+        Self { limits, reservation: Reservation::new(limits), own_time: Duration::ZERO }
     }
 
-    /// Also returns the gateway's own share of the time that this took.
+    /// Moves as much of `body` into `received` as it can, and returns the gunzipped copy where one is needed.
+    /// `is_gzipped` is `None` for an encoding that it cannot read.
     pub async fn read(
-        mut self,
-        mut body: Body,
-        headers: &HeaderMap,
-        mode: Mode,
-    ) -> Result<(ReadBody, Duration), ProxyError> {
-        let mut received = BodyBytes::default();
-        let taken = self.take(&mut body, headers, &mut received).await;
-        received.trim();
-        let original = Arc::new(received);
-        let reason = match taken {
-            Ok(unzipped) => {
-                let text = unzipped.map_or_else(|| original.clone(), Arc::new);
-                return Ok((ReadBody::Whole { original, text }, self.own_time));
-            }
-            Err(Stop::TooLarge) if mode == Mode::Enforce => {
-                give_up(body, &original.bytes, headers);
-                return Err(ProxyError::too_large(self.limits.max_body));
-            }
-            Err(stop) if self.limits.holds_all && !body.is_end_stream() => {
-                give_up(body, &original.bytes, headers);
-                return Err(self.unsignable(stop));
-            }
-            Err(Stop::Broken(error)) => return Err(error),
-            Err(Stop::TooLarge) => Uninspected::RequestTooLarge,
-            Err(Stop::Unread(reason)) => reason,
-        };
-        Ok((ReadBody::Unread { body: original.followed_by(body), reason }, self.own_time))
-    }
-
-    /// Takes in a body that is only to be signed.
-    pub async fn hold(mut self, mut body: Body, headers: &HeaderMap) -> Result<Body, ProxyError> {
-        let mut received = BodyBytes::default();
-        if let Err(stop) = self.receive(&mut body, &mut received, false).await {
-            give_up(body, &received.bytes, headers);
-            return Err(self.unsignable(stop));
-        }
-        received.trim();
-        Ok(Arc::new(received).followed_by(body))
-    }
-
-    fn unsignable(&self, stop: Stop) -> ProxyError {
-        match stop {
-            Stop::TooLarge => ProxyError::too_large_to_sign(self.limits.max_body),
-            Stop::Unread(_) => ProxyError::no_room_to_sign(),
-            Stop::Broken(error) => error,
-        }
-    }
-
-    /// Returns the gunzipped copy, where one is needed.
-    async fn take(
         &mut self,
         body: &mut Body,
-        headers: &HeaderMap,
+        is_gzipped: Option<bool>,
         received: &mut BodyBytes,
-    ) -> Result<Option<BodyBytes>, Stop> {
-        const UNREADABLE: Stop = Stop::Unread(Uninspected::RequestEncoding);
-        let is_gzipped = is_gzip(headers.get(header::CONTENT_ENCODING));
+    ) -> Result<Option<BodyBytes>, ReadError> {
+        const UNREADABLE: ReadError = ReadError::Unread(Uninspected::RequestEncoding);
         if is_gzipped.is_none() && !self.limits.holds_all {
             return Err(UNREADABLE);
         }
@@ -156,9 +76,14 @@ impl<'a> BodyReader<'a> {
     }
 
     /// If it succeeds, it leaves `body` empty.
-    async fn receive(&mut self, body: &mut Body, into: &mut BodyBytes, is_gzipped: bool) -> Result<(), Stop> {
+    async fn receive(
+        &mut self,
+        body: &mut Body,
+        into: &mut BodyBytes,
+        is_gzipped: bool,
+    ) -> Result<(), ReadError> {
         if body.size_hint().lower() > self.limits.max_body as u64 {
-            return Err(Stop::TooLarge);
+            return Err(ReadError::TooLarge);
         }
         let BodyBytes { bytes: received, lease } = into;
         let declared = body.size_hint().exact().map(|length| length as usize);
@@ -180,13 +105,13 @@ impl<'a> BodyReader<'a> {
                 Some(pace) => {
                     let per_second = pace.tick(Instant::now(), received.len());
                     if per_second.is_some_and(|bytes| self.is_too_slow(bytes, room - received.len())) {
-                        return Err(Stop::Unread(Uninspected::RequestSlow));
+                        return Err(ReadError::Unread(Uninspected::RequestSlow));
                     }
                     continue;
                 }
             };
             let Some(frame) = frame else { break };
-            let frame = frame.map_err(|error| Stop::Broken(ProxyError::client_body(&*error)))?;
+            let frame = frame.map_err(|error| ReadError::Broken(ProxyError::client_body(&*error)))?;
             if let Some(data) = frame.data_ref() {
                 if received.is_empty() {
                     received.reserve_exact(declared.unwrap_or(0).min(room));
@@ -195,7 +120,7 @@ impl<'a> BodyReader<'a> {
                 self.reservation.unfilled.fill(data.len());
             }
             if received.len() > self.limits.max_body {
-                return Err(Stop::TooLarge);
+                return Err(ReadError::TooLarge);
             }
         }
         *body = Body::default();
@@ -209,19 +134,22 @@ impl<'a> BodyReader<'a> {
     }
 
     /// Works in steps, and takes room for each. So a decompression bomb costs no more than a large body.
-    async fn gunzip(&mut self, zipped: &mut BodyBytes) -> Result<BodyBytes, Stop> {
+    async fn gunzip(&mut self, zipped: &mut BodyBytes) -> Result<BodyBytes, ReadError> {
         let zipped_length = zipped.bytes.len();
         let mut decoder = Box::new(Decoder::new(Cursor::new(std::mem::take(zipped))));
         let (mut text, mut room) = (BodyBytes::default(), ALLOWANCE);
         let outcome = loop {
             let step = move || (inflate(&mut decoder, &mut text.bytes, room), decoder, text);
             let inflated;
-            (inflated, decoder, text) =
-                if room.max(zipped_length) <= LIGHT_GUNZIP { step() } else { self.pool.run(step).await };
+            (inflated, decoder, text) = if room.max(zipped_length) <= LIGHT_GUNZIP {
+                step()
+            } else {
+                self.limits.gunzip_pool.run(step).await
+            };
             match inflated {
-                Err(_) => break Err(Stop::Unread(Uninspected::RequestMalformed)),
+                Err(_) => break Err(ReadError::Unread(Uninspected::RequestMalformed)),
                 Ok(()) if text.bytes.len() < room => break Ok(()),
-                Ok(()) if room > self.limits.max_body => break Err(Stop::TooLarge),
+                Ok(()) if room > self.limits.max_body => break Err(ReadError::TooLarge),
                 Ok(()) => room = (room + room / 2).min(self.limits.max_body + 1),
             }
             if let Err(no_room) = self.reservation.grow(&mut text.lease, room, Size::MayGrow).await {
@@ -231,17 +159,9 @@ impl<'a> BodyReader<'a> {
         *zipped = decoder.into_inner().into_inner();
         text.trim();
         match text.bytes.len() > self.limits.max_body {
-            true => Err(Stop::TooLarge),
+            true => Err(ReadError::TooLarge),
             false => outcome.map(|()| text),
         }
-    }
-}
-
-/// Drops the rest of a refused request.
-pub(in crate::proxy) fn give_up(rest: Body, received: &[u8], headers: &HeaderMap) {
-    // A client that still waits for `100 Continue` sends nothing, and reading would invite it to.
-    if !received.is_empty() || !headers.contains_key(header::EXPECT) {
-        rest.discard();
     }
 }
 

@@ -7,27 +7,17 @@ use http::Request;
 use crate::{
     config::Settings,
     ledger::Scope,
-    proxy::{ClientCertificate, headers},
+    proxy::{attribution::ClientCertificate, headers},
     rules::Signature,
 };
 
-#[derive(Clone, Copy)]
-pub(in crate::proxy) struct Credential {
-    pub scope: Scope,
-    pub signature: Option<Signature>,
-}
-
-impl Credential {
-    pub fn of<B>(request: &Request<B>, settings: &Settings) -> Self {
-        // Where the gateway signs, a certificate is the only credential that a client has.
-        let certificate =
-            settings.upstream.signs().then(|| request.extensions().get::<Arc<ClientCertificate>>());
-        let certificate = certificate.flatten().and_then(|certificate| certificate.names().next());
-        Self {
-            scope: headers::scope(request.headers(), certificate),
-            signature: signature(request, settings),
-        }
-    }
+pub(super) fn scope<B>(request: &Request<B>, settings: &Settings) -> Scope {
+    // Where the gateway signs, a certificate is the only credential that a client has.
+    let certificate = settings.upstream.signs().then(|| request.extensions().get::<Arc<ClientCertificate>>());
+    headers::scope(
+        request.headers(),
+        certificate.flatten().and_then(|certificate| certificate.names().next()),
+    )
 }
 
 /// What would become of the client's signature, if it sent one.

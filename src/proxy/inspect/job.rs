@@ -1,115 +1,134 @@
-//! The steps of one request's analysis: parsing it, finding what to look up, and running the rules.
+//! Looks one request up in the ledger, and runs the rules on it.
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use jiff::Timestamp;
 
 use super::{
-    Evaluation, Inspection, InspectionLimits,
-    credential::Credential,
     lookup_keys::lookup_keys,
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
-    accounting::Habits,
-    ledger::{Ledger, Lookup, LookupKeys},
+    accounting::{Habits, Uninspected},
+    ledger::{Ledger, Lookup, LookupKeys, Scope},
     proxy::{
         assign::Assignment,
         body_bytes::BodyBytes,
         calibrator::Calibrator,
         exchange::{Exchange, debug_step},
+        inspection::{Evaluation, Inspection},
+        parser::{MAX_TOOLS, RequestParser, parse_on_runtime},
         policy::Enforcement,
     },
-    rules::{PriorState, Rewrite, RuleContext, evaluate},
-    wire::{
-        Name, Request, Route, ServerBlocks,
-        json::{self, Node},
-        sanitize,
-    },
+    rules::{Edit, PriorState, Rewrite, RuleContext, Signature, evaluate},
+    wire::{Name, Request, Route, ServerBlocks, json::Node, sanitize},
 };
 
 const MAX_FINDINGS: usize = 20;
 
-/// What all jobs share.
-pub(in crate::proxy) struct Analyzer {
-    pub ledger: Arc<Ledger>,
-    pub calibrator: Arc<Calibrator>,
-    pub limits: Arc<InspectionLimits>,
-}
-
-pub(in crate::proxy) enum AnalysisError {
-    Malformed,
-    TooManyValues,
-    NoRoom,
-    SchemaTooDeep(String),
-}
-
-impl From<json::Error> for AnalysisError {
-    fn from(error: json::Error) -> Self {
-        match error {
-            json::Error::TooManyValues => Self::TooManyValues,
-            json::Error::Syntax { .. } => Self::Malformed,
-        }
-    }
-}
-
-pub(super) enum Step {
-    Done(Box<Inspection>),
-    /// These must be looked up in the shared store first.
-    Fetch(LookupKeys),
-}
-
 /// One request, in a form that can go to another thread.
 #[derive(Clone)]
 pub(super) struct Job {
-    pub analyzer: Arc<Analyzer>,
+    pub ledger: Arc<Ledger>,
+    pub calibrator: Arc<Calibrator>,
     pub exchange: Exchange,
     pub text: Arc<BodyBytes>,
     pub route: Route,
-    pub credential: Credential,
+    pub scope: Scope,
+    pub signature: Option<Signature>,
     pub enforcement: Arc<Enforcement>,
     pub assignment: Option<Arc<Assignment>>,
 }
 
-pub(super) fn rewrite(assignment: &Option<Arc<Assignment>>) -> Option<Rewrite<'_>> {
-    assignment.as_ref()?.member.rewrite()
+pub(super) struct Judged {
+    pub inspection: Box<Inspection>,
+    /// `None` if no rule found anything.
+    pub evaluation: Option<Box<Evaluation>>,
+    pub trial_edits: Vec<Edit>,
+}
+
+pub(super) enum JobError {
+    Unread(Uninspected),
+    SchemaTooDeep(String),
+}
+
+impl From<Uninspected> for JobError {
+    fn from(reason: Uninspected) -> Self {
+        Self::Unread(reason)
+    }
 }
 
 impl Job {
-    /// With the tools that the API will get.
-    pub fn read<'a>(&self, root: Node<'a>) -> Request<'a> {
-        rewrite(&self.assignment).map_or_else(|| Request::read(root), |rewrite| rewrite.read(root))
+    pub async fn run(&self, parser: &RequestParser) -> Result<Judged, JobError> {
+        let Some(document) = parse_on_runtime(&self.text)? else {
+            return Box::pin(self.clone().run_off_runtime(parser)).await;
+        };
+        let request = self.read(document.root());
+        let lookup = self.ledger.look_up(&self.lookup_keys(&request), Timestamp::now()).await;
+        self.judge(request, lookup)
     }
 
-    pub fn lookup_keys(&self, request: &Request) -> LookupKeys {
+    /// If it must wait for the shared store, it lets go of its index and its thread meanwhile, and parses
+    /// the request again afterwards.
+    async fn run_off_runtime(self, parser: &RequestParser) -> Result<Judged, JobError> {
+        let job = self.clone();
+        let first_try =
+            parser.read_off_runtime(self.text.clone(), move |root| job.judge_unless_waiting(root));
+        let lookup = match first_try.await?? {
+            ControlFlow::Break(judged) => return Ok(judged),
+            ControlFlow::Continue(keys) => self.ledger.look_up(&keys, Timestamp::now()).await,
+        };
+        parser.read_off_runtime(self.text.clone(), move |root| self.judge(self.read(root), lookup)).await?
+    }
+
+    fn judge_unless_waiting(&self, root: Node) -> Result<ControlFlow<Judged, LookupKeys>, JobError> {
+        let request = self.read(root);
+        if request.history.tool_changes.len() > MAX_TOOLS || request.markers().nth(MAX_TOOLS).is_some() {
+            return Err(Uninspected::RequestTooComplex.into());
+        }
+        let keys = self.lookup_keys(&request);
+        match self.ledger.look_up_at_once(&keys, Timestamp::now()) {
+            Some(lookup) => self.judge(request, lookup).map(ControlFlow::Break),
+            None => Ok(ControlFlow::Continue(keys)),
+        }
+    }
+
+    fn rewrite(&self) -> Option<Rewrite<'_>> {
+        self.assignment.as_ref()?.member.rewrite()
+    }
+
+    /// With the tools that the API will get.
+    fn read<'a>(&self, root: Node<'a>) -> Request<'a> {
+        self.rewrite().map_or_else(|| Request::read(root), |rewrite| rewrite.read(root))
+    }
+
+    fn lookup_keys(&self, request: &Request) -> LookupKeys {
         let may_be_repaired = self.route == Route::Messages
             && request.container_id().is_none()
             && self.enforcement.levels.restores_containers();
-        lookup_keys(request, self.credential.scope, may_be_repaired)
+        lookup_keys(request, self.scope, may_be_repaired)
     }
 
-    pub fn judge(&self, mut request: Request, lookup: Lookup) -> Result<Box<Inspection>, AnalysisError> {
+    fn judge(&self, mut request: Request, lookup: Lookup) -> Result<Judged, JobError> {
         if let Some(thread) = lookup.thread() {
             request.inherit_tools(&thread.toolbox);
         }
         let request = &request;
-        let Self { ref analyzer, ref exchange, ref text, route, credential, ref enforcement, ref assignment } =
-            *self;
-        let Credential { scope, signature } = credential;
+        let Self { ref exchange, ref text, route, scope, signature, .. } = *self;
         let (model, now) = (request.model.and_then(Node::name), Timestamp::now());
         let seen = (model.as_deref().map(sanitize), Habits::of(request));
         exchange.record(|record| (record.requested_model, record.habits) = seen);
         exchange.name_conversation(|| conversation(request, &lookup));
         if let Some(schema) = request.too_deep_schemas().next() {
-            return Err(AnalysisError::SchemaTooDeep(schema.pointer()));
+            return Err(JobError::SchemaTooDeep(schema.pointer()));
         }
 
         let prior = lookup.prior_state(now);
         let keys = ServerBlocks::keys(request, prior.pending_calls);
-        let server_blocks = analyzer.ledger.server_blocks(scope, &keys, now);
+        let server_blocks = self.ledger.server_blocks(scope, &keys, now);
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
-        let mut verdict = evaluate(&context, &enforcement.levels, MAX_FINDINGS);
+        let mut verdict = evaluate(&context, &self.enforcement.levels, MAX_FINDINGS);
         debug_step!(
             exchange,
             bytes = text.bytes.len(),
@@ -130,30 +149,31 @@ impl Job {
         if route == Route::Messages && !verdict.denies() {
             let results = tool_results(&context, &lookup);
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
-            inspection.sample = analyzer.calibrator.choose(programmatic.map(|&(_, block)| block));
+            inspection.sample = self.calibrator.choose(programmatic.map(|&(_, block)| block));
             let results = results.into_iter().map(|(result, _)| result).collect();
             inspection.summary = summarize(&context, &lookup, &verdict, results);
         } else {
             inspection.summary.looks_valid = looks_valid(&verdict);
         }
-        inspection.trial_edits =
-            rewrite(assignment).map(|rewrite| rewrite.edits(request.root)).unwrap_or_default();
+        let trial_edits = self.rewrite().map(|rewrite| rewrite.edits(request.root)).unwrap_or_default();
         // A repair starts from the original bytes too.
         if !verdict.edits.is_empty() {
-            verdict.edits.extend_from_slice(&inspection.trial_edits);
+            verdict.edits.extend_from_slice(&trial_edits);
         }
-        inspection.assignment.clone_from(assignment);
-        inspection.evaluation = (!verdict.by_rule.is_empty()).then(|| Evaluation {
-            verdict,
-            text: text.clone(),
-            needs_store: lookup.is_inconclusive
-                && context.answers.has_pending()
-                && !context.answers.doubtful
-                && context.waiting_container().is_none(),
-            has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
+        inspection.assignment.clone_from(&self.assignment);
+        let evaluation = (!verdict.by_rule.is_empty()).then(|| {
+            Box::new(Evaluation {
+                verdict,
+                text: text.clone(),
+                needs_store: lookup.is_inconclusive
+                    && context.answers.has_pending()
+                    && !context.answers.doubtful
+                    && context.waiting_container().is_none(),
+                has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
+            })
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);
-        Ok(inspection)
+        Ok(Judged { inspection, evaluation, trial_edits })
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::reader::ResponseReader;
 use crate::{
-    proxy::{assign::Assignment, observed_body::Release, recorder::Recorder},
+    proxy::{assign::Assignment, observed_body::Release},
     wire::Mark,
 };
 
@@ -12,13 +12,12 @@ const UNRECOGNIZABLE: &str = "the conversation is in a trial, and its next reque
 
 pub(super) struct MarkSaver {
     assignment: Arc<Assignment>,
-    recorder: Arc<Recorder>,
     saved: Vec<Mark>,
 }
 
 impl MarkSaver {
-    pub fn new(assignment: Arc<Assignment>, recorder: Arc<Recorder>) -> Box<Self> {
-        Box::new(Self { assignment, recorder, saved: Vec::new() })
+    pub fn new(assignment: Arc<Assignment>) -> Box<Self> {
+        Box::new(Self { assignment, saved: Vec::new() })
     }
 
     /// Acts at the stop reason, and at the end of a response that has none. A client may also break off and keep what
@@ -30,12 +29,12 @@ impl MarkSaver {
         if !(is_last || response.stop_reason.is_some() || has_first_mark) {
             return Release::Now;
         }
-        let (assignment, recorder) = (self.assignment.clone(), self.recorder.clone());
+        let assignment = self.assignment.clone();
         // Such a response must not reach its client unmarked. The next request would be sent with other tools.
         let is_essential = is_unmarked && assignment.member.is_changed();
         let mut marks = assignment.marks.of_response(response, digests);
         if marks.is_empty() && is_essential && reader.unreadable().is_some() {
-            return Release::fail(cut(&assignment, &recorder, "it could not be read"));
+            return Release::fail(cut(&assignment, "it could not be read"));
         }
         // Renewed, since later turns may add no mark.
         marks.extend(assignment.found_by);
@@ -47,7 +46,7 @@ impl MarkSaver {
         // In a task, so that it goes on if the client leaves.
         let saving = tokio::spawn(async move {
             match assignment.state.save_marks(assignment.member.id, marks).await {
-                Err(error) if is_essential => Err(cut(&assignment, &recorder, &error.to_string())),
+                Err(error) if is_essential => Err(cut(&assignment, &error.to_string())),
                 _ => Ok(()),
             }
         });
@@ -55,8 +54,8 @@ impl MarkSaver {
     }
 }
 
-fn cut(assignment: &Assignment, recorder: &Recorder, error: &str) -> tower::BoxError {
-    let app = assignment.member.trial.app.as_str();
+fn cut(Assignment { member, recorder, .. }: &Assignment, error: &str) -> tower::BoxError {
+    let app = member.trial.app.as_str();
     recorder.metrics.trials.count_unavailable(app);
     if let Some(left_out) = recorder.errors.admit("trial_marks") {
         tracing::error!(app, error, left_out, "cut a response off: {UNRECOGNIZABLE}");

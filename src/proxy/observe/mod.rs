@@ -11,52 +11,39 @@ use jiff::Timestamp;
 use self::{
     count_tokens::CalibrationRequest,
     marks::MarkSaver,
-    observer::{ResponseObserver, SentRequest},
+    observer::{ObserverContext, ResponseObserver, SentRequest},
     reader::ResponseReader,
 };
 use super::{
-    Gateway,
-    budget::Budget,
-    calibrator::Calibrator,
+    error::LAYER_ORDER,
     exchange::{Exchange, debug_step},
+    gateway::Gateway,
     headers,
     observed_body::observe,
-    policy::SharedPolicy,
     recorder::Recorder,
-    stage::{LAYER_ORDER, Next, Position, RequestContext, Stage, StageResult, impl_layer},
+    stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
 use crate::{
     accounting::Uninspected,
     body::Body,
-    ledger::Ledger,
     upstream::{CloseDelimited, UpstreamError},
     wire::Route,
 };
 
 /// Reads a copy of the API's response as it passes, for the ledger, the bill and the estimate.
 ///
-/// Without [`Inspect`](super::Inspect) above it, it reads nothing. It then logs an error, and counts each
+/// Without [`Inspect`](crate::layers::Inspect) above it, it reads nothing. It then logs an error, and counts each
 /// Messages request in `ptc_uninspected_total{reason="layer_order"}`.
 #[derive(Clone)]
-pub struct Observe(Arc<Parts>);
-
-struct Parts {
-    recorder: Arc<Recorder>,
-    policy: SharedPolicy,
-    ledger: Arc<Ledger>,
-    calibrator: Arc<Calibrator>,
-    budget: Arc<Budget>,
-    prompt_tokens: u64,
-}
+pub struct Observe(Arc<ObserverContext>);
 
 impl_layer!(Observe);
 
 impl Observe {
     /// The layer, with this gateway's ledger and prices.
     pub fn new(gateway: &Gateway) -> Self {
-        Self(Arc::new(Parts {
+        Self(Arc::new(ObserverContext {
             recorder: gateway.recorder.clone(),
-            policy: gateway.policy.clone(),
             ledger: gateway.ledger.clone(),
             calibrator: gateway.calibrator.clone(),
             budget: gateway.response_budget.clone(),
@@ -100,10 +87,7 @@ impl Stage for Observe {
         let is_read = inspection.is_read;
         let unread = (!is_read && route == Route::Messages)
             .then(|| self.0.ledger.begin_unread(scope, Timestamp::now()));
-        let marks = inspection
-            .assignment
-            .take()
-            .map(|assignment| MarkSaver::new(assignment, self.0.recorder.clone()));
+        let marks = inspection.assignment.take().map(MarkSaver::new);
         let calibration =
             sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
         let calibration = calibration.map(|request| Box::new((request, next.clone())));

@@ -12,20 +12,32 @@ use http::StatusCode;
 use jiff::Timestamp;
 use tokio::sync::oneshot;
 
-use super::{Parts, marks::MarkSaver, reader::ResponseReader};
+use super::{marks::MarkSaver, reader::ResponseReader};
 use crate::{
     accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
     ledger::{
-        ContainerTime, Delivered, Delivery, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope, ThreadState,
-        UnreadRequest,
+        ContainerTime, Delivered, Delivery, Ledger, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope,
+        ThreadState, UnreadRequest,
     },
     proxy::{
+        budget::Budget,
+        calibrator::Calibrator,
         exchange::{Exchange, debug_step},
         observed_body::{BodyObserver, Ending, Release},
         panic::{catch_panic, catch_panic_async},
+        recorder::Recorder,
     },
     wire::{ErrorSubject, ResponseSummary, Unreadable, abbreviate},
 };
+
+/// What the observers of all responses share.
+pub(super) struct ObserverContext {
+    pub recorder: Arc<Recorder>,
+    pub ledger: Arc<Ledger>,
+    pub calibrator: Arc<Calibrator>,
+    pub budget: Arc<Budget>,
+    pub prompt_tokens: u64,
+}
 
 pub(super) struct SentRequest {
     pub scope: Scope,
@@ -50,7 +62,7 @@ pub(super) struct ResponseObserver {
 }
 
 struct Progress {
-    parts: Arc<Parts>,
+    context: Arc<ObserverContext>,
     exchange: Exchange,
     request: SentRequest,
     status: StatusCode,
@@ -76,7 +88,7 @@ enum Reading {
 impl ResponseObserver {
     /// `reader` is `None` for an encoding that the gateway cannot read.
     pub fn new(
-        parts: Arc<Parts>,
+        context: Arc<ObserverContext>,
         exchange: Exchange,
         mut request: SentRequest,
         status: StatusCode,
@@ -88,7 +100,7 @@ impl ResponseObserver {
         request.unread.take_if(|_| !status.is_success());
         request.marks.take_if(|_| !status.is_success());
         let progress = Progress {
-            parts,
+            context,
             exchange,
             request,
             status,
@@ -119,10 +131,10 @@ impl ResponseObserver {
 
     /// Runs one step of reading, and then finishes if the response is over. After a panic the reader's
     /// state is unknown, so the record gets only what was known before the body.
-    fn read(&mut self, is_last: bool, step: impl FnOnce(&mut ResponseReader, &Parts)) -> Release {
+    fn read(&mut self, is_last: bool, step: impl FnOnce(&mut ResponseReader, &ObserverContext)) -> Release {
         let Some((reader, progress)) = &mut self.reading else { return Release::Now };
         let release = catch_panic(|| {
-            step(reader, &progress.parts);
+            step(reader, &progress.context);
             let entered = progress.update_ledger(reader.summary());
             match &mut progress.request.marks {
                 Some(marks) => entered.and(marks.save(reader, is_last)),
@@ -158,7 +170,7 @@ fn reason(unreadable: Unreadable) -> Uninspected {
 
 impl BodyObserver for ResponseObserver {
     fn frame(&mut self, data: &Bytes) -> Release {
-        self.read(false, |reader, parts| reader.push(data, &parts.budget))
+        self.read(false, |reader, context| reader.push(data, &context.budget))
     }
 
     fn end(mut self, ending: Ending) -> Release {
@@ -222,7 +234,7 @@ impl Progress {
             thread: request.on_thread.then(thread_state),
             busy: if is_first { paused + self.request.at.elapsed() } else { Duration::ZERO },
         };
-        let (time, write) = self.parts.ledger.add_response(observed, Timestamp::now());
+        let (time, write) = self.context.ledger.add_response(observed, Timestamp::now());
         debug_step!(
             self.exchange,
             pending_calls = response.calls().filter(|call| call.programmatic).count(),
@@ -247,7 +259,7 @@ impl Progress {
                 unread.accepted_unseen(Timestamp::now());
             }
         }
-        let (ledger, exchange) = (self.parts.ledger.clone(), self.exchange.clone());
+        let (ledger, exchange) = (self.context.ledger.clone(), self.exchange.clone());
         let recorded = async move {
             if !response.is_only_an_error() {
                 self.accept();
@@ -281,16 +293,16 @@ impl Progress {
         delivered: Option<Delivered>,
         container_seconds: f64,
     ) -> ResponseFigures {
-        let (parts, request) = (&self.parts, &self.request);
+        let (context, request) = (&self.context, &self.request);
         if self.status == StatusCode::NOT_FOUND
             && response.error.as_ref().is_some_and(|error| error.subject == ErrorSubject::ContainerNotFound)
             && let Some(container) = &request.summary.container
         {
-            parts.ledger.mark_gone(request.scope, container, Timestamp::now());
+            context.ledger.mark_gone(request.scope, container, Timestamp::now());
         }
         let resumes_code = delivered.is_some();
         let Delivered { repeats_results, repeats_estimate, wait } = delivered.unwrap_or_default();
-        let prices = &parts.policy.load().prices;
+        let prices = &context.recorder.policy.load().prices;
         if let Some((sender, model)) =
             self.generation.take().zip(response.model.as_ref()).filter(|_| !repeats_results)
         {
@@ -309,8 +321,8 @@ impl Progress {
         };
         let pricing = Pricing {
             prices,
-            calibration: &parts.calibrator.calibration(),
-            prompt_tokens: parts.prompt_tokens,
+            calibration: &context.calibrator.calibration(),
+            prompt_tokens: context.prompt_tokens,
         };
         ResponseFigures::new(&observed, &pricing)
     }

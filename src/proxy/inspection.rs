@@ -1,0 +1,46 @@
+//! What `Inspect` hands on to the layers below it.
+
+use std::sync::Arc;
+
+use super::{assign::Assignment, body_bytes::BodyBytes, calibrator::Sample};
+use crate::{
+    accounting::RequestSummary,
+    ledger::{Lookup, Scope},
+    rules::Verdict,
+    wire::{Name, Route},
+};
+
+/// What is known of a request on a route that the gateway inspects.
+#[derive(Clone)]
+pub(super) struct Inspection {
+    pub route: Route,
+    pub scope: Scope,
+    /// The body was parsed, and the rules ran.
+    pub is_read: bool,
+    pub lookup: Lookup,
+    pub summary: RequestSummary,
+    /// Identifies the pause that the request answers, even if the look-up missed it.
+    pub pause_id: Option<Name>,
+    pub sample: Option<Sample>,
+    pub assignment: Option<Arc<Assignment>>,
+}
+
+/// What the rules have found in a request.
+#[derive(Clone)]
+pub(super) struct Evaluation {
+    pub verdict: Verdict,
+    /// The JSON to which the verdict's edits apply.
+    pub text: Arc<BodyBytes>,
+    /// The API would refuse it for want of a container id, and the shared store could not say which.
+    pub needs_store: bool,
+    /// Every call in the last assistant turn has its result.
+    pub has_all_results: bool,
+}
+
+impl Inspection {
+    /// In a box, to keep the futures that carry it small.
+    pub fn unread(route: Route, scope: Scope) -> Box<Self> {
+        let (is_read, lookup, summary, pause_id, sample, assignment) = Default::default();
+        Box::new(Self { route, scope, is_read, lookup, summary, pause_id, sample, assignment })
+    }
+}
