@@ -34,28 +34,20 @@ impl Admit {
         Self { memory: gateway.memory.clone(), recorder: gateway.recorder.clone() }
     }
 
-    pub async fn run(
-        &self,
-        exchange: &Exchange,
-        request: &mut Request<Body>,
-    ) -> Result<Admitted, ProxyError> {
+    pub fn run(&self, exchange: &Exchange, request: &mut Request<Body>) -> Result<Admitted, ProxyError> {
         exchange.read_own_headers(request);
         request.headers_mut().remove(headers::APP);
         request.headers_mut().remove(headers::CONVERSATION);
 
-        let unread = outside_budget(request);
-        let admission = match self.memory.admit(unread) {
-            // An HTTP/2 stream cannot wait, since its client would fill its window meanwhile.
-            None if request.version() < Version::HTTP_2 => Box::pin(self.memory.admit_soon(unread)).await,
-            admission => admission,
-        };
-        let Some(Admission { growth, unread }) = admission else {
+        let Some(Admission { growth, unread }) = self.memory.admit(outside_budget(request)) else {
             self.recorder.metrics.count_shed();
             std::mem::take(request.body_mut()).discard_unless_unsent(request.headers());
             return Err(ProxyError::out_of_memory(self.memory.limit().unwrap_or_default()));
         };
-        // It ends with the request's head, which hyper drops once it has a connection to write it to.
-        growth.map(|growth| request.extensions_mut().insert(growth));
+        if self.memory.limit().is_some() {
+            // It ends with the request's head, which hyper drops once it has a connection to write it to.
+            request.extensions_mut().insert(growth);
+        }
         let enforcement = exchange.record(|record| self.recorder.policy.load().enforcement(&record.app));
         Ok(Admitted { enforcement, unread })
     }

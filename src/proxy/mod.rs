@@ -87,7 +87,7 @@ impl Stage for InspectLayer {
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         let Stages { admit, buffer, assign, inspect, .. } = &*self.0;
         // Turns the request away if memory is short, before any of its body is read.
-        let mut admitted = admit.run(&exchange, &mut request).await?;
+        let mut admitted = admit.run(&exchange, &mut request)?;
         // Takes the body into memory, within the limits.
         let buffered = buffer.run(&exchange, &mut request, &mut admitted).await?;
         // Finds its arm in a trial, since the rules must judge the tools that the API will get.

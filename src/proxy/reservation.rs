@@ -85,7 +85,7 @@ impl<'a> Reservation<'a> {
                 }
             }
             limits.budget.grow(lease, lease.bytes() + leased).await;
-            limits.memory.expect_soon(more).await
+            limits.memory.expect(more)
         });
         let expected = found.await;
         self.waited += started.elapsed();

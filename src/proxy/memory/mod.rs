@@ -1,16 +1,14 @@
 //! Keeps the process under `limits.memory`, since an out-of-memory kill would cut every open exchange.
+//!
+//! The resident size lags behind a burst, so memory that is about to be used is counted too.
 
 mod system;
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use tokio::time::sleep;
 use tokio_util::task::TaskTracker;
 
 use self::system::ResidentMemory;
@@ -25,17 +23,13 @@ const GROWTH: usize = 40 << 10;
 pub(crate) const H2_STREAM_WINDOW: u32 = 192 << 10;
 /// Turning away fewer than these would save next to nothing.
 const ALWAYS_ADMITTED: usize = 32;
-const RETRIES: u32 = 40;
-const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(crate) struct MemoryLimit {
     limit: Option<usize>,
     resident: ResidentMemory,
     open: TaskTracker,
-    /// For exchanges that have no connection to the upstream yet.
-    growth: Arc<AtomicUsize>,
-    /// For buffers that are about to be filled.
-    buffers: Arc<AtomicUsize>,
+    /// The sum of all that is [`Expected`].
+    expected: Arc<AtomicUsize>,
 }
 
 /// Memory that is about to be used. It counts as used until this is dropped.
@@ -49,15 +43,14 @@ pub(super) struct Expected {
 #[derive(Default)]
 pub(super) struct Admission {
     /// To be kept until the request has its connection to the upstream.
-    pub growth: Option<Arc<Expected>>,
+    pub growth: Expected,
     pub unread: Expected,
 }
 
 impl MemoryLimit {
     /// `open` has a token for each open exchange.
     pub(super) fn new(limit: Option<usize>, open: TaskTracker) -> Self {
-        let (growth, buffers) = Default::default();
-        Self { limit, resident: ResidentMemory::open(), open, growth, buffers }
+        Self { limit, resident: ResidentMemory::open(), open, expected: Arc::default() }
     }
 
     pub fn limit(&self) -> Option<usize> {
@@ -70,26 +63,15 @@ impl MemoryLimit {
         let Some(limit) = self.limit else { return Some(Admission::default()) };
         let fits = self.open.len() <= ALWAYS_ADMITTED || self.used() <= limit - limit / 8;
         fits.then(|| Admission {
-            growth: Some(Arc::new(Expected::new(&self.growth, GROWTH))),
-            unread: Expected::new(&self.buffers, unread),
+            growth: Expected::new(&self.expected, GROWTH),
+            unread: Expected::new(&self.expected, unread),
         })
-    }
-
-    /// As [`admit`](Self::admit), after a short wait if the exchanges that are beginning may leave room.
-    pub(super) async fn admit_soon(&self, unread: usize) -> Option<Admission> {
-        let may_ease = || self.growth.load(Relaxed) > 0 && !self.is_exhausted();
-        retry_while(may_ease, || self.admit(unread)).await
     }
 
     /// Whether an open exchange may fill a buffer of this size. It may use half of that eighth.
     pub(super) fn expect(&self, bytes: usize) -> Option<Expected> {
         let Some(limit) = self.limit else { return Some(Expected::default()) };
-        (self.used() + bytes <= limit - limit / 16).then(|| Expected::new(&self.buffers, bytes))
-    }
-
-    /// As [`expect`](Self::expect), after a short wait if other exchanges are beginning too.
-    pub(super) async fn expect_soon(&self, bytes: usize) -> Option<Expected> {
-        retry_while(|| self.growth.load(Relaxed) > GROWTH, || self.expect(bytes)).await
+        (self.used() + bytes <= limit - limit / 16).then(|| Expected::new(&self.expected, bytes))
     }
 
     /// Whether even a connection that is only turned away takes more than can be spared.
@@ -111,20 +93,8 @@ impl MemoryLimit {
     }
 
     fn used(&self) -> usize {
-        let expected = self.growth.load(Relaxed) + self.buffers.load(Relaxed);
-        self.resident.bytes() + self.open.len() * SOCKETS + expected
+        self.resident.bytes() + self.open.len() * SOCKETS + self.expected.load(Relaxed)
     }
-}
-
-/// In a burst, much of the memory comes back as soon as the bodies ahead have been sent.
-async fn retry_while<T>(may_ease: impl Fn() -> bool, attempt: impl Fn() -> Option<T>) -> Option<T> {
-    for _ in 0..RETRIES {
-        match attempt() {
-            None if may_ease() => sleep(RETRY_INTERVAL).await,
-            outcome => return outcome,
-        }
-    }
-    None
 }
 
 impl Expected {
@@ -140,6 +110,13 @@ impl Expected {
             total.fetch_sub(bytes, Relaxed);
             self.bytes -= bytes;
         }
+    }
+}
+
+/// A request's extensions must be cloneable. The memory still counts only once.
+impl Clone for Expected {
+    fn clone(&self) -> Self {
+        Self::default()
     }
 }
 
