@@ -29,7 +29,7 @@ use super::{capped_read::CappedRead, reset_on_drop::ResetOnDrop, tls::Tls};
 use crate::{
     body::Body,
     config::{Settings, StartError},
-    proxy::{ClientCertificate, H2_STREAM_WINDOW, MemoryLimit},
+    proxy::{ClientCertificate, H2_STREAM_WINDOW},
     telemetry::LogLimiter,
 };
 
@@ -41,7 +41,6 @@ const H2_STREAMS: u32 = 1024;
 const H2_CANCELLED_STREAMS: usize = 2 * H2_STREAMS as usize;
 /// In a drain, how long a connection that has just been made gets for its handshake, and then for its request.
 const FIRST_REQUEST_GRACE: Duration = Duration::from_millis(500);
-const ACCEPT_PAUSE: Duration = Duration::from_millis(5);
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 /// Where a client on this host reaches a listener.
@@ -67,7 +66,6 @@ pub(super) struct Lifecycle {
 pub(super) struct Listener {
     socket: TcpListener,
     client_timeout: Duration,
-    memory: Option<Arc<MemoryLimit>>,
     tls: Option<Arc<Tls>>,
 }
 
@@ -103,14 +101,8 @@ impl Listener {
                 StartError::new(setting, format_args!("cannot listen on {address}: {error}"))
             })?,
             client_timeout: settings.limits.client_timeout,
-            memory: None,
             tls: None,
         })
-    }
-
-    /// While that memory is exhausted, it accepts slowly, and connections wait in the backlog.
-    pub fn within(self, memory: &Arc<MemoryLimit>) -> Self {
-        Self { memory: Some(memory.clone()), ..self }
     }
 
     pub fn with_tls(self, tls: Option<Arc<Tls>>) -> Self {
@@ -150,9 +142,6 @@ impl Listener {
             match accepted {
                 Ok((stream, peer)) => {
                     connections.spawn(server.clone().serve_connection(stream, peer, handler_for(peer)));
-                    if self.memory.as_ref().is_some_and(|memory| memory.is_exhausted()) {
-                        sleep(ACCEPT_PAUSE).await;
-                    }
                 }
                 Err(_) if server.lifecycle.draining.is_cancelled() => break,
                 // Out of descriptors, most likely. They come back as exchanges end.

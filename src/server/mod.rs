@@ -86,8 +86,7 @@ async fn run(sources: Sources, settings: Settings, trim: TrimHeap) -> Result<(),
     let settings = gateway.initial_settings();
     let stack = gateway.layer(Filter::new(Upstream::new(&gateway)?, BrowserGuard::new(settings)));
     let tls = Tls::start(&gateway, signals::hangups()?)?;
-    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?;
-    let proxy = proxy.within(gateway.memory()).with_tls(tls);
+    let proxy = Listener::bind("server.listen", settings.server.listen, settings)?.with_tls(tls);
     let admin = Listener::bind("server.admin_listen", settings.server.admin_listen, settings)?;
     tracing::info!(
         listen = %proxy.address()?,

@@ -74,11 +74,6 @@ impl MemoryLimit {
         (self.used() + bytes <= limit - limit / 16).then(|| Expected::new(&self.expected, bytes))
     }
 
-    /// Whether even a connection that is only turned away takes more than can be spared.
-    pub fn is_exhausted(&self) -> bool {
-        self.limit.is_some_and(|limit| self.used() > limit - limit / 16)
-    }
-
     /// Whether memory that has been freed, but not given back, may soon get an exchange turned away.
     pub fn is_tight(&self) -> bool {
         self.limit.is_some_and(|limit| self.used() > limit - limit / 4)
