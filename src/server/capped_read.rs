@@ -1,6 +1,7 @@
 //! Keeps hyper's read buffer at its first size on all but a few connections. hyper doubles it whenever a read
 //! fills it, and keeps it for as long as the connection lasts, so a large request would double the memory of its
-//! stream.
+//! stream, and a burst of uploads would pass `limits.memory`. hyper's `max_buf_size` cannot do this, since it
+//! limits a request's headers too.
 
 use std::{
     io,
@@ -8,65 +9,36 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use bytes::{Buf, BytesMut};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, ReadBuf},
     sync::{Semaphore, SemaphorePermit},
 };
-use tokio_util::io::poll_read_buf;
 
-/// One byte short of that first size.
+/// One byte short of that first size. It is private to hyper, so only the load tests would show a change in it.
 const MAX_READ: usize = 8 * 1024 - 1;
-/// So many connections may let it grow. That saves a copy, and seven of eight frames.
+/// So many connections may let it grow, which saves seven of eight reads of a large body.
 static UNCAPPED: Semaphore = Semaphore::const_new(16);
-/// On the others, while reads keep filling the buffer, this much is read at once, to save system calls.
-const READ_AHEAD: usize = 64 * 1024;
-/// By so many connections at most. In a burst of thousands of uploads, these buffers would fill the memory.
-static READERS_AHEAD: Semaphore = Semaphore::const_new(64);
 
 pub(super) struct CappedRead<R> {
     source: R,
-    /// Holds no memory while it is empty.
-    ahead: BytesMut,
-    permit: Option<SemaphorePermit<'static>>,
     uncapped: Option<SemaphorePermit<'static>>,
-    is_saturated: bool,
 }
 
 impl<R> CappedRead<R> {
     pub fn new(source: R) -> Self {
-        Self { source, ahead: BytesMut::new(), permit: None, uncapped: None, is_saturated: false }
+        Self { source, uncapped: None }
     }
 }
 
 impl<R: AsyncRead + Unpin> AsyncRead for CappedRead<R> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, into: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let Self { source, ahead, permit, uncapped, is_saturated } = &mut *self;
-        if *is_saturated && ahead.is_empty() && uncapped.is_none() {
-            *uncapped = UNCAPPED.try_acquire().ok();
+        if self.uncapped.is_some() {
+            return Pin::new(&mut self.source).poll_read(cx, into);
         }
-        if uncapped.is_some() {
-            return Pin::new(source).poll_read(cx, into);
-        }
-        let length = MAX_READ.min(into.remaining());
-        if ahead.is_empty() {
-            let Some(granted) =
-                std::mem::take(is_saturated).then(|| READERS_AHEAD.try_acquire().ok()).flatten()
-            else {
-                let mut source = source.take(length as u64);
-                ready!(Pin::new(&mut source).poll_read(cx, into))?;
-                *is_saturated = source.limit() == 0;
-                return Poll::Ready(Ok(()));
-            };
-            let mut buffer = BytesMut::with_capacity(READ_AHEAD);
-            *is_saturated = ready!(poll_read_buf(Pin::new(source), cx, &mut buffer))? == READ_AHEAD;
-            (*ahead, *permit) = (buffer, Some(granted));
-        }
-        let length = length.min(ahead.len());
-        into.put_slice(&ahead[..length]);
-        ahead.advance(length);
-        if ahead.is_empty() {
-            (*ahead, *permit) = (BytesMut::new(), None);
+        let mut capped = (&mut self.source).take(MAX_READ as u64);
+        ready!(Pin::new(&mut capped).poll_read(cx, into))?;
+        if capped.limit() == 0 {
+            self.uncapped = UNCAPPED.try_acquire().ok();
         }
         Poll::Ready(Ok(()))
     }
