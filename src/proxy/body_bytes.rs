@@ -6,7 +6,6 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
-    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
@@ -23,8 +22,6 @@ use crate::{
 /// A smaller buffer is sent without a copy, and gives its room back all at once.
 const LARGE: usize = 2 << 20;
 const FRAME: usize = 128 << 10;
-/// A fast upload ends before small steps would help anyone.
-const SMALL_STEP_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(super) struct BodyBytes {
@@ -77,7 +74,6 @@ struct BufferedBody {
     buffer: Arc<BodyBytes>,
     /// How much has been cut off the buffer's start. The pieces' ranges still count it.
     freed: usize,
-    freed_at: Instant,
     pieces: VecDeque<Piece>,
     left: usize,
     rest: Body,
@@ -86,14 +82,7 @@ struct BufferedBody {
 impl BufferedBody {
     fn body(buffer: Arc<BodyBytes>, pieces: Vec<Piece>, rest: Body) -> Body {
         let left = pieces.iter().map(Piece::length).sum();
-        Body::from_source(Self {
-            buffer,
-            freed: 0,
-            freed_at: Instant::now(),
-            pieces: pieces.into(),
-            left,
-            rest,
-        })
+        Body::from_source(Self { buffer, freed: 0, pieces: pieces.into(), left, rest })
     }
 
     fn frame_from(&mut self, range: Range<usize>) -> Bytes {
@@ -110,16 +99,15 @@ impl BufferedBody {
         frame
     }
 
-    /// Freeing the start moves all the rest, so it is done in steps: small ones only while others wait.
+    /// Freeing the start moves all the rest, so it waits until that is the smaller half.
     fn free(&mut self, sent: usize) {
-        let Some(buffer) = Arc::get_mut(&mut self.buffer) else { return };
-        let unsent = buffer.bytes.len() - sent;
-        let is_due = sent >= unsent / 8 && self.freed_at.elapsed() >= SMALL_STEP_INTERVAL;
-        if sent >= unsent || is_due && buffer.lease.is_wanted() {
+        if let Some(buffer) = Arc::get_mut(&mut self.buffer)
+            && sent >= buffer.bytes.len() - sent
+        {
             buffer.bytes.drain(..sent);
             buffer.bytes.shrink_to_fit();
             buffer.trim();
-            (self.freed, self.freed_at) = (self.freed + sent, Instant::now());
+            self.freed += sent;
         }
     }
 }
