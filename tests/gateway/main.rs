@@ -31,6 +31,7 @@ mod ledger;
 mod library;
 mod logs;
 mod long_histories;
+mod overload;
 mod pairing;
 mod privacy;
 mod prompt_cache;
