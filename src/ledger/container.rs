@@ -22,6 +22,7 @@ pub(super) struct Container {
     pub owner: Key,
     pub first_seen: Timestamp,
     last_seen: Timestamp,
+    /// The API can restore it afterwards, so passing this is no reason to refuse a request.
     pub expires_at: Option<Timestamp>,
     busy_seconds: f64,
     /// The API has answered 404 for it.

@@ -104,7 +104,8 @@ impl Delivery {
         self.ledger.pauses.update(self.key, None, self.sent_at, transition)
     }
 
-    /// If the shared store cannot say, this replica goes by what it knows.
+    /// If the shared store cannot say, this replica goes by what it knows. So results that two replicas deliver
+    /// during an outage count twice.
     fn claim(&self, updated: Option<Updated<Pause>>, claim: impl Stored) -> Attempt {
         let Some(updated) = updated else { return Attempt::Known(false) };
         let Some(valkey) = self.ledger.valkey.as_ref().filter(|_| updated.sharing.is_some()) else {

@@ -2,6 +2,9 @@
 //!
 //! Each kind of entry has a file with its state transitions, which are pure functions. [`Store`] applies
 //! them, in memory and optionally in Valkey or Redis. Callers pass the time.
+//!
+//! A turn's key includes the request's credential, and a container's entry is given only to the credential that
+//! last used it. So one API key cannot learn another's container id.
 
 mod claim;
 mod container;

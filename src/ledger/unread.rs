@@ -57,7 +57,8 @@ impl UnreadRequests {
     }
 }
 
-/// One such request. While it lives, no pause that it may answer is counted overdue.
+/// One such request. While it lives, this replica counts no pause overdue that it may answer. Other
+/// replicas do not wait for it.
 pub struct UnreadRequest {
     ledger: Arc<Ledger>,
     scope: Scope,

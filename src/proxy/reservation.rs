@@ -2,7 +2,8 @@
 //!
 //! A body whose size is not known, because it is chunked or gzipped, takes room as it grows. Many of those
 //! could fill the budget with none complete. So together they may hold only part of it, and one at a time
-//! may outgrow that part. That one always finds room in the end.
+//! may outgrow that part. That one always finds room in the end. Their size shows only at their end, so an
+//! ordinary one can wait behind many large ones.
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,6 +27,7 @@ pub(super) struct BodyLimits {
     pub gunzip_pool: BlockingPool,
     memory: Arc<MemoryLimit>,
     budget: Arc<Budget>,
+    /// The part of it that bodies of unknown size may hold.
     growing: Arc<Budget>,
     /// A budget of one.
     outgrowing: Arc<Budget>,

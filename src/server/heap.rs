@@ -15,10 +15,11 @@ const TRIM_INTERVAL: Duration = Duration::from_secs(5);
 const WORTHWHILE: usize = 32 << 20;
 const FEW_EXCHANGES: usize = 100;
 
-/// Has the allocator release its free pages. It takes unsafe code, which only the binary has.
+/// Has the allocator release its free pages. It takes unsafe code, which only the binary has, and glibc.
 pub type TrimHeap = fn();
 
 /// A trim holds up every thread for some milliseconds, so under a steady load it runs only if memory is tight.
+/// Freed memory would then get new exchanges turned away until half of the open ones had ended.
 pub(super) async fn keep_trimmed(memory: Arc<MemoryLimit>, trim: TrimHeap) {
     let (mut trimmed_at, mut most_open) = (Instant::now(), 0);
     loop {

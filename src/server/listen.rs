@@ -34,6 +34,7 @@ use crate::{
 };
 
 const BACKLOG: u32 = 4096;
+/// hyper checks it between reads, so on a connection whose buffer has grown, up to twice as much may pass.
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 const H2_STREAMS: u32 = 1024;
 /// Past this many streams that are cancelled before the gateway has begun them, it takes the connection

@@ -1,6 +1,7 @@
 //! The shared store: Valkey or Redis, as one server or a cluster.
 //!
-//! It needs only `SET`, `MGET` and `PING`, since deployed ACLs allow no more.
+//! It needs only `SET`, `MGET` and `PING`, since deployed ACLs allow no more. That rules out scripts and
+//! transactions.
 
 mod connection;
 mod health;
@@ -140,7 +141,8 @@ impl Valkey {
             if connection.has_set_get {
                 return write.arg("GET").query_async(&mut connection).await;
             }
-            // The server runs these two back to back, unless a packet ends between them.
+            // The server runs these two back to back, unless a packet ends between them. Another replica's
+            // write can then come between, and be lost.
             let mut pipeline = redis::pipe();
             pipeline.add_command(mget::<E>(&[key])).add_command(write).ignore();
             pipeline.query_async(&mut connection).await.map(|((replaced,),)| replaced)
