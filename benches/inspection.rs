@@ -42,7 +42,7 @@ fn requests(criterion: &mut Criterion) {
             group.throughput(Throughput::BytesDecimal(text.len() as u64));
             group.bench_function(BenchmarkId::new("view", size), |bencher| {
                 bencher.iter(|| {
-                    Request::read(Document::parse(text.as_bytes()).unwrap().root()).history.blocks.len()
+                    Request::read(Document::parse(text.as_bytes()).unwrap().root()).messages.blocks.len()
                 });
             });
             group.bench_function(BenchmarkId::new("rules", size), |bencher| {

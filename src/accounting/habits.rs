@@ -20,7 +20,7 @@ pub struct Habits {
 impl Habits {
     pub fn of(request: &Request) -> Self {
         let forced = request.forced_tool().and_then(|name| Some(sanitize(&name.name()?)));
-        let answer = request.history.answer();
+        let answer = request.messages.answer();
         let results = answer.iter().filter(|block| block.kind == BlockKind::Result).count();
         Self {
             parallel_disabled: request.parallel_disabled().is_some(),
@@ -28,10 +28,10 @@ impl Habits {
                 .or(request.chooses("any").then_some(Name::const_new(ANY_TOOL)))
                 .unwrap_or_default(),
             text_after_results: results > 0
-                && (results < answer.len() || request.history.answer_system.is_some()),
+                && (results < answer.len() || request.messages.answer_system.is_some()),
             code_tool_conflict: request.toolbox.tools.iter().any(Tool::conflicts_with_code_tool),
             follows_up: results == 0
-                && (request.continues_thread() || request.history.last_assistant_turn().is_some()),
+                && (request.continues_thread() || request.messages.last_assistant_turn().is_some()),
         }
     }
 }

@@ -285,7 +285,7 @@ mod tests {
         let document = Document::parse(text.as_bytes()).unwrap();
         let request = Request::read(document.root());
         let mut totals = ConversationTotals::default();
-        totals.extend(request.history.steps());
+        totals.extend(request.messages.steps());
         RequestSummary {
             looks_valid: true,
             toolbox: Some(request.toolbox.clone()),

@@ -25,7 +25,7 @@ use tower::BoxError;
 
 use self::source::{HistorySource, SourceFlags};
 use crate::{
-    config::{App, Mode, Settings, SettingsError, Sources},
+    config::{AppSettings, Mode, Settings, SettingsError, Sources},
     history::{Dimension, Period, parse_time},
     rules::{self, Levels},
     server,
@@ -171,7 +171,7 @@ fn levels_of(settings: &Settings, app: Option<&str>) -> Result<Levels, BadInput>
         })
     };
     // `server.mode` does not apply: it could make every check pass.
-    Ok(settings.enforcement(app.map(named).transpose()?.unwrap_or(&App::default()), Mode::Enforce).1)
+    Ok(settings.enforcement(app.map(named).transpose()?.unwrap_or(&AppSettings::default()), Mode::Enforce).1)
 }
 
 fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxError> {

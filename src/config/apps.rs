@@ -11,7 +11,7 @@ const FINGERPRINT_DIGITS: usize = 16;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct App {
+pub(crate) struct AppSettings {
     /// Empty for none.
     pub team: String,
     /// `None` follows `server.mode`.
@@ -47,7 +47,7 @@ fn fingerprints<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String
 }
 
 /// Each key or certificate that two apps list: the setting that repeats it, and the mistake.
-pub(super) fn listed_twice(apps: &BTreeMap<String, App>) -> Vec<([&str; 3], String)> {
+pub(super) fn listed_twice(apps: &BTreeMap<String, AppSettings>) -> Vec<([&str; 3], String)> {
     let (mut owners, mut mistakes) = (BTreeMap::new(), Vec::new());
     for (name, app) in apps {
         for (setting, items) in [("keys", &app.keys), ("certificates", &app.certificates)] {

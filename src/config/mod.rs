@@ -16,7 +16,7 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use apps::App;
+pub(crate) use apps::AppSettings;
 use bytesize::ByteSize;
 pub use history_url::{HistoryLocation, HistoryUrl};
 pub use postgres_url::{PostgresHost, PostgresUrl, Verification};
@@ -46,7 +46,7 @@ pub struct Settings {
     pub(crate) log: LogSettings,
     pub(crate) prices: Prices,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) apps: BTreeMap<String, App>,
+    pub(crate) apps: BTreeMap<String, AppSettings>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -231,7 +231,7 @@ impl Default for Settings {
 
 impl Settings {
     /// The mode of an app, and the levels that apply to it in that mode.
-    pub(crate) fn enforcement(&self, app: &App, default_mode: Mode) -> (Mode, Levels) {
+    pub(crate) fn enforcement(&self, app: &AppSettings, default_mode: Mode) -> (Mode, Levels) {
         let mut rules = self.rules.clone();
         rules.extend(app.rules.clone());
         match app.mode.unwrap_or(default_mode) {

@@ -10,7 +10,7 @@ use std::{
 
 use toml::{Table, Value};
 
-use super::{App, Settings, conflicts};
+use super::{AppSettings, Settings, conflicts};
 use crate::rules::{self, Level};
 
 const ENV_PREFIX: &str = "PTC_GATEWAY__";
@@ -204,7 +204,7 @@ impl GivenValue {
         let mut table = if is_of_app { Table::new() } else { defaults.clone() };
         place(&mut table, &self.path[usize::from(is_of_app)..], value.clone())?;
         let parsed = match is_of_app {
-            true => table.try_into::<BTreeMap<String, App>>().map(drop),
+            true => table.try_into::<BTreeMap<String, AppSettings>>().map(drop),
             false => table.try_into::<Settings>().map(drop),
         };
         parsed.map_err(|error| message(&error))

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::attribution::Apps;
 use crate::{
     accounting::{Prices, trial::Trial},
-    config::{App, Mode, Settings},
+    config::{AppSettings, Mode, Settings},
     rules::Levels,
     wire::{Name, sanitize},
 };
@@ -33,7 +33,7 @@ pub(super) struct Offer {
 }
 
 impl Offer {
-    fn new(name: &Name, app: &App) -> Option<Self> {
+    fn new(name: &Name, app: &AppSettings) -> Option<Self> {
         let trial = app.trial.as_ref()?;
         let tools = trial.tools.iter().map(Name::new).collect();
         let definition = Trial::new(name.clone(), Name::new(&trial.name), trial.to?, tools);
@@ -55,7 +55,7 @@ impl Policy {
         Self {
             prices: settings.prices.clone(),
             apps: Apps::new(settings),
-            general: enforcement(&App::default(), None),
+            general: enforcement(&AppSettings::default(), None),
             by_app: by_app.collect(),
         }
     }

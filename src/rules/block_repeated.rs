@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    for (block, fault) in context.request.history.faults() {
+    for (block, fault) in context.request.messages.faults() {
         if let Fault::Repeated = fault {
             let what = if block.kind.is_call() { "call" } else { "result of the call" };
             report.add(block.node, format_args!("The {what} {} is already in the history", CallId(block)));

@@ -26,7 +26,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    for (block, fault) in context.request.history.faults() {
+    for (block, fault) in context.request.messages.faults() {
         if let Fault::WrongRole = fault {
             let role = if block.by_assistant { "assistant" } else { "user" };
             report.add(

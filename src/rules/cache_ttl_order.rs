@@ -52,7 +52,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
         if let Some(last) = previous.replace(marker)
             && (last.place, last.lifetime) == (MarkerPlace::Block, Lifetime::OneHour)
             && (marker.place, marker.lifetime) == (MarkerPlace::TopLevel, Lifetime::FiveMinutes)
-            && is_last_to_take_one(&context.request.history, last.holder)
+            && is_last_to_take_one(&context.request.messages, last.holder)
         {
             report.add(marker.value(), "This five-minute cache marker falls on a block with a one-hour one");
         }
@@ -60,18 +60,18 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
 }
 
 /// Whether the top-level marker is sure to step back over all that follows this block.
-fn is_last_to_take_one(history: &Messages, block: Node) -> bool {
+fn is_last_to_take_one(messages: &Messages, block: Node) -> bool {
     let is_later = |node: Node| node.id() > block.id();
     let is_from_code = |block: &Block| block.caller == Caller::Code;
     let cannot_take = |block: &Block| {
         is_from_code(block)
-            || history.partner(block).is_some_and(is_from_code)
+            || messages.partner(block).is_some_and(is_from_code)
             || block.type_name().ends_with("thinking")
             || block.node.get("text").is_some_and(|text| text.is(""))
     };
-    let messages = history.messages.into_iter().flat_map(Node::items);
-    let mut system = (messages.filter(|message| message.get("role").is_some_and(|role| role.is("system"))))
+    let listed = messages.list.into_iter().flat_map(Node::items);
+    let mut system = (listed.filter(|message| message.get("role").is_some_and(|role| role.is("system"))))
         .filter_map(|message| message.get("content"));
-    history.blocks.iter().rev().take_while(|later| is_later(later.node)).all(cannot_take)
+    messages.blocks.iter().rev().take_while(|later| is_later(later.node)).all(cannot_take)
         && !system.any(|content| is_later(content.items().last().unwrap_or(content)))
 }

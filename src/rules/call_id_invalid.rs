@@ -30,10 +30,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
-    for block in history.blocks.iter().filter(|block| block.has_invalid_id) {
+    let messages = &context.request.messages;
+    for block in messages.blocks.iter().filter(|block| block.has_invalid_id) {
         report.add_unsure_if(
-            history.is_compacted(block.node),
+            messages.is_compacted(block.node),
             block.id().unwrap_or(block.node),
             format_args!("The id {} does not match [a-zA-Z0-9_-]+", CallId(block)),
         );

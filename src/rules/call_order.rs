@@ -42,17 +42,17 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     let mut last_reported = None;
-    for (call, fault) in history.faults() {
+    for (call, fault) in messages.faults() {
         let Fault::BeforeServerResult(index) = fault else { continue };
         // Then its result is lost, and that is why the two responses have run together.
         if call.lacks_result() {
             continue;
         }
-        let result = &history.blocks[index as usize];
+        let result = &messages.blocks[index as usize];
         let is_within_pair =
-            history.partner(result).is_some_and(|server_call| server_call.node.id() < call.node.id());
+            messages.partner(result).is_some_and(|server_call| server_call.node.id() < call.node.id());
         let problem = format_args!(
             "The call {} comes before the result of the server's call {}",
             CallId(call),

@@ -29,28 +29,28 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let RuleContext { request, answers, .. } = context;
-    let history = &request.history;
-    if history.last_assistant_turn().is_none() {
+    let messages = &request.messages;
+    if messages.last_assistant_turn().is_none() {
         // A thread's continuation, whose calls only the ledger knows.
         for call in answers.calls.iter().filter(|call| !call.programmatic && call.result.is_none()) {
             let problem =
                 format_args!("The call {} to {} has no result", Quoted(&call.id), Quoted(&call.tool));
-            let unsure = answers.doubtful || !history.is_answered;
-            report.add_unsure_if(unsure, history.answer_message.unwrap_or(call.at), problem);
+            let unsure = answers.doubtful || !messages.is_answered;
+            report.add_unsure_if(unsure, messages.answer_message.unwrap_or(call.at), problem);
         }
         return;
     }
 
-    let last_turn = history.last_assistant_turn_number();
-    for call in history
+    let last_turn = messages.last_assistant_turn_number();
+    for call in messages
         .since_compaction()
         .iter()
         .filter(|block| block.kind == BlockKind::Call && block.lacks_result())
     {
         let is_last = Some(call.turn) == last_turn;
-        let is_open = is_last && !history.is_answered;
+        let is_open = is_last && !messages.is_answered;
         let is_pending =
-            is_last && history.is_answered && call.is_programmatic_call() && !answers.code_has_ended;
+            is_last && messages.is_answered && call.is_programmatic_call() && !answers.code_has_ended;
         // A resumed turn goes on where it was cut off.
         let is_resumed = is_open && request.root.given("resumption").is_some();
         if !is_pending && !is_resumed {

@@ -34,7 +34,7 @@ pub static RULE: Rule = Rule {
 const PROBLEM: &str = "A replayed block has a null caller";
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    for block in context.request.history.blocks.iter().filter(|block| block.caller == Caller::Null) {
+    for block in context.request.messages.blocks.iter().filter(|block| block.caller == Caller::Null) {
         let at = block.node.get("caller").unwrap_or(block.node);
         match block.kind {
             BlockKind::Call | BlockKind::ServerCall | BlockKind::ServerResult => {

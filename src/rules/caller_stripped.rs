@@ -37,22 +37,24 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     let from_code: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
         let seen = context.prior.pending_calls.into_iter();
         let ids = seen.flat_map(|seen| seen.programmatic().map(|call| &call.id).chain(&seen.unfinished));
         ids.map(|id| id.as_str()).collect()
     });
-    let last_turn = history.last_assistant_turn_number();
+    let last_turn = messages.last_assistant_turn_number();
     let others = context.prior.pending_calls.map_or(0, |seen| seen.calls.len().saturating_sub(1));
-    let first_turn = history.calls_split_off().take(others).last().map(|call| call.turn).or(last_turn);
-    for call in
-        history.since_compaction().iter().filter(|block| block.kind.is_call() && block.caller != Caller::Code)
+    let first_turn = messages.calls_split_off().take(others).last().map(|call| call.turn).or(last_turn);
+    for call in messages
+        .since_compaction()
+        .iter()
+        .filter(|block| block.kind.is_call() && block.caller != Caller::Code)
     {
         let was_seen = first_turn.is_some_and(|first| call.turn >= first)
             && !from_code.is_empty()
             && call.call_id().is_some_and(|id| from_code.contains(&*id));
-        if was_seen || stands_where_only_code_calls(history, call) {
+        if was_seen || stands_where_only_code_calls(messages, call) {
             let problem = format_args!("Code made the call {}, and its caller is gone", CallId(call));
             report.add_unsure_if(!was_seen, call.node, problem);
         }
@@ -60,7 +62,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
 }
 
 /// In a script's first turn, the model may have made a call beside it. But then the script ends first.
-fn stands_where_only_code_calls(history: &Messages, call: &Block) -> bool {
-    let ends_in_script = || history.partner(call).is_some_and(|result| result.in_script != InScript::No);
+fn stands_where_only_code_calls(messages: &Messages, call: &Block) -> bool {
+    let ends_in_script = || messages.partner(call).is_some_and(|result| result.in_script != InScript::No);
     call.may_have_lost_caller() && (call.in_script == InScript::LaterTurn || ends_in_script())
 }

@@ -56,17 +56,17 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
             _ => Edit::set(request.root, "container", &id),
         };
         report.add_with_repair(answers.doubtful || !answers.resumes_code(), at, PROBLEM, [edit]);
-    } else if answers.has_unfinished_code() && (answers.resumes_code() || has_made_calls(&request.history)) {
+    } else if answers.has_unfinished_code() && (answers.resumes_code() || has_made_calls(&request.messages)) {
         let unsure = answers.doubtful || !answers.has_pending() || context.prior.is_inconclusive;
         report.add_unsure_if(unsure, at, PROBLEM);
     }
 }
 
 /// A script that has called nothing yet can start in a fresh container.
-fn has_made_calls(history: &Messages) -> bool {
-    let Some(script) = history.unfinished_scripts().next() else { return false };
+fn has_made_calls(messages: &Messages) -> bool {
+    let Some(script) = messages.unfinished_scripts().next() else { return false };
     let is_from_code = |block: &Block| {
         block.caller == Caller::Code || block.may_have_lost_caller() && block.in_script == InScript::LaterTurn
     };
-    history.open_turns().iter().any(|block| block.node.id() > script.node.id() && is_from_code(block))
+    messages.open_turns().iter().any(|block| block.node.id() > script.node.id() && is_from_code(block))
 }

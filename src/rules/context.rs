@@ -99,7 +99,7 @@ impl<'a> RuleContext<'a> {
         let request = self.request;
         self.prior
             .pending_calls
-            .filter(|_| request.continues_thread() && request.history.last_assistant_turn().is_none())
+            .filter(|_| request.continues_thread() && request.messages.last_assistant_turn().is_none())
     }
 
     /// The ledger's entry for the unfinished code that this request goes on with.

@@ -35,12 +35,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
-    for result in history.blocks.iter().filter(|block| block.is_empty_error) {
+    let messages = &context.request.messages;
+    for result in messages.blocks.iter().filter(|block| block.is_empty_error) {
         let flag = result.node.get("is_error").filter(|flag| flag.is_true());
         report
             .add_unsure_if(
-                flag.is_none() || history.is_compacted(result.node),
+                flag.is_none() || messages.is_compacted(result.node),
                 flag.unwrap_or(result.node),
                 format_args!("The result for {} is an error with no content", CallId(result)),
             )

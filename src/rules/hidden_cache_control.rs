@@ -55,22 +55,22 @@ pub static RULE: Rule = Rule {
 const PROBLEM: &str = "A call from code, or its result, has cache_control";
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     // A thread's continuation holds results whose calls only the ledger knows.
     let on_thread: LazyCell<HashSet<_>, _> =
         LazyCell::new(|| context.answers.pending().filter_map(|call| call.result).map(Node::id).collect());
     let is_hidden = |marker: &Marker| {
-        marker.block.map(|index| &history.blocks[index as usize]).is_some_and(|block| {
-            history.is_hidden(block)
+        marker.block.map(|index| &messages.blocks[index as usize]).is_some_and(|block| {
+            messages.is_hidden(block)
                 || context.previous_on_thread().is_some() && on_thread.contains(&block.node.id())
         })
     };
-    if !history.markers.iter().any(is_hidden) {
+    if !messages.markers.iter().any(is_hidden) {
         return;
     }
 
     for marker in
-        history.markers.iter().filter(|marker| is_hidden(marker) && history.is_compacted(marker.holder))
+        messages.markers.iter().filter(|marker| is_hidden(marker) && messages.is_compacted(marker.holder))
     {
         report.add_unsure_if(true, marker.value(), PROBLEM);
     }

@@ -16,7 +16,7 @@ const FIVE_MINUTES: &str = r#"{"type":"ephemeral"}"#;
 /// The edits that put `hidden` on other blocks. `kept` are the request's other markers. Both are in order.
 pub(super) fn place(context: &RuleContext, hidden: &[Marker], kept: &[Marker]) -> Vec<Edit> {
     let Some(room) = MAX_MARKERS.checked_sub(kept.len()) else { return Vec::new() };
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     let targets = targets(context);
 
     let mut moves: Vec<(u32, Marker)> = Vec::new();
@@ -33,7 +33,7 @@ pub(super) fn place(context: &RuleContext, hidden: &[Marker], kept: &[Marker]) -
     if kept.iter().any(|marker| marker.place == MarkerPlace::TopLevel) {
         // The top-level marker lands on the last block, and the API refuses another lifetime there.
         let last_text =
-            history.blocks.iter().rposition(|block| block.node.text_len().is_some_and(|length| length > 0));
+            messages.blocks.iter().rposition(|block| block.node.text_len().is_some_and(|length| length > 0));
         let last = targets.last().copied().max(last_text.map(|index| index as u32));
         moves.retain(|&(target, _)| Some(target) != last);
     }
@@ -41,7 +41,7 @@ pub(super) fn place(context: &RuleContext, hidden: &[Marker], kept: &[Marker]) -
     let (mut edits, mut has_moved_short) = (Vec::new(), false);
     // The last ones cover the most.
     for &(target, marker) in &moves[moves.len().saturating_sub(room)..] {
-        let block = history.blocks[target as usize].node;
+        let block = messages.blocks[target as usize].node;
         let is_earlier = |other: &Marker| match other.place {
             MarkerPlace::Head => true,
             MarkerPlace::Block | MarkerPlace::Part => other.holder.id() < block.id(),
@@ -65,7 +65,7 @@ pub(super) fn place(context: &RuleContext, hidden: &[Marker], kept: &[Marker]) -
 
 /// The indexes of the blocks that the model is sure to read, and that can take a marker.
 fn targets(context: &RuleContext) -> Vec<u32> {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     let seen = |programmatic| -> HashSet<&str> {
         let calls = context.prior.pending_calls.into_iter().flat_map(|seen| &seen.calls);
         calls.filter(|call| call.programmatic == programmatic).map(|call| call.id.as_str()).collect()
@@ -79,7 +79,7 @@ fn targets(context: &RuleContext) -> Vec<u32> {
         // On a thread, only the ledger knows a result's call.
         kind if kind.is_result() => {
             block.caller != Caller::Code
-                && history.partner(block).map_or_else(|| is_in(&direct, block), is_models)
+                && messages.partner(block).map_or_else(|| is_in(&direct, block), is_models)
         }
         BlockKind::Compaction => block.node.given("content").is_some(),
         BlockKind::Upload => true,
@@ -91,6 +91,6 @@ fn targets(context: &RuleContext) -> Vec<u32> {
             kind => matches!(kind, "image" | "document" | "search_result"),
         },
     };
-    let blocks = history.since_compaction().iter().zip(history.before_compaction().len() as u32..);
+    let blocks = messages.since_compaction().iter().zip(messages.before_compaction().len() as u32..);
     blocks.filter(|(block, _)| can_take(block)).map(|(_, index)| index).collect()
 }

@@ -35,9 +35,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     // Where paused code is answered, the user's blocks are a matter for `results-only`.
-    let covered_from = history.answer_message.filter(|_| context.answers.resumes_code()).map(Node::id);
+    let covered_from = messages.answer_message.filter(|_| context.answers.resumes_code()).map(Node::id);
     let is_covered = |by: Interruption| {
         by.kind == InterruptionKind::User && covered_from.is_some_and(|from| by.at.id() > from)
     };
@@ -62,20 +62,20 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
             }
         };
 
-    for (result, fault) in history.faults() {
+    for (result, fault) in messages.faults() {
         if let Fault::Split(by) = fault {
             add(&CallId(result), result.kind.is_servers(), by, Some(result.node));
         }
     }
-    for (call, by) in history.waiting_calls() {
+    for (call, by) in messages.waiting_calls() {
         add(&CallId(call), true, by, None);
     }
 
     // A thread's continuation, whose calls only the ledger knows.
     let Some(previous) = context.previous_on_thread() else { return };
-    let spoken = history.answer().iter().find(|block| !block.kind.is_result());
+    let spoken = messages.answer().iter().find(|block| !block.kind.is_result());
     let spoken = spoken.map(|block| Interruption { at: block.node, kind: InterruptionKind::User });
-    let system = history.answer_system.map(|at| Interruption { at, kind: InterruptionKind::System });
+    let system = messages.answer_system.map(|at| Interruption { at, kind: InterruptionKind::System });
     let Some(first) = spoken.into_iter().chain(system).min_by_key(|by| by.at.id()) else { return };
     for call in &context.answers.calls {
         if call.result.is_some_and(|result| result.id() > first.at.id()) {

@@ -59,7 +59,7 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let Some(toolbox) = context.toolbox() else { return };
     // Only for a tool that the gateway knows is it certain how its calls are named.
-    let server_calls = (context.request.history.waiting_calls().map(|(call, _)| call))
+    let server_calls = (context.request.messages.waiting_calls().map(|(call, _)| call))
         .filter(|call| call.kind == BlockKind::ServerCall && result_type(call).is_some());
     let mut server_calls = server_calls.peekable();
     if !context.answers.has_pending() && server_calls.peek().is_none() {

@@ -43,11 +43,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     for call in context.answers.pending().filter(|call| call.result.is_none() && !call.is_skipped) {
         report.add_unsure_if(
-            context.answers.doubtful || !history.is_answered,
-            history.answer_message.unwrap_or(call.at),
+            context.answers.doubtful || !messages.is_answered,
+            messages.answer_message.unwrap_or(call.at),
             format_args!("The call {} to {} has no result", Quoted(&call.id), Quoted(&call.tool)),
         );
     }

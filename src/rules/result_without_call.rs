@@ -34,7 +34,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     let request = context.request;
     let on_thread = request.continues_thread();
     let previous_calls = LazyCell::new(|| previous_calls(context));
-    for (result, _) in request.history.faults().filter(|(_, fault)| matches!(fault, Fault::NoCall)) {
+    for (result, _) in request.messages.faults().filter(|(_, fault)| matches!(fault, Fault::NoCall)) {
         let is_unknown = |calls: &HashSet<&str>| result.call_id().is_none_or(|id| !calls.contains(&*id));
         if !on_thread || result.kind == BlockKind::Result && previous_calls.as_ref().is_some_and(is_unknown) {
             let problem = format_args!("No call {} comes before this result", CallId(result));

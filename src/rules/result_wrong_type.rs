@@ -28,10 +28,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    for (block, fault) in context.request.history.faults() {
+    for (block, fault) in context.request.messages.faults() {
         if let Fault::WrongType = fault {
             let expected =
-                context.request.history.partner(block).and_then(result_type).unwrap_or("another type");
+                context.request.messages.partner(block).and_then(result_type).unwrap_or("another type");
             let problem = format_args!(
                 "The call {} needs {expected}, not {}",
                 CallId(block),

@@ -49,7 +49,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
         return;
     }
     let unsure = context.answers.doubtful || !context.answers.has_pending();
-    for block in context.request.history.answer().iter().filter(|block| block.kind != BlockKind::Result) {
+    for block in context.request.messages.answer().iter().filter(|block| block.kind != BlockKind::Result) {
         let what = match block.node.get("type").and_then(Node::text) {
             Some(kind) => format!("a {} block", Quoted(kind)),
             None => "plain content".to_owned(),

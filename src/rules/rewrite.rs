@@ -90,7 +90,7 @@ impl<'t> Rewrite<'t> {
         let forces_code = request.forced_tool().is_some_and(|name| name.is("code_execution"));
         request.toolbox.tools.iter().any(|tool| tool.is_programmatic() && !self.applies_to(tool))
             || request.container.is_some_and(|container| !container.is_null())
-            || request.history.blocks.iter().any(|block| block.kind == BlockKind::Upload)
+            || request.messages.blocks.iter().any(|block| block.kind == BlockKind::Upload)
             || forces_code
     }
 

@@ -41,16 +41,16 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
+    let messages = &context.request.messages;
     // A thread holds blocks that its continuation does not repeat.
     if !context.request.continues_thread() {
-        for &script in &history.orphans {
+        for &script in &messages.orphans {
             let id = Quoted(script.text().unwrap_or_default());
             report.add(script, format_args!("The code {id} that made this call is not in the history"));
         }
     }
 
-    for call in history.lost_results() {
+    for call in messages.lost_results() {
         report.add(call.node, format_args!("The server's call to {} has no result", Quoted(call.tool())));
     }
 }

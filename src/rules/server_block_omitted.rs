@@ -32,14 +32,14 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    let history = &context.request.history;
-    let Some((seen, message)) = context.prior.server_blocks.zip(history.last_assistant_message) else {
+    let messages = &context.request.messages;
+    let Some((seen, message)) = context.prior.server_blocks.zip(messages.last_assistant_message) else {
         return;
     };
     // From the end, where they nearly always are.
     let mut finished: HashSet<&str> = seen.finished.iter().map(|id| id.as_str()).collect();
     let mut waiting: HashSet<&str> = seen.waiting.iter().map(|id| id.as_str()).collect();
-    for block in history.blocks.iter().rev() {
+    for block in messages.blocks.iter().rev() {
         if finished.is_empty() && waiting.is_empty() {
             return;
         }
@@ -52,8 +52,8 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     }
 
     // What the API refuses is a matter for `server-block-lost`.
-    let lost = history.lost_results().filter_map(|call| call.call_id());
-    for id in lost.chain(history.orphans.iter().filter_map(|script| script.text())) {
+    let lost = messages.lost_results().filter_map(|call| call.call_id());
+    for id in lost.chain(messages.orphans.iter().filter_map(|script| script.text())) {
         finished.remove(&*id);
         waiting.remove(&*id);
     }

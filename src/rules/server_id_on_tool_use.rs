@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
-    for (block, fault) in context.request.history.faults() {
+    for (block, fault) in context.request.messages.faults() {
         if let Fault::ServerId = fault {
             report.add(block.node, format_args!("The server's call {} has the type tool_use", CallId(block)));
         }

@@ -37,28 +37,28 @@ pub struct Answers<'a> {
 impl<'a> Answers<'a> {
     /// `previous` is what the response before left open. Only a thread's continuation needs it.
     pub fn of(request: &Request<'a>, previous: Option<&'a PendingCalls>) -> Self {
-        let history = &request.history;
-        let mut answers = match (history.last_assistant_turn(), &request.thread, previous) {
+        let messages = &request.messages;
+        let mut answers = match (messages.last_assistant_turn(), &request.thread, previous) {
             (Some(turn), ..) => Self::of_history(request, turn),
             (None, &Thread::Continue { at, .. }, Some(pending_calls)) => {
                 Self::of_thread(request, pending_calls, at)
             }
             _ => Self::default(),
         };
-        answers.doubtful |= history.answer_system.is_some();
+        answers.doubtful |= messages.answer_system.is_some();
         answers
     }
 
     fn of_history(request: &Request<'a>, turn: &[Block<'a>]) -> Self {
-        let history = &request.history;
+        let messages = &request.messages;
         let mut answers = Self::default();
         // The ids of the scripts whose calls these are, until they end. It is empty where `caller` is gone.
         let (mut calling_scripts, mut has_code_calls) = (HashSet::default(), false);
         for block in turn.iter().filter(|block| block.state != CallState::Invalid) {
-            let partner = history.partner(block);
+            let partner = messages.partner(block);
             let programmatic = block.caller == Caller::Code;
             match block.kind {
-                BlockKind::Call if history.is_answered => {
+                BlockKind::Call if messages.is_answered => {
                     let Some(id) = block.call_id() else { continue };
                     if block.may_be_from_code() {
                         let script =
@@ -89,7 +89,7 @@ impl<'a> Answers<'a> {
                 _ => {}
             }
         }
-        answers.scripts = history.unfinished_scripts().filter_map(Block::call_id).collect();
+        answers.scripts = messages.unfinished_scripts().filter_map(Block::call_id).collect();
         answers.code_has_ended = has_code_calls
             && calling_scripts.is_empty()
             && answers.scripts.is_empty()
@@ -99,7 +99,7 @@ impl<'a> Answers<'a> {
 
     fn of_thread(request: &Request<'a>, pending_calls: &'a PendingCalls, at: Node<'a>) -> Self {
         // Backwards, so that an async call keeps its first result.
-        let results: HashMap<_, _> = (request.history.answer().iter().rev())
+        let results: HashMap<_, _> = (request.messages.answer().iter().rev())
             .filter(|block| block.kind == BlockKind::Result)
             .filter_map(|block| Some((block.call_id()?, block.node)))
             .collect();

@@ -72,14 +72,14 @@ impl<'a> Request<'a> {
     /// All of them, also those before a compaction.
     pub fn markers(&self) -> impl Iterator<Item = Marker<'a>> {
         let outer = |place| self.outer_markers.iter().filter(move |marker| marker.place == place);
-        outer(MarkerPlace::Head).chain(&self.history.markers).chain(outer(MarkerPlace::TopLevel)).copied()
+        outer(MarkerPlace::Head).chain(&self.messages.markers).chain(outer(MarkerPlace::TopLevel)).copied()
     }
 
     /// Those that the API still reads.
     pub fn live_markers(&self) -> impl Iterator<Item = Marker<'a>> {
         self.markers().filter(|marker| {
             matches!(marker.place, MarkerPlace::Head | MarkerPlace::TopLevel)
-                || !self.history.is_compacted(marker.holder)
+                || !self.messages.is_compacted(marker.holder)
         })
     }
 }

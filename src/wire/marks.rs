@@ -118,7 +118,7 @@ impl RequestMarks {
             Self { shown, is_first: false, has_unique_marks: true, app, conversation, on_thread, text };
         match &request.thread {
             Thread::Continue { previous, .. } => marks.shown.push(marks.of_id(previous)),
-            _ => marks.read(&request.history.blocks),
+            _ => marks.read(&request.messages.blocks),
         }
         marks
     }

@@ -18,7 +18,7 @@ const MAX_SPLIT_OFF: usize = 256;
 
 #[derive(Default)]
 pub struct Messages<'a> {
-    pub messages: Option<Node<'a>>,
+    pub list: Option<Node<'a>>,
     /// The user's and the assistant's blocks. `system` messages are skipped.
     pub blocks: Vec<Block<'a>>,
     last_assistant: Option<Range<usize>>,
@@ -53,12 +53,12 @@ impl<'a> Messages<'a> {
         let blocks = messages.map_or(0, |messages| (messages.values() / 6).min(4096));
         let mut builder =
             MessagesBuilder { pairing: Pairing::with_capacity(blocks / 3), ..MessagesBuilder::default() };
-        builder.history.blocks.reserve(blocks);
+        builder.messages.blocks.reserve(blocks);
         for message in messages.into_iter().flat_map(Node::items) {
             builder.message(message);
         }
         let response_turn = builder.turn + u32::from(!builder.by_assistant);
-        Self { messages, findings: builder.pairing.findings, response_turn, ..builder.history }
+        Self { list: messages, findings: builder.pairing.findings, response_turn, ..builder.messages }
     }
 
     fn add_tool_change(&mut self, change: Node<'a>, block: Option<u32>) {
@@ -189,7 +189,7 @@ fn first_open_block(blocks: &[Block]) -> usize {
 
 #[derive(Default)]
 struct MessagesBuilder<'a> {
-    history: Messages<'a>,
+    messages: Messages<'a>,
     pairing: Pairing<'a>,
     turn: u32,
     by_assistant: bool,
@@ -204,13 +204,13 @@ impl<'a> MessagesBuilder<'a> {
             Some(b"user") => false,
             // An unknown role is treated like `system`: findings that depend on it become unsure.
             _ => {
-                self.history.answer_system.get_or_insert(message);
-                self.pairing.system_message(&self.history.blocks, message);
+                self.messages.answer_system.get_or_insert(message);
+                self.pairing.system_message(&self.messages.blocks, message);
                 for block in blocks {
                     if is_tool_change(&block) {
-                        self.history.add_tool_change(block, None);
+                        self.messages.add_tool_change(block, None);
                     }
-                    self.history.markers.extend(Marker::new(
+                    self.messages.markers.extend(Marker::new(
                         block,
                         block.get("cache_control"),
                         MarkerPlace::Block,
@@ -221,7 +221,7 @@ impl<'a> MessagesBuilder<'a> {
             }
         };
 
-        let start = self.history.blocks.len();
+        let start = self.messages.blocks.len();
         let continues = std::mem::replace(&mut self.by_assistant, by_assistant) == by_assistant;
         self.turn += u32::from(!continues);
         let plain = content.filter(|content| content.kind() == Kind::String);
@@ -229,22 +229,22 @@ impl<'a> MessagesBuilder<'a> {
             self.block(block);
         }
 
-        let history = &mut self.history;
-        history.is_answered = !by_assistant;
+        let messages = &mut self.messages;
+        messages.is_answered = !by_assistant;
         if by_assistant {
             let first =
-                |kind| history.blocks[start..].iter().find(|block| block.kind == kind)?.node.get("id");
-            history.first_call = history
+                |kind| messages.blocks[start..].iter().find(|block| block.kind == kind)?.node.get("id");
+            messages.first_call = messages
                 .first_call
                 .or_else(|| first(BlockKind::Call).or_else(|| first(BlockKind::ServerCall)));
-            let earlier = history.last_assistant.take().filter(|_| continues);
+            let earlier = messages.last_assistant.take().filter(|_| continues);
             let start = earlier.map_or(start, |turn| turn.start);
-            history.last_assistant = Some(start..history.blocks.len());
-            history.last_assistant_message = Some(message);
-            history.answer_system = None;
-            history.answer_message = None;
+            messages.last_assistant = Some(start..messages.blocks.len());
+            messages.last_assistant_message = Some(message);
+            messages.answer_system = None;
+            messages.answer_message = None;
         } else {
-            history.answer_message.get_or_insert(message);
+            messages.answer_message.get_or_insert(message);
         }
     }
 
@@ -260,7 +260,7 @@ impl<'a> MessagesBuilder<'a> {
             "cache_control",
             "source",
         ]);
-        let (history, kind) = (&mut self.history, BlockKind::of(kind));
+        let (messages, kind) = (&mut self.messages, BlockKind::of(kind));
         let has_failed =
             is_error.is_some_and(Node::is_true) || status.is_some_and(|status| status.is("failed"));
         let block = Block {
@@ -277,34 +277,34 @@ impl<'a> MessagesBuilder<'a> {
             partner: None,
         };
 
-        let index = Some(history.blocks.len() as u32);
+        let index = Some(messages.blocks.len() as u32);
         for_each_part([content, source], &mut |part| {
-            history.markers.extend(Marker::new(part.node, part.cache_control, MarkerPlace::Part, index));
-            history.tool_references.extend(part.referenced_tool);
+            messages.markers.extend(Marker::new(part.node, part.cache_control, MarkerPlace::Part, index));
+            messages.tool_references.extend(part.referenced_tool);
         });
 
         if block.caller == Caller::Code
             && let Some(script) = caller.and_then(|caller| caller.get("tool_id"))
             && self.pairing.lacks_call(script)
         {
-            history.orphans.push(script);
+            messages.orphans.push(script);
         }
         match kind {
             BlockKind::Compaction => {
                 if node.given("content").is_some() {
-                    history.compacted = history.blocks.len();
-                    history.orphans.clear();
-                    history.tool_references.clear();
-                    self.pairing.compact(history.compacted as u32);
+                    messages.compacted = messages.blocks.len();
+                    messages.orphans.clear();
+                    messages.tool_references.clear();
+                    self.pairing.compact(messages.compacted as u32);
                 }
                 let changes = node.get("tool_changes").into_iter().flat_map(Node::items);
-                history.tool_changes.extend(changes.filter(is_tool_change));
+                messages.tool_changes.extend(changes.filter(is_tool_change));
             }
-            BlockKind::ToolChange => history.add_tool_change(node, index),
+            BlockKind::ToolChange => messages.add_tool_change(node, index),
             _ => {}
         }
-        history.markers.extend(Marker::new(node, cache_control, MarkerPlace::Block, index));
-        self.pairing.push(&mut history.blocks, block, Ids { id, answers, status });
+        messages.markers.extend(Marker::new(node, cache_control, MarkerPlace::Block, index));
+        self.pairing.push(&mut messages.blocks, block, Ids { id, answers, status });
     }
 }
 

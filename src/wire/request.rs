@@ -43,7 +43,7 @@ pub struct Request<'a> {
     pub listed: Vec<Definition<'a>>,
     /// Those of the toolbox, in its order, where additions or removals set it apart from `listed`.
     folded: Option<Vec<Definition<'a>>>,
-    pub history: Messages<'a>,
+    pub messages: Messages<'a>,
     /// The cache markers on `tools`, on `system` and at the top level.
     pub(super) outer_markers: Vec<Marker<'a>>,
 }
@@ -101,12 +101,12 @@ impl<'a> Request<'a> {
             knows_all_tools,
             listed,
             folded: None,
-            history: Messages::read(messages),
+            messages: Messages::read(messages),
             outer_markers: Vec::new(),
         };
         request.outer_markers = request.read_outer_markers(system, cache_control);
         request.fold_tool_changes();
-        request.history.resolve_callers(&request.toolbox);
+        request.messages.resolve_callers(&request.toolbox);
         request
     }
 
@@ -130,9 +130,9 @@ impl<'a> Request<'a> {
     }
 
     fn fold_tool_changes(&mut self) {
-        if !self.history.tool_changes.is_empty() {
+        if !self.messages.tool_changes.is_empty() {
             let (toolbox, folded) =
-                tool_changes::fold(&self.toolbox, self.definitions(), &self.history.tool_changes);
+                tool_changes::fold(&self.toolbox, self.definitions(), &self.messages.tool_changes);
             (self.toolbox, self.folded) = (Arc::new(toolbox), Some(folded));
         }
     }
@@ -154,7 +154,7 @@ impl<'a> Request<'a> {
     /// Every definition in the request, also one that is later replaced or removed, and whether it stands in
     /// a `tool_addition`.
     pub fn written_tools(&self) -> impl Iterator<Item = (Definition<'a>, bool)> {
-        let added = self.history.tool_changes.iter().copied().filter_map(tool_changes::added_definition);
+        let added = self.messages.tool_changes.iter().copied().filter_map(tool_changes::added_definition);
         (self.listed.iter().map(|&listed| (listed, false))).chain(added.map(|added| (added, true)))
     }
 
@@ -177,7 +177,7 @@ impl<'a> Request<'a> {
             (self.knows_all_tools && !has_toolset)
                 .then(|| self.toolbox.known().map(|tool| &*tool.name).collect())
         });
-        self.history.tool_references.iter().copied().filter(move |reference| {
+        self.messages.tool_references.iter().copied().filter(move |reference| {
             names.as_ref().zip(reference.name()).is_some_and(|(names, name)| !names.contains(&*name))
         })
     }
@@ -228,7 +228,7 @@ impl<'a> Request<'a> {
 
     /// Whether a call to a tool that only code should call is replayed with no caller.
     pub fn may_have_lost_callers(&self) -> bool {
-        self.lacks_callers_in(self.history.since_compaction())
+        self.lacks_callers_in(self.messages.since_compaction())
     }
 
     /// The same for some of its blocks.

@@ -61,7 +61,7 @@ impl ServerBlocks {
         let may_have_any =
             request.toolbox.tools.iter().any(|tool| !tool.kind.runs_on_client() || tool.is_programmatic());
         let turn =
-            request.history.last_assistant_turn().filter(|_| may_have_any && !request.continues_thread());
+            request.messages.last_assistant_turn().filter(|_| may_have_any && !request.continues_thread());
         let blocks = turn.and_then(|turn| turn.rsplit(|block| block.kind == BlockKind::Fallback).next());
         let Some(blocks @ [first_block, ..]) = blocks else { return Vec::new() };
 

@@ -63,7 +63,7 @@ fn judge(request: &Request) -> Verdict {
 fn read(text: &[u8]) -> Option<(Verdict, Vec<String>)> {
     let document = Document::parse(text).ok()?;
     let request = Request::read(document.root());
-    let results = request.history.steps().filter(|step| matches!(step, Step::Result { .. }));
+    let results = request.messages.steps().filter(|step| matches!(step, Step::Result { .. }));
     Some((judge(&request), results.map(|step| format!("{step:?}")).collect()))
 }
 

@@ -83,7 +83,7 @@ impl Job {
 
     fn judge_unless_waiting(&self, root: Node) -> Result<ControlFlow<Judged, LookupKeys>, JobError> {
         let request = self.read(root);
-        if request.history.tool_changes.len() > MAX_TOOLS || request.markers().nth(MAX_TOOLS).is_some() {
+        if request.messages.tool_changes.len() > MAX_TOOLS || request.markers().nth(MAX_TOOLS).is_some() {
             return Err(Uninspected::RequestTooComplex.into());
         }
         let keys = self.lookup_keys(&request);
@@ -181,10 +181,11 @@ impl Job {
 /// thread's continuation does not, so the ledger carries it on. If the ledger has lost the thread, the
 /// conversation goes on under the first call that this request answers.
 fn conversation(request: &Request, lookup: &Lookup) -> Option<Name> {
-    let first_call = || request.history.first_call();
+    let first_call = || request.messages.first_call();
     if !request.continues_thread() {
         return first_call();
     }
-    let answered = || request.history.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
+    let answered =
+        || request.messages.answer().iter().find_map(|block| block.node.get("tool_use_id")?.name());
     lookup.conversation().map(Name::new).or_else(first_call).or_else(answered)
 }

@@ -12,21 +12,21 @@ use crate::{
 const MAX_EARLIER_CALLS: usize = 32;
 
 pub(super) fn lookup_keys(request: &Request, scope: Scope, may_be_repaired: bool) -> LookupKeys {
-    let history = &request.history;
+    let messages = &request.messages;
     let previous = match &request.thread {
         Thread::Continue { previous, .. } => Some(previous.clone()),
         _ => None,
     };
-    let call_ids = match history.last_assistant_turn() {
+    let call_ids = match messages.last_assistant_turn() {
         Some(turn) => ids_of_unfinished_code(request, turn),
         None if previous.is_some() => {
-            (history.answer().iter()).filter_map(|block| block.node.get("tool_use_id")?.name()).collect()
+            (messages.answer().iter()).filter_map(|block| block.node.get("tool_use_id")?.name()).collect()
         }
         None => Vec::new(),
     };
     // A thread's continuation does not show who made the calls that it answers.
     let may_resume_code =
-        || history.last_assistant_turn().is_none_or(|turn| shows_paused_code(request, turn));
+        || messages.last_assistant_turn().is_none_or(|turn| shows_paused_code(request, turn));
     let decides_repair = may_be_repaired && !call_ids.is_empty() && may_resume_code();
     LookupKeys {
         scope,
@@ -47,13 +47,13 @@ fn shows_paused_code(request: &Request, turn: &[Block]) -> bool {
 
 /// All that [`PendingCalls::key_id`](crate::wire::PendingCalls::key_id) may have chosen for this turn.
 fn ids_of_unfinished_code(request: &Request, turn: &[Block]) -> Vec<Name> {
-    let scripts = || request.history.unfinished_scripts();
+    let scripts = || request.messages.unfinished_scripts();
     let has_script = scripts().next().is_some();
     // A call that has lost its caller can only have come from code if code may call something.
     let may_be_stripped = |caller| caller != Caller::Direct && request.toolbox.has_programmatic();
     let calls = turn.iter().filter(|block| match block.kind {
         BlockKind::Call => has_script || block.caller == Caller::Code || may_be_stripped(block.caller),
-        BlockKind::ServerCall => block.may_be_from_code() && request.history.partner(block).is_none(),
+        BlockKind::ServerCall => block.may_be_from_code() && request.messages.partner(block).is_none(),
         _ => false,
     });
     let mut last_attempt = turn.iter().rev().take_while(|block| block.kind != BlockKind::Fallback);
@@ -64,12 +64,12 @@ fn ids_of_unfinished_code(request: &Request, turn: &[Block]) -> Vec<Name> {
 /// A pause goes by its least programmatic id. So of the calls before the last turn, only one whose id is less than
 /// those of all later programmatic calls can be the key: a handful, however many there are.
 fn split_off(request: &Request) -> Option<SplitOff> {
-    let history = &request.history;
-    let last = history.last_assistant_turn()?.last().filter(|_| request.toolbox.runs_code())?;
+    let messages = &request.messages;
+    let last = messages.last_assistant_turn()?.last().filter(|_| request.toolbox.runs_code())?;
     let callers: LazyCell<HashMap<_, _>, _> =
         LazyCell::new(|| request.toolbox.known().map(|tool| (&*tool.name, tool.callers)).collect());
     let (mut call_ids, mut least) = (Vec::new(), None::<Cow<[u8]>>);
-    for call in history.calls_split_off() {
+    for call in messages.calls_split_off() {
         let may_be_direct = match call.caller {
             Caller::Code => false,
             Caller::Direct if !call.may_have_lost_caller() => continue,
@@ -89,9 +89,9 @@ fn split_off(request: &Request) -> Option<SplitOff> {
 
 /// The latest first. The last pause may have passed the gateway by.
 fn earlier_calls(request: &Request) -> Vec<Name> {
-    let history = &request.history;
-    let last_turn = history.last_assistant_turn_number().unwrap_or(0);
-    let earlier = history
+    let messages = &request.messages;
+    let last_turn = messages.last_assistant_turn_number().unwrap_or(0);
+    let earlier = messages
         .open_turns()
         .iter()
         .rev()

@@ -35,7 +35,7 @@ pub(super) fn summarize(
         true => thread_totals(context, lookup),
         false => {
             let mut totals = ConversationTotals::default();
-            totals.extend(request.history.steps());
+            totals.extend(request.messages.steps());
             Some(totals)
         }
     };
@@ -55,19 +55,19 @@ pub(super) fn summarize(
         },
         container: request.container_id().and_then(Node::name).or_else(repaired),
         scripts: scripts.take(MAX_OPEN_SCRIPTS).map(Name::new).collect(),
-        response_turn: request.history.response_turn,
-        attaches_files: request.history.answer().iter().any(|block| block.kind == BlockKind::Upload),
+        response_turn: request.messages.response_turn,
+        attaches_files: request.messages.answer().iter().any(|block| block.kind == BlockKind::Upload),
         results,
     }
 }
 
 /// `None` on a thread that the ledger does not know.
 fn thread_totals(context: &RuleContext, lookup: &Lookup) -> Option<ConversationTotals> {
-    let (history, mut totals) = (&context.request.history, lookup.thread()?.totals.clone());
-    if history.last_assistant_turn().is_none() {
+    let (messages, mut totals) = (&context.request.messages, lookup.thread()?.totals.clone());
+    if messages.last_assistant_turn().is_none() {
         totals.extend(context.answers.steps());
     }
-    totals.extend(history.steps());
+    totals.extend(messages.steps());
     Some(totals)
 }
 
@@ -90,15 +90,15 @@ pub(super) fn tool_results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Ve
         let is_programmatic = |call: &OpenCall| call.programmatic || paused.contains_key(&*call.id);
         let answered = (context.answers.calls.iter())
             .filter_map(|call| Some(measure(&call.tool, is_programmatic(call), call.result?)));
-        let history = &context.request.history;
+        let messages = &context.request.messages;
         let all = context.prior.pending_calls.map_or(paused.len(), |seen| seen.calls.len());
-        let split_off = history.calls_split_off().take(all.saturating_sub(context.answers.calls.len()));
+        let split_off = messages.calls_split_off().take(all.saturating_sub(context.answers.calls.len()));
         let split_off = split_off.filter_map(|call| {
-            Some(measure(paused.get(&*call.call_id()?)?, true, history.partner(call)?.node))
+            Some(measure(paused.get(&*call.call_id()?)?, true, messages.partner(call)?.node))
         });
         return answered.chain(split_off).collect();
     }
     // After a token has rotated, the thread is unknown, but its pause is still found.
-    let answer = context.request.history.answer().iter();
+    let answer = context.request.messages.answer().iter();
     answer.filter_map(|block| Some(measure(paused.get(&*block.call_id()?)?, true, block.node))).collect()
 }
