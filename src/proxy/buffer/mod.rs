@@ -1,5 +1,6 @@
 //! The stage that takes a request's body into memory. It leaves the request ready to be sent as it came.
 
+mod pace;
 mod reader;
 
 use std::{mem, sync::Arc};

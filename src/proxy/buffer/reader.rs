@@ -10,6 +10,7 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
 
+use super::pace::Pace;
 use crate::{
     accounting::Uninspected,
     body::Body,
@@ -23,9 +24,6 @@ use crate::{
 
 /// So much is gunzipped on the runtime, in about a millisecond.
 const LIGHT_GUNZIP: usize = 256 * 1024;
-const PACE_INTERVAL: Duration = Duration::from_secs(1);
-/// A check that comes this late does not count: the gateway was too busy to read, which is not the client's fault.
-const BUSY: Duration = Duration::from_millis(100);
 
 pub(super) struct BodyReader<'a> {
     limits: &'a BodyLimits,
@@ -91,26 +89,24 @@ impl<'a> BodyReader<'a> {
         let declared = body.size_hint().exact().map(|length| length as usize);
         let size = if declared.is_some() && !is_gzipped { Size::Final } else { Size::MayGrow };
         let mut room = unleased(declared);
-        // Once it holds room: when its pace is next checked, and its length at the last check.
-        let mut pace_check = None;
+        // Only that of a body which holds room matters.
+        let mut pace = None;
         while !body.is_end_stream() {
             // The lease is taken only once bytes have come, so a `content-length` alone cannot hold the budget.
             if received.len() > room {
                 room = declared.unwrap_or(self.limits.max_body.min(received.len() + received.len() / 2));
                 Box::pin(self.reservation.grow(lease, room, size)).await?;
                 received.reserve_exact(room.saturating_sub(received.len()));
-                pace_check = Some((Instant::now() + PACE_INTERVAL, received.len()));
+                pace = Some(Pace::new(Instant::now(), received.len()));
             }
-            let frame = match pace_check {
+            let frame = match &mut pace {
                 None => body.frame().await,
-                Some((due, _)) if let Ok(frame) = timeout_at(due, body.frame()).await => frame,
-                Some((due, before)) => {
-                    if due.elapsed() < BUSY
-                        && self.is_too_slow(received.len() - before, room - received.len())
-                    {
+                Some(pace) if let Ok(frame) = timeout_at(pace.next_tick, body.frame()).await => frame,
+                Some(pace) => {
+                    let per_second = pace.tick(Instant::now(), received.len());
+                    if per_second.is_some_and(|bytes| self.is_too_slow(bytes, room - received.len())) {
                         return Err(ReadError::Unread(Uninspected::RequestSlow));
                     }
-                    pace_check = Some((Instant::now() + PACE_INTERVAL, received.len()));
                     continue;
                 }
             };
@@ -132,8 +128,8 @@ impl<'a> BodyReader<'a> {
     }
 
     /// Whether others wait for its room, and would give up before it has filled that at this pace.
-    fn is_too_slow(&self, bytes_per_interval: usize, missing: usize) -> bool {
-        let expected = bytes_per_interval as f64 * self.limits.max_wait.div_duration_f64(PACE_INTERVAL);
+    fn is_too_slow(&self, bytes_per_second: usize, missing: usize) -> bool {
+        let expected = bytes_per_second as f64 * self.limits.max_wait.as_secs_f64();
         expected <= missing as f64 && self.reservation.is_wanted()
     }
 
