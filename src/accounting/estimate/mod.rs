@@ -132,7 +132,7 @@ fn compare(
             scripts += needless_scripts;
         }
         let tokens = scripts.tokens(params.estimator(scenario.tokens.opposite()), Markup::Call);
-        *overhead = *overhead + Amount::priced(tokens, output_rate);
+        *overhead += Amount::priced(tokens, output_rate);
     }
     sums.by_tool(&conversation)
 }
@@ -165,14 +165,14 @@ impl ScenarioSums {
             SCENARIOS.map(|scenario| TurnComparison::new(conversation, billed, scenario, params));
         let exists = SCENARIOS.map(|scenario| !is_doubtful || scenario.turns != Bound::Low);
         for ((overhead, comparison), exists) in self.overhead.iter_mut().zip(&comparisons).zip(exists) {
-            *overhead = *overhead + if exists { comparison.overhead } else { comparison.billed_input };
+            *overhead += if exists { comparison.overhead } else { comparison.billed_input };
             self.largest_prompt = self.largest_prompt.max(comparison.largest_prompt);
         }
         for (name, volumes) in &conversation.tools {
             let sums = self.tools.entry(name.clone()).or_default();
             for ((avoided, comparison), exists) in sums.avoided.iter_mut().zip(&comparisons).zip(exists) {
                 if exists {
-                    *avoided = *avoided + comparison.avoided(volumes);
+                    *avoided += comparison.avoided(volumes);
                 }
             }
             // The advice sets this against one prompt for each response.

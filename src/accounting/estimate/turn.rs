@@ -111,7 +111,7 @@ impl DirectPrompt {
             let rates = params.rates_at(self.common + hidden);
             let usd =
                 cache.context_cost(self.common, self.ptc_prompt, &rates) + hidden * cache.warm_reread(&rates);
-            sum = sum + Amount { tokens: self.common + hidden, usd } * turns;
+            sum += Amount { tokens: self.common + hidden, usd } * turns;
 
             // This turn writes its new results to the cache, in place of the billed turn and at its own tier.
             sum.usd += new * (cache.first_read(&rates) - cache.warm_reread(&rates));

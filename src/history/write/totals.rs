@@ -10,7 +10,7 @@ use crate::{
         database::{Connection, Value},
         error::{HistoryError, Result},
         time,
-        unpriced::{self},
+        unpriced,
     },
 };
 
