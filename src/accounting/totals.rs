@@ -24,9 +24,8 @@ pub struct Totals {
     pub unpriced_models: BTreeSet<Name>,
     /// Some apps or tools are summed as `other`.
     pub is_cut: bool,
-    /// Two limits, so that apps without usage cannot crowd out those with some.
-    used_apps: NameLimit,
-    other_apps: NameLimit,
+    /// For apps with usage, with only refusals or findings, and with neither. No kind can crowd out another.
+    app_limits: [NameLimit; 3],
     pairs: NameLimit,
     models: NameLimit,
 }
@@ -84,8 +83,7 @@ impl Totals {
             findings: BTreeMap::new(),
             unpriced_models: BTreeSet::new(),
             is_cut: false,
-            used_apps: NameLimit::new(max_names),
-            other_apps: NameLimit::new(max_names),
+            app_limits: std::array::from_fn(|_| NameLimit::new(max_names)),
             pairs: NameLimit::new(PAIRS_PER_NAME * max_names),
             models: NameLimit::new(max_names),
         }
@@ -93,7 +91,7 @@ impl Totals {
 
     /// The app keeps its name however many others there are.
     pub fn reserve_app(&mut self, app: &Name) {
-        self.used_apps.reserve(app);
+        self.app_limits[0].reserve(app);
     }
 
     pub fn add_record(&mut self, time: i64, record: &RecordDetail) {
@@ -107,9 +105,13 @@ impl Totals {
 
     /// `time` is in microseconds. For a row of many records, it is the start of their hour or day.
     pub fn add(&mut self, time: i64, key: &RowKey, sums: &Sums) {
-        let has_own_limit = !sums.has_usage() && !self.used_apps.contains(&key.app);
-        let apps = if has_own_limit { &mut self.other_apps } else { &mut self.used_apps };
-        let app = apps.name_or_other(&key.app, &key.app);
+        let kind = match () {
+            _ if sums.has_usage() => 0,
+            _ if sums.refused_requests + sums.overdue_calls > 0.0 || !key.rule.is_empty() => 1,
+            _ => 2,
+        };
+        let kind = (0..kind).find(|&above| self.app_limits[above].contains(&key.app)).unwrap_or(kind);
+        let app = self.app_limits[kind].name_or_other(&key.app, &key.app);
         self.is_cut |= app != key.app;
 
         self.all += sums;
@@ -145,5 +147,24 @@ impl ToolTotals {
             obstacles.strict |= row.strict_requests > 0.0;
             obstacles.recursive_schema |= row.recursive_schema_requests > 0.0;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn apps_whose_requests_only_failed_do_not_crowd_out_one_that_was_refused() {
+        let mut totals = Totals::new(2);
+        for (app, outcome) in
+            [("a", "api_error"), ("b", "api_error"), ("c", "api_error"), ("shop", "refused")]
+        {
+            totals.add_record(
+                0,
+                &RecordDetail { app: app.into(), outcome: outcome.into(), ..RecordDetail::default() },
+            );
+        }
+        assert!(totals.apps.keys().eq(["a", "b", "other", "shop"]));
     }
 }

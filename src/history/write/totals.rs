@@ -9,8 +9,7 @@ use crate::{
     history::{
         database::{Connection, Value},
         error::{HistoryError, Result},
-        time,
-        unpriced,
+        time, unpriced,
     },
 };
 
