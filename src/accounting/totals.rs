@@ -137,6 +137,12 @@ impl ToolTotals {
         Obstacles { non_text_results: self.sums.non_text_requests > 0.0, ..self.latest.1 }
     }
 
+    /// The time of the row that its definition is from, if that has an obstacle.
+    pub fn obstructed_at(&self) -> Option<i64> {
+        let (time, obstacles) = self.latest;
+        (obstacles.strict || obstacles.recursive_schema).then_some(time)
+    }
+
     /// Rows of one time are in no order, so an obstacle in any of them counts.
     pub fn update_definition(&mut self, time: i64, row: &Sums) {
         let (latest, obstacles) = &mut self.latest;

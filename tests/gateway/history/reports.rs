@@ -132,6 +132,9 @@ async fn advice_follows_a_tools_latest_definition_in_every_view(database: Databa
         for _ in 0..conversations {
             App::new(&gateway.url, "rounds=1").with(tools.clone()).returning(rows(40_000)).finish().await;
         }
+        for _ in 0..if strict { 0 } else { 1100 } {
+            gateway.client.get(&format!("{}/v1/models", gateway.url)).await;
+        }
         written(&gateway).await;
         for path in ["/status.json", "/history/status.json", "/history/status.json?since=1h"] {
             assert_eq!(obstacles(&gateway, path).await, expected, "{path}");
