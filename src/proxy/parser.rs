@@ -50,7 +50,10 @@ impl RequestParser {
     ) -> Result<T, Uninspected> {
         let memory = self.memory.clone();
         let read = move || {
-            if let Some(document) = parse_within(&text, ORDINARY_VALUES)? {
+            // A shorter one has been found to have too many values already.
+            if text.bytes.len() > ORDINARY_BYTES
+                && let Some(document) = parse_within(&text, ORDINARY_VALUES)?
+            {
                 return Ok(ask(document.root()));
             }
             let index = (text.bytes.len() * INDEX_PER_BYTE).min(LARGEST_INDEX);
