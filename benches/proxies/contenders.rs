@@ -68,6 +68,7 @@ impl Kind<'_> {
         command.current_dir(&directory).stdout(Stdio::null()).stderr(Stdio::null());
         command.args(["-c", if setup == Setup::AllCores { "0-3" } else { "1" }]);
         if setup == Setup::CountingInstructions {
+            // Valgrind hides the CPU's SHA instructions, so hashing counts for more than it costs.
             command.args(["valgrind", "--tool=cachegrind", "--cache-sim=no"]);
             command.arg(format!("--cachegrind-out-file={COUNTS_FILE}"));
         }
