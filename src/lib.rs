@@ -54,6 +54,8 @@ mod certificates;
 
 mod config;
 
+mod trial;
+
 mod accounting;
 
 mod rules;

@@ -1,5 +1,5 @@
 //! The record of an exchange, and all that is computed for it or from it: the bill, the estimate of what
-//! programmatic tool calling saved, totals, advice and a trial's statistics. Pure: no runtime, no HTTP and no clock.
+//! programmatic tool calling saved, totals and advice. Pure: no runtime, no HTTP and no clock.
 //!
 //! `docs/design/estimate.md` gives the estimate's method, with a worked example.
 
@@ -15,6 +15,7 @@ mod estimate;
 mod fixtures;
 mod habits;
 mod kinds;
+mod membership;
 mod name_limit;
 mod pauses;
 pub mod plan;
@@ -29,7 +30,6 @@ mod sums;
 mod token_estimator;
 mod tools;
 mod totals;
-pub mod trial;
 mod unpriced;
 mod volume;
 
@@ -43,6 +43,7 @@ pub use detail::{ChargeDetail, DROPPED, FindingDetail, MISSED_DEADLINE, RecordDe
 pub use estimate::SavingFactors;
 pub use habits::{ANY_TOOL, Habits};
 pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Skipped, Uninspected, Unmetered, WaitCause};
+pub use membership::{Arm, Member, Trial};
 pub use name_limit::{NameLimit, PAIRS_PER_NAME};
 pub use price_hint::price_hint;
 pub use prices::{ModelPrices, Prices, Rates, Tariff};
@@ -50,7 +51,7 @@ pub use record::{Attribution, ExchangeId, ExchangeRecord, RuleFinding, TraceCont
 pub use request::{RequestSummary, ToolResult};
 pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};
 pub use rows::{Row, RowKey, rows};
-pub use saving::{Amount, AmountRange, Saving};
+pub use saving::{Amount, AmountRange, Interval, Saving};
 pub use sums::Sums;
 pub(crate) use sums::sums;
 pub use tools::{CallCounts, Obstacles, ToolActivity};

@@ -6,8 +6,9 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::{Habits, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered, trial::Member};
+use super::{Habits, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered};
 use crate::{
+    accounting::Member,
     rules::{Action, RuleResult},
     wire::{Name, printable},
 };

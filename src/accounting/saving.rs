@@ -63,3 +63,11 @@ impl Saving {
         }
     }
 }
+
+/// A saving or a gain, with its low and its high end.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    pub low: f64,
+    pub central: f64,
+    pub high: f64,
+}

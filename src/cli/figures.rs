@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 
-use crate::{accounting::trial::Interval, history::Figures};
+use crate::{accounting::Interval, history::Figures};
 
 pub(super) const NOTHING: &str = "-";
 

@@ -7,8 +7,9 @@ use super::{
     table::table,
 };
 use crate::{
-    accounting::trial::{Interval, TrialVerdict},
+    accounting::Interval,
     history::{ArmResult, TrialResult},
+    trial::TrialVerdict,
 };
 
 /// A report, with `trials` if there are any.

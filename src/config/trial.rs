@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{apps::list, values::Share};
-use crate::rules::Arm;
+use crate::accounting::Arm;
 
 const MAX_NAME_BYTES: usize = 64;
 

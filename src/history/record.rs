@@ -2,7 +2,7 @@
 
 use super::time;
 use crate::{
-    accounting::{DROPPED, ExchangeRecord, MissedDeadline, RecordDetail, RouteKind, trial::Member},
+    accounting::{DROPPED, ExchangeRecord, Member, MissedDeadline, RecordDetail, RouteKind},
     wire::Name,
 };
 

@@ -15,14 +15,11 @@ use super::{
     recorder::Recorder,
 };
 use crate::{
-    accounting::{
-        Skipped, Uninspected,
-        trial::{Member, Trial},
-    },
+    accounting::{Arm, Member, Skipped, Trial, Uninspected},
     body::Body,
     config::Mode,
     history::{HistoryError, Trials},
-    rules::{Arm, Rewrite, Unfit},
+    trial::{Rewrite, Unfit},
     wire::{Mark, Name, Request, RequestMarks, Route, json::Node},
 };
 
@@ -258,7 +255,7 @@ impl Assigner<'_> {
 
 /// A client that was written for direct calls cannot do without the repairs.
 fn enforcement_in_arm(member: &Member, of_app: &Arc<Enforcement>) -> Arc<Enforcement> {
-    if member.rewrite().is_none_or(|rewrite| rewrite.to != Arm::Programmatic) {
+    if Rewrite::of(member).is_none_or(|rewrite| rewrite.to != Arm::Programmatic) {
         return of_app.clone();
     }
     Arc::new(Enforcement { mode: of_app.mode, levels: of_app.levels.clone().always_repairing(), trial: None })

@@ -18,11 +18,10 @@ use super::{
     reservation::BodyLimits,
 };
 use crate::{
-    accounting::RecordConsumer,
+    accounting::{Arm, RecordConsumer},
     config::{HistoryLocation, Settings, StartError, read_named_file},
     history::{History, Trials},
     ledger::{Ledger, LedgerStats, Valkey},
-    rules::Arm,
     telemetry::{
         RequestLog, WarningLog,
         metrics::{Metrics, TlsMetrics},

@@ -6,7 +6,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header, uri::Aut
 
 use super::attribution::fingerprint;
 use crate::{
-    accounting::{RouteKind, TraceContext, Unmetered, trial::Member},
+    accounting::{Member, RouteKind, TraceContext, Unmetered},
     ledger::Scope,
     wire::{Name, Route, conversation_id, sanitize},
 };

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::attribution::Apps;
 use crate::{
-    accounting::{Prices, trial::Trial},
+    accounting::{Prices, Trial},
     config::{AppSettings, Mode, Settings},
     rules::Levels,
     wire::{Name, sanitize},

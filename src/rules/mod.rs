@@ -7,14 +7,12 @@ mod context;
 mod example;
 mod marker_moves;
 mod repair;
-mod rewrite;
 mod rule;
 mod verdict;
 
 pub use catalogue::{explain, list, manual};
 pub use context::{PriorState, RuleContext, Signature};
 pub use repair::{Edit, Piece, pieces, splice};
-pub use rewrite::{Arm, Rewrite, Unfit};
 pub use rule::{Level, Rule};
 pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate, evaluate_signature};
 

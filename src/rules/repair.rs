@@ -15,7 +15,7 @@ pub struct Edit {
 
 impl Edit {
     /// Gives an object's member this JSON value, and adds the member if it is not there.
-    pub(super) fn set(object: Node, key: &str, value: &str) -> Self {
+    pub fn set(object: Node, key: &str, value: &str) -> Self {
         if let Some(old) = object.get(key) {
             return Self { range: old.span(), text: value.to_owned() };
         }
@@ -25,13 +25,13 @@ impl Edit {
     }
 
     /// Puts this JSON value first in an array that is not empty.
-    pub(super) fn prepend(array: Node, value: &str) -> Self {
+    pub fn prepend(array: Node, value: &str) -> Self {
         let inside = array.span().start + 1;
         Self { range: inside..inside, text: format!("{value},") }
     }
 
     /// Removes an item, with its comma, from an array that has others. `before` is the item before it.
-    pub(super) fn remove_item(item: Node, before: Option<Node>) -> Self {
+    pub fn remove_item(item: Node, before: Option<Node>) -> Self {
         let range = match before {
             Some(before) => before.span().end..item.span().end,
             None => item.span().start..item.past_comma().unwrap_or(item.span().end),
@@ -41,7 +41,7 @@ impl Edit {
 
     /// Removes a key, duplicates too, from a block. The block's `type` always stays, so there is a
     /// comma to take: the one after a member that precedes `type`, else the one before it.
-    pub(super) fn remove<'a>(block: Node<'a>, key: &'a str) -> impl Iterator<Item = Self> + 'a {
+    pub fn remove<'a>(block: Node<'a>, key: &'a str) -> impl Iterator<Item = Self> + 'a {
         let kind = block.get("type").map_or(u32::MAX, Node::id);
         let mut previous_end = block.span().start + 1;
         block.members().filter_map(move |member| {

@@ -12,7 +12,8 @@ use super::{
     SavingFactors, ToolActivity, Wait,
 };
 use crate::{
-    rules::{Action, Arm},
+    accounting::Arm,
+    rules::Action,
     wire::{ByClass, Name, Terms, Tokens},
 };
 

@@ -9,8 +9,11 @@ pub use self::{
     blocker::{Blocker, BlockerKind},
     traffic::{AppTraffic, ToolTraffic},
 };
-use super::{Amount, advice::ENOUGH_SAMPLES, trial::Interval};
-use crate::{rules::Arm, wire::Name};
+use super::{Amount, advice::ENOUGH_SAMPLES};
+use crate::{
+    accounting::{Arm, Interval},
+    wire::Name,
+};
 
 /// The output tokens of a script.
 pub const SCRIPT_TOKENS: f64 = 300.0;

@@ -9,7 +9,7 @@ use super::{
     records,
 };
 use crate::{
-    accounting::{CallCounts, Sums, ToolDetail, Wait},
+    accounting::{Arm, CallCounts, Sums, ToolDetail, Wait},
     history::{
         database::{Access, Value},
         error::Result,
@@ -17,7 +17,6 @@ use crate::{
         time,
         unpriced::LatePrices,
     },
-    rules::Arm,
     wire::{Name, conversation_id},
 };
 

@@ -3,13 +3,12 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    accounting::trial::Trial,
+    accounting::{Arm, Trial},
     history::{
         database::{Connection, Cursor, Value},
         error::{HistoryError, Result},
         time,
     },
-    rules::Arm,
     wire::Name,
 };
 

@@ -2,12 +2,13 @@
 
 use super::{definitions::read_arm, members::FAILED};
 use crate::{
-    accounting::trial::{Observed, Trial, WINDOWS, trips_guard},
+    accounting::Trial,
     history::{
         database::{Connection, Value},
         error::Result,
         time,
     },
+    trial::{Observed, WINDOWS, trips_guard},
 };
 
 /// Each kind is judged alone, so that one which both arms have cannot hide another.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{definitions, members};
 use crate::{
-    accounting::trial::Member,
+    accounting::Member,
     history::{
         database::{Connection, Value},
         error::Result,

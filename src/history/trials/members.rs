@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use super::definitions::read_arm;
 use crate::{
-    accounting::{
-        sums,
-        trial::{Member, Trial},
-    },
+    accounting::{Member, Trial, sums},
     history::{
         database::{Connection, Cursor, Value},
         error::Result,

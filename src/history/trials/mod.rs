@@ -29,10 +29,7 @@ use super::{
     time,
 };
 use crate::{
-    accounting::{
-        Skipped,
-        trial::{Member, Trial},
-    },
+    accounting::{Member, Skipped, Trial},
     config::HistoryLocation,
     wire::{Mark, Name},
 };

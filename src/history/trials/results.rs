@@ -10,13 +10,13 @@ use super::{
     members::{FAILED, FINISHED, MemberUsage},
 };
 use crate::{
-    accounting::trial::{Costs, Interval, Moments, TrialVerdict, TroubleRate, compare},
+    accounting::{Arm, Interval},
     history::{
         database::{Connection, Value},
         error::Result,
         time,
     },
-    rules::Arm,
+    trial::{Costs, Moments, TrialVerdict, TroubleRate, compare},
     wire::Name,
 };
 

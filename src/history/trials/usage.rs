@@ -7,7 +7,7 @@ use std::{
 
 use super::members::{self, FAILED, FINISHED, MemberRow, MemberUsage};
 use crate::{
-    accounting::{Outcome, RecordDetail, Sums, rows, trial::Member},
+    accounting::{Member, Outcome, RecordDetail, Sums, rows},
     history::{database::Connection, error::Result, record::StoredRecord},
     rules::{finds_damaged_history, finds_late_result},
 };

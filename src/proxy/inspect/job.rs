@@ -20,7 +20,8 @@ use crate::{
         parser::{MAX_TOOLS, RequestParser, parse_on_runtime},
         policy::Enforcement,
     },
-    rules::{Edit, PriorState, Rewrite, RuleContext, Signature, evaluate},
+    rules::{Edit, PriorState, RuleContext, Signature, evaluate},
+    trial::Rewrite,
     wire::{Name, Request, Route, ServerBlocks, json::Node, sanitize},
 };
 
@@ -94,7 +95,7 @@ impl Job {
     }
 
     fn rewrite(&self) -> Option<Rewrite<'_>> {
-        self.assignment.as_ref()?.member.rewrite()
+        Rewrite::of(&self.assignment.as_ref()?.member)
     }
 
     /// With the tools that the API will get.

@@ -3,13 +3,7 @@
 use prometheus::{GaugeVec, IntCounterVec};
 
 use super::register::Register;
-use crate::{
-    accounting::{
-        Skipped,
-        trial::{Member, Trial},
-    },
-    rules::Arm,
-};
+use crate::accounting::{Arm, Member, Skipped, Trial};
 
 pub struct TrialMetrics {
     joined: IntCounterVec,

@@ -1,13 +1,15 @@
 //! A conversation keeps its arm. The stand-in refuses a thinking block whose tools have changed.
 
 use super::*;
-use crate::rig::{next_bytes, typed};
-use crate::support::{
-    events,
-    messages::{assistant, response, text, user},
-    model::FINAL_ANSWER,
-    server::full,
-    valkey::Valkey,
+use crate::{
+    rig::{next_bytes, typed},
+    support::{
+        events,
+        messages::{assistant, response, text, user},
+        model::FINAL_ANSWER,
+        server::full,
+        valkey::Valkey,
+    },
 };
 
 on_both! {

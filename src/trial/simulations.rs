@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use fastrand::Rng;
 
 use super::*;
+use crate::accounting::Interval;
 
 const RUNS: u64 = 1000;
 const READ_EVERY: usize = 10;

@@ -5,6 +5,7 @@ use derive_more::Add;
 use serde::{Deserialize, Serialize};
 
 use super::TroubleRate;
+use crate::accounting::Interval;
 
 /// Half of the 5% that is promised: the boundary rests on a normal approximation, which heavy tails strain.
 const ALPHA: f64 = 0.025;
@@ -54,14 +55,6 @@ impl Costs {
         let residuals = self.all().squares - 2.0 * mean * finished.sum + mean * mean * finished.count;
         residuals.max(0.0) / (finished.count - 1.0)
     }
-}
-
-/// A saving or a gain, with its low and its high end.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Interval {
-    pub low: f64,
-    pub central: f64,
-    pub high: f64,
 }
 
 /// What a conversation costs less in the programmatic arm than in the direct one.

@@ -1,22 +1,36 @@
-//! A trial: an app's conversations are split at random into two arms, one of which has its tools changed.
-
-mod comparison;
-mod guard;
-#[cfg(test)]
-mod simulations;
+//! What a record says of its place in a trial.
 
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
 
-pub use self::{
-    comparison::{Costs, Interval, Moments, TrialVerdict, compare},
-    guard::{Observed, TroubleRate, WINDOWS, trips_guard},
-};
-use crate::{
-    rules::{Arm, Rewrite},
-    wire::{Mark, Name},
-};
+use crate::wire::{Mark, Name};
+
+/// One side of a trial: who calls its tools.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Arm {
+    Programmatic,
+    Direct,
+}
+
+impl Arm {
+    pub const ALL: [Self; 2] = [Self::Programmatic, Self::Direct];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Programmatic => "programmatic",
+            Self::Direct => "direct",
+        }
+    }
+
+    pub fn other(self) -> Self {
+        match self {
+            Self::Programmatic => Self::Direct,
+            Self::Direct => Self::Programmatic,
+        }
+    }
+}
 
 /// What a trial changes. With any of it different, it is another trial.
 #[derive(Debug)]
@@ -61,12 +75,6 @@ impl Member {
 
     pub fn is_changed(&self) -> bool {
         self.arm == self.trial.to
-    }
-
-    /// `None` in the arm that is left as it is.
-    pub fn rewrite(&self) -> Option<Rewrite<'_>> {
-        let Trial { to, ref tools, .. } = *self.trial;
-        self.is_changed().then_some(Rewrite { to, tools, drops_code_tool: self.drops_code_tool })
     }
 }
 

@@ -4,12 +4,13 @@
 
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Levels, PriorState, RuleContext, evaluate, repair::Edit};
-use crate::wire::{
-    BlockKind, Callers, Definition, Name, Request, Route, Tool, ToolKind,
-    json::{Document, Node},
+use crate::{
+    accounting::{Arm, Member},
+    rules::{Edit, Levels, PriorState, RuleContext, evaluate},
+    wire::{
+        BlockKind, Callers, Definition, Name, Request, Route, Tool, ToolKind,
+        json::{Document, Node},
+    },
 };
 
 const CODE_VERSION: u32 = 20260120;
@@ -18,32 +19,6 @@ const CODE_TOOL: &str = r#"{"type":"code_execution_20260120","name":"code_execut
 
 static PARSED_CODE_TOOL: LazyLock<Document<'static>> =
     LazyLock::new(|| Document::parse(CODE_TOOL.as_bytes()).expect("it is JSON"));
-
-/// One side of a trial: who calls its tools.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Arm {
-    Programmatic,
-    Direct,
-}
-
-impl Arm {
-    pub const ALL: [Self; 2] = [Self::Programmatic, Self::Direct];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Programmatic => "programmatic",
-            Self::Direct => "direct",
-        }
-    }
-
-    pub fn other(self) -> Self {
-        match self {
-            Self::Programmatic => Self::Direct,
-            Self::Direct => Self::Programmatic,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Rewrite<'t> {
@@ -63,6 +38,12 @@ pub enum Unfit {
 }
 
 impl<'t> Rewrite<'t> {
+    /// `None` in the arm that is left as it is.
+    pub fn of(member: &'t Member) -> Option<Self> {
+        let (to, tools) = (member.trial.to, &member.trial.tools);
+        member.is_changed().then_some(Self { to, tools, drops_code_tool: member.drops_code_tool })
+    }
+
     /// The change for a conversation that opens with `request`, if the API would take both arms.
     pub fn for_first(request: &Request, to: Arm, tools: &'t [Name]) -> Result<Self, Unfit> {
         let mut rewrite = Self { to, tools, drops_code_tool: false };
