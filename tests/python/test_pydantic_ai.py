@@ -35,7 +35,8 @@ def test_a_streamed_run_that_pauses_once(gateway, api):
 
 
 def test_without_a_thread_it_strips_the_caller_and_the_gateway_warns(gateway):
-    assert ask("rounds=1", **UNSTREAMED) == ANSWER
+    with pytest.raises(ModelHTTPError, match="without a corresponding"):
+        ask("rounds=1", **UNSTREAMED)
     assert gateway.findings() == {"caller-stripped=warn": 1}
 
 
