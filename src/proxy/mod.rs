@@ -9,6 +9,7 @@ mod browser_guard;
 mod budget;
 mod buffer;
 mod calibrator;
+mod content_decoder;
 mod enforce;
 mod error;
 mod exchange;
