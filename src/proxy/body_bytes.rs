@@ -52,7 +52,7 @@ impl BodyBytes {
 
     /// Makes its bytes, with these edits, the request's body.
     pub fn send_edited(self: Arc<Self>, edits: Vec<Edit>, request: &mut Request<Body>) {
-        let pieces = pieces(self.bytes.len(), edits);
+        let pieces = pieces(0..self.bytes.len(), edits);
         let length: usize = pieces.iter().map(Piece::length).sum();
         request.headers_mut().remove(header::CONTENT_ENCODING);
         request.headers_mut().insert(header::CONTENT_LENGTH, length.into());

@@ -4,7 +4,7 @@ use super::{
     repair::Edit,
     rule::{Api, Evidence, Reporter},
 };
-use crate::wire::{Block, Caller, InScript, Messages, json::Kind};
+use crate::wire::{Block, Caller, InScript, Messages};
 
 pub static RULE: Rule = Rule {
     name: "container-missing",
@@ -50,11 +50,7 @@ fn check<'a>(context: &RuleContext<'a>, report: &mut Reporter<'a>) {
     }
     let at = request.container.unwrap_or(request.root);
     if let Some(id) = context.waiting_container() {
-        let id = serde_json::Value::from(id.as_str()).to_string();
-        let edit = match request.container {
-            Some(object) if object.kind() == Kind::Object => Edit::set(object, "id", &id),
-            _ => Edit::set(request.root, "container", &id),
-        };
+        let edit = Edit::set_container(request, id.as_str());
         report.add_with_repair(answers.doubtful || !answers.resumes_code(), at, PROBLEM, [edit]);
     } else if answers.has_unfinished_code() && (answers.resumes_code() || has_made_calls(&request.messages)) {
         let unsure = answers.doubtful || !answers.has_pending() || context.prior.is_inconclusive;

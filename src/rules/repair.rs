@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use crate::wire::json::Node;
+use crate::wire::{
+    Request,
+    json::{Kind, Node},
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {
@@ -22,6 +25,15 @@ impl Edit {
         let inside = object.span().start + 1;
         let comma = if object.members().next().is_some() { "," } else { "" };
         Self { range: inside..inside, text: format!("\"{key}\":{value}{comma}") }
+    }
+
+    /// Names the container in a request that names none.
+    pub fn set_container(request: &Request, id: &str) -> Self {
+        let id = serde_json::Value::from(id).to_string();
+        match request.container {
+            Some(object) if object.kind() == Kind::Object => Self::set(object, "id", &id),
+            _ => Self::set(request.root, "container", &id),
+        }
     }
 
     /// Puts this JSON value first in an array that is not empty.
@@ -72,16 +84,16 @@ impl Piece {
     }
 }
 
-/// What the edits of one verdict, which never overlap, make of an original of this length.
-pub fn pieces(length: usize, mut edits: Vec<Edit>) -> Vec<Piece> {
+/// What the edits of one verdict, which never overlap, make of this part of an original.
+pub fn pieces(part: Range<usize>, mut edits: Vec<Edit>) -> Vec<Piece> {
     // An insertion goes before a removal that starts at the same place.
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let (mut pieces, mut kept_from) = (Vec::new(), 0);
+    let (mut pieces, mut kept_from) = (Vec::new(), part.start);
     for edit in edits {
         pieces.extend([Piece::Kept(kept_from..edit.range.start), Piece::Added(edit.text)]);
         kept_from = edit.range.end;
     }
-    pieces.push(Piece::Kept(kept_from..length));
+    pieces.push(Piece::Kept(kept_from..part.end));
     pieces.retain(|piece| piece.length() > 0);
     pieces
 }
@@ -92,5 +104,5 @@ pub fn splice(original: &Bytes, edits: Vec<Edit>) -> Vec<Bytes> {
         Piece::Kept(range) => original.slice(range),
         Piece::Added(text) => text.into(),
     };
-    pieces(original.len(), edits).into_iter().map(resolve).collect()
+    pieces(0..original.len(), edits).into_iter().map(resolve).collect()
 }

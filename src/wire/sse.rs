@@ -9,18 +9,20 @@ use super::Name;
 const KEPT_CAPACITY: usize = 1024;
 const MAX_EVENT_NAME: usize = 64;
 
-pub(super) trait EventHandler {
-    fn wants(&self, event: &[u8]) -> bool;
+pub trait EventHandler {
+    fn wants(&self, _event: &[u8]) -> bool {
+        true
+    }
     /// `event` is empty when the stream did not name it.
     fn on_event(&mut self, event: &str, data: &[u8]);
     /// One `data` line of an event that is not wanted.
-    fn on_skipped_data(&mut self, data: &[u8]);
+    fn on_skipped_data(&mut self, _data: &[u8]) {}
     /// An event that was being skipped has a second name, so two have run together.
-    fn on_missed_event(&mut self);
+    fn on_missed_event(&mut self) {}
 }
 
 #[derive(Default)]
-pub(super) struct SseDecoder {
+pub struct SseDecoder {
     /// The start of a line whose end has not come yet.
     partial: Vec<u8>,
     /// The rest of the current line is not needed.

@@ -30,7 +30,7 @@ pub(super) fn apply(file: &Path, bytes: &[u8], text: &str, mut edits: Vec<Edit>)
 
     let (mut fixed, body) = (bytes[..bom].to_vec(), &bytes[bom..]);
     let to_bytes = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-    for piece in pieces(body.len(), edits) {
+    for piece in pieces(0..body.len(), edits) {
         match piece {
             Piece::Kept(range) => fixed.extend_from_slice(&body[range]),
             Piece::Added(text) if encoding == UTF_8 => fixed.extend_from_slice(text.as_bytes()),
