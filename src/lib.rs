@@ -80,9 +80,11 @@ pub mod layers {
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
+        accounting::{Arm, Trial},
         cli::run,
         history::{History, StoredRecord},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
+        trial::{Change, Decision, Offer, ResponseHider, Situation, decide, unpacked_size},
         wire::{
             Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,
         },

@@ -424,7 +424,7 @@ tests:
               runbook: No new conversation joins it. `ptc-gateway report` gives the cause. Set its share to 0, and fix the client before a trial under a new name.
       - { alertname: PtcTrialStopped, eval_time: 25m, exp_alerts: [] }
 
-  - name: a trial's state is out of reach for a moment
+  - name: the bodies of an app with a trial find no room for a moment
     interval: 1m
     input_series:
       - series: ptc_trial_unavailable_total{job="g", app="shop"}
@@ -436,8 +436,8 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, job: g, app: shop }
             exp_annotations:
-              summary: Requests of shop failed because the arm of its trial could not be found or kept.
-              runbook: Clients retry them. Check the history's database. If it is sound, the bodies could not be read, so check limits.body and limits.body_budget.
+              summary: Requests of shop got a 503, since they may be in a trial and could not be read in time.
+              runbook: Clients retry them. Raise limits.body_budget and the memory for it, or add replicas.
       - { alertname: PtcTrialUnavailable, eval_time: 20m, exp_alerts: [] }
 
   - name: one panic

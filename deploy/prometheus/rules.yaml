@@ -259,8 +259,8 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Requests of {{ $labels.app }} failed because the arm of its trial could not be found or kept.
-          runbook: Clients retry them. Check the history's database. If it is sound, the bodies could not be read, so check limits.body and limits.body_budget.
+          summary: Requests of {{ $labels.app }} got a 503, since they may be in a trial and could not be read in time.
+          runbook: Clients retry them. Raise limits.body_budget and the memory for it, or add replicas.
 
       - alert: PtcInspectionPanicked
         expr: sum by (namespace, job) (increase(ptc_uninspected_total{reason="panic"}[1h])) > 0

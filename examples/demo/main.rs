@@ -39,7 +39,7 @@ async fn demo(options: Options) -> ExitCode {
     let mut terminate = signal(SignalKind::terminate()).unwrap();
     let itself = || gateway::command(env::current_exe().unwrap());
     let api = StandIn::start();
-    // A trial needs a history that lasts.
+    // A trial's result needs a history that lasts.
     let directory = tempfile::tempdir().unwrap();
     let (file, history) = (directory.path().join("settings.toml"), directory.path().join("history.db"));
     std::fs::write(&file, "# No trial yet.").unwrap();

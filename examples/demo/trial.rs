@@ -17,7 +17,7 @@ async fn converse(url: &str, conversations: usize) {
     for _ in 0..conversations {
         let options = json!({"tools": [direct_tool("search_orders")], "thinking": {"type": "adaptive"}});
         let app = App::new(url, "rounds=2").named("order-desk").with(options);
-        App { drops_container: true, ..app }.returning(rows(fastrand::usize(5_000..40_000))).finish().await;
+        app.returning(rows(fastrand::usize(5_000..40_000))).finish().await;
     }
 }
 

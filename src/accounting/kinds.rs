@@ -24,6 +24,7 @@ macro_rules! named_values {
         }
     };
 }
+pub(super) use named_values;
 
 named_values! {
     /// A path may hold ids or secrets, so only its kind is kept.
@@ -121,23 +122,6 @@ named_values! {
         Refused = "refused",
         /// They were forwarded, but the API answered with an error, or the exchange broke off.
         NotAccepted = "not_accepted",
-    }
-}
-
-named_values! {
-    /// Why a new conversation did not join its app's trial.
-    Skipped {
-        ObserveMode = "observe_mode",
-        /// By the guard.
-        Stopped = "stopped",
-        /// Its name was in use before the trial began.
-        BeganEarlier = "began_earlier",
-        /// It offers none of the trial's tools, or one that the change does not apply to.
-        OtherTools = "other_tools",
-        /// The API might refuse one of the arms.
-        Invalid = "invalid",
-        /// The history's database did not answer.
-        Unavailable = "unavailable",
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 
+use super::kinds::named_values;
 use crate::wire::{Mark, Name};
 
 /// One side of a trial: who calls its tools.
@@ -53,36 +54,103 @@ impl Trial {
     }
 }
 
-/// A conversation in a trial. It serializes as the trial's name and the arm.
+/// An arm of a trial.
 #[derive(Debug, Clone)]
-pub struct Member {
-    pub id: i64,
+pub struct Place {
     pub trial: Arc<Trial>,
     pub arm: Arm,
-    /// The chance of the changed arm when it joined.
-    pub share: f64,
-    pub drops_code_tool: bool,
 }
 
-impl Member {
-    /// A conversation with a name gets the same id and arm on every replica. One without gets them by chance.
-    pub fn draw(trial: Arc<Trial>, share: f64, drops_code_tool: bool, name: Option<Mark>) -> Self {
-        let lot = name.map_or_else(|| fastrand::u128(..), |name| name.0);
-        let is_changed = f64::from((lot >> 96) as u32) < share * 2_f64.powi(32);
-        let arm = if is_changed { trial.to } else { trial.to.other() };
-        Self { id: lot as i64, trial, arm, share, drops_code_tool }
-    }
-
+impl Place {
     pub fn is_changed(&self) -> bool {
         self.arm == self.trial.to
     }
 }
 
-impl Serialize for Member {
+#[derive(Debug, Clone, Copy)]
+pub struct Joining {
+    /// The conversation's.
+    pub id: i64,
+    /// The chance of the changed arm.
+    pub share: f64,
+}
+
+/// One request of an app with a trial. The history works out from the marks which conversation it belongs to.
+#[derive(Debug, Clone, Default)]
+pub struct TrialActivity {
+    /// As far as the gateway knew when it served the request. It always knows the changed arm.
+    pub place: Option<Place>,
+    /// Set on a conversation's first request.
+    pub joining: Option<Joining>,
+    /// The marks in the request, the most telling first.
+    pub shown: Vec<Mark>,
+    /// Those that later requests may show for it.
+    pub added: Vec<Mark>,
+    /// A header names its conversation.
+    pub is_named: bool,
+    pub only_warms_cache: bool,
+    /// It ends on the assistant's turn, as after `pause_turn`.
+    pub resumes_turn: bool,
+    /// Its app's trial takes new conversations.
+    pub is_offered: bool,
+    pub fallback: Option<FallbackCause>,
+    pub left: Option<LeaveCause>,
+}
+
+impl Serialize for TrialActivity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Member", 2)?;
-        fields.serialize_field("trial", &self.trial.name)?;
-        fields.serialize_field("arm", &self.arm)?;
-        fields.end()
+        let fields = [
+            ("trial", self.place.as_ref().map(|place| place.trial.name.as_str())),
+            ("arm", self.place.as_ref().map(|place| place.arm.as_str())),
+            ("trial_fallback", self.fallback.map(FallbackCause::as_str)),
+            ("trial_left", self.left.map(LeaveCause::as_str)),
+        ];
+        let mut map = serializer.serialize_map(None)?;
+        for (key, value) in fields.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+            map.serialize_entry(key, value)?;
+        }
+        map.end()
+    }
+}
+
+named_values! {
+    /// Why a new conversation did not join its app's trial.
+    Skipped {
+        ObserveMode = "observe_mode",
+        /// By the guard.
+        Stopped = "stopped",
+        /// It offers none of the trial's tools, or one that the change does not apply to.
+        OtherTools = "other_tools",
+        /// The API might refuse one of the arms.
+        Invalid = "invalid",
+    }
+}
+
+named_values! {
+    /// Why a script was left out, so that its calls reached the API as direct ones.
+    FallbackCause {
+        /// The id that carried it was cut, or its turn dropped.
+        ScriptLost = "script_lost",
+        /// Neither a call nor thinking carried its output, or the client dropped that.
+        OutputLost = "output_lost",
+        TextBesideResults = "text_beside_results",
+        ResultNotText = "result_not_text",
+        /// The script's call has timed out, and its container may be gone.
+        ResultLate = "result_late",
+        /// A result is missing or still running, the container's id is missing, or `tool_choice` rules further calls out.
+        NotResumable = "not_resumable",
+    }
+}
+
+named_values! {
+    /// Why a conversation of a changed arm goes on with its own tools.
+    LeaveCause {
+        UnknownTrial = "unknown_trial",
+        ModelUnsupported = "model_unsupported",
+        /// The API might refuse the changed request.
+        Invalid = "invalid",
+        /// Nothing in the request told its arm.
+        EnvelopeLost = "envelope_lost",
+        LeftEarlier = "left_earlier",
     }
 }

@@ -6,9 +6,8 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::{Habits, Outcome, ResponseFigures, RouteKind, Uninspected, Unmetered};
+use super::{Habits, Outcome, Place, ResponseFigures, RouteKind, TrialActivity, Uninspected, Unmetered};
 use crate::{
-    accounting::Member,
     rules::{Action, RuleResult},
     wire::{Name, printable},
 };
@@ -51,7 +50,7 @@ pub struct ExchangeRecord {
     pub(crate) certificate: Option<Name>,
     pub(crate) conversation: Option<Name>,
     #[serde(flatten)]
-    pub(crate) member: Option<Box<Member>>,
+    pub(crate) trial: Option<Box<TrialActivity>>,
     #[serde(rename = "trace_id")]
     pub(crate) trace: Option<TraceContext>,
     pub(crate) requested_model: Option<Name>,
@@ -113,6 +112,10 @@ impl ExchangeRecord {
         self.response.bill.as_ref()?.usd()
     }
 
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.trial.as_ref()?.place.as_ref()
+    }
+
     /// The record of an exchange that has just begun. If nothing more happens, the client has left.
     pub(crate) fn new(id: ExchangeId, started_at: Timestamp, method: Name, route: RouteKind) -> Self {
         Self {
@@ -133,7 +136,7 @@ impl ExchangeRecord {
             key: None,
             certificate: None,
             conversation: None,
-            member: None,
+            trial: None,
             trace: None,
             requested_model: None,
             habits: Habits::default(),

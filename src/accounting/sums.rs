@@ -10,9 +10,10 @@ use crate::rules::Action;
 
 /// Defines a struct of measures, whose fields are also the names of its columns.
 macro_rules! sums {
-    ($name:ident: $($(#[$doc:meta])* $field:ident,)*) => {
+    ($(#[$more:meta])* $name:ident: $($(#[$doc:meta])* $field:ident,)*) => {
         /// Counts are floats too, which are exact up to 9 × 10¹⁵.
         #[derive(Debug, Clone, Default, PartialEq)]
+        $(#[$more])*
         pub struct $name { $($(#[$doc])* pub $field: f64,)* }
 
         impl $name {

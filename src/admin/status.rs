@@ -261,7 +261,8 @@ impl HistoryStatus {
             HistoryLocation::Postgres(_) => "postgres",
         };
         let HistoryStats { is_up, queued, dropped, .. } = history.stats();
-        let trials = history.trials().map_or(0, |trials| trials.live().len());
+        let trials =
+            history.trials().map_or(0, |trials| trials.list().iter().filter(|trial| trial.is_live()).count());
         Self { kind: kind.to_owned(), is_up, queued_records: queued, dropped_records: dropped, trials }
     }
 }

@@ -1,5 +1,7 @@
 //! The results of trials, which end a report.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
 
 use super::{
@@ -10,7 +12,11 @@ use crate::{
     accounting::Interval,
     history::{ArmResult, TrialResult},
     trial::TrialVerdict,
+    wire::Name,
 };
+
+/// The first of [`cells`], which count conversations.
+const COUNT_ROWS: usize = 7;
 
 /// A report, with `trials` if there are any.
 pub(super) fn json(report: &impl Serialize, trials: &[TrialResult]) -> serde_json::Result<String> {
@@ -40,8 +46,24 @@ fn arms(trial: &TrialResult) -> String {
         trial.started_at
     );
     let rows = cells(&trial.programmatic).into_iter().zip(cells(&trial.direct));
-    let rows = rows.map(|((name, programmatic), (_, direct))| [name.to_owned(), programmatic, direct]);
-    table(&title, ["", "Programmatic", "Direct"], 1, rows)
+    let mut rows: Vec<_> =
+        rows.map(|((name, programmatic), (_, direct))| [name.to_owned(), programmatic, direct]).collect();
+    let arms = [&trial.programmatic, &trial.direct];
+    let by_cause =
+        [("with a fallback", arms.map(|arm| &arm.fallbacks)), ("that left", arms.map(|arm| &arm.left))];
+    rows.splice(
+        COUNT_ROWS..COUNT_ROWS,
+        by_cause.into_iter().flat_map(|(name, counts)| with_causes(name, counts)),
+    );
+    table(&title, ["", "Programmatic", "Direct"], 1, rows.into_iter())
+}
+
+fn with_causes(name: &str, arms: [&BTreeMap<Name, u64>; 2]) -> Vec<[String; 3]> {
+    let row = |name, [programmatic, direct]: [u64; 2]| [name, programmatic.to_string(), direct.to_string()];
+    let causes = BTreeSet::from_iter(arms.into_iter().flat_map(BTreeMap::keys)).into_iter();
+    let causes =
+        causes.map(|cause| row(format!("    {cause}"), arms.map(|arm| arm.get(cause).copied().unwrap_or(0))));
+    [row(format!("  {name}"), arms.map(|arm| arm.values().sum()))].into_iter().chain(causes).collect()
 }
 
 fn cells(arm: &ArmResult) -> [(&'static str, String); 15] {
@@ -75,6 +97,9 @@ fn cells(arm: &ArmResult) -> [(&'static str, String); 15] {
 
 fn conclusions(trial: &TrialResult) -> Vec<String> {
     let verdict = match trial.verdict {
+        TrialVerdict::TooEarly if trial.shares == [1.0] => {
+            "none. At a share of 1 there is no arm to compare with."
+        }
         TrialVerdict::TooEarly if trial.measured_saving_tokens.is_none() => {
             "too early. Each arm needs 20 finished conversations."
         }
@@ -84,10 +109,18 @@ fn conclusions(trial: &TrialResult) -> Vec<String> {
         TrialVerdict::UnequalFailures => {
             "none. The cheaper arm fails clearly more often, so the costs do not compare."
         }
+        TrialVerdict::UnequalWork => {
+            "none. The arms did clearly different work, so the costs do not compare."
+        }
+        TrialVerdict::Stopped => "none. The guard stopped the trial before it showed a difference.",
+        TrialVerdict::Ended => "none. The trial ended before it showed a difference.",
     };
     let mut lines = vec![format!("Result: {verdict}")];
     lines.extend(saving(trial.measured_saving_usd, trial.estimated_saving_usd, precise_dollars));
     lines.extend(saving(trial.measured_saving_tokens, trial.estimated_saving_tokens, in_tokens));
+    lines.extend(
+        trial.ended_at.map(|at| format!("It has ended: no conversation has joined it since {at:.0}.")),
+    );
     lines.extend(trial.notes.iter().cloned());
     lines
 }

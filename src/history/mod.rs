@@ -44,7 +44,7 @@ pub struct History {
     database: Arc<Database>,
     queue: Arc<Queue>,
     prices: Arc<ArcSwap<Prices>>,
-    /// `None` in memory, where no trial can run.
+    /// `None` in memory, which has no room for the conversations of a trial.
     trials: Option<Arc<Trials>>,
     flush_timeout: Duration,
 }
@@ -61,7 +61,7 @@ impl History {
                 .map_err(|error| location::no_place(format_args!("{}: {error}", path.display())))?;
         }
         let this = Self {
-            trials: (location != HistoryLocation::Memory).then(|| Arc::new(Trials::new(&location))),
+            trials: (location != HistoryLocation::Memory).then(Arc::default),
             database: Arc::new(Database::new(location, Access::Write)),
             queue: Arc::new(Queue::new(settings.history.queue)),
             prices: Arc::new(ArcSwap::from_pointee(settings.prices.clone())),
@@ -144,8 +144,7 @@ impl RecordConsumer for History {
         // On a thread that can be left behind, since the database may hang.
         _ = thread::Builder::new().name("history-close".to_owned()).spawn(move || {
             if let Some(trials) = trials {
-                _ = trials.publish(&database, Duration::ZERO);
-                trials.close();
+                _ = trials.finish(&database);
             }
             database.close_file();
             _ = done.send(());

@@ -56,7 +56,12 @@ pub fn problem(record: &RecordDetail) -> Option<Problem> {
         (Some(Outcome::Rejected), 503) => (
             "gateway-overloaded",
             "The gateway was close to its memory limit, or lacked what a repair or a trial needs.",
-            "Retry the request. If it recurs, the error says whether to add memory, or to check the store or the history.",
+            "Retry the request. If it recurs, the error says whether to add memory, or to check the store.",
+        ),
+        (Some(Outcome::Rejected), 404) => (
+            "thread-replayed",
+            "A thread in a trial could not go on as it was, so the gateway asked for the whole conversation.",
+            "Nothing, if the client then sent it, as the official SDKs do.",
         ),
         (Some(Outcome::Rejected), _) => (
             "request-unreadable",

@@ -2,7 +2,7 @@
 
 use super::time;
 use crate::{
-    accounting::{DROPPED, ExchangeRecord, Member, MissedDeadline, RecordDetail, RouteKind},
+    accounting::{DROPPED, ExchangeRecord, MissedDeadline, RecordDetail, RouteKind, TrialActivity},
     wire::Name,
 };
 
@@ -19,8 +19,8 @@ pub struct StoredRecord {
     pub detail: RecordDetail,
     /// As in [`ExchangeRecord`]. Only the writer needs it, so it is not stored.
     pub is_app_configured: bool,
-    /// Likewise: the conversation in a trial that it adds to.
-    pub member: Option<Box<Member>>,
+    /// Likewise.
+    pub trial: Option<Box<TrialActivity>>,
 }
 
 impl StoredRecord {
@@ -32,7 +32,7 @@ impl StoredRecord {
             conversation: record.conversation.clone().unwrap_or_default(),
             detail: RecordDetail::of_exchange(record),
             is_app_configured: record.is_app_configured,
-            member: record.member.clone().filter(|_| record.route == RouteKind::Messages),
+            trial: record.trial.clone().filter(|_| record.route == RouteKind::Messages),
         }
     }
 
@@ -70,7 +70,10 @@ impl StoredRecord {
         size_of::<Self>()
             + names.iter().map(|name| name.len()).sum::<usize>()
             + detail.error.len()
-            + self.member.as_deref().map_or(0, size_of_val)
+            + self
+                .trial
+                .as_deref()
+                .map_or(0, |it| size_of_val(it) + size_of_val(&*it.shown) + size_of_val(&*it.added))
             + of_list(&detail.findings, |finding| finding.pointer.len())
             + of_list(&detail.charges, |charge| charge.model.len())
             + of_list(&detail.tools, |tool| tool.name.len() + tool.factors.as_deref().map_or(0, size_of_val))

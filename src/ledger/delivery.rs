@@ -55,6 +55,11 @@ impl Ledger {
         Some(delivery)
     }
 
+    /// The results of this pause have come, and will never reach its code.
+    pub fn abandon(self: &Arc<Self>, key_id: &str, now: Timestamp) {
+        self.begin_delivery(&Lookup::default(), Some(key_id), now).as_mut().map(Delivery::accept);
+    }
+
     /// The gateway has refused a request that had all of a pause's results, so no tool is to blame.
     pub fn results_refused(&self, lookup: &Lookup, key_id: Option<&str>, now: Timestamp) {
         if let Some(key) = pause_key(lookup, key_id) {

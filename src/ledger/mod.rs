@@ -83,6 +83,10 @@ impl Ledger {
         }
     }
 
+    pub fn call_timeout(&self) -> Duration {
+        self.call_timeout
+    }
+
     /// Runs work that may wait for the shared store: at once if it need not, else in the background.
     pub fn run_or_defer(&self, work: impl Future<Output = ()> + Send + 'static) {
         let mut work = Box::pin(work);

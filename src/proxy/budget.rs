@@ -147,9 +147,10 @@ impl Lease {
         }
     }
 
-    fn add(&mut self, mut more: Self) {
+    /// Both are of the same budget, or empty.
+    pub fn add(&mut self, mut more: Self) {
         self.bytes += std::mem::take(&mut more.bytes);
-        self.budget = more.budget.take();
+        self.budget = more.budget.take().or(self.budget.take());
     }
 }
 

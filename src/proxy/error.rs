@@ -87,12 +87,17 @@ impl ProxyError {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message.to_owned())
     }
 
-    pub fn arm_unknown(cause: &str) -> Self {
-        let message = format!(
-            "ptc-gateway did not send this request to the API. Its conversation may be in a trial, and must then keep \
-             the tools that it began with, but {cause}. Retry the request."
-        );
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message)
+    pub fn no_room_for_trial() -> Self {
+        let message = "ptc-gateway did not send this request to the API. Its conversation may be in a trial, and the \
+            gateway had no room to read its body, or the body came too slowly. Retry the request.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, Outcome::Rejected, true, message.to_owned())
+    }
+
+    /// Clients answer the API's `thread_not_found` by sending their whole history.
+    pub fn thread_must_be_replayed() -> Self {
+        let message = "Thread not found. ptc-gateway cannot continue this thread, which a trial has changed, with this \
+            request. Send the whole conversation as a new thread.";
+        Self::new(StatusCode::NOT_FOUND, Outcome::Rejected, false, message.to_owned())
     }
 
     pub fn client_body(error: &(dyn Error + 'static)) -> Self {
@@ -147,6 +152,7 @@ impl ProxyError {
         match self.status {
             StatusCode::BAD_REQUEST => "invalid_request_error",
             StatusCode::FORBIDDEN => "permission_error",
+            StatusCode::NOT_FOUND => "not_found_error",
             StatusCode::PAYLOAD_TOO_LARGE => "request_too_large",
             StatusCode::REQUEST_TIMEOUT | StatusCode::GATEWAY_TIMEOUT => "timeout_error",
             StatusCode::SERVICE_UNAVAILABLE => "overloaded_error",

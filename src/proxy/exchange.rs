@@ -164,8 +164,8 @@ impl Exchange {
     /// The response's headers are on their way to the client. Any response in a trial names the arm, also a refusal.
     pub(super) fn responded<B>(&self, response: &mut Response<B>) {
         let mut draft = self.draft();
-        if let Some(arm) = draft.record.member.as_deref().and_then(headers::arm) {
-            response.headers_mut().insert(headers::TRIAL, arm);
+        if let Some(activity) = &draft.record.trial {
+            response.headers_mut().extend(headers::of_trial(activity));
         }
         draft.record.first_byte = Some(self.0.started.elapsed());
         draft.record.status = Some(response.status().as_u16());

@@ -9,23 +9,19 @@ use arc_swap::Guard;
 use jiff::Timestamp;
 
 use super::{
-    budget::Budget,
-    calibrator::Calibrator,
-    memory::MemoryLimit,
-    parser::RequestParser,
-    policy::{Offer, Policy},
-    recorder::Recorder,
-    reservation::BodyLimits,
+    budget::Budget, calibrator::Calibrator, memory::MemoryLimit, parser::RequestParser, policy::Policy,
+    recorder::Recorder, reservation::BodyLimits, trial::RecentPlaces,
 };
 use crate::{
-    accounting::{Arm, RecordConsumer},
-    config::{HistoryLocation, Settings, StartError, read_named_file},
+    accounting::RecordConsumer,
+    config::{Settings, StartError, read_named_file},
     history::{History, Trials},
     ledger::{Ledger, LedgerStats, Valkey},
     telemetry::{
         RequestLog, WarningLog,
         metrics::{Metrics, TlsMetrics},
     },
+    trial::Offer,
     upstream::{Signer, Upstream},
     wire::sanitize,
 };
@@ -43,6 +39,7 @@ pub struct Gateway {
     pub(super) body_limits: Arc<BodyLimits>,
     pub(super) parser: Arc<RequestParser>,
     pub(super) response_budget: Arc<Budget>,
+    pub(super) recent_places: Arc<RecentPlaces>,
     signer: Option<Arc<Signer>>,
 }
 
@@ -63,10 +60,9 @@ impl Gateway {
         let (history, settings) = (history.map(Arc::new), Arc::new(settings));
         let default_app = sanitize(&settings.server.app);
         let metrics = Arc::new(Metrics::new(settings.metrics.label_values.into(), &default_app));
-        let policy = Policy::new(&settings);
+        let policy = Policy::new(&settings, None);
         let trials = history.as_ref().and_then(|history| history.trials());
-        check_trials(&settings, trials)?;
-        prepare_for(&policy, &metrics, &settings);
+        prepare_for(&policy, &metrics, trials);
         let recorder = Arc::new(Recorder::new(metrics.clone(), policy, default_app));
         recorder.add(metrics.clone());
         recorder.add(Arc::new(WarningLog::default()));
@@ -95,6 +91,7 @@ impl Gateway {
             parser: Arc::new(RequestParser::new(memory.clone())),
             memory,
             response_budget: Budget::new(settings.limits.response_budget),
+            recent_places: Arc::default(),
             signer,
             settings,
         })
@@ -127,22 +124,13 @@ impl Gateway {
         )
     }
 
-    /// Applies the mode, the rules' levels, the prices and the apps of these settings from now on. If they have a
-    /// trial and the gateway has no history that lasts, it logs an error and applies none of them.
+    /// Applies the mode, the rules' levels, the prices and the apps of these settings from now on.
     pub fn reload(&self, settings: &Settings) {
-        if let Err(mistake) = self.try_reload(settings) {
-            tracing::error!(%mistake, "kept the old settings");
-        }
-    }
-
-    pub(crate) fn try_reload(&self, settings: &Settings) -> Result<(), StartError> {
-        check_trials(settings, self.trials())?;
-        let policy = Policy::new(settings);
-        prepare_for(&policy, &self.recorder.metrics, &self.settings);
+        let policy = Policy::new(settings, Some(&self.policy()));
+        prepare_for(&policy, &self.recorder.metrics, self.trials());
         self.recorder.policy.store(Arc::new(policy));
         self.recorder.metrics.trials.forget_stopped();
         self.history.iter().for_each(|history| history.reload(settings));
-        Ok(())
     }
 
     pub(crate) fn count_reload(&self, is_applied: bool) {
@@ -203,38 +191,18 @@ impl Upstream {
     }
 }
 
-fn check_trials(settings: &Settings, state: Option<&Arc<Trials>>) -> Result<(), StartError> {
-    match settings.apps.iter().find(|(_, app)| app.trial.is_some() && state.is_none()) {
-        None => Ok(()),
-        Some((app, _)) => Err(StartError::new(
-            "history.url",
-            format!(
-                "the app {app:?} has a trial, whose conversations must keep their tools through a restart: expected \
-                 a SQLite file or PostgreSQL, which all replicas share, and not memory"
-            ),
-        )),
-    }
-}
-
-/// `running` are the settings of the start.
-fn prepare_for(policy: &Policy, metrics: &Metrics, running: &Settings) {
+fn prepare_for(policy: &Policy, metrics: &Metrics, stored: Option<&Arc<Trials>>) {
     metrics.reserve_apps(policy.apps.names());
-    let has_store = running.containers.store.get().is_some();
-    let is_file = !matches!(running.history.url.location(), Some(HistoryLocation::Postgres(_)));
     for Offer { trial, .. } in policy.offers() {
         metrics.trials.start_at_zero(trial);
-        let risk = match trial.to {
-            _ if has_store && is_file => {
-                "a trial's state is in SQLite: every replica must open the same file"
-            }
-            Arm::Programmatic if !has_store => {
-                "without containers.store, a restart or a second replica fails paused code in this trial if its \
-                 client sends no container id"
-            }
-            _ => continue,
-        };
-        tracing::warn!(app = trial.app.as_str(), trial = trial.name.as_str(), "{risk}");
+        if stored.is_none() {
+            let (app, trial) = (trial.app.as_str(), trial.name.as_str());
+            tracing::warn!(app, trial, "without a history that lasts, this trial has no result and no guard");
+        }
     }
+    stored
+        .iter()
+        .for_each(|stored| policy.open_trials().for_each(|(app, open)| stored.announce_anyway(app, open)));
 }
 
 #[cfg(feature = "otlp")]

@@ -6,7 +6,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header, uri::Aut
 
 use super::attribution::fingerprint;
 use crate::{
-    accounting::{Member, RouteKind, TraceContext, Unmetered},
+    accounting::{RouteKind, TraceContext, TrialActivity, Unmetered},
     ledger::Scope,
     wire::{Name, Route, conversation_id, sanitize},
 };
@@ -14,7 +14,9 @@ use crate::{
 pub(super) const APP: HeaderName = HeaderName::from_static("ptc-gateway-app");
 pub(super) const CONVERSATION: HeaderName = HeaderName::from_static("ptc-gateway-conversation");
 pub(super) const FINDINGS: HeaderName = HeaderName::from_static("ptc-gateway-findings");
-pub(super) const TRIAL: HeaderName = HeaderName::from_static("ptc-gateway-trial");
+const TRIAL: HeaderName = HeaderName::from_static("ptc-gateway-trial");
+const TRIAL_FALLBACK: HeaderName = HeaderName::from_static("ptc-gateway-trial-fallback");
+const TRIAL_LEFT: HeaderName = HeaderName::from_static("ptc-gateway-trial-left");
 pub(super) const CONTAINER_AGE: HeaderName = HeaderName::from_static("ptc-gateway-container-age");
 pub(super) const REQUEST_ID: HeaderName = HeaderName::from_static("request-id");
 pub(super) const SHOULD_RETRY: HeaderName = HeaderName::from_static("x-should-retry");
@@ -75,8 +77,19 @@ pub(super) fn conversation(headers: &HeaderMap) -> Option<Name> {
     Some(conversation_id(&String::from_utf8_lossy(id)))
 }
 
-pub(super) fn arm(member: &Member) -> Option<HeaderValue> {
-    format!("{}={}", member.trial.name, member.arm.as_str()).try_into().ok()
+pub(super) fn of_trial(activity: &TrialActivity) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
+    let arm = activity.place.as_ref().map(|place| format!("{}={}", place.trial.name, place.arm.as_str()));
+    let values = [
+        (TRIAL, arm.and_then(|arm| arm.try_into().ok())),
+        (TRIAL_FALLBACK, activity.fallback.map(|cause| HeaderValue::from_static(cause.as_str()))),
+        (TRIAL_LEFT, activity.left.map(|cause| HeaderValue::from_static(cause.as_str()))),
+    ];
+    values.into_iter().filter_map(|(name, value)| Some((name, value?)))
+}
+
+pub(super) fn is_stream(headers: &HeaderMap) -> bool {
+    let start = headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().first_chunk::<17>());
+    start.is_some_and(|start| start.eq_ignore_ascii_case(b"text/event-stream"))
 }
 
 pub(super) fn trace(headers: &HeaderMap) -> Option<TraceContext> {

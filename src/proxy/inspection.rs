@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{assign::Assignment, body_bytes::BodyBytes, calibrator::Sample};
+use super::{body_bytes::BodyBytes, calibrator::Sample, trial::MarkRecorder};
 use crate::{
     accounting::RequestSummary,
     ledger::{Lookup, Scope},
@@ -22,7 +22,8 @@ pub(super) struct Inspection {
     /// Identifies the pause that the request answers, even if the look-up missed it.
     pub pause_id: Option<Name>,
     pub sample: Option<Sample>,
-    pub assignment: Option<Arc<Assignment>>,
+    /// Present where the response's marks are wanted.
+    pub marks: Option<Box<MarkRecorder>>,
 }
 
 /// What the rules have found in a request.
@@ -40,7 +41,7 @@ pub(super) struct Evaluation {
 impl Inspection {
     /// In a box, to keep the futures that carry it small.
     pub fn unread(route: Route, scope: Scope) -> Box<Self> {
-        let (is_read, lookup, summary, pause_id, sample, assignment) = Default::default();
-        Box::new(Self { route, scope, is_read, lookup, summary, pause_id, sample, assignment })
+        let (is_read, lookup, summary, pause_id, sample, marks) = Default::default();
+        Box::new(Self { route, scope, is_read, lookup, summary, pause_id, sample, marks })
     }
 }

@@ -1,7 +1,6 @@
 //! The proxy, as a tower stack. Its layers fill in one [`Exchange`] for each request.
 
 mod admit;
-mod assign;
 mod attribution;
 mod blocking;
 mod body_bytes;
@@ -30,6 +29,7 @@ mod reservation;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::sync::Arc;
 
@@ -39,12 +39,12 @@ use tower_http::sensitive_headers::{SetSensitiveRequestHeaders, SetSensitiveRequ
 
 use self::{
     admit::Admit,
-    assign::Assign,
     buffer::Buffer,
     exchange::Exchange,
     inspect::Inspect,
     recorder::Recorder,
     stage::{Next, Position, Stage, StageResult, impl_layer},
+    trial::{TrialStage, hide},
 };
 pub(crate) use self::{
     attribution::{ClientCertificate, fingerprint},
@@ -72,7 +72,7 @@ impl<S> Layer<S> for Gateway {
             .layer(Record::new(self))
             // The one place where an error from any layer below becomes a response.
             .layer(Rescue::new(self))
-            // Admit, Buffer, Assign and Inspect, as they follow here. They share one layer, and so one boxed future.
+            // Admit, Buffer, Trial and Inspect, as they follow here. They share one layer, and so one boxed future.
             .layer(InspectLayer::new(self))
             // Acts on the verdict: refuses, repairs, and reports the findings.
             .layer(Enforce::new(self))
@@ -86,16 +86,20 @@ impl Stage for InspectLayer {
     const POSITION: Position = Position::Inspect;
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
-        let Stages { admit, buffer, assign, inspect, .. } = &*self.0;
+        let Stages { admit, buffer, trial, inspect, .. } = &*self.0;
         // Turns the request away if memory is short, before any of its body is read.
         let mut admitted = admit.run(&exchange, &mut request)?;
         // Takes the body into memory, within the limits.
-        let buffered = buffer.run(&exchange, &mut request, &mut admitted).await?;
-        // Finds its arm in a trial, since the rules must judge the tools that the API will get.
-        let assignment = assign.run(&exchange, &mut request, &admitted, &buffered).await?;
+        let mut buffered = buffer.run(&exchange, &mut request, &mut admitted).await?;
+        // In a trial's changed arm, makes it the request that the API is to get, so that the rules judge that.
+        let plan = trial.run(&exchange, &mut request, &mut admitted, &mut buffered).await?;
         // Parses it, looks it up in the ledger, and runs the rules.
-        inspect.run(&exchange, &mut request, &admitted, buffered, assignment).await?;
-        next.run(request).await
+        inspect.run(&exchange, &mut request, &admitted, buffered, plan.marks).await?;
+        let response = next.run(request).await?;
+        Ok(match plan.hider {
+            Some(hider) => hide(response, *hider, trial.max_body()),
+            None => response,
+        })
     }
 
     fn recorder(&self) -> &Arc<Recorder> {
@@ -104,7 +108,7 @@ impl Stage for InspectLayer {
 }
 
 /// Reads a Messages request once and runs the rules on it, for [`Enforce`] and [`Observe`]. Its bytes go on as
-/// they came, but for the tools of a trial's changed arm. Other routes stream through, unless the gateway
+/// they came, except in a trial's changed arm. Other routes stream through, unless the gateway
 /// signs: a signature needs the whole body.
 ///
 /// Close to `limits.memory`, it turns requests of any route away with a 503.
@@ -114,7 +118,7 @@ pub struct InspectLayer(Arc<Stages>);
 struct Stages {
     admit: Admit,
     buffer: Buffer,
-    assign: Assign,
+    trial: TrialStage,
     inspect: Inspect,
     recorder: Arc<Recorder>,
 }
@@ -127,7 +131,7 @@ impl InspectLayer {
         Self(Arc::new(Stages {
             admit: Admit::new(gateway),
             buffer: Buffer::new(gateway),
-            assign: Assign::new(gateway),
+            trial: TrialStage::new(gateway),
             inspect: Inspect::new(gateway),
             recorder: gateway.recorder.clone(),
         }))

@@ -32,20 +32,21 @@ pub(super) enum Release {
 }
 
 impl Release {
-    pub fn after(wait: impl Future<Output = Result<(), BoxError>> + Send + 'static) -> Self {
+    pub fn after(wait: impl Future<Output = ()> + Send + 'static) -> Self {
         Self::After(Box::pin(async {
-            let result = wait.await;
-            // hyper drops what it has not flushed when a body fails, so let it flush first.
-            if result.is_err() {
-                tokio::task::yield_now().await;
-            }
-            result
+            wait.await;
+            Ok(())
         }))
     }
 
     /// The client must see an error.
     pub fn fail(error: impl Into<BoxError>) -> Self {
-        Self::after(std::future::ready(Err(error.into())))
+        let error = error.into();
+        Self::After(Box::pin(async {
+            // hyper drops what it has not flushed when a body fails, so let it flush first.
+            tokio::task::yield_now().await;
+            Err(error)
+        }))
     }
 
     pub fn and(self, other: Self) -> Self {

@@ -31,15 +31,17 @@ impl RequestParser {
         Self { memory, pool: BlockingPool::new(1) }
     }
 
-    /// Answers a question about a request, on whichever thread suits its size.
+    /// Answers a question about a request, on whichever thread suits its size and the `growth` that the answer has
+    /// to work through besides.
     pub async fn read<T: Send + 'static>(
         &self,
         text: &Arc<BodyBytes>,
+        growth: usize,
         ask: impl FnOnce(Node) -> T + Send + 'static,
     ) -> Result<T, Uninspected> {
         match parse_on_runtime(text)? {
-            Some(document) => Ok(ask(document.root())),
-            None => self.read_off_runtime(text.clone(), ask).await,
+            Some(document) if growth <= ORDINARY_BYTES => Ok(ask(document.root())),
+            _ => self.read_off_runtime(text.clone(), ask).await,
         }
     }
 
@@ -50,7 +52,7 @@ impl RequestParser {
     ) -> Result<T, Uninspected> {
         let memory = self.memory.clone();
         let read = move || {
-            // A shorter one has been found to have too many values already.
+            // A shorter one comes here for its many values, or for the work that it needs.
             if text.bytes.len() > ORDINARY_BYTES
                 && let Some(document) = parse_within(&text, ORDINARY_VALUES)?
             {

@@ -7,6 +7,7 @@ use crate::{
     accounting::{Prices, Trial},
     config::{AppSettings, Mode, Settings},
     rules::Levels,
+    trial::Offer,
     wire::{Name, sanitize},
 };
 
@@ -16,6 +17,8 @@ pub(crate) struct Policy {
     /// For an app that the settings do not name.
     general: Arc<Enforcement>,
     by_app: BTreeMap<Name, Arc<Enforcement>>,
+    /// By app, the trials that the settings have had in enforce mode since the start. Their conversations go on.
+    enforced_trials: BTreeMap<Name, Vec<Arc<Trial>>>,
 }
 
 /// How one app's requests are judged.
@@ -25,43 +28,66 @@ pub(super) struct Enforcement {
     pub trial: Option<Offer>,
 }
 
-/// A trial in the settings, which new conversations may join.
-#[derive(Clone)]
-pub(super) struct Offer {
-    pub trial: Arc<Trial>,
-    pub share: f64,
-}
+impl Enforcement {
+    /// The trial that new conversations may join.
+    pub fn open_trial(&self) -> Option<&Trial> {
+        let offer = self.trial.as_ref().filter(|offer| offer.share > 0.0 && self.mode == Mode::Enforce);
+        offer.map(|offer| &*offer.trial)
+    }
 
-impl Offer {
-    fn new(name: &Name, app: &AppSettings) -> Option<Self> {
-        let trial = app.trial.as_ref()?;
-        let tools = trial.tools.iter().map(Name::new).collect();
-        let definition = Trial::new(name.clone(), Name::new(&trial.name), trial.to?, tools);
-        Some(Self { trial: Arc::new(definition), share: trial.share?.0 })
+    /// A client that was written for direct calls cannot do without the repairs.
+    pub fn for_changed_request(&self) -> Self {
+        Self { mode: self.mode, levels: self.levels.clone().for_rebuilt_history(), trial: None }
     }
 }
 
+fn offer(name: &Name, app: &AppSettings) -> Option<Offer> {
+    let trial = app.trial.as_ref()?;
+    let tools = trial.tools.iter().map(Name::new).collect();
+    let definition = Trial::new(name.clone(), Name::new(&trial.name), trial.to?, tools);
+    Some(Offer { trial: Arc::new(definition), share: trial.share?.0 })
+}
+
 impl Policy {
-    pub(super) fn new(settings: &Settings) -> Self {
+    pub(super) fn new(settings: &Settings, previous: Option<&Self>) -> Self {
         let enforcement = |app, trial| {
             let (mode, levels) = settings.enforcement(app, settings.server.mode);
             Arc::new(Enforcement { mode, levels, trial })
         };
         let by_app = settings.apps.iter().map(|(name, app)| {
             let name = sanitize(name);
-            let enforcement = enforcement(app, Offer::new(&name, app));
+            let enforcement = enforcement(app, offer(&name, app));
             (name, enforcement)
         });
+        let by_app: BTreeMap<_, _> = by_app.collect();
+        let mut enforced_trials = previous.map(|policy| policy.enforced_trials.clone()).unwrap_or_default();
+        let enforced = by_app.values().filter(|app| app.mode == Mode::Enforce);
+        for Offer { trial, .. } in enforced.filter_map(|app| app.trial.as_ref()) {
+            let of_app = enforced_trials.entry(trial.app.clone()).or_default();
+            of_app.retain(|known| known.id != trial.id);
+            of_app.push(trial.clone());
+        }
         Self {
+            enforced_trials,
             prices: settings.prices.clone(),
             apps: Apps::new(settings),
             general: enforcement(&AppSettings::default(), None),
-            by_app: by_app.collect(),
+            by_app,
         }
     }
 
     pub(super) fn offers(&self) -> impl Iterator<Item = &Offer> {
         self.by_app.values().filter_map(|app| app.trial.as_ref())
+    }
+
+    pub(super) fn enforced_trials(&self, app: &Name) -> impl Iterator<Item = &Arc<Trial>> {
+        self.enforced_trials.get(app).into_iter().flatten()
+    }
+
+    /// The apps that the settings name or have given a trial, each with the one that its conversations may join.
+    pub(super) fn open_trials(&self) -> impl Iterator<Item = (&Name, Option<&Trial>)> {
+        let apps = self.by_app.keys().chain(self.enforced_trials.keys());
+        apps.map(|app| (app, self.by_app.get(app).and_then(|app| app.open_trial())))
     }
 
     pub(super) fn enforcement(&self, app: &Name) -> Arc<Enforcement> {

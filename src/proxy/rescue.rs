@@ -15,7 +15,7 @@ use super::{
 };
 use crate::body::Body;
 
-/// Turns an error or a panic in the layers below into a response in the API's envelope, so that every
+/// Turns an error or a panic in the layers below into a response in the API's body, so that every
 /// SDK raises its usual error and retries as it should.
 #[derive(Clone)]
 pub struct Rescue(Arc<Recorder>);
@@ -48,11 +48,14 @@ impl Stage for Rescue {
 }
 
 fn respond(error: ProxyError, request_id: &str) -> http::Result<Response<Body>> {
-    let mut envelope = json!({
+    let mut body = json!({
         "type": "error",
         "error": {"type": error.kind(), "message": error.message},
         "request_id": request_id,
     });
+    if error.status == StatusCode::NOT_FOUND {
+        body["error"]["details"] = json!({"error_code": "thread_not_found"});
+    }
     if !error.findings.is_empty() {
         let findings = error.findings.iter().map(|finding| {
             json!({
@@ -62,7 +65,7 @@ fn respond(error: ProxyError, request_id: &str) -> http::Result<Response<Body>> 
                 "message": finding.message(),
             })
         });
-        envelope["findings"] = findings.collect();
+        body["findings"] = findings.collect();
     }
 
     let mut response = Response::builder()
@@ -77,5 +80,5 @@ fn respond(error: ProxyError, request_id: &str) -> http::Result<Response<Body>> 
     if let Some(findings) = error.findings_header {
         response = response.header(headers::FINDINGS, findings);
     }
-    response.body(Bytes::from(envelope.to_string()).into())
+    response.body(Bytes::from(body.to_string()).into())
 }

@@ -72,6 +72,11 @@ impl<'a> Reservation<'a> {
         Self { limits, held, growing, outgrowing, unfilled, waited }
     }
 
+    /// For more room for a body that has this lease already.
+    pub fn beside(limits: &'a BodyLimits, lease: &Lease) -> Self {
+        Self { held: lease.bytes(), ..Self::new(limits) }
+    }
+
     /// Makes the lease of one of its buffers cover `bytes`. All its waits together have one limit.
     pub async fn grow(&mut self, lease: &mut Lease, bytes: usize, size: Size) -> Result<(), NoRoom> {
         let (limits, started) = (self.limits, Instant::now());

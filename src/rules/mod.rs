@@ -12,7 +12,7 @@ mod verdict;
 
 pub use catalogue::{explain, list, manual};
 pub use context::{PriorState, RuleContext, Signature};
-pub use repair::{Edit, Piece, pieces, splice};
+pub use repair::{Edit, Piece, pieces, splice, write_with_items};
 pub use rule::{Level, Rule};
 pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate, evaluate_signature};
 

@@ -66,6 +66,44 @@ impl Edit {
             (*member.key() == *key.as_bytes()).then(|| Self { range, text: String::new() })
         })
     }
+
+    /// A value, with edits that lie within it.
+    pub fn apply(value: Node, edits: Vec<Self>) -> Vec<u8> {
+        let mut out = Vec::with_capacity(value.raw().len());
+        Self::write(&mut out, value, value.span(), edits);
+        out
+    }
+
+    /// Writes a part of a value, with edits that lie within that part.
+    pub fn write(out: &mut Vec<u8>, value: Node, part: Range<usize>, edits: Vec<Self>) {
+        let start = value.span().start;
+        for piece in pieces(part, edits) {
+            match piece {
+                Piece::Kept(range) => {
+                    out.extend_from_slice(&value.raw()[range.start - start..range.end - start])
+                }
+                Piece::Added(text) => out.extend_from_slice(text.as_bytes()),
+            }
+        }
+    }
+}
+
+/// Writes an object with other items in one of its arrays, and with edits to the rest.
+pub fn write_with_items<T>(
+    out: &mut Vec<u8>,
+    object: Node,
+    edits: Vec<Edit>,
+    array: Node,
+    items: impl IntoIterator<Item = T>,
+    mut write_item: impl FnMut(&mut Vec<u8>, T),
+) {
+    let (before, after) = edits.into_iter().partition(|edit| edit.range.end <= array.span().start);
+    Edit::write(out, object, object.span().start..array.span().start + 1, before);
+    for (position, item) in items.into_iter().enumerate() {
+        out.extend((position > 0).then_some(b','));
+        write_item(out, item);
+    }
+    Edit::write(out, object, array.span().end - 1..object.span().end, after);
 }
 
 /// A part of a repaired request.

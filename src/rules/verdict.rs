@@ -39,9 +39,10 @@ impl Levels {
         self
     }
 
-    /// Every repair is made, whatever the mode and the rule's level. No more is denied than before.
-    pub fn always_repairing(self) -> Self {
-        Self { repairs_regardless: true, ..self }
+    /// For a history that the gateway has rebuilt. Every repair is made, whatever the mode and the rule's level, and
+    /// the blocks that it has left out are no finding. No more is denied than before.
+    pub fn for_rebuilt_history(self) -> Self {
+        Self { repairs_regardless: true, ..self.without(super::server_block_omitted::RULE.name) }
     }
 
     pub fn only_warning(self) -> Self {

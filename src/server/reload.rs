@@ -55,7 +55,7 @@ impl SettingsFile {
 
     fn reload(&self, content: &Content) -> Result<(), String> {
         let settings = self.load(content)?;
-        self.gateway.try_reload(&settings).map_err(|error| error.to_string())?;
+        self.gateway.reload(&settings);
         tracing::info!(
             mode = settings.server.mode.as_str(),
             "reloaded the mode, the rules' levels, the prices and the apps"

@@ -15,8 +15,12 @@ const MIN_FINISHED: f64 = 20.0;
 const TUNING: f64 = 10.0;
 /// At this level, the cheaper arm fails clearly more often.
 const FAILURE_LEVEL: f64 = 0.01;
+/// Two arms' work differs clearly at this many standard errors, and by this share. It is read often, but a false
+/// finding only withholds a verdict for a while.
+const WORK_ERRORS: f64 = 3.5;
+const WORK_SHARE: f64 = 0.02;
 
-/// Of the costs of some conversations.
+/// Of one figure of some conversations.
 #[derive(Debug, Clone, Copy, Default, Add)]
 pub struct Moments {
     pub count: f64,
@@ -24,36 +28,52 @@ pub struct Moments {
     pub squares: f64,
 }
 
+/// Whether two arms' means differ clearly, by a t-test with the pooled variance.
+pub fn differ_clearly(one: Moments, other: Moments) -> bool {
+    let [(mean, residuals), (other_mean, other_residuals)] =
+        [one, other].map(|arm| (arm.sum / arm.count, (arm.squares - arm.sum * arm.sum / arm.count).max(0.0)));
+    let variance = (residuals + other_residuals) / (one.count + other.count - 2.0);
+    let error = (variance * (1.0 / one.count + 1.0 / other.count)).sqrt();
+    one.count.min(other.count) >= MIN_FINISHED / 2.0
+        && (mean - other_mean).abs() > (WORK_ERRORS * error).max(WORK_SHARE * mean.max(other_mean))
+}
+
 /// One arm's conversations.
 #[derive(Debug, Clone, Copy, Default, Add)]
 pub struct Costs {
-    pub finished: Moments,
-    pub failed: Moments,
-    /// Those that may cost more than is known, as the open ones may.
-    pub incomplete: Moments,
+    /// Of what each is known to have cost, the failed ones too.
+    pub sum: f64,
+    pub squares: f64,
+    pub finished: f64,
+    pub finished_sum: f64,
+    /// The number that may yet cost any amount: the open ones, and those with usage that has no price.
+    pub incomplete: f64,
+    /// The most that their unmetered requests are taken to have cost.
+    pub unmetered: f64,
 }
 
 impl Costs {
-    fn all(self) -> Moments {
-        self.finished + self.failed + self.incomplete
-    }
-
     /// All that was spent, for each finished conversation. So any other counts as what it has cost so far, and a
     /// whole conversation more.
     fn mean(self) -> f64 {
-        self.all().sum / self.finished.count
+        self.sum / self.finished
     }
 
     /// The same, if the incomplete ones turn out to cost no more.
     fn least_mean(self) -> f64 {
-        self.all().sum / (self.finished.count + self.incomplete.count)
+        self.sum / (self.finished + self.incomplete)
+    }
+
+    /// The same, if the unmetered requests were billed.
+    fn most_mean(self) -> f64 {
+        (self.sum + self.unmetered) / self.finished
     }
 
     /// That of `mean`, times the number of finished conversations, by the delta method for a ratio.
     fn variance(self) -> f64 {
-        let (mean, finished) = (self.mean(), self.finished);
-        let residuals = self.all().squares - 2.0 * mean * finished.sum + mean * mean * finished.count;
-        residuals.max(0.0) / (finished.count - 1.0)
+        let mean = self.mean();
+        let residuals = self.squares - 2.0 * mean * self.finished_sum + mean * mean * self.finished;
+        residuals.max(0.0) / (self.finished - 1.0)
     }
 }
 
@@ -65,7 +85,7 @@ pub fn compare(strata: impl IntoIterator<Item = [Costs; 2]>) -> Option<Interval>
     let (mut weights, mut variance, mut finished) = (0.0, 0.0, [0.0; 2]);
     let mut sums = Interval { low: 0.0, central: 0.0, high: 0.0 };
     for [programmatic, direct] in strata {
-        let counts = [programmatic.finished.count, direct.finished.count];
+        let counts = [programmatic.finished, direct.finished];
         if counts[0].min(counts[1]) < 2.0 {
             continue;
         }
@@ -74,9 +94,9 @@ pub fn compare(strata: impl IntoIterator<Item = [Costs; 2]>) -> Option<Interval>
         // variance covers that, and the arms' own cover a small arm that has met one.
         let apart = programmatic.variance() / counts[0] + direct.variance() / counts[1];
         variance += weight * weight * apart.max((programmatic + direct).variance() / weight);
-        sums.low += weight * (direct.least_mean() - programmatic.mean());
+        sums.low += weight * (direct.least_mean() - programmatic.most_mean());
         sums.central += weight * (direct.mean() - programmatic.mean());
-        sums.high += weight * (direct.mean() - programmatic.least_mean());
+        sums.high += weight * (direct.most_mean() - programmatic.least_mean());
         weights += weight;
         finished = [finished[0] + counts[0], finished[1] + counts[1]];
     }
@@ -98,6 +118,11 @@ pub enum TrialVerdict {
     PtcCostsMore,
     /// The cheaper arm fails clearly more often, and so may be cheap for having lost its costly conversations.
     UnequalFailures,
+    /// A conversation is not the same amount of work in both arms.
+    UnequalWork,
+    /// This and the next: it takes no more conversations, and those that it had do not settle the question.
+    Stopped,
+    Ended,
 }
 
 impl TrialVerdict {
@@ -117,6 +142,9 @@ impl TrialVerdict {
             Self::PtcSaves => "ptc_saves",
             Self::PtcCostsMore => "ptc_costs_more",
             Self::UnequalFailures => "unequal_failures",
+            Self::UnequalWork => "unequal_work",
+            Self::Stopped => "stopped",
+            Self::Ended => "ended",
         }
     }
 }

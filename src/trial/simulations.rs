@@ -34,8 +34,8 @@ impl Tail {
     }
 }
 
-fn one(cost: f64) -> Moments {
-    Moments { count: 1.0, sum: cost, squares: cost * cost }
+fn one(cost: f64) -> Costs {
+    Costs { sum: cost, squares: cost * cost, finished: 1.0, finished_sum: cost, ..Costs::default() }
 }
 
 /// The number of conversations and the interval, at each reading. The programmatic arm costs `saving` less.
@@ -44,7 +44,7 @@ fn readings(seed: u64, tail: Tail, share: f64, saving: f64) -> impl Iterator<Ite
     (1..).filter_map(move |count| {
         let (arm, factor) =
             if rng.f64() < share { (&mut arms[0], 1.0 - saving) } else { (&mut arms[1], 1.0) };
-        arm.finished = arm.finished + one(tail.draw(&mut rng) * factor);
+        *arm = *arm + one(tail.draw(&mut rng) * factor);
         Some((count, (count % READ_EVERY == 0).then(|| compare([arms]))??))
     })
 }
@@ -102,14 +102,14 @@ fn a_true_saving_of_30_percent_is_found() {
 }
 
 /// `count` conversations that cost between a half and one and a half times `mean`.
-fn spread(count: u32, mean: f64) -> Moments {
+fn finished(count: u32, mean: f64) -> Costs {
     (0..count)
         .map(|at| one(mean * (0.5 + f64::from(at) / f64::from(count - 1))))
-        .fold(Moments::default(), |a, b| a + b)
+        .fold(Costs::default(), |a, b| a + b)
 }
 
-fn finished(count: u32, mean: f64) -> Costs {
-    Costs { finished: spread(count, mean), ..Costs::default() }
+fn failed(count: u32, mean: f64) -> Costs {
+    Costs { finished: 0.0, finished_sum: 0.0, ..finished(count, mean) }
 }
 
 #[test]
@@ -122,12 +122,12 @@ fn costs_that_rise_with_the_share_are_not_taken_for_a_difference() {
 
 #[test]
 fn a_conversation_that_failed_or_is_open_never_makes_its_arm_look_cheaper() {
-    let (whole, cut_short) = (finished(500, 1.0), spread(500, 0.2));
-    let failing = compare([[Costs { failed: cut_short, ..whole }, whole]]).unwrap();
+    let (whole, cut_short) = (finished(500, 1.0), failed(500, 0.2));
+    let failing = compare([[whole + cut_short, whole]]).unwrap();
     assert!((failing.central + 0.2).abs() < 1e-9 && failing.high < 0.0);
 
     // Nor does an open one give a verdict for the other arm: it may be about to end.
-    let open = Costs { incomplete: cut_short, ..whole };
+    let open = whole + Costs { incomplete: 500.0, ..cut_short };
     for (arms, central) in [([open, whole], -0.2), ([whole, open], 0.2)] {
         let saving = compare([arms]).unwrap();
         assert!((saving.central - central).abs() < 1e-9 && saving.low < 0.0 && saving.high > 0.0);
@@ -135,8 +135,38 @@ fn a_conversation_that_failed_or_is_open_never_makes_its_arm_look_cheaper() {
 }
 
 #[test]
+fn unmetered_requests_widen_the_interval_by_their_bound_and_leave_its_centre() {
+    let [cheap, dear] = [finished(500, 0.5), finished(500, 1.0)];
+    let metered = compare([[cheap, dear]]).unwrap();
+    let bounded = compare([[Costs { unmetered: 10.0, ..cheap }, Costs { unmetered: 20.0, ..dear }]]).unwrap();
+    let moved = [bounded.low - metered.low, bounded.central - metered.central, bounded.high - metered.high];
+    assert_eq!(moved.map(|by| (by * 1e6).round()), [-20_000.0, 0.0, 40_000.0]);
+}
+
+#[test]
+fn arms_with_the_same_work_are_seldom_taken_for_unequal() {
+    let is_taken = |&seed: &u64, share: f64, split: f64| {
+        let (mut rng, mut arms) = (Rng::with_seed(seed), [Moments::default(); 2]);
+        for _ in 0..500 {
+            let (arm, factor) = if rng.f64() < share { (&mut arms[0], 1.0) } else { (&mut arms[1], split) };
+            let questions = (4.0 * factor * Tail::Lognormal(0.8).draw(&mut rng)).ceil();
+            *arm = *arm + Moments { count: 1.0, sum: questions, squares: questions * questions };
+        }
+        differ_clearly(arms[0], arms[1])
+    };
+    for share in [0.5, 0.1] {
+        let [same, halved] =
+            [1.0, 0.5].map(|split| (0..RUNS).filter(|seed| is_taken(seed, share, split)).count() as u64);
+        println!(
+            "share {share}: {same} of {RUNS} with the same work are unequal, and {halved} with tasks split in two"
+        );
+        assert!(same <= RUNS / 100 && halved >= RUNS * 3 / 4);
+    }
+}
+
+#[test]
 fn an_arm_that_is_cheap_and_fails_more_gets_no_verdict() {
-    let saving = compare([[Costs { failed: spread(50, 0.1), ..finished(450, 0.3) }, finished(500, 1.0)]]);
+    let saving = compare([[failed(50, 0.1) + finished(450, 0.3), finished(500, 1.0)]]);
     let verdict = |failed| TrialVerdict::new(saving, failed).as_str();
     assert_eq!(
         verdict([TroubleRate { count: 50, of: 500 }, TroubleRate { count: 5, of: 500 }]),

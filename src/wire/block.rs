@@ -31,7 +31,7 @@ pub enum BlockKind {
 }
 
 impl BlockKind {
-    pub(super) fn of(kind: Option<Node>) -> Self {
+    pub fn of(kind: Option<Node>) -> Self {
         match kind.and_then(Node::bytes).as_deref().unwrap_or_default() {
             b"tool_use" => Self::Call,
             b"tool_result" => Self::Result,
@@ -70,7 +70,7 @@ pub enum Caller {
 }
 
 impl Caller {
-    pub(super) fn of(caller: Option<Node>) -> Self {
+    pub fn of(caller: Option<Node>) -> Self {
         let Some(caller) = caller else { return Self::Absent };
         if caller.is_null() {
             return Self::Null;
@@ -183,7 +183,7 @@ impl<'a> Block<'a> {
 }
 
 /// Whether a server tool of this name runs in the container.
-pub(super) fn runs_code(name: Option<Node>) -> bool {
+pub fn runs_code(name: Option<Node>) -> bool {
     name.and_then(Node::bytes).is_some_and(|name| name.ends_with(b"code_execution"))
 }
 

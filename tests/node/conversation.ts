@@ -12,6 +12,14 @@ export const ANSWER = "The West region had the highest revenue.";
 export const ROWS = JSON.stringify(Array(500).fill({ city: "Zürich 🏔", note: "a\nb" }));
 export const HIDDEN_BYTES = 4 * Buffer.byteLength(ROWS);
 
+/** The variables for a trial `t` of one tool, in the default app. */
+export function trialSettings(to: string, share: number, tool = "query") {
+  const trial = { NAME: "t", TO: to, TOOLS: tool, SHARE: `${share}`, ACCEPT_DATA_RETENTION: "true" };
+  return Object.fromEntries(
+    Object.entries(trial).map(([key, value]) => [`PTC_GATEWAY__APPS__DEFAULT__TRIAL__${key}`, value]),
+  );
+}
+
 /** The gateway read everything, found just this, and agrees with the stand-in's own count. */
 export async function assertCounted({ gateway, api }: Setup, findings: object, hiddenBytes = HIDDEN_BYTES) {
   assert.deepEqual(await gateway.findings(), findings);

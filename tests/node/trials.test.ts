@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import Anthropic from "@anthropic-ai/sdk";
 import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
-import { ANSWER, KEY, MODEL, PROMPT, ROWS } from "./conversation.ts";
+import { ANSWER, KEY, MODEL, PROMPT, ROWS, trialSettings } from "./conversation.ts";
 import { start, temporaryDirectory } from "./harness.ts";
 
 const CODE_TOOL = { type: "code_execution_20260120", name: "code_execution" } as const;
@@ -22,12 +22,9 @@ const cases = ["programmatic", "direct"].flatMap((to) =>
 
 for (const { to, style, stream } of cases) {
   test(`the tool runner finishes in both arms: to ${to}, ${style}, ${stream ? "streamed" : "in JSON"}`, async (t) => {
-    const trial = { NAME: "t", TO: to, TOOLS: "query", SHARE: "0.5", ACCEPT_DATA_RETENTION: "true" };
     const { gateway, api } = await start(t, {
       PTC_GATEWAY__HISTORY__URL: `sqlite://${temporaryDirectory(t)}/history.db`,
-      ...Object.fromEntries(
-        Object.entries(trial).map(([key, value]) => [`PTC_GATEWAY__APPS__DEFAULT__TRIAL__${key}`, value]),
-      ),
+      ...trialSettings(to, 0.5),
     });
     const [arms, statuses, seen] = [new Set(), new Set(), new Set()];
     const watched: typeof fetch = async (...request) => {

@@ -32,6 +32,12 @@ QUERY_TOOL: dict[str, Any] = {
 }
 
 
+def trial_settings(to: str, share: float) -> dict[str, str]:
+    """The variables for a trial `t` of the tool `query`, in the default app."""
+    trial = {"NAME": "t", "TO": to, "TOOLS": "query", "SHARE": str(share), "ACCEPT_DATA_RETENTION": "true"}
+    return {f"PTC_GATEWAY__APPS__DEFAULT__TRIAL__{key}": value for key, value in trial.items()}
+
+
 def request(prompt: str = PROMPT, **changes: object) -> dict[str, Any]:
     messages = [{"role": "user", "content": prompt}]
     return {

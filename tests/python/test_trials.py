@@ -7,7 +7,7 @@ import pytest
 from anthropic import Anthropic, DefaultHttpxClient, beta_tool
 from playwright.sync_api import expect
 
-from conversation import ANSWER, CODE_TOOL, QUERY_TOOL, ROWS, converse, request
+from conversation import ANSWER, CODE_TOOL, QUERY_TOOL, ROWS, converse, request, trial_settings
 from page_support import assert_fits
 
 ARMS = {"t=programmatic", "t=direct"}
@@ -21,11 +21,7 @@ def to():
 
 @pytest.fixture
 def settings(tmp_path, to):
-    trial = {"NAME": "t", "TO": to, "TOOLS": "query", "SHARE": "0.5", "ACCEPT_DATA_RETENTION": "true"}
-    return {
-        "PTC_GATEWAY__HISTORY__URL": f"sqlite://{tmp_path}/history.db",
-        **{f"PTC_GATEWAY__APPS__DEFAULT__TRIAL__{key}": value for key, value in trial.items()},
-    }
+    return {"PTC_GATEWAY__HISTORY__URL": f"sqlite://{tmp_path}/history.db", **trial_settings(to, share=0.5)}
 
 
 @pytest.mark.parametrize("to", ["programmatic", "direct"], ids=["direct-app", "hold-out"])

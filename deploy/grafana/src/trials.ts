@@ -10,7 +10,9 @@ const NAMES = { Trial: "trial", App: "app" };
 const results = `FROM ptc_trial_results\nWHERE ${isChosen("app")}\nORDER BY started_at DESC`;
 
 const VERDICT = `CASE verdict WHEN 'ptc_saves' THEN 'PTC saves' WHEN 'ptc_costs_more' THEN 'PTC costs more'
-    WHEN 'unequal_failures' THEN 'None: the cheaper arm fails more' ELSE 'Too early' END`;
+    WHEN 'unequal_failures' THEN 'None: the cheaper arm fails more'
+    WHEN 'unequal_work' THEN 'None: the arms did different work'
+    WHEN 'stopped' THEN 'None: stopped' WHEN 'ended' THEN 'None: ended' ELSE 'Too early' END`;
 
 const those = (condition: string) => `COUNT(*) FILTER (WHERE ${condition})`;
 const each = (column: string) => `(SUM(${column}) / NULLIF(${those("state = 'finished'")}, 0))::float8`;
@@ -76,6 +78,10 @@ export const trials = [
         "400s": those("bad_requests > 0"),
         Damaged: those("damaged_histories > 0"),
         Timeouts: those("timeouts > 0"),
+        Fallbacks: those("fallback <> ''"),
+        Left: those("left_for <> ''"),
+        Causes:
+          "NULLIF(CONCAT_WS(', ', STRING_AGG(DISTINCT NULLIF(fallback, ''), ', '), STRING_AGG(DISTINCT NULLIF(left_for, ''), ', ')), '')",
         "Billed each": `CASE WHEN SUM(billed_usd) > 0 THEN ${each("billed_usd")} END`,
         "Tokens each": each("tokens"),
         "Requests each": each("requests"),

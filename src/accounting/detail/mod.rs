@@ -201,9 +201,9 @@ impl RecordDetail {
             container_seconds: container.map_or(0.0, |container| container.seconds),
             container_usd: container.map_or(0.0, |container| container.usd),
             wait: response.wait,
-            trial: record.member.as_ref().map(|member| member.trial.name.clone()).unwrap_or_default(),
-            arm: record.member.as_ref().map(|member| member.arm),
-            changed: record.member.as_ref().is_some_and(|member| member.is_changed()),
+            trial: record.place().map(|place| place.trial.name.clone()).unwrap_or_default(),
+            arm: record.place().map(|place| place.arm),
+            changed: record.place().is_some_and(|place| place.is_changed()),
             unused_tools: response.tools.is_empty()
                 && response.bill.as_ref().is_some_and(Bill::offered_tools),
             parallel_disabled: record.habits.parallel_disabled,

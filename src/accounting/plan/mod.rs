@@ -9,11 +9,8 @@ pub use self::{
     blocker::{Blocker, BlockerKind},
     traffic::{AppTraffic, ToolTraffic},
 };
-use super::{Amount, advice::ENOUGH_SAMPLES};
-use crate::{
-    accounting::{Arm, Interval},
-    wire::Name,
-};
+use super::{Amount, Interval, advice::ENOUGH_SAMPLES};
+use crate::{accounting::Arm, wire::Name};
 
 /// The output tokens of a script.
 pub const SCRIPT_TOKENS: f64 = 300.0;

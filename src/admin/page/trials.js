@@ -13,10 +13,14 @@ const VERDICTS = {
   ptc_saves: ["gain", "PTC saves"],
   ptc_costs_more: ["loss", "PTC costs more"],
   unequal_failures: ["warn", "No result: the cheaper arm fails more"],
+  unequal_work: ["warn", "No result: the arms did different work"],
+  stopped: ["quiet", "No result"],
+  ended: ["quiet", "No result"],
 };
 
 const usd = (value) => (value === null ? "no price" : dollars(value, DIGITS));
 const counts = (key) => (arm) => count(arm[key]);
+const total = (key) => (arm) => count(Object.values(arm[key]).reduce((sum, some) => sum + some, 0));
 const each = (text) => (arm) => (arm.per_finished === null ? "–" : text(arm.per_finished));
 
 /** A heading, and an arm's cell. */
@@ -27,6 +31,8 @@ const COLUMNS = [
   ["400s", counts("with_bad_requests")],
   ["Damaged", counts("with_damaged_histories")],
   ["Timeouts", counts("with_timeouts")],
+  ["Fallbacks", total("fallbacks")],
+  ["Left", total("left")],
   ["Billed each", each((it) => usd(it.billed_usd))],
   ["Tokens each", each((it) => compact(it.tokens))],
   ["Requests each", each((it) => format(it.requests, { maximumFractionDigits: 1 }))],
@@ -49,13 +55,25 @@ function trialItem(trial) {
     [name(trial.name, "subject"), quiet(" in ", name(trial.app))],
     [
       ...(trial.stopped_at === null ? [] : [pill("loss", "Stopped by the guard")]),
-      pill(...VERDICTS[trial.verdict]),
+      ...(trial.ended_at === null ? [] : [pill("quiet", "Ended")]),
+      pill(...(hasNoControl(trial) ? ["quiet", "No arm to compare with"] : VERDICTS[trial.verdict])),
     ],
     element("p", "quiet", ...joined(tools, ", "), change),
     ...saving(trial),
     arms(trial),
+    ...causes(trial[trial.to].fallbacks, "A script was left out, and its calls went as direct ones"),
+    ...causes(trial[trial.to].left, "Left the trial, and went on with their own tools"),
     element("p", "note", [method, ...trial.notes].join(" ")),
   );
+}
+
+function hasNoControl(trial) {
+  return trial.verdict === "too_early" && trial.shares.every((share) => share === 1);
+}
+
+function causes(counts, label) {
+  const parts = Object.entries(counts).map(([cause, some]) => `${count(some)} ${cause.replaceAll("_", " ")}`);
+  return parts.length === 0 ? [] : [element("p", "", `${label}: ${parts.join(", ")}.`)];
 }
 
 function arms(trial) {
@@ -79,7 +97,10 @@ function saving(trial) {
   const [unit, text, key] =
     trial.measured_saving_usd === null ? [IN_TOKENS, IN_TOKENS.text, "tokens"] : [IN_DOLLARS, usd, "usd"];
   const [measured, estimated] = [trial[`measured_saving_${key}`], trial[`estimated_saving_${key}`]];
-  if (measured === null) return [element("p", "", "Each arm needs 20 finished conversations.")];
+  if (measured === null) {
+    const isWaiting = trial.verdict === "too_early" && !hasNoControl(trial);
+    return isWaiting ? [element("p", "", "Each arm needs 20 finished conversations.")] : [];
+  }
   const line = (className, label, range, kind, ...rest) =>
     element(
       "p",

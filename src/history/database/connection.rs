@@ -30,6 +30,8 @@ pub struct Dialect {
     pub now: &'static str,
     /// The timestamp of a column of microseconds.
     pub timestamp: fn(&str) -> String,
+    /// The start of a statement that gives this view more columns.
+    pub replace_view: fn(&str) -> String,
     pub has_roles: bool,
 }
 
@@ -79,6 +81,14 @@ impl dyn Connection + '_ {
             row.name().map(|name| columns.push(name))
         })?;
         Ok(columns)
+    }
+
+    /// A table for a `FROM`, in which each of these columns has this value if it is missing. A reader does not migrate.
+    pub fn with_columns(&mut self, table: &str, defaults: &[(&str, &str)]) -> Result<String> {
+        let stored = self.columns(table)?;
+        let missing = defaults.iter().filter(|(column, _)| !stored.iter().any(|stored| stored == column));
+        let added: String = missing.map(|(column, value)| format!(", {value} AS {column}")).collect();
+        Ok(if added.is_empty() { table.to_owned() } else { format!("(SELECT *{added} FROM {table})") })
     }
 
     pub fn has_table(&mut self, name: &str) -> Result<bool> {

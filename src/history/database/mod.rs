@@ -1,7 +1,6 @@
 //! One connection to SQLite or PostgreSQL, made when it is needed and made again after an error.
 
 mod connection;
-mod pool;
 mod postgres;
 mod schema;
 mod sqlite;
@@ -10,7 +9,6 @@ use tokio::sync::Mutex;
 
 pub use self::{
     connection::{Access, Connection, Cursor, Value},
-    pool::Pool,
     schema::SCHEMA_VERSION,
     sqlite::check_writable,
 };

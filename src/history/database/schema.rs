@@ -10,6 +10,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("sql/1-grants.sql"),
     ),
     (include_str!("sql/2-trials.sql"), include_str!("sql/2-grants.sql")),
+    (include_str!("sql/3-envelopes.sql"), ""),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
@@ -18,6 +19,7 @@ fn in_dialect((statements, grants): (&str, &str), dialect: &Dialect) -> String {
     (statements.replace("{day}", dialect.day).replace("{now}", dialect.now))
         .replace("{joined_at}", &(dialect.timestamp)("m.joined_us"))
         .replace("{started_at}", &(dialect.timestamp)("t.started_us"))
+        .replace("{replace_conversations}", &(dialect.replace_view)("ptc_trial_conversations"))
         + if dialect.has_roles { grants } else { "" }
 }
 

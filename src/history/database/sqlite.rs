@@ -132,6 +132,7 @@ impl Connection for Sqlite {
             day: "date(start_us / 1000000, 'unixepoch')",
             now: "(julianday('now') - 2440587.5) * 86400000000",
             timestamp: |column| format!("datetime({column} / 1000000, 'unixepoch')"),
+            replace_view: |view| format!("DROP VIEW {view}; CREATE VIEW {view}"),
             has_roles: false,
         }
     }

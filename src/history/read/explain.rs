@@ -17,6 +17,7 @@ use crate::{
         time,
         unpriced::LatePrices,
     },
+    trial::original,
     wire::{Name, conversation_id},
 };
 
@@ -80,7 +81,7 @@ pub struct ToolUse {
 impl Reader {
     /// `None` if no record has this id.
     pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
-        let id = conversation_id(id.trim());
+        let id = conversation_id(original(id.trim()));
         let parameters = [Value::Text(&id), Value::Integer(self.max_turns as i64 + 1)];
         let found = self.database.transaction(Access::Read, |connection| {
             for (kind, column) in [("request", "request_id"), ("conversation", "conversation")] {

@@ -26,7 +26,7 @@ pub fn select(
     connection.query(&sql, parameters, &mut |row| {
         records.push(StoredRecord {
             is_app_configured: false,
-            member: None,
+            trial: None,
             time: row.integer()?,
             id: row.integer()?,
             request_id: row.name()?,

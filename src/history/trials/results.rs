@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    definitions::{self, StoredTrial, read_arm},
-    members::{FAILED, FINISHED, MemberUsage},
+    definitions::{self, StoredTrial},
+    members::MemberUsage,
+    tally::{ArmTally, Tally},
 };
 use crate::{
     accounting::{Arm, Interval},
@@ -16,7 +17,7 @@ use crate::{
         error::Result,
         time,
     },
-    trial::{Costs, Moments, TrialVerdict, TroubleRate, compare},
+    trial::{TrialVerdict, TroubleRate, compare, differ_clearly},
     wire::Name,
 };
 
@@ -33,6 +34,8 @@ pub struct TrialResult {
     pub shares: Vec<f64>,
     pub stopped_at: Option<Timestamp>,
     pub stopped_for: Option<Name>,
+    /// When it left the settings or stopped taking conversations there, or began to be idle for 30 days.
+    pub ended_at: Option<Timestamp>,
     pub programmatic: ArmResult,
     pub direct: ArmResult,
     /// By dollars, or by tokens if nothing has a price.
@@ -58,6 +61,11 @@ pub struct ArmResult {
     pub with_timeouts: u64,
     /// A part of their cost was not metered, or has no price.
     pub with_unknown_cost: u64,
+    /// By the first cause: those in which a script was left out, and those that went on with their own tools.
+    pub fallbacks: BTreeMap<Name, u64>,
+    pub left: BTreeMap<Name, u64>,
+    /// The mean of the finished ones that no header names.
+    pub questions: Option<f64>,
     /// `None` if none of it has a price.
     pub billed_usd: Option<f64>,
     /// `None` until one has finished.
@@ -87,68 +95,6 @@ pub fn overlapping(connection: &mut dyn Connection, period: Range<i64>) -> Resul
         .collect()
 }
 
-/// A trial's conversations, summed.
-#[derive(Default)]
-struct Tally {
-    /// In the order of [`Arm`].
-    arms: [ArmTally; 2],
-    /// By the bits of the share, which sort as it does: the arms in dollars, and in tokens.
-    strata: BTreeMap<u64, [[Costs; 2]; 2]>,
-}
-
-#[derive(Default)]
-struct ArmTally {
-    counts: ArmResult,
-    usage: MemberUsage,
-    seconds: f64,
-}
-
-impl Tally {
-    fn read(connection: &mut dyn Connection, trial: i64) -> Result<Self> {
-        let sql = format!(
-            "SELECT share, arm, CASE WHEN open_until_us > $2 THEN 'open' ELSE ending END, COUNT(*),
-                COUNT(CASE WHEN bad_requests > 0 THEN 1 END), COUNT(CASE WHEN damaged_histories > 0 THEN 1 END),
-                COUNT(CASE WHEN timeouts > 0 THEN 1 END), SUM(CAST(last_us - joined_us AS DOUBLE PRECISION)),
-                SUM(billed_usd * billed_usd), SUM(tokens * tokens), SUM({})
-             FROM ptc_trial_members WHERE trial = $1 GROUP BY 1, 2, 3, unmetered_requests > 0, unpriced_tokens > 0",
-            MemberUsage::COLUMNS.join("), SUM(")
-        );
-        let mut tally = Self::default();
-        connection.query(&sql, &[trial, time::now()].map(Value::Integer), &mut |row| {
-            let (share, arm, state) = (row.real()?, read_arm(row)? as usize, row.text()?);
-            let mut next_count = || row.integer().map(i64::unsigned_abs);
-            let (count, ArmTally { counts, usage, seconds }) = (next_count()?, &mut tally.arms[arm]);
-            counts.conversations += count;
-            *match state {
-                FINISHED => &mut counts.finished,
-                FAILED => &mut counts.failed,
-                _ => &mut counts.open,
-            } += count;
-            counts.with_bad_requests += next_count()?;
-            counts.with_damaged_histories += next_count()?;
-            counts.with_timeouts += next_count()?;
-            *seconds += row.real()?.max(0.0) / 1e6;
-            let (squares, sums) = ([row.real()?, row.real()?], MemberUsage::read(|| row.real())?);
-            *usage += &sums;
-
-            let lacks = [sums.unmetered_requests + sums.unpriced_tokens > 0.0, sums.unmetered_requests > 0.0];
-            counts.with_unknown_cost += if lacks[0] { count } else { 0 };
-            let stratum = tally.strata.entry(share.to_bits()).or_default();
-            for (unit, sum) in [sums.billed_usd, sums.tokens].into_iter().enumerate() {
-                let costs = &mut stratum[unit][arm];
-                let part = match state {
-                    FAILED => &mut costs.failed,
-                    FINISHED if !lacks[unit] => &mut costs.finished,
-                    _ => &mut costs.incomplete,
-                };
-                *part = *part + Moments { count: count as f64, sum, squares: squares[unit] };
-            }
-            Ok(())
-        })?;
-        Ok(tally)
-    }
-}
-
 impl ArmTally {
     fn per_finished(&self) -> Option<MemberUsage> {
         (self.counts.finished > 0).then(|| self.usage.times(1.0 / self.counts.finished as f64))
@@ -170,6 +116,7 @@ impl ArmTally {
         ArmResult {
             billed_usd: self.is_priced().then_some(self.usage.billed_usd),
             per_finished,
+            questions: (self.questions.count > 0.0).then(|| self.questions.sum / self.questions.count),
             ..self.counts
         }
     }
@@ -197,6 +144,15 @@ impl TrialResult {
             [of.estimated_net_tokens_low, of.estimated_net_tokens, of.estimated_net_tokens_high]
         });
 
+        let verdict = match TrialVerdict::new(if is_priced { usd } else { tokens }, failures) {
+            _ if differ_clearly(arms[0].questions, arms[1].questions) => TrialVerdict::UnequalWork,
+            TrialVerdict::TooEarly if stored.stopped.is_some() => TrialVerdict::Stopped,
+            TrialVerdict::TooEarly if stored.ended_at().is_some() => TrialVerdict::Ended,
+            verdict => verdict,
+        };
+        let [usd, tokens] =
+            [usd, tokens].map(|saving| saving.filter(|_| verdict != TrialVerdict::UnequalWork));
+
         let [programmatic, direct] = arms.map(ArmTally::into_result);
         let mut result = Self {
             app: stored.trial.app.clone(),
@@ -208,9 +164,10 @@ impl TrialResult {
             shares: strata.into_keys().map(f64::from_bits).collect(),
             stopped_at: stored.stopped.as_ref().map(|(at, _)| time::timestamp(*at)),
             stopped_for: stored.stopped.as_ref().map(|(_, cause)| cause.clone()),
+            ended_at: stored.ended_at().map(time::timestamp),
             programmatic,
             direct,
-            verdict: TrialVerdict::new(if is_priced { usd } else { tokens }, failures),
+            verdict,
             measured_saving_usd: usd,
             measured_saving_tokens: tokens,
             estimated_saving_usd: estimated_usd.filter(|_| is_priced),
@@ -231,6 +188,15 @@ impl TrialResult {
                     self.to.as_str()
                 )
             }),
+            self.programmatic.questions.zip(self.direct.questions).filter(|_| self.verdict == TrialVerdict::UnequalWork).map(
+                |(programmatic, direct)| {
+                    format!(
+                        "A conversation has {programmatic:.1} questions in the programmatic arm, and {direct:.1} in the \
+                         direct one. A client that starts again from a summary splits a task into several. Send each \
+                         task's id as the header ptc-gateway-conversation, and start a trial under a new name."
+                    )
+                },
+            ),
             (self.shares.len() > 1).then(|| {
                 "The share has changed. The saving compares conversations that joined at the same share, so it can \
                  differ from the difference of the arms' figures."

@@ -10,7 +10,7 @@ use crate::{
         error::Result,
         problem::severity,
         record::StoredRecord,
-        trials::MemberRows,
+        trials::{Contribution, Trials, bookkeeping, has_trouble},
     },
 };
 
@@ -42,7 +42,8 @@ pub struct Batch {
     number: i64,
     records: Vec<Encoded>,
     additions: Additions,
-    pub members: MemberRows,
+    contributions: Vec<Contribution>,
+    call_timeout: Duration,
     /// What counts towards `history.max_size`.
     pub bytes: i64,
 }
@@ -50,8 +51,8 @@ pub struct Batch {
 impl Batch {
     /// `number` must be greater than that of the writer's last batch.
     pub fn new(writer: i64, number: i64, call_timeout: Duration) -> Self {
-        let members = MemberRows::new(call_timeout);
-        Self { writer, number, records: Vec::new(), additions: Additions::default(), members, bytes: 0 }
+        let (records, additions, contributions) = Default::default();
+        Self { writer, number, records, additions, contributions, call_timeout, bytes: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -64,7 +65,7 @@ impl Batch {
 
     pub fn add(&mut self, mut record: StoredRecord, limits: &mut RowLimits) {
         record.detail.round();
-        self.members.add(&record);
+        self.contributions.extend(Contribution::of(&record, self.call_timeout));
         let StoredRecord {
             time, id, ref request_id, ref conversation, ref detail, is_app_configured, ..
         } = record;
@@ -88,19 +89,26 @@ impl Batch {
         self.records.iter().filter(|encoded| !encoded.record.is_drop_note()).count() as u64
     }
 
+    /// Whether a trial's guard must look, once it is written.
+    pub fn has_trouble(&self) -> bool {
+        self.records.iter().any(|encoded| has_trouble(&encoded.record))
+    }
+
     pub fn into_records(self) -> Vec<StoredRecord> {
         self.records.into_iter().map(|encoded| encoded.record).collect()
     }
 
     /// Does nothing if an earlier attempt was committed. `now` is the history's time.
-    pub fn write(&self, connection: &mut dyn Connection, now: i64) -> Result<()> {
+    pub fn write(&self, connection: &mut dyn Connection, now: i64, trials: Option<&Trials>) -> Result<()> {
         let claim = [self.writer, self.number, self.bytes, now].map(Value::Integer);
         if connection.integer(CLAIM, &claim)?.is_none() {
             return Ok(());
         }
         let records: Vec<_> = self.records.iter().map(Encoded::values).collect();
         connection.insert("ptc_records", &COLUMNS, &records, "ON CONFLICT DO NOTHING")?;
-        self.members.write(connection)?;
+        if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
+            bookkeeping::add(connection, &self.contributions, trials)?;
+        }
         // Last, since other replicas wait for these rows until the commit.
         self.additions.write(connection)
     }

@@ -119,25 +119,27 @@ impl Writer {
         // First, since the gateway's start waits for it.
         let refreshed = self.for_trials(TrialMaintenance::refresh_if_due);
         let is_behind = self.write();
-        let guarded = self.for_trials(TrialMaintenance::guard_if_due);
+        let caught_up = self.for_trials(TrialMaintenance::catch_up);
         let has_more_to_maintain = self.maintain();
         let has_more = is_behind? | has_more_to_maintain?;
-        refreshed.and(guarded).and(Ok(has_more))
+        caught_up.and(Ok(refreshed? | has_more))
     }
 
     /// After an error, maintenance is due, and tries again.
-    fn for_trials(&mut self, work: fn(&mut TrialMaintenance) -> Result<()>) -> Result<()> {
-        self.trials.as_mut().map_or(Ok(()), work).inspect_err(|_| self.maintained = None)
+    fn for_trials<T: Default>(&mut self, work: fn(&mut TrialMaintenance) -> Result<T>) -> Result<T> {
+        self.trials.as_mut().map_or(Ok(T::default()), work).inspect_err(|_| self.maintained = None)
     }
 
     /// Says whether more records may be waiting than the next batch would gather anyway.
     fn write(&mut self) -> Result<bool> {
+        let trials = self.trials.as_ref().map(|maintenance| &*maintenance.trials);
         let written = self.backlog.write_next(|batch| {
-            self.database
-                .transaction(Access::Write, |db| self.clock.read(db).and_then(|now| batch.write(db, now)))
+            self.database.transaction(Access::Write, |db| {
+                self.clock.read(db).and_then(|now| batch.write(db, now, trials))
+            })
         })?;
         let Some(Written { batch, is_behind }) = written else { return Ok(false) };
-        self.trials.iter_mut().for_each(|trials| trials.is_guard_due |= batch.members.has_trouble);
+        self.trials.iter_mut().for_each(|trials| trials.is_guard_due |= batch.has_trouble());
         self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes);
         Ok(is_behind)
     }

@@ -12,7 +12,6 @@ use crate::{
     accounting::{Habits, Uninspected},
     ledger::{Ledger, Lookup, LookupKeys, Scope},
     proxy::{
-        assign::Assignment,
         body_bytes::BodyBytes,
         calibrator::Calibrator,
         exchange::{Exchange, debug_step},
@@ -20,8 +19,7 @@ use crate::{
         parser::{MAX_TOOLS, RequestParser, parse_on_runtime},
         policy::Enforcement,
     },
-    rules::{Edit, PriorState, RuleContext, Signature, evaluate},
-    trial::Rewrite,
+    rules::{PriorState, RuleContext, Signature, evaluate},
     wire::{Name, Request, Route, ServerBlocks, json::Node, sanitize},
 };
 
@@ -38,14 +36,12 @@ pub(super) struct Job {
     pub scope: Scope,
     pub signature: Option<Signature>,
     pub enforcement: Arc<Enforcement>,
-    pub assignment: Option<Arc<Assignment>>,
 }
 
 pub(super) struct Judged {
     pub inspection: Box<Inspection>,
     /// `None` if no rule found anything.
     pub evaluation: Option<Box<Evaluation>>,
-    pub trial_edits: Vec<Edit>,
 }
 
 pub(super) enum JobError {
@@ -64,7 +60,7 @@ impl Job {
         let Some(document) = parse_on_runtime(&self.text)? else {
             return Box::pin(self.clone().run_off_runtime(parser)).await;
         };
-        let request = self.read(document.root());
+        let request = Request::read(document.root());
         let lookup = self.ledger.look_up(&self.lookup_keys(&request), Timestamp::now()).await;
         self.judge(request, lookup)
     }
@@ -79,11 +75,13 @@ impl Job {
             ControlFlow::Break(judged) => return Ok(judged),
             ControlFlow::Continue(keys) => self.ledger.look_up(&keys, Timestamp::now()).await,
         };
-        parser.read_off_runtime(self.text.clone(), move |root| self.judge(self.read(root), lookup)).await?
+        parser
+            .read_off_runtime(self.text.clone(), move |root| self.judge(Request::read(root), lookup))
+            .await?
     }
 
     fn judge_unless_waiting(&self, root: Node) -> Result<ControlFlow<Judged, LookupKeys>, JobError> {
-        let request = self.read(root);
+        let request = Request::read(root);
         if request.messages.tool_changes.len() > MAX_TOOLS || request.markers().nth(MAX_TOOLS).is_some() {
             return Err(Uninspected::RequestTooComplex.into());
         }
@@ -92,15 +90,6 @@ impl Job {
             Some(lookup) => self.judge(request, lookup).map(ControlFlow::Break),
             None => Ok(ControlFlow::Continue(keys)),
         }
-    }
-
-    fn rewrite(&self) -> Option<Rewrite<'_>> {
-        Rewrite::of(&self.assignment.as_ref()?.member)
-    }
-
-    /// With the tools that the API will get.
-    fn read<'a>(&self, root: Node<'a>) -> Request<'a> {
-        self.rewrite().map_or_else(|| Request::read(root), |rewrite| rewrite.read(root))
     }
 
     fn lookup_keys(&self, request: &Request) -> LookupKeys {
@@ -129,7 +118,7 @@ impl Job {
         let server_blocks = self.ledger.server_blocks(scope, &keys, now);
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
-        let mut verdict = evaluate(&context, &self.enforcement.levels, MAX_FINDINGS);
+        let verdict = evaluate(&context, &self.enforcement.levels, MAX_FINDINGS);
         debug_step!(
             exchange,
             bytes = text.bytes.len(),
@@ -156,12 +145,6 @@ impl Job {
         } else {
             inspection.summary.looks_valid = looks_valid(&verdict);
         }
-        let trial_edits = self.rewrite().map(|rewrite| rewrite.edits(request.root)).unwrap_or_default();
-        // A repair starts from the original bytes too.
-        if !verdict.edits.is_empty() {
-            verdict.edits.extend_from_slice(&trial_edits);
-        }
-        inspection.assignment.clone_from(&self.assignment);
         let evaluation = (!verdict.by_rule.is_empty()).then(|| {
             Box::new(Evaluation {
                 verdict,
@@ -174,7 +157,7 @@ impl Job {
             })
         });
         (inspection.is_read, inspection.lookup) = (true, lookup);
-        Ok(Judged { inspection, evaluation, trial_edits })
+        Ok(Judged { inspection, evaluation })
     }
 }
 

@@ -12,7 +12,6 @@ use http::Request;
 use self::job::{Job, JobError, Judged};
 use super::{
     admit::Admitted,
-    assign::Assignment,
     buffer::Buffered,
     calibrator::Calibrator,
     error::ProxyError,
@@ -22,6 +21,7 @@ use super::{
     panic::catch_panic_async,
     parser::RequestParser,
     stage::RequestContext,
+    trial::MarkRecorder,
 };
 use crate::{
     accounting::Uninspected,
@@ -51,7 +51,7 @@ impl Inspect {
         request: &mut Request<Body>,
         Admitted { enforcement, .. }: &Admitted,
         buffered: Buffered,
-        assignment: Option<Arc<Assignment>>,
+        marks: Option<Box<MarkRecorder>>,
     ) -> Result<(), ProxyError> {
         let signature = credential::signature(request, &self.settings);
         let unread = match buffered {
@@ -66,14 +66,11 @@ impl Inspect {
                     route,
                     scope: credential::scope(request, &self.settings),
                     signature,
-                    enforcement: assignment.as_ref().map_or(enforcement, |arm| &arm.enforcement).clone(),
-                    assignment,
+                    enforcement: enforcement.clone(),
                 };
                 match self.judge(&job).await {
-                    Ok(Judged { inspection, evaluation, trial_edits }) => {
-                        if !trial_edits.is_empty() {
-                            job.text.send_edited(trial_edits, request);
-                        }
+                    Ok(Judged { mut inspection, evaluation }) => {
+                        inspection.marks = marks;
                         RequestContext::of(request).set(Some(inspection), evaluation);
                         return Ok(());
                     }
@@ -100,16 +97,15 @@ impl Inspect {
 
 /// Why a request that could not be judged goes on uninspected, unless it must be refused.
 fn reason_to_forward(job: &Job, error: JobError) -> Result<Uninspected, ProxyError> {
-    match (error, &job.assignment) {
-        (JobError::SchemaTooDeep(pointer), _) if job.enforcement.mode == Mode::Enforce => {
+    match error {
+        JobError::SchemaTooDeep(pointer) if job.enforcement.mode == Mode::Enforce => {
             Err(ProxyError::invalid(&format!(
                 "the schema at {pointer} nests deeper than {MAX_LEVELS} levels, the most that it judges \
                  in a programmatic tool. Flatten the schema, or let only the model call this tool."
             )))
         }
-        (_, Some(assignment)) => Err(assignment.unread()),
-        (JobError::SchemaTooDeep(_), None) => Ok(Uninspected::RequestTooComplex),
-        (JobError::Unread(reason), None) => Ok(reason),
+        JobError::SchemaTooDeep(_) => Ok(Uninspected::RequestTooComplex),
+        JobError::Unread(reason) => Ok(reason),
     }
 }
 

@@ -1,5 +1,4 @@
 mod count_tokens;
-mod marks;
 mod observer;
 mod reader;
 
@@ -10,7 +9,6 @@ use jiff::Timestamp;
 
 use self::{
     count_tokens::CalibrationRequest,
-    marks::MarkSaver,
     observer::{ObserverContext, ResponseObserver, SentRequest},
     reader::ResponseReader,
 };
@@ -87,7 +85,7 @@ impl Stage for Observe {
         let is_read = inspection.is_read;
         let unread = (!is_read && route == Route::Messages)
             .then(|| self.0.ledger.begin_unread(scope, Timestamp::now()));
-        let marks = inspection.assignment.take().map(MarkSaver::new);
+        let marks = inspection.marks.take();
         let calibration =
             sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
         let calibration = calibration.map(|request| Box::new((request, next.clone())));
@@ -113,9 +111,7 @@ impl Stage for Observe {
             // It may lack only the container id that the shared store can give next time.
             head.headers.insert(headers::SHOULD_RETRY, HeaderValue::from_static("true"));
         }
-        let content_type =
-            head.headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().first_chunk::<17>());
-        let is_stream = content_type.is_some_and(|start| start.eq_ignore_ascii_case(b"text/event-stream"));
+        let is_stream = headers::is_stream(&head.headers);
         if is_stream {
             // Keeps an nginx ingress in front of the gateway from holding the stream back.
             head.headers.entry("x-accel-buffering").or_insert(HeaderValue::from_static("no"));

@@ -7,12 +7,11 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures_util::FutureExt;
 use http::StatusCode;
 use jiff::Timestamp;
 use tokio::sync::oneshot;
 
-use super::{marks::MarkSaver, reader::ResponseReader};
+use super::reader::ResponseReader;
 use crate::{
     accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
     ledger::{
@@ -26,6 +25,7 @@ use crate::{
         observed_body::{BodyObserver, Ending, Release},
         panic::{catch_panic, catch_panic_async},
         recorder::Recorder,
+        trial::MarkRecorder,
     },
     wire::{ErrorSubject, ResponseSummary, Unreadable, abbreviate},
 };
@@ -47,8 +47,7 @@ pub(super) struct SentRequest {
     pub delivery: Option<Delivery>,
     /// Present if it was not read, until the response shows whether it delivered any.
     pub unread: Option<UnreadRequest>,
-    /// Present in a trial.
-    pub marks: Option<Box<MarkSaver>>,
+    pub marks: Option<Box<MarkRecorder>>,
     pub at: Instant,
 }
 
@@ -135,11 +134,13 @@ impl ResponseObserver {
         let Some((reader, progress)) = &mut self.reading else { return Release::Now };
         let release = catch_panic(|| {
             step(reader, &progress.context);
-            let entered = progress.update_ledger(reader.summary());
-            match &mut progress.request.marks {
-                Some(marks) => entered.and(marks.save(reader, is_last)),
-                None => entered,
+            let has_stopped = is_last || reader.summary().stop_reason.is_some();
+            if let Some((marks, digests)) =
+                progress.request.marks.take_if(|_| has_stopped).zip(reader.digests())
+            {
+                marks.note(&progress.exchange, reader.summary(), digests);
             }
+            progress.update_ledger(reader.summary())
         });
         // Not at `message_stop`, because a relay may splice another message in after it.
         let is_over = is_last || release.is_none();
@@ -247,7 +248,7 @@ impl Progress {
         self.starts_unnamed_container |=
             is_first && request.attaches_files && request.container.is_none() && response.container.is_none();
         self.container_times.push(time);
-        write.map_or(Release::Now, |write| Release::after(write.map(Ok)))
+        write.map_or(Release::Now, Release::after)
     }
 
     fn finish(mut self, response: ResponseSummary, reading: Reading) {

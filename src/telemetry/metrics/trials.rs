@@ -3,11 +3,16 @@
 use prometheus::{GaugeVec, IntCounterVec};
 
 use super::register::Register;
-use crate::accounting::{Arm, Member, Skipped, Trial};
+use crate::{
+    accounting::{Arm, FallbackCause, LeaveCause, Place, Skipped, Trial},
+    wire::{Name, OTHER},
+};
 
 pub struct TrialMetrics {
     joined: IntCounterVec,
     skipped: IntCounterVec,
+    fallbacks: IntCounterVec,
+    left: IntCounterVec,
     unavailable: IntCounterVec,
     stopped: GaugeVec,
 }
@@ -25,9 +30,19 @@ impl TrialMetrics {
                 "New conversations that did not join their app's trial.",
                 &["app", "trial", "reason"],
             ),
+            fallbacks: register.counts(
+                "ptc_trial_fallbacks_total",
+                "Scripts that were left out, so that their calls reached the API as direct calls.",
+                &["app", "trial", "cause"],
+            ),
+            left: register.counts(
+                "ptc_trial_left_total",
+                "Conversations of a changed arm that went on with their own tools.",
+                &["app", "cause"],
+            ),
             unavailable: register.counts(
                 "ptc_trial_unavailable_total",
-                "Exchanges that were failed because a trial's arm could not be found or kept.",
+                "Requests that got a 503 because they may be in a trial, and could not be read in time.",
                 &["app"],
             ),
             stopped: register.gauges(
@@ -41,10 +56,15 @@ impl TrialMetrics {
     pub fn start_at_zero(&self, Trial { app, name, .. }: &Trial) {
         Arm::ALL.iter().for_each(|arm| _ = self.joined.with_label_values(&[app, name, arm.as_str()]));
         Skipped::ALL.iter().for_each(|why| _ = self.skipped.with_label_values(&[app, name, why.as_str()]));
+        FallbackCause::ALL
+            .iter()
+            .for_each(|cause| _ = self.fallbacks.with_label_values(&[app, name, cause.as_str()]));
+        let causes = LeaveCause::ALL.into_iter().filter(|&cause| cause != LeaveCause::LeftEarlier);
+        causes.for_each(|cause| _ = self.left.with_label_values(&[app, cause.as_str()]));
         self.unavailable.with_label_values(&[app]);
     }
 
-    pub fn count_joined(&self, Member { trial, arm, .. }: &Member) {
+    pub fn count_joined(&self, Place { trial, arm }: &Place) {
         self.joined.with_label_values(&[&trial.app, &trial.name, arm.as_str()]).inc();
     }
 
@@ -52,8 +72,18 @@ impl TrialMetrics {
         self.skipped.with_label_values(&[&trial.app, &trial.name, why.as_str()]).inc();
     }
 
-    pub fn count_unavailable(&self, app: &str) {
-        self.unavailable.with_label_values(&[app]).inc();
+    pub fn count_fallback(&self, trial: &Trial, cause: FallbackCause) {
+        self.fallbacks.with_label_values(&[&trial.app, &trial.name, cause.as_str()]).inc();
+    }
+
+    /// `app` is `None` if it has no trial that this gateway knows of, since its name may then come from traffic.
+    pub fn count_left(&self, app: Option<&Name>, cause: LeaveCause) {
+        self.left.with_label_values(&[app.map_or(OTHER, Name::as_str), cause.as_str()]).inc();
+    }
+
+    /// `app` is as for [`Self::count_left`].
+    pub fn count_unavailable(&self, app: Option<&Name>) {
+        self.unavailable.with_label_values(&[app.map_or(OTHER, Name::as_str)]).inc();
     }
 
     pub fn set_stopped(&self, trial: &Trial, is_stopped: bool) {

@@ -153,7 +153,7 @@ fn record(time: i64, app: &str, usd: u64) -> StoredRecord {
         json!({"app": app, "route": "messages", "outcome": "ok", "model": "model", "charges": [charge]});
     StoredRecord {
         is_app_configured: false,
-        member: None,
+        trial: None,
         time,
         id: fastrand::i64(..),
         request_id: format!("req_{time}").into(),

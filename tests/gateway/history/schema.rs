@@ -25,7 +25,7 @@ async fn many_replicas_can_start_at_once_on_an_empty_database(database: Database
         }
     });
     assert_eq!(database.totals()["billed_usd"], 12.0);
-    assert_eq!(database.rows("SELECT * FROM ptc_schema").await, [["2"]]);
+    assert_eq!(database.rows("SELECT * FROM ptc_schema").await, [["3"]]);
 }
 
 async fn a_newer_schema_is_left_untouched(database: Database) {
@@ -33,7 +33,7 @@ async fn a_newer_schema_is_left_untouched(database: Database) {
     let running = gateway_on(&database.url(), &api.url, &[]);
     opened(&running).await;
     database.execute("UPDATE ptc_schema SET version = 99").await;
-    let message = "its schema has version 99, and this release knows up to version 2";
+    let message = "its schema has version 99, and this release knows up to version 3";
     for gateway in [running, gateway_on(&database.url(), &api.url, &[])] {
         App::new(&gateway.url, "rounds=1").finish().await;
         gateway.logs(message).await;
@@ -102,6 +102,8 @@ async fn version_1_opens_whole_and_takes_new_records(database: Database) {
 
 async fn version_2_opens_whole_and_takes_new_records(database: Database) {
     let stem = restore(&database, 2).await;
+    // A reader does not migrate it.
+    assert!(database.json("report")["trials"][0]["programmatic"]["conversations"].as_u64() > Some(0));
     for row in database.rows("SELECT detail FROM ptc_records").await {
         let record =
             StoredRecord { detail: serde_json::from_str(&row[0]).unwrap(), ..StoredRecord::default() };

@@ -48,9 +48,6 @@ a misspelling could go unnoticed until the next pod failed to start.
 {{- end -}}
 {{- $_ := set $owners . $name -}}
 {{- end -}}
-{{- if and $app.trial (not $.Values.history.secretName) -}}
-{{- fail (printf "settings.apps.%s.trial needs history.secretName: all pods must share its state" $name) -}}
-{{- end -}}
 {{- if and (eq (dig "trial" "to" "" $app) "programmatic") (not (dig "trial" "accept_data_retention" false $app)) -}}
 {{- fail (printf "settings.apps.%s.trial needs accept_data_retention: PTC is outside zero data retention" $name) -}}
 {{- end -}}

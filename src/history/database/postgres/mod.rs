@@ -161,6 +161,8 @@ impl Connection for Postgres {
             day: "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)",
             now: NOW,
             timestamp: |column| format!("to_timestamp({column} / 1000000)"),
+            // It keeps the grants, and the views that users have built on it.
+            replace_view: |view| format!("CREATE OR REPLACE VIEW {view}"),
             has_roles: true,
         }
     }

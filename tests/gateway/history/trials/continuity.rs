@@ -1,20 +1,14 @@
-//! A conversation keeps its arm. The stand-in refuses a thinking block whose tools have changed.
+//! A conversation keeps its arm, and is counted in it. The stand-in refuses a thinking block whose tools have changed.
 
 use super::*;
-use crate::{
-    rig::{next_bytes, typed},
-    support::{
-        events,
-        messages::{assistant, response, text, user},
-        model::FINAL_ANSWER,
-        server::full,
-        valkey::Valkey,
-    },
+use crate::support::{
+    messages::{assistant, response, text, user},
+    model::FINAL_ANSWER,
 };
 
 on_both! {
     it_lasts_through_two_replicas_a_restart_a_new_share_and_the_end,
-    a_replica_whose_settings_lack_the_trial_keeps_the_arm_from_the_first_conversation_on,
+    a_replica_whose_settings_lack_the_trial_learns_of_it_from_the_history,
 }
 
 /// Conversations in every style: with and without thinking, a name and a first call.
@@ -51,20 +45,30 @@ async fn it_lasts_through_two_replicas_a_restart_a_new_share_and_the_end(databas
     api.forget_threads();
     step_through(&second, "rounds=2").await;
     // A kill, and then other tools under the same name.
+    written(&first.gateway).await;
     drop(first);
     let restarted = start(&trial("programmatic", 1.0).replace("['query']", "['query', 'more']"));
     step_through(&restarted, "rounds=1").await;
     restarted.reload(&trial("programmatic", 0.0)).await;
     step_through(&restarted, "rounds=1").await;
     api.forget_threads();
-    step_through(&start("# ended"), "rounds=1").await;
+    let ended = start("# ended");
+    step_through(&ended, "rounds=1").await;
 
-    let arms: Vec<_> = replies.iter().map(|replies| arm_of(replies)).collect();
-    let changed = arms.iter().filter(|arm| *arm == PROGRAMMATIC).count();
-    assert!((10..=54).contains(&changed) && !arms.contains(&String::new()), "{arms:?}");
-    for (app, arm) in apps.iter().zip(arms) {
-        assert_eq!(json!(app.messages).to_string().contains("server_tool_use"), arm == PROGRAMMATIC);
+    assert!(replies.iter().flatten().all(|reply| reply.status == 200));
+    let changed = replies.iter().filter(|replies| replies[0].arm() == PROGRAMMATIC).count();
+    assert!((10..=54).contains(&changed), "{changed}");
+    for (number, replies) in replies.iter().enumerate() {
+        // Without a call, thinking or a thread, a first response has nothing to carry its arm.
+        let has_envelope = replies[0].text().contains("_ptc1");
+        assert_eq!(has_envelope, replies[0].arm() == PROGRAMMATIC && number & 0b1011 != 0b1000);
+        // A replay drops the envelope on a thread's id.
+        assert!(!has_envelope || number & 0b1001 == 0b1000 || arm_of(replies) == PROGRAMMATIC);
+        assert!(replies[0].arm() == PROGRAMMATIC || replies.iter().all(|reply| reply.arm() != PROGRAMMATIC));
     }
+    let requests = "SELECT SUM(requests) FROM ptc_trial_conversations";
+    eventually("every request", async || database.number(requests).await == api.tally("requests") as f64)
+        .await;
     let result = second.result();
     assert_eq!(
         column(&json!([result["programmatic"], result["direct"]]), "conversations"),
@@ -73,41 +77,34 @@ async fn it_lasts_through_two_replicas_a_restart_a_new_share_and_the_end(databas
     assert_eq!(restarted.app("rounds=1").step().await.arm(), "");
 }
 
-async fn a_replica_whose_settings_lack_the_trial_keeps_the_arm_from_the_first_conversation_on(
-    database: Database,
-) {
+async fn a_replica_whose_settings_lack_the_trial_learns_of_it_from_the_history(database: Database) {
     let api = StandIn::start();
     let [ahead, behind] =
         [&trial("programmatic", 1.0), "# none"].map(|text| Replica::start(&database, &api.url, text, &[]));
-    let mut app = App { drops_container: false, ..ahead.app("rounds=1") };
+    let mut app = ahead.app("rounds=1");
     let first = app.step().await;
+    eventually("the refresh", async || {
+        behind.gateway.admin("/status.json").await.json()["history"]["trials"] == 1
+    })
+    .await;
     app.url.clone_from(&behind.gateway.url);
     assert_eq!(arm_of(&[first, app.step().await]), PROGRAMMATIC);
 }
 
 #[tokio::test]
-#[ignore = "needs valkey-server"]
-async fn with_a_shared_store_any_replica_supplies_the_container_id() {
-    let (api, database, store) = (StandIn::start(), Database::sqlite().await, Valkey::start().await);
-    let start = || {
-        Replica::start(
-            &database,
-            &api.url,
-            &trial("programmatic", 1.0),
-            &[("containers.store", &store.url())],
-        )
-    };
-    let (mut app, mut replies) = (start().app("rounds=3"), Vec::new());
-    while app.has_to_answer() && replies.len() < 4 {
-        let replica = start();
-        app.url.clone_from(&replica.gateway.url);
-        replies.push(app.step().await);
-        stop(replica.gateway).await;
+async fn every_response_of_the_unchanged_arm_names_it_and_is_the_apis_own() {
+    let api = StandIn::start();
+    let replica = Replica::start_on("memory", &api.url, &trial("programmatic", 1e-9), &[]);
+    for mut app in varied(&replica).into_iter().take(16) {
+        let mut replies = app.run().await;
+        app.say("rounds=1");
+        replies.extend(app.run().await);
+        assert_eq!(arm_of(&replies), DIRECT);
+        let is_own = |reply: &Reply| {
+            reply.header("stand-in-sent") == crate::support::stand_in::digest(&reply.body).to_string()
+        };
+        assert!(replies.iter().all(is_own));
     }
-    assert_eq!(
-        (arm_of(&replies).as_str(), replies[3].findings()),
-        (PROGRAMMATIC, "container-missing=repair")
-    );
 }
 
 #[tokio::test]
@@ -127,11 +124,11 @@ async fn it_lasts_however_the_client_keeps_its_history() {
     named.finish().await;
     replica.reload(&trial("programmatic", 1e-9)).await;
 
-    let count = json!({"model": "m", "tools": long.options["tools"], "messages": long.messages});
-    let counted = long.head().uri(format!("{}/v1/messages/count_tokens", long.url));
-    assert_eq!(arm_of(&[long.client.send(counted, count.to_string()).await]), PROGRAMMATIC);
-    // Trimmed at the start, with a rotated key.
+    // Trimmed at the start and so without thinking, with a rotated key.
     long.messages.drain(..28);
+    for blocks in long.messages.iter_mut().filter_map(|message| message["content"].as_array_mut()) {
+        blocks.retain(|block| block["type"] != "thinking");
+    }
     long.key = "key-two".to_owned();
     // Without its thinking, and with its text as one string.
     short.messages[1] = assistant(json!(format!("{}\n", FINAL_ANSWER)));
@@ -146,49 +143,60 @@ async fn it_lasts_however_the_client_keeps_its_history() {
 }
 
 #[tokio::test]
-async fn it_lasts_through_a_compaction_and_a_cut_stream() {
-    let (api, database) = (Script::start(), Database::sqlite().await);
-    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
-    let blocks = [
-        json!({"type": "compaction", "content": "A summary."}),
-        json!({"type": "redacted_thinking", "data": "abc"}),
-        json!({"type": "thinking", "thinking": "Hm.", "signature": "def"}),
-    ];
-    for block in blocks {
-        let events = events::of(&response(json!({"content": [block, text("So")]})));
-        api.then(typed("text/event-stream", events[..events.len() - 3].concat()));
-        let mut app = replica.app("Hello");
-        app.send(&app.next_request()).await;
-        app.messages = vec![assistant(json!([block])), user(json!("Go on."))];
-        assert_eq!(app.step().await.arm(), PROGRAMMATIC, "{block}");
+async fn of_two_conversations_with_the_same_text_a_request_counts_in_the_arm_that_served_it() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let mut apps = Vec::new();
+    for share in [1.0, 1e-9] {
+        let replica = Replica::start(&database, &api.url, &trial("programmatic", share), &[]);
+        let mut app = replica.app("rounds=0").with(json!({"thinking": null}));
+        app.finish().await;
+        written(&replica.gateway).await;
+        apps.push((replica, app));
     }
+    let (replica, app) = &mut apps[0];
+    app.say("rounds=2");
+    assert_eq!(arm_of(&app.run().await), PROGRAMMATIC);
+    written(&replica.gateway).await;
+    let requests = database.rows("SELECT requests FROM ptc_trial_conversations ORDER BY arm").await;
+    assert_eq!(requests.concat(), ["1", "4"]);
 }
 
 #[tokio::test]
-async fn it_lasts_when_the_client_goes_on_from_a_stream_that_is_still_open() {
-    let (api, database) = (Script::start(), Database::sqlite().await);
-    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
-    let (mut app, mut feed) = (replica.app("Hello"), api.then_stream());
-    let thinking = json!({"type": "thinking", "thinking": "Hm.", "signature": "abc"});
-    let start = events::of(&response(json!({"content": [thinking]})))[..5].concat();
-    feed.send_data(start.clone().into()).await.unwrap();
-    let mut open = app.client.open(app.head(), full(app.next_request().to_string())).await.unwrap();
-    assert_has(next_bytes(&mut open, start.len()).await, "signature_delta");
-    app.messages.extend([assistant(json!([thinking])), user(json!("Stop."))]);
+async fn it_lasts_through_an_answer_from_a_server_tool() {
+    let (api, replica) = scripted("programmatic");
+    let [call, result] = search(1).map(|block| with(block, json!({"caller": {"type": "direct"}})));
+    api.then_message(&response(json!({"content": [call, result, text("So")]})), false);
+    let mut app = replica.app("Hello");
+    app.step().await;
+    app.say("More.");
     assert_eq!(app.step().await.arm(), PROGRAMMATIC);
 }
 
 #[tokio::test]
-async fn it_lasts_past_30_days_in_a_conversation_that_adds_no_mark() {
+async fn it_lasts_through_a_compaction() {
+    let (api, replica) = scripted("programmatic");
+    let compaction = json!({"type": "compaction", "content": "A summary."});
+    api.then_message(&response(json!({"content": [compaction, text("So")]})), true);
+    let mut app = replica.app("Hello");
+    app.step().await;
+    app.messages = vec![assistant(json!([compaction])), user(json!("Go on."))];
+    assert_eq!(app.step().await.arm(), PROGRAMMATIC);
+}
+
+#[tokio::test]
+async fn it_is_counted_past_30_days_in_a_conversation_that_adds_no_mark() {
     let (api, database) = (StandIn::start(), Database::sqlite().await);
     let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
     let mut app = replica.app("rounds=1");
     app.finish().await;
     app.options["thinking"] = json!(null);
     for _ in 0..2 {
+        written(&replica.gateway).await;
         database.execute(&format!("UPDATE ptc_trial_marks SET time_us = time_us - {}", 20 * DAY)).await;
         database.execute(&format!("DELETE FROM ptc_trial_marks WHERE time_us < {}", now() - 30 * DAY)).await;
         app.say("rounds=0");
         assert_eq!(arm_of(&app.run().await), PROGRAMMATIC);
     }
+    written(&replica.gateway).await;
+    assert_near(&replica.result()["programmatic"]["per_finished"]["requests"], 4.0);
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 on_both! {
-    a_client_that_drops_server_blocks_trips_it_within_20_changed_conversations,
+    a_client_that_loses_results_trips_it_within_20_changed_conversations,
 }
 
 /// Starts conversations, each of which `go_on` takes past its first response, until one does not join. Gives the
@@ -26,7 +26,7 @@ async fn until_stopped(replica: &Replica, prompt: &str, go_on: impl AsyncFn(&mut
     }
 }
 
-async fn a_client_that_drops_server_blocks_trips_it_within_20_changed_conversations(database: Database) {
+async fn a_client_that_loses_results_trips_it_within_20_changed_conversations(database: Database) {
     let api = StandIn::start();
     for share in [0.3, 0.5, 1.0] {
         let settings = trial("programmatic", share).replace("['query']", &format!("['query', '{share}']"));
@@ -34,10 +34,9 @@ async fn a_client_that_drops_server_blocks_trips_it_within_20_changed_conversati
         let mut under_way = replica.app("rounds=1");
         let first = under_way.step().await;
         let changed = until_stopped(&replica, "rounds=1", async |app| {
-            app.messages[1]["content"]
-                .as_array_mut()
-                .unwrap()
-                .retain(|block| block["type"] != "server_tool_use");
+            if app.messages[1].to_string().contains("_ptc1") {
+                app.last_blocks()[0]["tool_use_id"] = json!("toolu_other");
+            }
             app.step().await;
         });
         println!("share {share}: stopped after {} changed conversations", changed.await);
@@ -45,7 +44,10 @@ async fn a_client_that_drops_server_blocks_trips_it_within_20_changed_conversati
         assert_eq!(arm_of(&[first, under_way.step().await]).split('=').next(), Some("t"));
         replica.gateway.reaches("ptc_trial_stopped trial=t", 1.0).await;
         replica.gateway.logs("the guard has stopped a trial").await;
-        assert_eq!(replica.result()["stopped_for"], "damaged_histories");
+        assert_eq!(
+            [&replica.result()["stopped_for"], &replica.result()["verdict"]],
+            ["damaged_histories", "stopped"]
+        );
         assert_has(replica.gateway.text("report"), "The guard has stopped new conversations from joining");
 
         drop(replica);
@@ -59,13 +61,15 @@ async fn a_client_that_drops_server_blocks_trips_it_within_20_changed_conversati
 #[tokio::test]
 async fn so_do_400s_and_timeouts() {
     let api = StandIn::start();
-    for (prompt, has_reminder, cause) in
+    for (prompt, is_refused, cause) in
         [("rounds=1", true, "bad_requests"), ("rounds=1 timeout", false, "timeouts")]
     {
         let database = Database::sqlite().await;
         let replica = Replica::start(&database, &api.url, &trial("programmatic", 0.5), &[]);
         until_stopped(&replica, prompt, async |app| {
-            app.last_blocks().extend(has_reminder.then(|| json!({"type": "text", "text": "Be brief."})));
+            if is_refused && app.messages[1].to_string().contains("_ptc1") {
+                app.options["system"] = json!("Changed, so the API refuses the thinking block.");
+            }
             // A refusal names the arm too.
             assert_ne!(app.step().await.arm(), "");
         })

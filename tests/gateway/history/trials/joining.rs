@@ -4,21 +4,20 @@ use super::*;
 use crate::support::stand_in::digest;
 
 #[tokio::test]
-async fn a_trial_needs_all_its_settings_consent_and_a_history_that_lasts() {
+async fn a_trial_needs_all_its_settings_and_consent() {
     let (database, whole) = (Database::sqlite().await, trial("programmatic", 0.5));
     let (file, lasting) = (NamedTempFile::new().unwrap(), database.url());
-    for (text, history, mistake) in [
-        (whole.replace("= true", "= false"), &*lasting, "accept_data_retention (from /"),
-        (whole.replace("accept_data_retention = true", ""), &lasting, "outside zero data retention"),
-        (whole.replace("share = 0.5", ""), &lasting, "apps.shop.trial.share (from /"),
-        (whole.replace("0.5", "50"), &lasting, "expected a number from 0 to 1"),
-        (whole.replace("'t'", "'a b'"), &lasting, "expected 1 to 64 letters"),
-        (whole.replace("['query']", "[]"), &lasting, "expected the names of the tools"),
-        (whole.replace("'programmatic'", "'code'"), &lasting, "expected `programmatic` or `direct`"),
-        (whole.clone(), "memory", "the app \"shop\" has a trial"),
+    for (text, mistake) in [
+        (whole.replace("= true", "= false"), "accept_data_retention (from /"),
+        (whole.replace("accept_data_retention = true", ""), "outside zero data retention"),
+        (whole.replace("share = 0.5", ""), "apps.shop.trial.share (from /"),
+        (whole.replace("0.5", "50"), "expected a number from 0 to 1"),
+        (whole.replace("'t'", "'a b'"), "expected 1 to 64 letters"),
+        (whole.replace("['query']", "[]"), "expected the names of the tools"),
+        (whole.replace("'programmatic'", "'code'"), "expected `programmatic` or `direct`"),
     ] {
         std::fs::write(&file, text).unwrap();
-        let mut command = gateway::serve(binary(), "http://127.0.0.1:9", &[("history.url", history)]);
+        let mut command = gateway::serve(binary(), "http://127.0.0.1:9", &[("history.url", &lasting)]);
         let ran = run(command.arg("--config").arg(file.path()), "");
         assert_ne!(ran.code, 0);
         assert_has(ran.stderr, mistake);
@@ -27,8 +26,8 @@ async fn a_trial_needs_all_its_settings_consent_and_a_history_that_lasts() {
     let api = StandIn::start();
     let in_memory = Replica::start(&database, &api.url, "# none", &[("history.url", "memory")]);
     in_memory.reload(&whole).await;
-    in_memory.gateway.logs("kept the old settings").await;
-    assert_eq!(in_memory.app("Hello").step().await.arm(), "");
+    in_memory.gateway.logs("this trial has no result and no guard").await;
+    assert_ne!(in_memory.app("Hello").step().await.arm(), "");
     // A hold-out keeps less data, and so needs no consent.
     let hold_out =
         Replica::start(&database, &api.url, &trial("direct", 1.0).replace("= true", "= false"), &[]);
@@ -113,8 +112,6 @@ async fn one_that_began_earlier_never_joins() {
     for mut later in [replica.app("rounds=2"), replica.app("rounds=0"), chat] {
         assert_eq!(arm_of(&later.run().await), PROGRAMMATIC);
     }
-    assert_eq!(arm_of(&named("A new task. rounds=1").run().await), "");
-    assert_eq!(replica.gateway.total("ptc_trial_skipped_total reason=began_earlier").await, 1.0);
     for app in &mut earlier {
         if !app.has_to_answer() {
             app.say("rounds=1");
@@ -129,8 +126,9 @@ async fn in_observe_mode_none_joins_and_those_under_way_keep_their_repairs() {
     let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
     let mut under_way = replica.app("rounds=3");
     under_way.step().await;
+    under_way.last_blocks()[0]["cache_control"] = json!({"type": "ephemeral"});
     let observing =
-        trial("programmatic", 1.0) + "[server]\nmode = 'observe'\n[rules]\ncontainer-missing = 'off'";
+        trial("programmatic", 1.0) + "[server]\nmode = 'observe'\n[rules]\nhidden-cache-control = 'off'";
     replica.reload(&observing).await;
     assert_eq!(arm_of(&under_way.run().await), PROGRAMMATIC);
     assert_eq!(arm_of(&replica.app("rounds=1").run().await), "");
@@ -152,4 +150,30 @@ async fn a_known_name_draws_no_new_history_in_once_the_trial_takes_no_conversati
         replica.reload(&settings).await;
         assert_eq!(arm_of(&named().run().await), arm, "{settings}");
     }
+}
+
+#[tokio::test]
+async fn a_request_that_only_warms_the_cache_is_no_conversation() {
+    let (api, database) = (Script::start(), Database::sqlite().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
+    let warm = async |app: &App| {
+        api.then_message(
+            &crate::support::messages::response(json!({"content": [], "stop_reason": "max_tokens"})),
+            false,
+        );
+        app.send(&with(app.next_request(), json!({"max_tokens": 0}))).await
+    };
+    let mut app = replica.app("Hello");
+    // It warms the cache that its conversation is sure to use.
+    assert_eq!(warm(&app).await.arm(), PROGRAMMATIC);
+    app.finish().await;
+    app.say("Still there?");
+    warm(&app).await;
+    replica.reload(&trial("programmatic", 0.999)).await;
+    assert_eq!(warm(&replica.app("Hello")).await.arm(), "");
+
+    written(&replica.gateway).await;
+    let arm = &replica.result()["programmatic"];
+    assert_eq!([&arm["conversations"], &arm["finished"]], [1, 1]);
+    assert_eq!(replica.gateway.total("ptc_trial_conversations_total").await, 1.0);
 }

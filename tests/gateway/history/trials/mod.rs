@@ -1,6 +1,8 @@
-//! Trials, whose state is in the history.
+//! Trials, whose conversations are counted in the history.
 
 mod continuity;
+mod envelopes;
+mod fallbacks;
 mod guard;
 mod joining;
 mod outages;
@@ -37,10 +39,13 @@ struct Replica {
 
 impl Replica {
     fn start(database: &Database, api: &str, text: &str, settings: Settings) -> Self {
-        let (file, url) = (NamedTempFile::new().unwrap(), database.url());
+        Self::start_on(&database.url(), api, text, settings)
+    }
+
+    fn start_on(history: &str, api: &str, text: &str, settings: Settings) -> Self {
+        let file = NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        let mut command =
-            gateway::serve(binary(), api, &[&[("history.url", url.as_str())], settings].concat());
+        let mut command = gateway::serve(binary(), api, &[&[("history.url", history)], settings].concat());
         command.arg("--config").arg(file.path());
         Self { gateway: Gateway::spawn(command), file }
     }
@@ -60,8 +65,53 @@ impl Replica {
     }
 
     fn result(&self) -> Value {
-        self.gateway.json("report --since 1d")["trials"][0].take()
+        self.gateway.json("report --since 1d")["trials"][0].clone()
     }
+}
+
+/// A trial that changes every conversation, with no history that lasts.
+fn with_trial(to: &str) -> (StandIn, Replica) {
+    let api = StandIn::start();
+    let replica = Replica::start_on("memory", &api.url, &trial(to, 1.0), &[]);
+    (api, replica)
+}
+
+/// The same in front of a script, where `shop` is the default app.
+fn scripted(to: &str) -> (Script, Replica) {
+    let api = Script::start();
+    let replica = Replica::start_on("memory", &api.url, &trial(to, 1.0), &[("server.app", "shop")]);
+    (api, replica)
+}
+
+fn thinking(signature: &str) -> Value {
+    json!({"type": "thinking", "thinking": "Hm.", "signature": signature})
+}
+
+fn script(number: u8) -> Value {
+    let input = json!({"code": "await query()"});
+    json!({"type": "server_tool_use", "id": format!("srvtoolu_{number}"), "name": "code_execution", "input": input})
+}
+
+fn output(script: u8) -> Value {
+    json!({"type": "code_execution_tool_result", "tool_use_id": format!("srvtoolu_{script}"), "content": {}})
+}
+
+/// A script's call to web search, and its result.
+fn search(script: u8) -> [Value; 2] {
+    let caller = json!({"type": "code_execution_20260120", "tool_id": format!("srvtoolu_{script}")});
+    [
+        json!({"type": "server_tool_use", "id": "srvtoolu_web", "name": "web_search", "input": {"q": "a"}, "caller": caller}),
+        json!({"type": "web_search_tool_result", "tool_use_id": "srvtoolu_web", "content": [], "caller": caller}),
+    ]
+}
+
+fn fallback(reply: &Reply) -> &str {
+    reply.header("ptc-gateway-trial-fallback")
+}
+
+fn usd(reply: &Reply) -> f64 {
+    let usage = &reply.json()["usage"];
+    (4.0 * number(&usage["input_tokens"]) + 20.0 * number(&usage["output_tokens"])) / 1e6
 }
 
 fn in_conversation(mut app: App, name: &str) -> App {

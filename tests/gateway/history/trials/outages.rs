@@ -1,103 +1,93 @@
-//! A request that may be in a trial is never sent on with the wrong tools.
+//! No request waits for the database, and none is refused for what will never pass.
 
 use super::*;
-use crate::support::{events, messages::response};
+use crate::support::server::full;
 
 on_both! {
-    without_its_state_none_joins_and_a_conversation_under_way_gets_a_503,
+    conversations_go_on_while_the_database_is_away_and_are_counted_afterwards,
 }
 
-#[track_caller]
-fn assert_retryable(reply: &Reply, cause: &str) {
-    assert_eq!((reply.status, reply.header("x-should-retry")), (503, "true"), "{reply:?}");
-    assert_has(reply.error_message(), cause);
-}
-
-async fn without_its_state_none_joins_and_a_conversation_under_way_gets_a_503(mut database: Database) {
+async fn conversations_go_on_while_the_database_is_away_and_are_counted_afterwards(database: Database) {
     let api = StandIn::start();
-    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
-    let mut under_way = [replica.app("rounds=2"), App { uses_thread: true, ..replica.app("rounds=2") }];
-    for app in &mut under_way {
-        app.step().await;
+    let replicas = [(); 2].map(|()| Replica::start(&database, &api.url, &trial("programmatic", 0.5), &[]));
+    for replica in &replicas {
+        opened(&replica.gateway).await;
     }
-    match &mut database {
-        Database::Postgres(server) => server.crash(),
-        sqlite => sqlite.execute("ALTER TABLE ptc_trials RENAME TO away").await,
+    let (lock, mut billed) = (database.lock().await, 0.0);
+    for number in 0..20 {
+        let mut app = App { uses_thread: number % 2 == 0, ..replicas[0].app("rounds=3") };
+        for replica in replicas.iter().cycle().skip(number % 4 / 2).take(4) {
+            app.url.clone_from(&replica.gateway.url);
+            billed += usd(&app.step().await);
+        }
+        assert!(!app.has_to_answer());
     }
-
-    let requests = api.tally("requests");
-    for app in &mut under_way {
-        assert_retryable(&app.step().await, "history did not say in time");
-    }
-    assert_eq!(
-        (api.tally("requests"), replica.gateway.total("ptc_trial_unavailable_total").await),
-        (requests, 2.0)
-    );
-    let mut newcomer = in_conversation(replica.app("rounds=1"), "new");
-    assert_eq!(arm_of(&[newcomer.step().await]), "");
-    // Requests that no arm would change go on.
-    let other_tools = replica.app("rounds=1").with(json!({"tools": [direct_tool("other")]}));
-    for mut app in [other_tools, App::new(&replica.gateway.url, "rounds=1")] {
-        assert_eq!(arm_of(&app.run().await), "");
-    }
-
-    match &mut database {
-        Database::Postgres(server) => server.resume().await,
-        sqlite => sqlite.execute("ALTER TABLE away RENAME TO ptc_trials").await,
-    }
-    for app in &mut under_way {
-        assert_eq!(arm_of(&app.run().await), PROGRAMMATIC);
-    }
-    assert_eq!(arm_of(&newcomer.run().await), "");
+    lock.execute("COMMIT").await;
+    let sum = |result: &Value, key: &str| {
+        ["programmatic", "direct"].map(|arm| result[arm][key].as_f64().unwrap_or(0.0)).iter().sum::<f64>()
+    };
+    eventually("every request", async || {
+        let result = replicas[0].result();
+        sum(&result, "finished") == 20.0 && (sum(&result, "billed_usd") - billed).abs() < 1e-6
+    })
+    .await;
 }
 
 #[tokio::test]
-async fn a_request_that_cannot_be_read_gets_a_503_unless_it_is_not_json() {
-    let (api, database) = (Script::start(), Database::sqlite().await);
-    let settings = [("limits.body", "4MiB"), ("server.mode", "observe")];
-    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &settings);
+#[ignore = "needs PostgreSQL"]
+async fn a_gateway_with_a_trial_holds_one_connection() {
+    let (api, database) = (StandIn::start(), Database::postgres().await);
+    let replica = Replica::start(&database, &api.url, &trial("programmatic", 0.5), &[]);
+    futures_util::future::join_all((0..20).map(async |_| replica.app("rounds=2").finish().await)).await;
+    written(&replica.gateway).await;
+    assert_eq!(replica.result()["name"], "t");
+    let others = "SELECT COUNT(*) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()";
+    eventually("one connection", async || database.number(others).await == 1.0).await;
+}
+
+#[tokio::test]
+async fn a_body_that_will_never_be_readable_is_forwarded() {
+    let api = Script::start();
+    let replica = Replica::start_on("memory", &api.url, &trial("programmatic", 1.0), &[]);
     let app = replica.app("Hello");
     let too_many_values = format!(r#"{{"metadata": [{}0]}}"#, "0,".repeat(800_000));
     for (head, body) in [
-        (app.head().header("content-encoding", "br"), "?".to_owned()),
+        (app.head().header("content-encoding", "deflate"), "?".to_owned()),
         (app.head(), too_many_values),
-        (app.head(), " ".repeat(5 << 20)),
+        (app.head(), "{".to_owned()),
     ] {
-        assert_retryable(&app.client.send(head, body).await, "could not read its body");
+        assert_eq!(app.client.send(head, body.clone()).await.status, 200);
+        assert_eq!(api.last().body(), &body);
     }
-    assert_eq!(api.count(), 0);
-    assert_eq!(app.client.send(app.head(), "{").await.status, 200);
 }
 
 #[tokio::test]
-async fn a_first_response_that_cannot_be_marked_is_cut_and_a_later_one_is_marked_afterwards() {
-    let (api, database) = (Script::start(), Database::sqlite().await);
-    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
-    let mut app = App { uses_thread: true, ..replica.app("Hello") };
-    let (mut feed, first) = (api.then_stream(), app.next_request());
-    let (reply, lock) = tokio::join!(app.send(&first), async {
-        eventually("the request", async || api.count() == 1).await;
-        let lock = database.lock().await;
-        for event in events::of(&response(json!({}))) {
-            feed.send_data(event.into()).await.unwrap();
-        }
-        lock
-    });
-    assert!(
-        reply.is_cut && reply.text().contains("content_block_stop") && !reply.text().contains("end_turn")
+async fn a_body_that_finds_no_room_gets_a_503_only_where_an_arm_is_changed() {
+    let api = crate::support::server::listen();
+    let url = format!("http://{}", api.local_addr().unwrap());
+    let settings = [("limits.body_budget", "32MiB"), ("limits.budget_wait", "100ms")];
+    let text = trial("programmatic", 1.0)
+        + &trial("programmatic", 1.0).replace("shop", "watched")
+        + "[apps.watched]\nmode = 'observe'";
+    let replica = Replica::start_on("memory", &url, &text, &settings);
+    let body = |bytes| json!({"messages": [{"role": "user", "content": "x".repeat(bytes)}]}).to_string();
+    // The API never reads it, so it keeps its room.
+    let _large = tokio::spawn(
+        replica
+            .gateway
+            .client
+            .0
+            .request(replica.gateway.post("/v1/messages").body(full(body(30 << 20))).unwrap()),
     );
-    drop(lock);
+    let _held = api.accept().await.unwrap();
 
-    let mut say = async |id: &str| {
-        api.then_message(&response(json!({"id": id})), false);
-        let reply = app.step().await;
-        app.say("More.");
-        reply
-    };
-    assert_eq!(say("msg_2").await.arm(), PROGRAMMATIC);
-    let lock = database.lock().await;
-    assert_eq!(say("msg_3").await.arm(), PROGRAMMATIC);
-    assert_retryable(&app.step().await, "history did not say in time");
-    drop(lock);
-    eventually("the mark", async || app.step().await.arm() == PROGRAMMATIC).await;
+    let app = replica.app("Hello");
+    let reply = app.client.send(app.head(), body(20 << 20)).await;
+    assert_eq!((reply.status, reply.header("x-should-retry")), (503, "true"));
+    assert_eq!(replica.gateway.total("ptc_trial_unavailable_total app=shop").await, 1.0);
+
+    let watched = replica.gateway.post("/v1/messages").header("ptc-gateway-app", "watched");
+    let _forwarded =
+        tokio::spawn(replica.gateway.client.0.request(watched.body(full(body(20 << 20))).unwrap()));
+    api.accept().await.unwrap();
 }

@@ -6,15 +6,13 @@ use crate::{
     support::messages::{request, web_tool},
 };
 
-async fn scripted(to: &str) -> (Script, Replica, Database) {
-    let (api, database) = (Script::start(), Database::sqlite().await);
-    let replica = Replica::start(&database, &api.url, &trial(to, 1.0), &[("server.app", "shop")]);
-    (api, replica, database)
+fn deferred(tool: &Value) -> Value {
+    with(tool.clone(), json!({"defer_loading": true}))
 }
 
 #[tokio::test]
 async fn only_the_named_tools_callers_and_the_code_tool_are_added() {
-    let (api, Replica { gateway, .. }, _database) = &scripted("programmatic").await;
+    let (api, Replica { gateway, .. }) = &scripted("programmatic");
     let body = |query: &str, code: &str| {
         format!(
             "{{ \"messages\": [{{\"role\":\"user\", \"content\":\"caf\\u00e9 1.0\"}}],\n \"tools\": [{code} {{\"name\": \"other\"}},\
@@ -48,7 +46,7 @@ async fn only_the_named_tools_callers_and_the_code_tool_are_added() {
 
 #[tokio::test]
 async fn a_hold_out_drops_the_code_tool_unless_something_else_needs_it() {
-    let (api, Replica { gateway, .. }, _database) = &scripted("direct").await;
+    let (api, Replica { gateway, .. }) = &scripted("direct");
     let (query, direct) =
         (programmatic_tool("query"), with(direct_tool("query"), json!({"allowed_callers": ["direct"]})));
     let cached =
@@ -68,6 +66,7 @@ async fn a_hold_out_drops_the_code_tool_unless_something_else_needs_it() {
         (json!({"container": {"skills": [{"skill_id": "xlsx"}]}}), kept.clone()),
         (json!({"container": "container_1"}), kept.clone()),
         (json!({"messages": upload}), kept),
+        (json!({"tools": [code_tool(), deferred(&query)]}), json!([code_tool(), deferred(&direct)])),
     ] {
         let request = request(more);
         assert_eq!(gateway.send(&request).await.arm(), DIRECT, "{request}");
@@ -76,13 +75,32 @@ async fn a_hold_out_drops_the_code_tool_unless_something_else_needs_it() {
 }
 
 #[tokio::test]
-async fn a_large_request_is_changed_and_repaired_at_once() {
-    let (api, database) = (StandIn::start(), Database::sqlite().await);
-    let replica = Replica::start(&database, &api.url, &trial("programmatic", 1.0), &[]);
-    let replies = replica.app("rounds=2").returning(rows(3 << 20)).run().await;
+async fn the_code_tool_stays_when_a_deferred_tool_leaves_and_a_late_strict_one_is_left_alone() {
+    let api = StandIn::start();
+    let replica = Replica::start_on("memory", &api.url, &trial("programmatic", 1.0), &[]);
+    let query = deferred(&direct_tool("query"));
+    let mut app = replica.app("rounds=1").with(json!({"tools": [direct_tool("other"), query]}));
+    for tools in
+        [json!([direct_tool("other")]), json!([direct_tool("other"), with(query, json!({"strict": true}))])]
+    {
+        app.finish().await;
+        app.say("rounds=1");
+        app.options["tools"] = tools;
+        let replies = [app.step().await];
+        assert_eq!((arm_of(&replies).as_str(), replies[0].findings()), (PROGRAMMATIC, ""));
+    }
+}
+
+#[tokio::test]
+async fn a_large_request_is_restored_and_repaired_at_once() {
+    let (api, replica) = with_trial("programmatic");
+    let mut app = replica.app("rounds=2").returning(rows(3 << 20));
+    app.step().await;
+    app.last_blocks()[0]["cache_control"] = json!({"type": "ephemeral"});
+    let replies = app.run().await;
     assert_eq!(
-        (arm_of(&replies).as_str(), replies[2].findings()),
-        (PROGRAMMATIC, "container-missing=repair")
+        (arm_of(&replies).as_str(), replies[1].findings()),
+        (PROGRAMMATIC, "hidden-cache-control=repair")
     );
     assert!(api.tally("hidden_bytes") > 6 << 20);
 }

@@ -1,97 +1,21 @@
 //! Recognizes a conversation from its history, by digests of what the API has said in it.
 //!
-//! Marks are stored, so a change to how they are computed would lose every conversation that is under way.
+//! They serve to count a conversation in its arm. They are stored, so a change to how they are computed would lose every
+//! conversation that is under way.
 
-use std::fmt;
-
-use ring::digest::{Context, SHA256};
-
-use super::{
-    Block, BlockKind, Name, Request, ResponseBlock, ResponseSummary, Thread, json::Node,
-    pending_calls::least_call_id,
+use super::envelope::original;
+use crate::{
+    accounting::Arm,
+    wire::{
+        Block, BlockKind, ContentDigests, Mark, Name, Request, ResponseBlock, ResponseSummary, Thread,
+        digests::{Digest, TextDigest, finish, seal},
+        least_call_id,
+    },
 };
 
 /// A history may be trimmed at its start, and its last turns may be the client's own.
 const FIRST_TURNS: usize = 2;
 const LAST_TURNS: usize = 4;
-const MAX_SEALS: usize = 8;
-
-type Digest = [u8; 32];
-
-/// A digest of one thing in one app's conversation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Mark(pub u128);
-
-impl Mark {
-    pub fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut context = Context::new(&SHA256);
-        for part in parts {
-            context.update(&(part.len() as u64).to_be_bytes());
-            context.update(part);
-        }
-        Self(u128::from_be_bytes(*finish(context).first_chunk().expect("it has 32 bytes")))
-    }
-}
-
-impl fmt::Display for Mark {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
-    }
-}
-
-fn finish(context: Context) -> Digest {
-    context.finish().as_ref().try_into().expect("SHA-256 has 32 bytes")
-}
-
-/// Skips white space, since clients trim text and join its blocks.
-#[derive(Clone)]
-struct TextDigest(Context);
-
-impl Default for TextDigest {
-    fn default() -> Self {
-        Self(Context::new(&SHA256))
-    }
-}
-
-impl TextDigest {
-    /// Takes a message's plain string, a text block, or a delta of one.
-    fn add(&mut self, block: Node) {
-        let text = block.get("text").unwrap_or(block).bytes().unwrap_or_default();
-        text.split(u8::is_ascii_whitespace).for_each(|word| self.0.update(word));
-    }
-}
-
-/// The digest of what a client must replay exactly: a thinking block's signature, or a compaction's summary.
-fn seal(block: Node) -> Option<Digest> {
-    let key = match &*block.get("type")?.bytes()? {
-        b"thinking" | b"signature_delta" => "signature",
-        b"redacted_thinking" => "data",
-        b"compaction" | b"compaction_delta" => "content",
-        _ => return None,
-    };
-    let mut context = Context::new(&SHA256);
-    context.update(&block.get(key)?.bytes().filter(|value| !value.is_empty())?);
-    Some(finish(context))
-}
-
-/// What the marks of a response need beyond its summary.
-#[derive(Default)]
-pub struct ContentDigests {
-    text: TextDigest,
-    seals: Vec<Digest>,
-}
-
-impl ContentDigests {
-    pub fn has_seal(&self) -> bool {
-        !self.seals.is_empty()
-    }
-
-    /// Takes a block, or a delta.
-    pub(super) fn add(&mut self, block: Node) {
-        self.text.add(block);
-        self.seals.extend(seal(block).filter(|_| self.seals.len() < MAX_SEALS));
-    }
-}
 
 /// The marks that a request shows, and what it takes to work out those of its response.
 #[derive(Clone)]
@@ -117,7 +41,7 @@ impl RequestMarks {
         let mut marks =
             Self { shown, is_first: false, has_unique_marks: true, app, conversation, on_thread, text };
         match &request.thread {
-            Thread::Continue { previous, .. } => marks.shown.push(marks.of_id(previous)),
+            Thread::Continue { previous, .. } => marks.shown.push(marks.of_id(original(previous))),
             _ => marks.read(&request.messages.blocks),
         }
         marks
@@ -125,10 +49,12 @@ impl RequestMarks {
 
     fn read(&mut self, blocks: &[Block]) {
         let turns = || blocks.chunk_by(|one, next| one.turn == next.turn);
-        let seals = turns().filter_map(|turn| turn.iter().find_map(|block| seal(block.node)));
+        let seals = turns().filter_map(|turn| turn.iter().find_map(|block| seal(block.node, original)));
         let calls = turns().filter_map(|turn| {
             let ids = |kind| {
-                turn.iter().filter(move |block| block.kind == kind).filter_map(|call| call.id()?.name())
+                turn.iter()
+                    .filter(move |block| block.kind == kind)
+                    .filter_map(|call| Some(Name::new(original(&call.id()?.text()?))))
             };
             least_call_id(ids(BlockKind::Call)).or_else(|| ids(BlockKind::ServerCall).next())
         });
@@ -168,7 +94,12 @@ impl RequestMarks {
     }
 
     /// Those that a later request may show for this response.
-    pub fn of_response(&self, response: &ResponseSummary, content: &ContentDigests) -> Vec<Mark> {
+    pub fn of_response(
+        &self,
+        response: &ResponseSummary,
+        content: &ContentDigests,
+        arm: Option<Arm>,
+    ) -> Vec<Mark> {
         let client_calls = || response.calls().map(|call| &call.id);
         // A client may reorder the calls, or give each a turn of its own.
         let calls = response.first_call().into_iter().chain(least_call_id(client_calls()));
@@ -178,7 +109,11 @@ impl RequestMarks {
             client_calls().next().is_none() && response.blocks.contains(&ResponseBlock::Written);
         let text =
             self.text.filter(|_| is_only_text).map(|before| self.of_reply(&before, content.text.clone()));
-        ids.map(|id| self.of_id(id)).chain(seals).chain(text).collect()
+        ids.map(|id| self.of_id(id))
+            .chain(seals)
+            .chain(text)
+            .chain(text.zip(arm).map(|(text, arm)| in_arm(text, arm)))
+            .collect()
     }
 
     fn of_id(&self, id: &str) -> Mark {
@@ -195,6 +130,11 @@ impl RequestMarks {
     fn of(&self, kind: &str, parts: &[&[u8]]) -> Mark {
         Mark::of([kind.as_bytes(), self.app.as_bytes()].into_iter().chain(parts.iter().copied()))
     }
+}
+
+/// Two conversations can have the same text. With this, a request is at least counted in the arm that served it.
+pub(super) fn in_arm(text: Mark, arm: Arm) -> Mark {
+    Mark::of([&text.0.to_be_bytes(), arm.as_str().as_bytes()])
 }
 
 /// The last few and the first few, the latest first. Those between are never computed.
