@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod envelope_oracle;
 mod generate;
 mod histories;
 mod markers;
@@ -18,7 +19,7 @@ use proptest::{
 };
 use ptc_gateway::internals::ResponseParser;
 
-use self::{generate::*, spelling::spell, support::events};
+use self::{envelope_oracle::Choices, generate::*, spelling::spell, support::events};
 
 /// Bytes to put at places in a text, which mostly break it.
 fn damage() -> impl Strategy<Value = Vec<(Index, u8)>> {
@@ -40,6 +41,16 @@ proptest! {
         oracle::index(text.as_bytes());
         oracle::index(&text.as_bytes()[..end.index(text.len())]);
         oracle::index(&damaged(text, damage));
+    }
+
+    #[test]
+    fn restoring_undoes_hiding(choices in vec(any::<u8>(), 500)) {
+        envelope_oracle::restoring_undoes_hiding(&mut Choices(choices.iter()));
+    }
+
+    #[test]
+    fn a_forged_envelope_does_no_harm(choices in vec(any::<u8>(), 80), raw in any_value()) {
+        envelope_oracle::a_forged_envelope_does_no_harm(&mut Choices(choices.iter()), raw.to_string().as_bytes());
     }
 
     #[test]
