@@ -27,7 +27,9 @@ T = TypeVar("T")
 def forget_outside_settings() -> None:
     """Keeps a developer's own key, proxy, collector or history away from the clients and the gateway."""
     for name in list(os.environ):
-        if re.match(r"(ANTHROPIC|AWS|LANGCHAIN|LANGSMITH|OTEL|ROTEL|PTC_GATEWAY_)_|.*_PROXY$", name.upper()):
+        if re.match(
+            r"(ANTHROPIC|AWS|LANGCHAIN|LANGSMITH|OPENAI|OTEL|ROTEL|PTC_GATEWAY_)_|.*_PROXY$", name.upper()
+        ):
             del os.environ[name]
     os.environ["PTC_GATEWAY__HISTORY__URL"] = "memory"
     # Nor may anything find their AWS credentials, or ask a metadata address for some.
