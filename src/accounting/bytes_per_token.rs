@@ -1,6 +1,6 @@
 //! Bytes per token. Claude's tokenizer is not public, and none belongs on a request's path.
 
-use crate::wire::{TextKind, TextSize};
+use crate::wire::{TextKind, TextSize, version_in};
 
 /// Measured ratios replace the built-in ones from this many samples on.
 const ENOUGH_SAMPLES: u64 = 10;
@@ -28,13 +28,6 @@ impl Generation {
             Self::From47 => "from_4_7",
         }
     }
-}
-
-/// Such as (4, 5), wherever it stands in a model's name.
-pub(super) fn version_in(model: &str) -> Option<(u8, u8)> {
-    let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))
-        .filter_map(|part| part.parse().ok());
-    Some((numbers.next()?, numbers.next().unwrap_or(0)))
 }
 
 /// Bytes per token for each kind of text.

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Prices, bytes_per_token::version_in};
+use super::Prices;
+use crate::wire::version_in;
 
 /// TOML for the end of a settings file. `None` if all of these models have a price by now.
 pub fn price_hint<'a>(models: impl Iterator<Item = &'a str>, prices: &Prices) -> Option<String> {

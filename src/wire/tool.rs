@@ -12,11 +12,6 @@ use super::{
 pub const CURRENT_CODE_VERSION: u32 = 20260120;
 const FIRST_FILTERING_WEB_VERSION: u32 = 20260209;
 
-/// Whether the model of this name is known to have no programmatic tool calling.
-pub fn lacks_ptc(model: &[u8]) -> bool {
-    model.starts_with(b"claude-haiku-4-5")
-}
-
 /// The date in `code_execution_` plus eight digits.
 pub fn code_version(name: &[u8]) -> Option<u32> {
     date(name.strip_prefix(b"code_execution_")?)

@@ -1,0 +1,13 @@
+//! What a model's name says about it.
+
+/// Whether it is known to have no programmatic tool calling.
+pub fn lacks_ptc(model: &[u8]) -> bool {
+    model.starts_with(b"claude-haiku-4-5")
+}
+
+/// Such as (4, 5), wherever it stands in the name.
+pub fn version_in(model: &str) -> Option<(u8, u8)> {
+    let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))
+        .filter_map(|part| part.parse().ok());
+    Some((numbers.next()?, numbers.next().unwrap_or(0)))
+}
