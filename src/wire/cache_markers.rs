@@ -1,15 +1,30 @@
 //! A request's `cache_control` markers, in the order of its prompt.
 
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
 use super::{Request, json::Node};
 
 /// The most that the API takes in one request, a top-level one included.
 pub const MAX_MARKERS: usize = 4;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// How long the cache keeps an entry after its last use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Lifetime {
+    #[serde(rename = "5m")]
     FiveMinutes,
+    #[serde(rename = "1h")]
     OneHour,
+    #[serde(skip)]
     Unknown,
+}
+
+impl Lifetime {
+    /// One that is not known is taken for the longest.
+    pub fn duration(self) -> Duration {
+        Duration::from_mins(if self == Self::FiveMinutes { 5 } else { 60 })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

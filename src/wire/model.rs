@@ -5,6 +5,11 @@ pub fn lacks_ptc(model: &[u8]) -> bool {
     model.starts_with(b"claude-haiku-4-5")
 }
 
+/// Whether it may refuse a thinking block that was signed under other tools or another system prompt.
+pub fn binds_thinking(model: &str) -> bool {
+    version_in(model).is_none_or(|version| version >= (5, 1))
+}
+
 /// Such as (4, 5), wherever it stands in the name.
 pub fn version_in(model: &str) -> Option<(u8, u8)> {
     let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))

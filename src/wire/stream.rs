@@ -126,7 +126,7 @@ impl StreamAccumulator {
                 self.digest(block);
                 self.open.push(OpenBlock {
                     index: event.get("index").and_then(Node::as_u64),
-                    part: ResponseBlock::read(block),
+                    part: self.summary.read_block(block),
                     input: Vec::new(),
                 });
             }

@@ -6,6 +6,7 @@ use super::{
     Call, IterationKind, Name, ResponseBlock, Tokens, Usage,
     json::Node,
     response_block::{Run, category},
+    signature_field,
     streamed_output::StreamedOutput,
     usage::MAX_ITERATIONS,
 };
@@ -28,7 +29,9 @@ pub struct ResponseSummary {
     /// What `usage` lacks, if a stream ends here.
     pub unreported_output: StreamedOutput,
     pub blocks: Vec<ResponseBlock>,
+    pub has_thinking: bool,
     pub error: Option<ApiError>,
+    pub cache_diagnosis: Option<Box<CacheDiagnosis>>,
     /// The message came whole: all of its JSON, or its stream up to `message_stop` or a relay's `[DONE]` in its place.
     pub complete: bool,
     /// Earlier messages in the same stream, where a relay has spliced several together. They were billed
@@ -43,6 +46,13 @@ pub struct ResponseContainer {
     pub expires_at: Option<Timestamp>,
 }
 
+/// The API's `diagnostics.cache_miss_reason`. It compares two requests, and does not say whether the cache hit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CacheDiagnosis {
+    pub reason: Name,
+    pub missed_tokens: Option<u64>,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ApiError {
     pub kind: Name,
@@ -53,7 +63,7 @@ pub struct ApiError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorSubject {
     ContainerNotFound,
-    /// Tools, their calls and results, or the container.
+    /// Tools, their calls and results, the container, or thinking that was signed under other tools.
     Tools,
     Other,
 }
@@ -65,9 +75,15 @@ impl ResponseSummary {
         self.id = id.and_then(Node::name);
         self.model = model.and_then(Node::name);
         for block in content.into_iter().flat_map(Node::items) {
-            self.push(ResponseBlock::read(block));
+            let block = self.read_block(block);
+            self.push(block);
         }
         self.merge_ending(Some(message), usage);
+    }
+
+    pub(super) fn read_block(&mut self, block: Node) -> ResponseBlock {
+        self.has_thinking |= signature_field(block).is_some();
+        ResponseBlock::read(block)
     }
 
     /// Makes way for the message `id` in a stream that has already begun one. The same id is the same
@@ -108,8 +124,10 @@ impl ResponseSummary {
 
     /// Takes in the fields that a stream sends last. Null and absent ones keep their value.
     pub(super) fn merge_ending(&mut self, ending: Option<Node>, usage: Option<Node>) {
-        let [stop_reason, details, container] =
-            ending.map_or([None; 3], |ending| ending.fields(["stop_reason", "stop_details", "container"]));
+        let [stop_reason, details, container, diagnostics] = ending.map_or([None; 4], |ending| {
+            ending.fields(["stop_reason", "stop_details", "container", "diagnostics"])
+        });
+        self.cache_diagnosis = diagnostics.and_then(CacheDiagnosis::read).or(self.cache_diagnosis.take());
         self.refusal_category = details.and_then(category).or(self.refusal_category.take());
         self.stop_reason = stop_reason.and_then(Node::name).or(self.stop_reason.take());
         self.container = container.and_then(ResponseContainer::read).or(self.container.take());
@@ -212,9 +230,17 @@ impl ResponseContainer {
     }
 }
 
+impl CacheDiagnosis {
+    fn read(diagnostics: Node) -> Option<Box<Self>> {
+        let [reason, missed] =
+            diagnostics.get("cache_miss_reason")?.fields(["type", "cache_missed_input_tokens"]);
+        Some(Box::new(Self { reason: reason?.name()?, missed_tokens: missed.and_then(Node::as_u64) }))
+    }
+}
+
 impl ApiError {
     pub(super) fn read(error: Node) -> Self {
-        const TOOL_WORDS: [&str; 9] = [
+        const TOOL_WORDS: [&str; 10] = [
             "tool",
             "programmatic",
             "caller",
@@ -224,6 +250,7 @@ impl ApiError {
             "$ref",
             "input_schema",
             "defer_loading",
+            "bound to a different conversation",
         ];
         let [kind, message] = error.fields(["type", "message"]);
         let message = message.and_then(Node::text).unwrap_or_default().to_ascii_lowercase();
