@@ -1,7 +1,5 @@
 //! The fixed values that classify an exchange, or a failure to begin one. They are also label values and log fields.
 
-use serde::{Serialize, Serializer};
-
 /// Defines an enum with a name for each value, and a list of all of them.
 macro_rules! named_values {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
@@ -17,8 +15,8 @@ macro_rules! named_values {
             }
         }
 
-        impl Serialize for $name {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str(self.as_str())
             }
         }

@@ -6,6 +6,7 @@
 mod advice;
 mod bill;
 mod bytes_per_token;
+mod cache;
 mod consumer;
 mod conversation;
 mod deadline;
@@ -36,6 +37,9 @@ mod volume;
 pub use advice::{Advice, advise};
 pub use bill::{Bill, Charge};
 pub use bytes_per_token::{Calibration, Generation};
+pub use cache::{
+    CacheFigures, CacheMiss, Comparison, Earlier, MissCause, PromptReuse, PromptUsage, Repeat, SentPrompt,
+};
 pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};

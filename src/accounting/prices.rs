@@ -10,6 +10,7 @@ const BUILT_IN: &str = include_str!("../../config/prices.toml");
 /// Far above any real price or multiplier, and low enough that no sum of their products overflows.
 const MAX_PRICE: f64 = 1e6;
 const DEFAULT_CONTEXT_WINDOW: u64 = 200_000;
+const DEFAULT_CACHE_MINIMUM: u64 = 1024;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,6 +49,7 @@ struct PriceRow {
     cache_write_5m: Option<Price>,
     cache_write_1h: Option<Price>,
     context_window: Option<u64>,
+    cache_minimum: Option<u64>,
     long_input: Option<Box<PriceRow>>,
     /// In `long_input`: where it starts.
     above: Option<u64>,
@@ -186,6 +188,11 @@ impl Prices {
 
     pub fn context_window(&self, model: &str) -> u64 {
         self.row(model).and_then(|row| row.context_window).unwrap_or(DEFAULT_CONTEXT_WINDOW)
+    }
+
+    /// The tokens of the shortest prompt that the model caches.
+    pub fn cache_minimum(&self, model: &str) -> u64 {
+        self.row(model).and_then(|row| row.cache_minimum).unwrap_or(DEFAULT_CACHE_MINIMUM)
     }
 
     /// Whether a refusal that came after `output` tokens costs nothing.

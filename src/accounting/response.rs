@@ -5,7 +5,8 @@ use std::ops::Add;
 use serde::Serialize;
 
 use super::{
-    Amount, AmountRange, Bill, Calibration, Calling, Prices, RequestSummary, Saving, ToolActivity, Wait,
+    Amount, AmountRange, Bill, CacheFigures, Calibration, Calling, Prices, RequestSummary, Saving,
+    ToolActivity, Wait,
     bill::is_free_refusal,
     estimate::{EstimateParams, ToolShare, estimate},
     token_estimator::TokenEstimator,
@@ -31,6 +32,7 @@ pub struct Observation<'a> {
     pub wait: Option<Wait>,
     /// The container time that the exchange adds to the bill.
     pub container_seconds: f64,
+    pub cache: Option<&'a CacheFigures>,
 }
 
 /// What turns tokens and bytes into dollars.
@@ -77,6 +79,8 @@ pub struct ResponseFigures {
     /// The output that a stream carried, but broke off before reporting. It is not in the bill.
     #[serde(rename = "estimated_unreported_output")]
     pub unreported_output: Option<AmountRange>,
+    #[serde(flatten)]
+    pub cache: CacheFigures,
     pub tools: Vec<ToolActivity>,
     pub code_runs: u64,
     /// The `error_code` of each run that failed.
@@ -138,6 +142,7 @@ impl ResponseFigures {
             unreported_output: (response.messages())
                 .filter_map(|message| observed.unreported_output(message, pricing))
                 .reduce(AmountRange::add),
+            cache: observed.cache.filter(|_| !free_refusal).cloned().unwrap_or_default(),
             tools: observed.tools(&shares),
             code_runs: response.runs().count() as u64,
             code_errors: response.runs().filter_map(|run| run.error_code.as_deref()).map(sanitize).collect(),
@@ -162,6 +167,7 @@ impl ResponseFigures {
         self.saving = merge(self.saving, earlier.saving, Saving::add);
         self.unreported_output = merge(self.unreported_output, earlier.unreported_output, AmountRange::add);
         self.wait = self.wait.or(earlier.wait);
+        self.cache.miss = self.cache.miss.take().or(earlier.cache.miss);
         self.tools.extend(earlier.tools);
     }
 }
@@ -239,6 +245,9 @@ impl Observation<'_> {
             tools.add_timeouts(if self.request.mentions_tool(tool) { tool } else { UNKNOWN }, count);
         }
         shares.iter().for_each(|share| tools.add_share(share));
+        if let Some(head) = self.cache.and_then(|cache| cache.head_with_many_tools.as_ref()) {
+            tools.0.iter_mut().for_each(|tool| tool.definition_bytes = head.bytes_of_tool(&tool.tool));
+        }
         tools.0
     }
 
@@ -320,6 +329,7 @@ mod tests {
             repeats_estimate: false,
             wait: None,
             container_seconds: 0.0,
+            cache: None,
         };
         edit(&mut observed);
         let pricing =

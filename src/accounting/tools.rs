@@ -26,6 +26,9 @@ pub struct ToolActivity {
     /// The input that its direct results made up. A code caller could avoid at most this much.
     #[serde(rename = "estimated_direct_input")]
     pub direct_input: Amount,
+    /// Known only in a request with many tools.
+    #[serde(skip)]
+    pub definition_bytes: u64,
     /// What prices `saving` later, if the model has no price.
     #[serde(skip)]
     pub factors: Option<Box<ByClass<SavingFactors>>>,

@@ -196,7 +196,7 @@ impl Default for Settings {
             rules: RULES.iter().map(|rule| (rule.name.to_owned(), rule.default)).collect(),
             containers: ContainerSettings {
                 call_timeout: Duration::from_secs(240),
-                memory: mib(16),
+                memory: mib(20),
                 store: StoreUrl::default(),
                 store_ca_file: PathBuf::new(),
                 store_timeout: Duration::from_millis(50),

@@ -32,6 +32,11 @@ impl Key {
         Self(digest([&scope.0, id.as_bytes()].into_iter()))
     }
 
+    /// For an entry that stays in memory. `digest` is keyed, so it needs no further hashing.
+    pub(super) fn of_digest(scope: Scope, digest: u64) -> Self {
+        Self((u128::from_ne_bytes(scope.0) ^ u128::from(digest)).to_ne_bytes())
+    }
+
     /// A pause or a container. Their keys omit the credential, so that each counts once when a token rotates.
     pub(super) fn unscoped(id: &str) -> Self {
         Self::scoped(Scope([0; 16]), id)

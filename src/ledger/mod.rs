@@ -1,4 +1,4 @@
-//! The ledger: what the API's responses showed of turns, pauses and containers.
+//! The ledger: what the API's responses showed of turns, pauses, containers and prompts.
 //!
 //! Each kind of entry has a file with its state transitions, which are pure functions. [`Store`] applies
 //! them, in memory and optionally in Valkey or Redis. Callers pass the time.
@@ -14,6 +14,7 @@ mod entry;
 mod key;
 mod lookup;
 mod pause;
+mod prompts;
 mod response;
 mod server_blocks;
 mod stats;
@@ -35,6 +36,7 @@ use jiff::Timestamp;
 use self::{
     container::Container,
     pause::Pause,
+    prompts::KeptPrompt,
     server_blocks::SeenBlocks,
     store::Store,
     table::Table,
@@ -47,6 +49,7 @@ pub use self::{
     delivery::{Delivered, Delivery},
     key::Scope,
     lookup::{Lookup, LookupKeys, SplitOff},
+    prompts::{PendingPrompt, Sender},
     response::{ContainerTime, ObservedResponse},
     stats::{LedgerStats, PausedRun},
     turn::ThreadState,
@@ -59,6 +62,7 @@ pub struct Ledger {
     pauses: Arc<Store<Pause>>,
     containers: Arc<Store<Container>>,
     server_blocks: Table<SeenBlocks>,
+    prompts: Table<Arc<KeptPrompt>>,
     resumptions: Arc<Store<Resumption>>,
     unread: UnreadRequests,
     toolboxes: Toolboxes,
@@ -69,8 +73,10 @@ pub struct Ledger {
 impl Ledger {
     /// `memory` is the most bytes that its entries may take.
     pub fn new(memory: usize, call_timeout: Duration, valkey: Option<Valkey>) -> Self {
-        let valkey = valkey.map(Arc::new);
+        let (valkey, for_prompts) = (valkey.map(Arc::new), memory / 5);
+        let memory = memory - for_prompts;
         Self {
+            prompts: Table::new(for_prompts),
             turns: Store::new(memory / 2, valkey.clone()),
             pauses: Store::new(memory / 4, valkey.clone()),
             containers: Store::new(memory / 16 * 3, valkey.clone()),
@@ -117,6 +123,7 @@ impl Ledger {
         self.pauses.memory().drop_expired(now);
         self.containers.memory().drop_expired(now);
         self.server_blocks.drop_expired(now);
+        self.prompts.drop_expired(now);
         self.resumptions.memory().drop_expired(now);
     }
 }

@@ -46,8 +46,9 @@ impl Ledger {
                 + pauses.weight()
                 + containers.weight()
                 + self.server_blocks.weight()
+                + self.prompts.weight()
                 + self.resumptions.memory().weight(),
-            // Server blocks are left out: a busy gateway always drops some, and loses only a warning.
+            // Server blocks and prompts are left out: a busy gateway always drops some, and no request fails for it.
             evicted: turns.evicted() + pauses.evicted() + containers.evicted(),
             store: self.valkey.as_ref().map(|valkey| (valkey.health().is_up(), valkey.health().errors())),
             ..LedgerStats::default()

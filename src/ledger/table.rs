@@ -131,6 +131,12 @@ impl<E: TableEntry> Table<E> {
         Some(change)
     }
 
+    pub fn remove_if(&self, key: Key, is_unwanted: impl FnOnce(&E) -> bool) {
+        if let Some((_, slot)) = self.slots.remove_if(&key, |_, slot| is_unwanted(&slot.entry)) {
+            self.weight.fetch_sub(slot.weight, Relaxed);
+        }
+    }
+
     pub fn add_shared(&self, bytes: usize) -> SharedWeight {
         self.weight.fetch_add(bytes, Relaxed);
         SharedWeight { total: self.weight.clone(), bytes }

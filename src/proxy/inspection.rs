@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{body_bytes::BodyBytes, calibrator::Sample, trial::MarkRecorder};
 use crate::{
     accounting::RequestSummary,
-    ledger::{Lookup, Scope},
+    ledger::{Lookup, PendingPrompt, Scope},
     rules::Verdict,
     wire::{Name, Route},
 };
@@ -21,6 +21,7 @@ pub(super) struct Inspection {
     pub summary: RequestSummary,
     /// Identifies the pause that the request answers, even if the look-up missed it.
     pub pause_id: Option<Name>,
+    pub prompt: Option<Box<PendingPrompt>>,
     pub sample: Option<Sample>,
     /// Present where the response's marks are wanted.
     pub marks: Option<Box<MarkRecorder>>,
@@ -41,7 +42,7 @@ pub(super) struct Evaluation {
 impl Inspection {
     /// In a box, to keep the futures that carry it small.
     pub fn unread(route: Route, scope: Scope) -> Box<Self> {
-        let (is_read, lookup, summary, pause_id, sample, marks) = Default::default();
-        Box::new(Self { route, scope, is_read, lookup, summary, pause_id, sample, marks })
+        let (is_read, lookup, summary, pause_id, prompt, sample, marks) = Default::default();
+        Box::new(Self { route, scope, is_read, lookup, summary, pause_id, prompt, sample, marks })
     }
 }

@@ -13,11 +13,12 @@ use crate::accounting::{
 };
 
 /// The fields whose text is JSON. The JSON log format nests them, in place of quoting them.
-pub const JSON_FIELDS: [&str; 10] = [
+pub const JSON_FIELDS: [&str; 11] = [
     "tokens",
     "bill",
     "estimated",
     "estimated_unreported_output",
+    "cache_miss",
     "finding_details",
     "tools",
     "code_errors",
@@ -80,6 +81,8 @@ macro_rules! log_record {
             bill = response.bill.as_ref().map(json),
             estimated = response.saving.map(json),
             estimated_unreported_output = response.unreported_output.map(json),
+            cache_miss = response.cache.miss.as_ref().map(json),
+            cache_miss_reason = response.cache.cache_miss_reason.as_deref(),
             finding_details = json_list(&record.findings),
             tools = json_list(&response.tools),
             code_errors = json_list(&response.code_errors),

@@ -226,7 +226,10 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
     let failed_run = with(script_output(""), json!({"content": {"error_code": "unavailable"}}));
     let opening =
         |id| events::of(&response(json!({"id": id, "content": [text(&"so ".repeat(50))]})))[..6].concat();
+    let diagnostics = json!({"cache_miss_reason": {"type": "tools_changed"}});
+    let missed = json!({"usage": {"cache_creation_input_tokens": 900}, "diagnostics": diagnostics});
     let exchanges = [
+        (json!({}), server::json(200, &response(missed))),
         (request(json!({})), server::json(200, &pause())),
         (warned, server::json(200, &response(json!({"content": [failed_run]})))),
         (request(json!({})), error(400, "invalid_request_error", "container")),

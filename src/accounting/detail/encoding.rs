@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
-use super::SavingParts;
+use super::{OfferedTools, SavingParts};
 use crate::{
-    accounting::{Amount, AmountRange, CallCounts, Obstacles, Wait},
-    wire::{ByClass, Terms},
+    accounting::{Amount, AmountRange, CallCounts, Obstacles, PromptReuse, Repeat, Wait},
+    wire::{ByClass, Name, Terms},
 };
 
 pub trait Encoding {
@@ -57,6 +57,7 @@ array_encoding!(AmountRange => [low, central, high] of Amount);
 array_encoding!(ByClass<T> where T => [input, cache_read, cache_write_5m, cache_write_1h, output] of T);
 array_encoding!(CallCounts => [calls, results, result_bytes] of u64);
 array_encoding!(Obstacles => [strict, recursive_schema, non_text_results] of bool);
+array_encoding!(OfferedTools => [count, bytes, head_bytes] of u64);
 array_encoding!(SavingParts<T> where T => [avoided, overhead, net_low, net_high] of T);
 array_encoding!(Wait => [taken, allowed] of Duration);
 
@@ -65,6 +66,20 @@ encoding!(
     Terms => u8,
     |terms| u8::from(terms.fast) | u8::from(terms.us_only) << 1 | u8::from(terms.batch) << 2,
     |bits| Self { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
+);
+
+encoding!(
+    Repeat => [u64; 4],
+    |repeat| [repeat.tokens, repeat.marked_tokens, repeat.gap_seconds, repeat.is_changed.into()],
+    |[tokens, marked_tokens, gap_seconds, changed]| Self { tokens, marked_tokens, gap_seconds, is_changed: changed != 0 }
+);
+encoding!(
+    PromptReuse => (u64, [u64; 4], [u64; 4], u64, Option<(Name, Name)>),
+    |it| (it.head_tokens, it.of_app.encode(), it.of_conversation.encode(), it.lifetime, it.change.clone()),
+    |(head_tokens, of_app, of_conversation, lifetime, change)| {
+        let [of_app, of_conversation] = [of_app, of_conversation].map(Repeat::decode);
+        Self { head_tokens, of_app, of_conversation, lifetime, change }
+    }
 );
 
 encoding!(bool => bool, Clone::clone, |value| value);

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::encoding::Encoding;
 use super::{
-    Amount, AmountRange, Bill, CallCounts, Charge, ExchangeRecord, MissedDeadline, Obstacles, RuleFinding,
-    SavingFactors, ToolActivity, Wait,
+    Amount, AmountRange, Bill, CacheMiss, CallCounts, Charge, ExchangeRecord, MissedDeadline, Obstacles,
+    PromptReuse, RuleFinding, SavingFactors, ToolActivity, Wait,
 };
 use crate::{
     accounting::Arm,
@@ -89,6 +89,13 @@ sparse! {
         text_after_results: bool,
         code_tool_conflict: bool,
         follows_up: bool,
+        cache_miss: Option<Box<CacheMiss>>,
+        /// The API's own.
+        cache_miss_reason: Name,
+        #[serde(with = "encoding")]
+        reuse: Option<Box<PromptReuse>>,
+        #[serde(with = "encoding")]
+        offered: OfferedTools,
     }
 }
 
@@ -133,7 +140,18 @@ sparse! {
         factors: Option<Box<ByClass<SavingParts<f64>>>>,
         #[serde(with = "encoding")]
         direct_input: Amount,
+        /// With the record's `offered`.
+        definition_bytes: u64,
     }
+}
+
+/// The client's own tools that a request did not defer, if there were many.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OfferedTools {
+    pub count: u64,
+    pub bytes: u64,
+    /// With its other tools and its system prompt.
+    pub head_bytes: u64,
 }
 
 /// The central net saving is `avoided` less `overhead`.
@@ -211,6 +229,16 @@ impl RecordDetail {
             text_after_results: record.habits.text_after_results,
             code_tool_conflict: record.habits.code_tool_conflict,
             follows_up: record.habits.follows_up,
+            cache_miss: response.cache.miss.clone(),
+            cache_miss_reason: response.cache.cache_miss_reason.clone().unwrap_or_default(),
+            reuse: response.cache.reuse.clone(),
+            offered: (response.cache.head_with_many_tools.as_ref())
+                .map(|head| OfferedTools {
+                    count: head.own_tools.0,
+                    bytes: head.own_tools.1,
+                    head_bytes: head.bytes,
+                })
+                .unwrap_or_default(),
             model,
             ..Self::default()
         }
@@ -243,6 +271,9 @@ impl RecordDetail {
         self.container_seconds = round(self.container_seconds, 3);
         self.container_usd = round(self.container_usd, 10);
         self.wait = Encoding::decode(self.wait.encode());
+        if let Some(miss) = &mut self.cache_miss {
+            miss.estimated_usd = miss.estimated_usd.map(|usd| round(usd, 9));
+        }
         for charge in &mut self.charges {
             charge.usd = charge.usd.map(|usd| round(usd, 12));
         }
@@ -302,6 +333,7 @@ impl ToolDetail {
                 .filter(|_| is_estimated)
                 .map(|by_class| Box::new(by_class.map(factors))),
             direct_input: tool.direct_input,
+            definition_bytes: tool.definition_bytes,
         }
     }
 

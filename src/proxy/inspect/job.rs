@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     accounting::{Habits, Uninspected},
-    ledger::{Ledger, Lookup, LookupKeys, Scope},
+    ledger::{Ledger, Lookup, LookupKeys, Scope, Sender},
     proxy::{
         body_bytes::BodyBytes,
         calibrator::Calibrator,
@@ -116,6 +116,9 @@ impl Job {
         let prior = lookup.prior_state(now);
         let keys = ServerBlocks::keys(request, prior.pending_calls);
         let server_blocks = self.ledger.server_blocks(scope, &keys, now);
+        let (app, conversation) = exchange.record(|record| (record.app.clone(), record.conversation.clone()));
+        let sender = Sender { scope, app: &app, conversation: conversation.as_deref() };
+        let prompt = self.ledger.compare_prompt(request, None, sender, now);
         let prior = PriorState { server_blocks: server_blocks.as_deref(), ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
         let verdict = evaluate(&context, &self.enforcement.levels, MAX_FINDINGS);
@@ -156,7 +159,7 @@ impl Job {
                 has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
             })
         });
-        (inspection.is_read, inspection.lookup) = (true, lookup);
+        (inspection.is_read, inspection.lookup, inspection.prompt) = (true, lookup, prompt);
         Ok(Judged { inspection, evaluation })
     }
 }

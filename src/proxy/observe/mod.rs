@@ -85,11 +85,12 @@ impl Stage for Observe {
         let is_read = inspection.is_read;
         let unread = (!is_read && route == Route::Messages)
             .then(|| self.0.ledger.begin_unread(scope, Timestamp::now()));
-        let marks = inspection.marks.take();
+        let (marks, prompt) = (inspection.marks.take(), inspection.prompt.take());
         let calibration =
             sample.and_then(|sample| CalibrationRequest::new(sample, summary.model.as_deref()?, &request));
         let calibration = calibration.map(|request| Box::new((request, next.clone())));
-        let sent = SentRequest { scope, is_read, summary, delivery, unread, marks, at: Instant::now() };
+        let sent =
+            SentRequest { scope, is_read, summary, delivery, unread, marks, prompt, at: Instant::now() };
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
 
         let (mut head, body) = forward(&exchange, request, next).await?.into_parts();

@@ -13,10 +13,12 @@ use tokio::sync::oneshot;
 
 use super::reader::ResponseReader;
 use crate::{
-    accounting::{Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
+    accounting::{
+        CacheFigures, Generation, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected,
+    },
     ledger::{
-        ContainerTime, Delivered, Delivery, Ledger, MINIMUM_CONTAINER_SECONDS, ObservedResponse, Scope,
-        ThreadState, UnreadRequest,
+        ContainerTime, Delivered, Delivery, Ledger, MINIMUM_CONTAINER_SECONDS, ObservedResponse,
+        PendingPrompt, Scope, ThreadState, UnreadRequest,
     },
     proxy::{
         budget::Budget,
@@ -48,6 +50,7 @@ pub(super) struct SentRequest {
     /// Present if it was not read, until the response shows whether it delivered any.
     pub unread: Option<UnreadRequest>,
     pub marks: Option<Box<MarkRecorder>>,
+    pub prompt: Option<Box<PendingPrompt>>,
     pub at: Instant,
 }
 
@@ -71,6 +74,8 @@ struct Progress {
     /// entered in the ledger.
     entered: Option<(usize, usize, bool)>,
     container_times: Vec<ContainerTime>,
+    /// Set once its prompt has been set against its usage.
+    cache: Option<Box<CacheFigures>>,
     /// Attached files have started a container that no response names.
     starts_unnamed_container: bool,
     generation: Option<oneshot::Sender<Generation>>,
@@ -106,6 +111,7 @@ impl ResponseObserver {
             paused: None,
             entered: None,
             container_times: Vec::new(),
+            cache: None,
             starts_unnamed_container: false,
             generation: None,
         };
@@ -215,13 +221,14 @@ impl Progress {
         }
         let is_first = std::mem::replace(&mut self.entered, extent).is_none();
         let paused = self.accept();
+        self.name_conversation(response);
+        self.assess_cache(response);
         let request = &self.request.summary;
         let thread_state = || {
             let mut totals = request.totals.clone()?;
             totals.extend(response.steps(&request.identifiers));
             Some(ThreadState { toolbox: request.toolbox.clone()?, totals })
         };
-        self.name_conversation(response);
         let (app, conversation) =
             self.exchange.record(|record| (record.app.clone(), record.conversation.clone()));
         let observed = ObservedResponse {
@@ -251,6 +258,34 @@ impl Progress {
         write.map_or(Release::Now, Release::after)
     }
 
+    /// Finds any cache miss, and keeps the prompt for later requests to be compared with.
+    fn assess_cache(&mut self, response: &ResponseSummary) {
+        if self.cache.is_some() || !self.status.is_success() || !response.has_begun() {
+            return;
+        }
+        let (prompt, request) = (self.request.prompt.take(), &self.request.summary);
+        let model = response.model.as_deref().or(request.model.as_deref()).unwrap_or_default();
+        let prices = &self.context.recorder.policy.load().prices;
+        let (figures, usage) =
+            CacheFigures::new(prompt.as_ref().map(|it| &it.comparison), response, model, prices);
+        self.cache = Some(Box::new(figures));
+        // One that is too short for the cache matters only if a signature or a later request may depend on it.
+        let may_be_cached =
+            response.usage.as_ref().is_some_and(|it| it.tokens.all_input() >= prices.cache_minimum(model));
+        let is_needed = may_be_cached || response.has_thinking || request.on_thread;
+        if let Some(prompt) = prompt.filter(|prompt| is_needed || prompt.has_previous()) {
+            let conversation = self.exchange.record(|record| record.conversation.clone());
+            let on_thread = response.id.as_deref().filter(|_| request.on_thread);
+            self.context.ledger.add_prompt(
+                *prompt,
+                usage,
+                conversation.as_deref(),
+                on_thread,
+                Timestamp::now(),
+            );
+        }
+    }
+
     fn finish(mut self, response: ResponseSummary, reading: Reading) {
         self.name_conversation(&response);
         let unread = self.request.unread.take();
@@ -265,6 +300,7 @@ impl Progress {
             if !response.is_only_an_error() {
                 self.accept();
             }
+            self.assess_cache(&response);
             let is_whole = response.complete && response.usage.is_some();
             let delivered = match self.request.delivery.take() {
                 Some(delivery) => Some(delivery.conclude(is_whole).await),
@@ -319,6 +355,7 @@ impl Progress {
             repeats_estimate,
             wait,
             container_seconds,
+            cache: self.cache.as_deref(),
         };
         let pricing = Pricing {
             prices,

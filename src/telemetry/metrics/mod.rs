@@ -3,6 +3,7 @@
 mod amounts;
 mod aws;
 mod billing;
+mod cache;
 mod calibration;
 mod history;
 mod labels;
@@ -36,6 +37,7 @@ pub struct Metrics {
     traffic: traffic::TrafficMetrics,
     responses: responses::Responses,
     billing: billing::Billing,
+    cache: cache::CacheMetrics,
     tools: tools::Tools,
     ledger: ledger::LedgerMetrics,
     history: history::HistoryMetrics,
@@ -57,6 +59,7 @@ impl Metrics {
             traffic: traffic::TrafficMetrics::new(register, seen_apps.clone(), default_app),
             responses: responses::Responses::new(register, label_values),
             billing: billing::Billing::new(register, billed_apps.clone(), label_values),
+            cache: cache::CacheMetrics::new(register, billed_apps.clone()),
             tools: tools::Tools::new(register, billed_apps.clone(), label_values, default_app),
             ledger: ledger::LedgerMetrics::new(register, seen_apps),
             history: history::HistoryMetrics::new(register),
@@ -119,6 +122,7 @@ impl RecordConsumer for Metrics {
     fn exchange(&self, record: &ExchangeRecord) {
         // First, so that a billed app has its place before its request is counted.
         self.billing.count(record);
+        self.cache.count(record);
         self.tools.count(record);
         self.responses.count(record);
         self.traffic.count(record);

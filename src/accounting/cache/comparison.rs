@@ -1,0 +1,181 @@
+//! Compares a prompt with earlier ones, before it is sent.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{MissCause, PromptUsage, SentPrompt};
+use crate::wire::{
+    Lifetime, Name,
+    prompt::{HeadChange, PARAMETERS, Prompt},
+};
+
+/// From a marker, the API looks for an entry at this many blocks.
+const LOOKBACK: usize = 20;
+/// A compaction leaves less than this share of a history's bytes.
+const COMPACTED: f64 = 0.75;
+/// A head is a near copy of another if at most this share of it is new.
+const NEAR_COPY: f64 = 0.1;
+
+/// The requests that one is compared with.
+#[derive(Clone, Copy, Default)]
+pub struct Earlier<'a> {
+    /// The previous one of its conversation.
+    pub previous: Option<&'a SentPrompt>,
+    /// The app's latest to this model with the same head, or else with any.
+    pub of_app: Option<&'a SentPrompt>,
+}
+
+#[derive(Clone)]
+pub struct Comparison {
+    pub sent: SentPrompt,
+    pub(super) with_previous: Option<Overlap>,
+    pub(super) with_app: Option<Overlap>,
+    /// The bytes before its last assistant turn, if that is of a conversation of which nothing is known.
+    pub(super) unseen_bytes: u64,
+}
+
+/// The start of a prompt that an earlier one had too, or nearly. Its sizes are bytes of the new prompt.
+#[derive(Clone)]
+pub(super) struct Overlap {
+    pub bytes: u64,
+    /// Those up to the last marker within it. `None` if that is the prompt's last marker.
+    pub marked_bytes: Option<u64>,
+    /// Those of the head that the earlier prompt had nothing like.
+    pub new_bytes: u64,
+    /// For changed messages, those from the change on.
+    pub changed_bytes: u64,
+    pub change: Option<(MissCause, Name)>,
+    pub gap: Duration,
+    /// These are the earlier prompt's.
+    pub lifetime: Duration,
+    pub earlier_bytes: u64,
+    pub earlier: PromptUsage,
+    pub has_same_head: bool,
+}
+
+impl Comparison {
+    /// `conversation` is the digest of its id, if a header or a call in its history names it.
+    pub fn new(prompt: &Prompt, earlier: Earlier, conversation: Option<u64>, now: Timestamp) -> Self {
+        let sent = SentPrompt::new(prompt, conversation, now);
+        let before_last_turn = prompt.before_last_turn(prompt.blocks.len());
+        let is_unseen = conversation.is_some() && earlier.previous.or(earlier.of_app).is_none();
+        // No cache lasts longer, so a new conversation could not have read what is older.
+        let is_recent = |overlap: &Overlap| overlap.gap <= Lifetime::OneHour.duration();
+        Self {
+            with_previous: (earlier.previous.and_then(|previous| with_previous(prompt, &sent, previous)))
+                .filter(|overlap| before_last_turn.is_some() || is_recent(overlap)),
+            with_app: earlier.of_app.and_then(|other| with_app(prompt, &sent, other)).filter(is_recent),
+            unseen_bytes: before_last_turn
+                .filter(|_| is_unseen)
+                .map_or(0, |blocks| prompt.head.bytes + prompt.bytes_of(blocks)),
+            sent,
+        }
+    }
+
+    /// A thread's continuation can change nothing that came before it.
+    pub fn on_thread(prompt: &Prompt, previous: &SentPrompt, now: Timestamp) -> Self {
+        let sent = SentPrompt {
+            head: previous.head.clone(),
+            blocks: None,
+            message_bytes: previous.message_bytes + prompt.bytes_of(prompt.blocks.len()),
+            lifetime: prompt.lifetime.or(previous.lifetime),
+            ..SentPrompt::new(prompt, previous.conversation, now)
+        };
+        let marked_bytes = prompt.markers.is_empty().then_some(previous.head.marked_bytes);
+        let overlap = Overlap { marked_bytes, ..Overlap::new(&sent, previous, previous.bytes()) };
+        Self { sent, with_previous: Some(overlap), with_app: None, unseen_bytes: 0 }
+    }
+}
+
+impl Overlap {
+    fn new(sent: &SentPrompt, earlier: &SentPrompt, bytes: u64) -> Self {
+        Self {
+            bytes,
+            marked_bytes: None,
+            new_bytes: sent.head.new_bytes(&earlier.head),
+            changed_bytes: 0,
+            change: head_change(sent, earlier),
+            gap: sent.started_at.duration_since(earlier.started_at).try_into().unwrap_or_default(),
+            lifetime: earlier.lifetime.unwrap_or(Lifetime::FiveMinutes).duration(),
+            earlier_bytes: earlier.bytes(),
+            earlier: earlier.usage,
+            has_same_head: sent.head.digest == earlier.head.digest,
+        }
+    }
+}
+
+fn with_previous(prompt: &Prompt, sent: &SentPrompt, previous: &SentPrompt) -> Option<Overlap> {
+    let (shared, had) = (previous.blocks_shared_with(prompt), previous.block_count());
+    let before_last_turn = prompt.before_last_turn(prompt.blocks.len()).unwrap_or(0);
+    let blocks = match previous.blocks {
+        Some(_) if shared == had => had,
+        // A thread is sent again as a whole history.
+        None => before_last_turn,
+        // The client has gone back to an earlier turn.
+        Some(_) if shared >= before_last_turn => return None,
+        Some(_) if is_compacted(prompt, previous, shared) => return None,
+        Some(_) => before_last_turn,
+    };
+    let mut overlap = Overlap::new(sent, previous, prompt.head.bytes + prompt.bytes_of(blocks));
+    if prompt.markers.last().is_none_or(|&last| last < blocks) {
+        overlap.marked_bytes = Some(marked_bytes(prompt, blocks));
+    }
+    overlap.change = overlap.change.or_else(|| parameter_change(sent, previous));
+    if overlap.change.is_none() && shared < had {
+        overlap.change = Some((MissCause::MessagesChanged, prompt.blocks[shared].pointer()));
+        overlap.changed_bytes = prompt.bytes_of(blocks) - prompt.bytes_of(shared);
+    }
+    let entry = previous.marked_blocks;
+    let next_marker = prompt.markers.iter().find(|&&marker| marker >= entry);
+    if overlap.change.is_none() && (1..=shared).contains(&entry) {
+        overlap.change = (next_marker.filter(|&&marker| marker - entry >= LOOKBACK))
+            .map(|_| (MissCause::NoBreakpoint, Name::default()));
+    }
+    Some(overlap)
+}
+
+/// A summary has taken the place of much of the history. That is as against a history that has only been cut short.
+fn is_compacted(prompt: &Prompt, previous: &SentPrompt, first_changed: usize) -> bool {
+    prompt.blocks.len() < previous.block_count()
+        && (prompt.bytes_of(prompt.blocks.len()) as f64) < COMPACTED * previous.message_bytes as f64
+        && !previous.blocks.iter().flatten().any(|&block| block == prompt.blocks[first_changed].digest as u32)
+}
+
+fn with_app(prompt: &Prompt, sent: &SentPrompt, other: &SentPrompt) -> Option<Overlap> {
+    let shared = if parameter_change(sent, other).is_none() { other.blocks_shared_with(prompt) } else { 0 };
+    let mut overlap = Overlap::new(sent, other, prompt.head.bytes + prompt.bytes_of(shared));
+    // Another agent of one session has its own prompt, however like the others' that is.
+    let is_same_session = sent.conversation.is_some() && sent.conversation == other.conversation;
+    let is_near_copy = !is_same_session && overlap.new_bytes as f64 <= NEAR_COPY * prompt.head.bytes as f64;
+    if prompt.lifetime.is_none() || prompt.markers.last().is_some_and(|&last| last > shared) {
+        overlap.marked_bytes = Some(marked_bytes(prompt, shared));
+    }
+    // It has not cached what it did not mark.
+    if other.lifetime.is_none() {
+        overlap.marked_bytes = Some(0);
+    }
+    (overlap.has_same_head || is_near_copy).then_some(overlap)
+}
+
+/// The bytes up to the last marker in the head or the first `blocks`.
+fn marked_bytes(prompt: &Prompt, blocks: usize) -> u64 {
+    let last = prompt.markers.iter().rfind(|&&marker| marker <= blocks);
+    last.map_or(prompt.head.marked_bytes, |&marker| prompt.head.bytes + prompt.bytes_of(marker))
+}
+
+fn head_change(sent: &SentPrompt, earlier: &SentPrompt) -> Option<(MissCause, Name)> {
+    if sent.model != earlier.model {
+        return Some((MissCause::ModelChanged, Name::const_new("model")));
+    }
+    Some(match sent.head.change_from(&earlier.head)? {
+        HeadChange::Tools(tool) => (MissCause::ToolsChanged, tool),
+        HeadChange::ToolOrder(tool) => (MissCause::ToolsReordered, tool),
+        HeadChange::System(pointer) => (MissCause::SystemChanged, pointer),
+    })
+}
+
+fn parameter_change(sent: &SentPrompt, earlier: &SentPrompt) -> Option<(MissCause, Name)> {
+    let position = sent.parameters.iter().zip(earlier.parameters).position(|(now, then)| *now != then)?;
+    Some((MissCause::ParametersChanged, Name::const_new(PARAMETERS[position])))
+}
