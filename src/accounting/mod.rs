@@ -59,5 +59,5 @@ pub use saving::{Amount, AmountRange, Interval, Saving};
 pub use sums::Sums;
 pub(crate) use sums::sums;
 pub use tools::{CallCounts, Obstacles, ToolActivity};
-pub use totals::{ActionCounts, ToolTotals, Totals};
+pub use totals::{ActionCounts, CacheMisses, ToolTotals, Totals};
 pub use unpriced::{Rate, Unpriced};

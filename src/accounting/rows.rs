@@ -1,7 +1,8 @@
 //! The rows of totals that one record adds to.
 
 use super::{
-    ChargeDetail, FindingDetail, Rate, RecordDetail, Sums, ToolDetail, Unpriced, detail::SavingParts,
+    CacheMiss, ChargeDetail, FindingDetail, MissCause, Rate, RecordDetail, Sums, ToolDetail, Unpriced,
+    detail::SavingParts,
 };
 use crate::wire::Name;
 
@@ -14,6 +15,7 @@ pub struct RowKey {
     pub model: Name,
     pub outcome: Name,
     pub tool: Name,
+    /// That of a finding, or the cause of a cache miss. No rule has the name of a cause.
     pub rule: Name,
 }
 
@@ -22,6 +24,10 @@ impl RowKey {
 
     pub fn values(&self) -> [&str; 7] {
         [&self.app, &self.team, &self.fingerprint, &self.model, &self.outcome, &self.tool, &self.rule]
+    }
+
+    pub fn miss_cause(&self) -> Option<MissCause> {
+        MissCause::named(&self.rule)
     }
 
     /// `next` gives the values in the order of the columns.
@@ -45,13 +51,14 @@ pub struct Row {
     pub unpriced: Vec<(Unpriced, Sums)>,
 }
 
-/// A row for the request, and one for each charge, tool and finding.
+/// A row for the request, and one for each charge, tool, finding and cache miss.
 pub fn rows(record: &RecordDetail) -> impl Iterator<Item = Row> {
     [request_row(record)]
         .into_iter()
         .chain(record.charges.iter().map(|charge| charge_row(record, charge)))
         .chain(record.tools.iter().map(|tool| tool_row(record, tool)))
         .chain(record.findings.iter().map(|finding| finding_row(record, finding)))
+        .chain(record.cache_miss.iter().map(|miss| miss_row(record, miss)))
 }
 
 fn key(record: &RecordDetail) -> RowKey {
@@ -144,6 +151,19 @@ fn estimated_usd(usd: SavingParts<f64>) -> Sums {
 
 fn finding_row(record: &RecordDetail, finding: &FindingDetail) -> Row {
     Row::new(RowKey { rule: finding.rule.clone(), ..key(record) }, Sums::of_finding(finding), Vec::new())
+}
+
+fn miss_row(record: &RecordDetail, miss: &CacheMiss) -> Row {
+    let mut unpriced = Vec::new();
+    if miss.estimated_usd.is_none() {
+        let (zero, charge) = (Sums::default, own_charge(record));
+        unpriced.push((Unpriced::new(&charge, Rate::One), Sums { unpriced_cache_misses: -1.0, ..zero() }));
+        for (rate, tokens) in Rate::OF_TOKENS.into_iter().zip(miss.excess(charge.tokens).values()) {
+            unpriced
+                .push((Unpriced::new(&charge, rate), Sums { estimated_cache_miss_usd: tokens, ..zero() }));
+        }
+    }
+    Row::new(RowKey { rule: miss.cause.clone(), ..key(record) }, Sums::of_miss(miss), unpriced)
 }
 
 impl Row {

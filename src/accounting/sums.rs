@@ -4,7 +4,8 @@
 //! A new measure is one entry in [`Sums`], and a migration that adds its column to `ptc_totals` and `ptc_unpriced`.
 
 use super::{
-    Amount, AmountRange, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind, ToolDetail, Wait,
+    Amount, AmountRange, CacheMiss, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind,
+    ToolDetail, Wait,
 };
 use crate::rules::Action;
 
@@ -121,6 +122,14 @@ measures! {
         estimated_direct_input_tokens: tool.direct_input.tokens,
         estimated_direct_input_usd: tool.direct_input.usd,
         direct_input_responses: tool.direct_input.tokens > 0.0,
+    }
+
+    fn of_miss(miss: &CacheMiss) {
+        cache_misses: true,
+        /// Those of them that are in the tokens, but not in the dollars.
+        unpriced_cache_misses: miss.estimated_usd.is_none(),
+        estimated_cache_miss_tokens: miss.estimated_tokens,
+        estimated_cache_miss_usd: miss.estimated_usd.unwrap_or(0.0),
     }
 
     fn of_finding(finding: &FindingDetail) {

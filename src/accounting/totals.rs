@@ -21,6 +21,8 @@ pub struct Totals {
     pub tools: BTreeMap<(Name, Name), ToolTotals>,
     /// By rule, then by app.
     pub findings: BTreeMap<Name, BTreeMap<Name, ActionCounts>>,
+    /// By app, then by cause.
+    pub cache_misses: BTreeMap<(Name, Name), Sums>,
     pub unpriced_models: BTreeSet<Name>,
     /// Some apps or tools are summed as `other`.
     pub is_cut: bool,
@@ -35,6 +37,35 @@ pub struct ToolTotals {
     pub sums: Sums,
     /// The time of the latest row with direct results, and the obstacles in it.
     latest: (i64, Obstacles),
+}
+
+/// One app's misses of one cause.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CacheMisses {
+    pub app: Name,
+    pub cause: Name,
+    pub misses: u64,
+    /// Those of them that are in the tokens, but not in the dollars.
+    pub unpriced_misses: u64,
+    pub estimated_tokens: u64,
+    pub estimated_usd: f64,
+}
+
+impl CacheMisses {
+    /// The dearest first.
+    pub fn list(by_app_and_cause: &BTreeMap<(Name, Name), Sums>) -> Vec<Self> {
+        let rows = by_app_and_cause.iter().map(|((app, cause), sums)| Self {
+            app: app.clone(),
+            cause: cause.clone(),
+            misses: sums.cache_misses as u64,
+            unpriced_misses: sums.unpriced_cache_misses as u64,
+            estimated_tokens: sums.estimated_cache_miss_tokens as u64,
+            estimated_usd: sums.estimated_cache_miss_usd,
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by(|one, other| other.estimated_usd.total_cmp(&one.estimated_usd));
+        rows
+    }
 }
 
 /// Ordered by refusals, then repairs, then warnings.
@@ -81,6 +112,7 @@ impl Totals {
             teams: BTreeMap::new(),
             tools: BTreeMap::new(),
             findings: BTreeMap::new(),
+            cache_misses: BTreeMap::new(),
             unpriced_models: BTreeSet::new(),
             is_cut: false,
             app_limits: std::array::from_fn(|_| NameLimit::new(max_names)),
@@ -106,7 +138,7 @@ impl Totals {
     /// `time` is in microseconds. For a row of many records, it is the start of their hour or day.
     pub fn add(&mut self, time: i64, key: &RowKey, sums: &Sums) {
         let kind = match () {
-            _ if sums.has_usage() => 0,
+            _ if sums.has_usage() || key.miss_cause().is_some() => 0,
             _ if sums.refused_requests + sums.overdue_calls > 0.0 || !key.rule.is_empty() => 1,
             _ => 2,
         };
@@ -118,7 +150,9 @@ impl Totals {
         *self.requests.entry(key.outcome.clone()).or_default() += sums.requests as u64;
         *self.teams.entry(key.team.clone()).or_default() += sums;
         *self.apps.entry(app.clone()).or_default() += sums;
-        if !key.rule.is_empty() {
+        if key.miss_cause().is_some() {
+            *self.cache_misses.entry((app, key.rule.clone())).or_default() += sums;
+        } else if !key.rule.is_empty() {
             *self.findings.entry(key.rule.clone()).or_default().entry(app).or_default() +=
                 ActionCounts::new(sums);
         } else if !key.tool.is_empty() {

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
 use crate::{
-    accounting::{ActionCounts, Advice, Amount, AmountRange, Outcome, Sums, Totals, advise, price_hint},
+    accounting::{
+        ActionCounts, Advice, Amount, AmountRange, CacheMisses, Outcome, Sums, Totals, advise, price_hint,
+    },
     config::{HistoryLocation, Mode},
     history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
@@ -48,6 +50,7 @@ pub struct Status {
     pub tools: Vec<ToolStatus>,
     pub containers: ContainerStatus,
     pub findings: Vec<RuleFindings>,
+    pub cache_misses: Vec<CacheMisses>,
     pub advice: Vec<Advice>,
     pub timeline: Vec<Point>,
     pub history: Option<HistoryStatus>,
@@ -246,6 +249,7 @@ impl Status {
             tools,
             containers: ContainerStatus::new(&gateway.ledger_stats(), totals),
             findings: findings(totals),
+            cache_misses: CacheMisses::list(&totals.cache_misses),
             advice: advise(totals, gateway.initial_settings().savings.prompt_tokens.into()),
             timeline,
             history: gateway.history().map(|history| HistoryStatus::new(history)),

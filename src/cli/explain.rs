@@ -80,6 +80,13 @@ fn lines(turn: &ExplainedTurn) -> Vec<String> {
         }
     }
     lines.extend(cost(&turn.figures));
+    if let Some(explained) = &turn.cache_miss {
+        lines.push(format!("Cache miss {}: {}", explained.miss.cause, explained.description));
+        lines.push(format!("  Remedy: {}", explained.remedy));
+    }
+    lines.extend(
+        turn.cache_miss_reason.as_ref().map(|reason| format!("The API's cache diagnostics say {reason}")),
+    );
     lines.extend(turn.unsampled.then(|| "Code resumed without the model, so nothing was billed".to_owned()));
     lines.extend(
         turn.partial.then(|| "The response ended early, so its usage is known only in part".to_owned()),
@@ -121,7 +128,11 @@ fn cost(row: &Figures) -> impl Iterator<Item = String> {
         } = row;
         format!("Estimated net saving: {net}{range}, {net_tokens} tokens ({low} to {high})")
     });
-    billed.into_iter().chain(estimate)
+    let misses = (row.cache_misses > 0).then(|| {
+        let (cost, tokens) = (figures::miss_cost(row, precise_dollars), row.estimated_cache_miss_tokens);
+        format!("Estimated cost over cache hits: {cost}, for {tokens} tokens that were paid for again")
+    });
+    billed.into_iter().chain(estimate).chain(misses)
 }
 
 fn finding(finding: &RecordedFinding) -> [String; 3] {

@@ -95,3 +95,8 @@ pub(super) fn net_dollars(row: &Figures, text: fn(f64) -> String) -> (String, St
     let range = ends.map(|(low, high)| range(low, high, text)).unwrap_or_default();
     (priced.qualify(text(row.estimated_net_usd.unwrap_or(0.0))), range)
 }
+
+pub(super) fn miss_cost(row: &Figures, text: fn(f64) -> String) -> String {
+    Priced::of(row.cache_misses, row.unpriced_cache_misses)
+        .qualify(text(row.estimated_cache_miss_usd.unwrap_or(0.0)))
+}

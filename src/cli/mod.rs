@@ -6,6 +6,7 @@ mod csv;
 mod explain;
 mod figures;
 mod fingerprint;
+mod misses;
 mod plan;
 mod report;
 mod source;

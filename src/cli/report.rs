@@ -6,6 +6,7 @@ use tower::BoxError;
 use super::{
     csv,
     figures::{self, NOTHING, dollars},
+    misses,
     source::HistorySource,
     table::table,
     trials,
@@ -65,6 +66,7 @@ fn text(report: &Report) -> String {
             table(&format!("Requests {period}, at list prices"), header, report.by.len(), rows.chain([all]))
         }
     }];
+    sections.extend(misses::text(&report.cache_misses));
     sections.extend(notes(report));
     sections.join("\n\n") + "\n"
 }

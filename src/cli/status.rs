@@ -7,6 +7,7 @@ use tower::BoxError;
 use super::{
     Format, admin_client,
     figures::{NOTHING, Priced, bytes, dollars, percent, range, tokens},
+    misses,
     source::HistorySource,
     table::table,
     trials,
@@ -62,6 +63,7 @@ fn text(status: &Status) -> String {
         }),
     );
     sections.extend(unreported_output(status));
+    sections.extend(misses::text(&status.cache_misses));
     sections.push(savings(status));
     sections.extend((!status.tools.is_empty()).then(|| tools(status)));
     if !status.findings.is_empty() {

@@ -74,6 +74,8 @@ impl StoredRecord {
                 .trial
                 .as_deref()
                 .map_or(0, |it| size_of_val(it) + size_of_val(&*it.shown) + size_of_val(&*it.added))
+            + detail.cache_miss.as_deref().map_or(0, |miss| size_of_val(miss) + miss.place.len())
+            + detail.reuse.as_deref().map_or(0, size_of_val)
             + of_list(&detail.findings, |finding| finding.pointer.len())
             + of_list(&detail.charges, |charge| charge.model.len())
             + of_list(&detail.tools, |tool| tool.name.len() + tool.factors.as_deref().map_or(0, size_of_val))

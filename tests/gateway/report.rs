@@ -94,8 +94,8 @@ async fn an_unknown_cost_is_never_zero_and_such_rows_go_by_their_tokens() {
         assert_eq!(order, ["d-mixed", "c-loses", "b-many", "a-few"], "{list}");
     }
     for (app, expected) in [("b-many", "  no price"), ("d-mixed", " + no price")] {
-        let [bill, saving, tool] = rows_of(&gateway, app).try_into().unwrap();
-        for row in [bill, saving, tool] {
+        let [bill, misses, saving, tool] = rows_of(&gateway, app).try_into().unwrap();
+        for row in [bill, misses, saving, tool] {
             assert!(row.contains(expected) && !row.contains("$0.00 "), "{row}");
         }
     }

@@ -4,7 +4,7 @@ import { billed, netOf, tone } from "./amounts.js";
 import { OUTCOMES } from "./bill.js";
 import { byId, element, fill, item, joined, link, name, pairs, pill, quiet } from "./dom.js";
 import { findingItem } from "./findings.js";
-import { bytes, count, counted, duration, instant } from "./format.js";
+import { bytes, count, counted, dollars, duration, instant } from "./format.js";
 
 /** Of dollars. A single request often costs about a cent. */
 const DIGITS = 4;
@@ -107,6 +107,16 @@ function turnItem(turn, track) {
   );
 }
 
+function missLine({ description, remedy, estimated_tokens: tokens, estimated_usd: usd }) {
+  const cost = usd === null ? "no price" : `an estimated ${dollars(usd, DIGITS)} over a hit`;
+  return [
+    element("span", "warn", "Cache miss: "),
+    name(description),
+    `. ${count(tokens)} tokens were paid for again, at ${cost}. `,
+    quiet(remedy),
+  ];
+}
+
 /** What happened in a turn, in its order. Each is the parts of a line, or false. */
 function events(turn) {
   const { wait, tools, input_tokens: input, cache_read_tokens: cached, output_tokens: output } = turn;
@@ -127,6 +137,8 @@ function events(turn) {
       element("b", "", ...billed(turn, DIGITS)),
       ` for ${tokens}`,
     ],
+    turn.cache_miss !== null && missLine(turn.cache_miss),
+    turn.cache_miss_reason !== null && ["The API's cache diagnostics say ", name(turn.cache_miss_reason)],
     turn.unmetered !== null && [element("span", "warn", `Not metered: ${turn.unmetered}`)],
     turn.partial && [element("span", "warn", "The response ended early, so its usage is known only in part")],
     turn.unsampled && ["Code resumed without the model, so nothing was billed"],

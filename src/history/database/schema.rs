@@ -10,7 +10,10 @@ const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("sql/1-grants.sql"),
     ),
     (include_str!("sql/2-trials.sql"), include_str!("sql/2-grants.sql")),
-    (include_str!("sql/3-envelopes.sql"), ""),
+    (
+        concat!(include_str!("sql/3-envelopes.sql"), include_str!("sql/3-cache-misses.sql")),
+        include_str!("sql/3-grants.sql"),
+    ),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
@@ -20,6 +23,7 @@ fn in_dialect((statements, grants): (&str, &str), dialect: &Dialect) -> String {
         .replace("{joined_at}", &(dialect.timestamp)("m.joined_us"))
         .replace("{started_at}", &(dialect.timestamp)("t.started_us"))
         .replace("{replace_conversations}", &(dialect.replace_view)("ptc_trial_conversations"))
+        .replace("{replace_findings}", &(dialect.replace_view)("ptc_daily_findings"))
         + if dialect.has_roles { grants } else { "" }
 }
 

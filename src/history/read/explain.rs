@@ -1,5 +1,8 @@
 //! One request, or the turns of one conversation.
 
+use std::time::Duration;
+
+use humantime_serde::re::humantime::format_duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +12,7 @@ use super::{
     records,
 };
 use crate::{
-    accounting::{Arm, CallCounts, Sums, ToolDetail, Wait},
+    accounting::{Arm, CacheMiss, CallCounts, MissCause, Sums, ToolDetail, Wait},
     history::{
         database::{Access, Value},
         error::Result,
@@ -66,8 +69,20 @@ pub struct ExplainedTurn {
     pub code_errors: Vec<Name>,
     #[serde(flatten)]
     pub figures: Figures,
+    pub cache_miss: Option<ExplainedMiss>,
+    /// The API's own, which does not say whether the cache hit.
+    pub cache_miss_reason: Option<Name>,
     pub tools: Vec<ToolUse>,
     pub findings: Vec<RecordedFinding>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ExplainedMiss {
+    #[serde(flatten)]
+    pub miss: CacheMiss,
+    /// What happened, as a clause.
+    pub description: String,
+    pub remedy: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -122,7 +137,7 @@ impl Reader {
 impl ExplainedTurn {
     fn new(record: StoredRecord, sums: &Sums) -> Self {
         let findings = findings::of_record(&record);
-        let detail = record.detail;
+        let (detail, figures) = (record.detail, Figures::new(sums));
         Self {
             time: time::timestamp(record.time),
             request_id: given(&record.request_id),
@@ -144,7 +159,12 @@ impl ExplainedTurn {
             paused_calls: sums.programmatic_calls as u64,
             wait: detail.wait,
             code_runs: detail.code_runs,
-            figures: Figures::new(sums),
+            // With any price that has come since.
+            cache_miss: (detail.cache_miss).map(|miss| {
+                ExplainedMiss::new(CacheMiss { estimated_usd: figures.estimated_cache_miss_usd, ..*miss })
+            }),
+            cache_miss_reason: given(&detail.cache_miss_reason),
+            figures,
             tools: detail.tools.into_iter().filter_map(ToolUse::new).collect(),
             findings,
             app: detail.app,
@@ -152,6 +172,19 @@ impl ExplainedTurn {
             uninspected: detail.uninspected,
             code_errors: detail.code_errors,
         }
+    }
+}
+
+impl ExplainedMiss {
+    fn new(miss: CacheMiss) -> Self {
+        let (mut description, remedy) =
+            MissCause::named(&miss.cause).unwrap_or(MissCause::Unknown).describe(&miss.place);
+        if let Some((gap, lifetime)) = miss.gap_seconds.zip(miss.lifetime_seconds) {
+            let [gap, lifetime] =
+                [gap, lifetime].map(|seconds| format_duration(Duration::from_secs(seconds)));
+            description += &format!(", after {gap} with a lifetime of {lifetime}");
+        }
+        Self { miss, description, remedy: remedy.to_owned() }
     }
 }
 

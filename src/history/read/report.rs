@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dimension, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
-    accounting::{Amount, Sums},
+    accounting::{Amount, CacheMisses, Sums},
     history::error::{HistoryError, Result},
     wire::Name,
 };
@@ -19,6 +19,8 @@ pub struct Report {
     /// Sorted by the dimensions.
     pub rows: Vec<ReportRow>,
     pub total: Figures,
+    /// By app and cause, whatever the dimensions are.
+    pub cache_misses: Vec<CacheMisses>,
     pub unpriced_models: Vec<Name>,
     /// What a reader must know to trust the figures.
     pub notes: Vec<String>,
@@ -78,6 +80,11 @@ pub struct Figures {
     pub estimated_net_tokens_low: i64,
     pub estimated_net_tokens_high: i64,
     pub estimated_container_usd: f64,
+    pub cache_misses: u64,
+    /// Those of them that are in the estimated tokens, but not in the dollars.
+    pub unpriced_cache_misses: u64,
+    pub estimated_cache_miss_tokens: u64,
+    pub estimated_cache_miss_usd: Option<f64>,
 }
 
 impl Figures {
@@ -108,6 +115,11 @@ impl Figures {
             estimated_net_tokens_low: net.low.tokens.round() as i64,
             estimated_net_tokens_high: net.high.tokens.round() as i64,
             estimated_container_usd: sums.estimated_container_usd,
+            cache_misses: sums.cache_misses as u64,
+            unpriced_cache_misses: sums.unpriced_cache_misses as u64,
+            estimated_cache_miss_tokens: sums.estimated_cache_miss_tokens as u64,
+            estimated_cache_miss_usd: (sums.unpriced_cache_misses < sums.cache_misses.max(1.0))
+                .then_some(sums.estimated_cache_miss_usd),
         }
     }
 
@@ -127,14 +139,21 @@ impl Reader {
         let first_mentions =
             by.iter().enumerate().filter(|(position, dimension)| !by[..*position].contains(dimension));
         let by: Vec<_> = first_mentions.map(|(_, dimension)| *dimension).collect();
-        let columns: Vec<_> = by.iter().filter_map(|dimension| dimension.column()).collect();
+        let columns = by.iter().filter_map(|dimension| dimension.column());
+        let columns: Vec<_> = columns.chain(["app", "rule"]).collect();
         let coarsest =
             if by.contains(&Dimension::Conversation) { Granularity::Records } else { Granularity::Days };
         let mut groups = BTreeMap::<Vec<Name>, Sums>::new();
+        let mut misses = BTreeMap::<_, Sums>::new();
         let scan = self.scan(
             period,
             Grouping { columns: &columns, coarsest },
             &mut |time, key, conversation, sums| {
+                let cause = (key.app.clone(), key.rule.clone());
+                if key.miss_cause().is_some() && (misses.len() < self.max_rows || misses.contains_key(&cause))
+                {
+                    *misses.entry(cause).or_default() += sums;
+                }
                 if groups.len() <= self.max_rows {
                     *groups
                         .entry(by.iter().map(|by| by.value(time, key, conversation)).collect())
@@ -168,6 +187,14 @@ impl Reader {
         }
         let total = Figures::new(&total);
         let unpriced_models = scan.unpriced_models.into_iter().collect();
-        Ok(Report { period: scan.period, by, rows, total, unpriced_models, notes: scan.notes })
+        Ok(Report {
+            period: scan.period,
+            by,
+            rows,
+            total,
+            cache_misses: CacheMisses::list(&misses),
+            unpriced_models,
+            notes: scan.notes,
+        })
     }
 }
