@@ -49,6 +49,23 @@ pub async fn after_marked_traffic(settings: Settings<'_>) -> Gateway {
         app.finish().await;
         gateway.reaches("ptc_calibrations_total", 1.0).await;
     }
+    let mut missing = app.clone().with(json!({"cache_control": {"type": "ephemeral"}}));
+    for turn in 0..3 {
+        let usage = json!({"cache_creation_input_tokens": 9000});
+        let thinking = json!({"type": "thinking", "thinking": private, "signature": MARKER});
+        let diagnostics = json!({"cache_miss_reason": {"type": "system_changed", MARKER: MARKER}});
+        let message =
+            json!({"content": [thinking, text(&private)], "usage": usage, "diagnostics": diagnostics});
+        api.then_message(&response(message), false);
+        let schema = json!({"type": "object", "properties": {format!("{MARKER}{}", turn / 2): {}}});
+        let tools = [json!({"name": "query", "description": private, "input_schema": schema})];
+        missing = missing.with(json!({"tools": tools, "system": format!("{private}{}", turn.min(1))}));
+        missing.step().await;
+        missing.say(&private);
+    }
+    for cause in ["system_changed", "tools_changed"] {
+        gateway.logs(&format!("cache_miss={{\"cause\":\"{cause}\",\"place\"")).await;
+    }
     api.then(error(400, "invalid_request_error", &format!("container {MARKER}")));
     app.clone().step().await;
     let error = json!({"error": {"type": "api_error", "message": MARKER}});
@@ -67,7 +84,9 @@ async fn no_marker_reaches_the_log_the_metrics_or_the_status() {
     for kept in
         [gateway.log(), gateway.metrics().await.0, gateway.admin("/status.json").await.text().to_owned()]
     {
-        assert_has(&kept, "container-missing");
+        ["container-missing", "tools_changed"]
+            .iter()
+            .for_each(|name| assert_has(&kept, name));
         assert!(!kept.contains(MARKER), "{kept}");
     }
 }

@@ -16,6 +16,8 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use crate::support::{
+    agent::{Agent, PAUSE},
+    clock::Clock,
     events,
     gateway::{self, Gateway},
     messages,
@@ -149,4 +151,32 @@ pub fn assert_has(text: impl AsRef<str>, part: &str) {
 #[track_caller]
 pub fn assert_close(found: f64, expected: f64) {
     assert!((found - expected).abs() <= expected.abs() * 1e-9, "{found} is not {expected}");
+}
+
+/// A gateway and the stand-in, whose clocks can be put forward together.
+pub struct WithClock {
+    pub api: StandIn,
+    pub gateway: Gateway,
+    clock: Option<Clock>,
+}
+
+impl WithClock {
+    /// Only one whose clock is `movable` needs libfaketime.
+    pub fn start(movable: bool, settings: Settings) -> Self {
+        let (api, clock) = (StandIn::start(), movable.then(Clock::start));
+        let mut command = gateway::serve(binary(), &api.url, settings);
+        command.envs(clock.iter().flat_map(Clock::variables));
+        Self { api, gateway: Gateway::spawn(command), clock }
+    }
+
+    /// What the stand-in bills for the agent's conversations, as the app `name`.
+    pub async fn bill(&self, agent: &Agent, name: &str, conversations: usize) -> f64 {
+        let before = self.api.billed_usd();
+        let pause = || {
+            self.api.skip_time(PAUSE);
+            self.clock.as_ref().expect("its clock is movable").skip(PAUSE);
+        };
+        agent.play(&self.gateway.url, name, conversations, pause).await;
+        self.api.billed_usd() - before
+    }
 }

@@ -117,7 +117,7 @@ impl App {
             Some((previous, held)) => {
                 request["thread"] = json!({"type": "continue", "previous_message_id": previous});
                 request["messages"] = json!(self.messages[*held..]);
-                request.as_object_mut().unwrap().remove("tools");
+                request.as_object_mut().unwrap().retain(|key, _| key != "tools" && key != "system");
             }
         }
         request

@@ -3,8 +3,10 @@
 
 #![allow(dead_code, reason = "each user needs a different part")]
 
+pub mod agent;
 pub mod app;
 pub mod client;
+pub mod clock;
 pub mod database;
 pub mod delay_line;
 pub mod events;

@@ -1,8 +1,9 @@
 //! What the stand-in's model says. It shares no code with the gateway.
 //!
 //! It uses the request's first custom tool that is not deferred: from code if that has a code caller, else
-//! directly. The user's prompt steers it with the words `rounds=N` (2 by default) and `calls=N` (1 in each
-//! round), and with `timeout`, for a run that ends in a timed-out call. Or the prompt is a [`Workload`].
+//! directly. The user's prompt steers it with the words `rounds=N` (2 by default), `calls=N` (1 in each round) and
+//! `tool=N` (the tool `tool_N`), and with `timeout`, for a run that ends in a timed-out call. Or the prompt is a
+//! [`Workload`].
 
 use std::time::Duration;
 
@@ -49,7 +50,10 @@ pub fn respond(request: &Value, bill: impl FnOnce(&Prompt) -> Value) -> Value {
     let wants_more =
         run.iter().filter(|message| message["role"] == "assistant").count() < option("rounds=").unwrap_or(2);
 
-    let is_usable = |tool: &&Value| tool["input_schema"].is_object() && tool["defer_loading"] != true;
+    let is_usable = |tool: &&Value| {
+        let is_wanted = option("tool=").is_none_or(|number| tool["name"] == format!("tool_{number}"));
+        is_wanted && tool["input_schema"].is_object() && tool["defer_loading"] != true
+    };
     let tool = request["tools"].as_array().into_iter().flatten().find(is_usable);
     let by_code = tool.is_some_and(|tool| tool["allowed_callers"].to_string().contains("code_execution"));
     if let Some(workload) = Workload::of(&messages[asked_at]) {

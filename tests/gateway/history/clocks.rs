@@ -1,11 +1,11 @@
 //! No single clock can make records expire. libfaketime moves the clock of one gateway.
 
-use std::{ffi::OsString, fs, path::Path};
+use std::{fs, path::Path};
 
 use tempfile::NamedTempFile;
 
 use super::*;
-use crate::support::{app::App, gateway::serve};
+use crate::support::{app::App, clock, gateway::serve};
 
 on_both! {
     #[ignore = "needs libfaketime"]
@@ -16,22 +16,9 @@ on_both! {
     records_expire_as_time_passes_also_across_a_restart,
 }
 
-/// The variables that move a program's clock. `offset` is a file with a text such as `+365d`, which may change.
-fn clock(offset: &Path) -> Vec<(&'static str, OsString)> {
-    let libraries = fs::read_dir("/usr/lib").unwrap().flatten();
-    let mut libraries = libraries.map(|directory| directory.path().join("faketime/libfaketimeMT.so.1"));
-    vec![
-        ("LD_PRELOAD", libraries.find(|path| path.exists()).expect("libfaketime is installed").into()),
-        ("FAKETIME_TIMESTAMP_FILE", offset.into()),
-        ("FAKETIME_NO_CACHE", "1".into()),
-        ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),
-        ("FAKETIME_FORCE_MONOTONIC_FIX", "0".into()),
-    ]
-}
-
 fn gateway_with_clock(offset: &Path, database: &Database, api: &StandIn) -> Gateway {
     let mut command = serve(binary(), &api.url, &[("history.url", &database.url())]);
-    command.envs(clock(offset));
+    command.envs(clock::variables(offset));
     Gateway::spawn(command)
 }
 
@@ -102,7 +89,7 @@ async fn a_wrong_clock_that_the_gateway_shares_with_its_server_deletes_nothing()
     let Database::Postgres(server) = &mut database else { unreachable!() };
     let offset = server.file("offset", "+365d");
     server.crash();
-    server.environment = clock(&offset);
+    server.environment = clock::variables(&offset);
     server.resume().await;
     assert!(database.number("SELECT EXTRACT(EPOCH FROM now()) * 1000000").await > (now() + 364 * DAY) as f64);
 

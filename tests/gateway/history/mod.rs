@@ -20,6 +20,7 @@ macro_rules! on_both {
     };
 }
 
+mod cache_misses;
 mod clocks;
 mod commands;
 mod durability;
@@ -32,7 +33,7 @@ mod postgres;
 mod postgres_failover;
 mod postgres_tls;
 mod rejected;
-mod reports;
+pub mod reports;
 mod schema;
 mod trials;
 
