@@ -71,6 +71,7 @@ impl Lookup {
             pending_calls: turn.map(|turn| &turn.pending_calls),
             earlier_calls: self.earlier_turn.as_ref().map(|turn| &turn.pending_calls),
             server_blocks: None,
+            head_change: None,
             container_age: self.container.and_then(|container| since(container.first_seen)),
             container_gone: self.container.is_some_and(|container| container.gone),
             is_inconclusive: self.is_inconclusive,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::wire::{
     Answers, Definition, Name, PendingCalls, Request, Route, ServerBlocks, Tool, Toolbox, json::Node,
+    prompt::HeadChange,
 };
 
 /// What the ledger knows about a request, under the request's own credential. Empty offline.
@@ -15,6 +16,8 @@ pub struct PriorState<'a> {
     pub earlier_calls: Option<&'a PendingCalls>,
     /// The server blocks of the response that its last assistant turn replays.
     pub server_blocks: Option<&'a ServerBlocks>,
+    /// How its tools or its system prompt differ from those of the conversation's previous request.
+    pub head_change: Option<&'a HeadChange>,
     /// How long ago the container that it names was first seen.
     pub container_age: Option<Duration>,
     /// The API has answered 404 for that container.

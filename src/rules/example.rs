@@ -49,6 +49,8 @@ pub(super) enum Given {
     Container(Duration),
     /// A response with the server's call `srvtoolu_1` and its result.
     ServerPair,
+    /// The conversation's previous request, which lacked the tool `notify`.
+    OtherTools,
     /// An AWS signature in the request's headers, and AWS as the upstream.
     Signed,
 }
@@ -70,7 +72,7 @@ mod tests {
     use super::*;
     use crate::{
         rules::{Levels, PriorState, RULES, RuleContext, Signature, Verdict, evaluate, splice},
-        wire::{Call, PendingCalls, Request, Route, ServerBlocks, json::Document},
+        wire::{Call, PendingCalls, Request, Route, ServerBlocks, json::Document, prompt::HeadChange},
     };
 
     fn verdict(request: &[u8], given: Given) -> Verdict {
@@ -80,6 +82,7 @@ mod tests {
             ..PendingCalls::default()
         };
         let pair = ServerBlocks { finished: vec!["srvtoolu_1".into()], waiting: Vec::new() };
+        let added = HeadChange::Tools("notify".into());
         let mut prior = PriorState::default();
         match given {
             Given::Nothing | Given::Signed => {}
@@ -87,6 +90,7 @@ mod tests {
             Given::OverduePause(by) => (prior.pending_calls, prior.late_by) = (Some(&pause), Some(by)),
             Given::Container(age) => prior.container_age = Some(age),
             Given::ServerPair => prior.server_blocks = Some(&pair),
+            Given::OtherTools => prior.head_change = Some(&added),
         }
         let document = Document::parse(request).unwrap();
         let request = Request::read(document.root());

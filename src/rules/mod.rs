@@ -55,6 +55,7 @@ rules! {
     thread_fields,
     result_running,
     pending_tool_dropped,
+    thinking_unbound,
     caller_mixed,
     caller_stripped,
     server_block_lost,

@@ -48,6 +48,7 @@ mod shutdown;
 mod signing;
 mod split_pauses;
 mod store;
+mod thinking;
 mod threads;
 mod tls;
 mod tool_changes;

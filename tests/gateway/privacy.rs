@@ -84,7 +84,7 @@ async fn no_marker_reaches_the_log_the_metrics_or_the_status() {
     for kept in
         [gateway.log(), gateway.metrics().await.0, gateway.admin("/status.json").await.text().to_owned()]
     {
-        ["container-missing", "tools_changed"]
+        ["container-missing", "thinking-unbound", "tools_changed"]
             .iter()
             .for_each(|name| assert_has(&kept, name));
         assert!(!kept.contains(MARKER), "{kept}");

@@ -119,7 +119,8 @@ impl Job {
         let (app, conversation) = exchange.record(|record| (record.app.clone(), record.conversation.clone()));
         let sender = Sender { scope, app: &app, conversation: conversation.as_deref() };
         let prompt = self.ledger.compare_prompt(request, None, sender, now);
-        let prior = PriorState { server_blocks: server_blocks.as_deref(), ..prior };
+        let head_change = prompt.as_ref().and_then(|prompt| prompt.signed_change.as_ref());
+        let prior = PriorState { server_blocks: server_blocks.as_deref(), head_change, ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
         let verdict = evaluate(&context, &self.enforcement.levels, MAX_FINDINGS);
         debug_step!(
