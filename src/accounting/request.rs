@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ConversationTotals;
-use crate::wire::{Identifiers, Name, Tool, Toolbox};
+use crate::wire::{Identifiers, Lifetime, Name, Tool, Toolbox};
 
 /// The default stands for a request that was not read.
 #[derive(Clone, Default)]
@@ -18,6 +18,8 @@ pub struct RequestSummary {
     /// The input at which the request has the API clear or compact old results.
     pub trims_context_at: Option<u64>,
     pub on_thread: bool,
+    /// The `cache_control` that the gateway adds to it.
+    pub added_cache: Option<Lifetime>,
     /// Those in its results. Only a thread needs them: a full history shows the results again.
     pub identifiers: Identifiers,
     /// The container that it names, by itself or through a repair.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use super::{Mode, trial::TrialSettings};
-use crate::rules::Level;
+use crate::{rules::Level, wire::Lifetime};
 
 const FINGERPRINT_DIGITS: usize = 16;
 
@@ -23,6 +23,8 @@ pub(crate) struct AppSettings {
     /// Names in client certificates.
     #[serde(deserialize_with = "list")]
     pub certificates: Vec<String>,
+    /// That of the top-level `cache_control` to add to requests without a marker.
+    pub cache: Option<Lifetime>,
     pub trial: Option<TrialSettings>,
 }
 

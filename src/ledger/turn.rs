@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     accounting::ConversationTotals,
-    wire::{Name, PendingCalls, Toolbox},
+    wire::{Lifetime, Name, PendingCalls, Toolbox},
 };
 
 /// The API drops a thread after five idle minutes.
@@ -38,6 +38,9 @@ pub struct ThreadState {
     pub toolbox: Arc<Toolbox>,
     #[serde(rename = "conversation")]
     pub totals: ConversationTotals,
+    /// The `cache_control` that the gateway added when the thread began. The API wants it on every turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added_cache: Option<Lifetime>,
 }
 
 impl Turn {

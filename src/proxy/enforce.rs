@@ -4,6 +4,7 @@ use http::{HeaderValue, Request};
 use jiff::Timestamp;
 
 use super::{
+    cache_marker,
     error::ProxyError,
     exchange::{Exchange, debug_step},
     gateway::Gateway,
@@ -21,7 +22,8 @@ use crate::{
 };
 
 /// Acts on the verdict of [`Inspect`](crate::layers::Inspect): refuses or repairs the request, and names the
-/// findings in the response's `ptc-gateway-findings` header.
+/// findings in the response's `ptc-gateway-findings` header. It also adds the `cache_control` that an app's
+/// settings ask for.
 ///
 /// Without `Inspect` above it there is no verdict, so it fails every Messages request with a 500.
 #[derive(Clone)]
@@ -53,8 +55,10 @@ impl Stage for Enforce {
             return Err(ProxyError::enforce_without_inspect().into());
         }
         let Some(evaluation) = evaluation.take() else { return next.run(request).await };
-        let Evaluation { mut verdict, text, needs_store, has_all_results } = *evaluation;
+        let Evaluation { mut verdict, text, needs_store, has_all_results, cache_marker } = *evaluation;
         let denies = verdict.denies();
+        let (added_cache, edit) = cache_marker.unzip();
+        verdict.edits.extend(edit);
         if denies || needs_store {
             verdict.forgo_repairs();
             if let Some(inspection) = inspection
@@ -69,7 +73,7 @@ impl Stage for Enforce {
             }
         }
         let findings: Vec<_> = verdict.by_rule.iter().map(RuleFinding::new).collect();
-        let header = HeaderValue::try_from(RuleFinding::list(&findings).unwrap_or_default())?;
+        let header = RuleFinding::list(&findings).map(HeaderValue::try_from).transpose()?;
         for RuleFinding { rule, action, pointer, count, .. } in &findings {
             debug_step!(
                 exchange,
@@ -92,10 +96,12 @@ impl Stage for Enforce {
             false if needs_store => Err(ProxyError::store_unavailable()),
             false => next.run(request).await.map_err(|error| ProxyError::from_error(&*error)),
         };
-        let mut response =
-            answer.map_err(|error| ProxyError { findings_header: Some(header.clone()), ..error })?;
+        let mut response = answer.map_err(|error| ProxyError { findings_header: header.clone(), ..error })?;
 
-        response.headers_mut().append(headers::FINDINGS, header);
+        let own = [(headers::FINDINGS, header), (headers::CACHE, added_cache.map(cache_marker::header))];
+        for (name, value) in own.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            response.headers_mut().append(name, value);
+        }
         if response.status().is_success() {
             exchange.record(|record| {
                 for (finding, result) in record.findings.iter_mut().zip(&verdict.by_rule) {

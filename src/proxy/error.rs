@@ -95,7 +95,7 @@ impl ProxyError {
 
     /// Clients answer the API's `thread_not_found` by sending their whole history.
     pub fn thread_must_be_replayed() -> Self {
-        let message = "Thread not found. ptc-gateway cannot continue this thread, which a trial has changed, with this \
+        let message = "Thread not found. ptc-gateway has changed this thread, and cannot continue it with this \
             request. Send the whole conversation as a new thread.";
         Self::new(StatusCode::NOT_FOUND, Outcome::Rejected, false, message.to_owned())
     }

@@ -14,6 +14,7 @@ use crate::{
 pub(super) const APP: HeaderName = HeaderName::from_static("ptc-gateway-app");
 pub(super) const CONVERSATION: HeaderName = HeaderName::from_static("ptc-gateway-conversation");
 pub(super) const FINDINGS: HeaderName = HeaderName::from_static("ptc-gateway-findings");
+pub(super) const CACHE: HeaderName = HeaderName::from_static("ptc-gateway-cache");
 const TRIAL: HeaderName = HeaderName::from_static("ptc-gateway-trial");
 const TRIAL_FALLBACK: HeaderName = HeaderName::from_static("ptc-gateway-trial-fallback");
 const TRIAL_LEFT: HeaderName = HeaderName::from_static("ptc-gateway-trial-left");

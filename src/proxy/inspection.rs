@@ -6,8 +6,8 @@ use super::{body_bytes::BodyBytes, calibrator::Sample, trial::MarkRecorder};
 use crate::{
     accounting::RequestSummary,
     ledger::{Lookup, PendingPrompt, Scope},
-    rules::Verdict,
-    wire::{Name, Route},
+    rules::{Edit, Verdict},
+    wire::{Lifetime, Name, Route},
 };
 
 /// What is known of a request on a route that the gateway inspects.
@@ -27,7 +27,7 @@ pub(super) struct Inspection {
     pub marks: Option<Box<MarkRecorder>>,
 }
 
-/// What the rules have found in a request.
+/// What the rules have found in a request, and what its app has the gateway add.
 #[derive(Clone)]
 pub(super) struct Evaluation {
     pub verdict: Verdict,
@@ -37,6 +37,7 @@ pub(super) struct Evaluation {
     pub needs_store: bool,
     /// Every call in the last assistant turn has its result.
     pub has_all_results: bool,
+    pub cache_marker: Option<(Lifetime, Edit)>,
 }
 
 impl Inspection {

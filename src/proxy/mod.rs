@@ -7,6 +7,7 @@ mod body_bytes;
 mod browser_guard;
 mod budget;
 mod buffer;
+mod cache_marker;
 mod calibrator;
 mod content_decoder;
 mod enforce;
@@ -74,7 +75,7 @@ impl<S> Layer<S> for Gateway {
             .layer(Rescue::new(self))
             // Admit, Buffer, Trial and Inspect, as they follow here. They share one layer, and so one boxed future.
             .layer(InspectLayer::new(self))
-            // Acts on the verdict: refuses, repairs, and reports the findings.
+            // Acts on the verdict: refuses, repairs, adds an app's cache marker, and reports the findings.
             .layer(Enforce::new(self))
             // Below `Enforce`, so that it sees only what the API was sent and what it answered.
             .layer(Observe::new(self))
@@ -94,8 +95,11 @@ impl Stage for InspectLayer {
         // In a trial's changed arm, makes it the request that the API is to get, so that the rules judge that.
         let plan = trial.run(&exchange, &mut request, &mut admitted, &mut buffered).await?;
         // Parses it, looks it up in the ledger, and runs the rules.
-        inspect.run(&exchange, &mut request, &admitted, buffered, plan.marks).await?;
-        let response = next.run(request).await?;
+        let may_lack_marker = inspect.run(&exchange, &mut request, &admitted, buffered, plan.marks).await?;
+        let mut response = next.run(request).await?;
+        if may_lack_marker {
+            response = Box::pin(cache_marker::replay_on_mismatch(response)).await?;
+        }
         Ok(match plan.hider {
             Some(hider) => hide(response, *hider, trial.max_body()),
             None => response,

@@ -8,7 +8,7 @@ use crate::{
     config::{AppSettings, Mode, Settings},
     rules::Levels,
     trial::Offer,
-    wire::{Name, sanitize},
+    wire::{Lifetime, Name, sanitize},
 };
 
 pub(crate) struct Policy {
@@ -25,6 +25,7 @@ pub(crate) struct Policy {
 pub(super) struct Enforcement {
     pub mode: Mode,
     pub levels: Levels,
+    pub cache: Option<Lifetime>,
     pub trial: Option<Offer>,
 }
 
@@ -37,7 +38,7 @@ impl Enforcement {
 
     /// A client that was written for direct calls cannot do without the repairs.
     pub fn for_changed_request(&self) -> Self {
-        Self { mode: self.mode, levels: self.levels.clone().for_rebuilt_history(), trial: None }
+        Self { levels: self.levels.clone().for_rebuilt_history(), trial: None, ..*self }
     }
 }
 
@@ -50,13 +51,16 @@ fn offer(name: &Name, app: &AppSettings) -> Option<Offer> {
 
 impl Policy {
     pub(super) fn new(settings: &Settings, previous: Option<&Self>) -> Self {
-        let enforcement = |app, trial| {
+        let enforcement = |app: &AppSettings, trial| {
             let (mode, levels) = settings.enforcement(app, settings.server.mode);
-            Arc::new(Enforcement { mode, levels, trial })
+            Arc::new(Enforcement { mode, levels, cache: app.cache, trial })
         };
         let by_app = settings.apps.iter().map(|(name, app)| {
             let name = sanitize(name);
             let enforcement = enforcement(app, offer(&name, app));
+            if app.cache.is_some() && enforcement.mode == Mode::Observe {
+                tracing::warn!(app = name.as_str(), "an app sets cache, but observe mode changes no request");
+            }
             (name, enforcement)
         });
         let by_app: BTreeMap<_, _> = by_app.collect();

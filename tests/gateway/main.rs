@@ -18,6 +18,7 @@ mod apps;
 mod billing;
 mod both_ways;
 mod broken_streams;
+mod cache_marker;
 mod cache_misses;
 mod calibration;
 mod check;

@@ -176,6 +176,11 @@ impl StandIn {
                     json!({"type": "not_found_error", "message": "Thread not found", "details": details});
                 return Ok(server::json(404, &json!({"type": "error", "error": error})));
             };
+            if request["cache_control"] != thread["cache_control"] {
+                let details = json!({"error_code": "thread_fingerprint_mismatch"});
+                let error = json!({"type": "invalid_request_error", "message": "cache_control has changed", "details": details});
+                return Ok(server::json(400, &json!({"type": "error", "error": error})));
+            }
             request["messages"] = [&thread, &request]
                 .iter()
                 .flat_map(|part| part["messages"].as_array().unwrap().clone())

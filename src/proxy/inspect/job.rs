@@ -9,10 +9,11 @@ use super::{
     summarize::{looks_valid, summarize, tool_results},
 };
 use crate::{
-    accounting::{Habits, Uninspected},
+    accounting::{Habits, RequestSummary, Uninspected},
     ledger::{Ledger, Lookup, LookupKeys, Scope, Sender},
     proxy::{
         body_bytes::BodyBytes,
+        cache_marker,
         calibrator::Calibrator,
         exchange::{Exchange, debug_step},
         inspection::{Evaluation, Inspection},
@@ -40,8 +41,10 @@ pub(super) struct Job {
 
 pub(super) struct Judged {
     pub inspection: Box<Inspection>,
-    /// `None` if no rule found anything.
+    /// `None` if no rule found anything, and nothing is to be added.
     pub evaluation: Option<Box<Evaluation>>,
+    /// It continues a thread that the ledger does not know.
+    pub is_unknown_thread: bool,
 }
 
 pub(super) enum JobError {
@@ -116,9 +119,12 @@ impl Job {
         let prior = lookup.prior_state(now);
         let keys = ServerBlocks::keys(request, prior.pending_calls);
         let server_blocks = self.ledger.server_blocks(scope, &keys, now);
+        // A changed body would void a signature.
+        let added_cache = cache_marker::to_add(request, &self.enforcement, lookup.thread())
+            .filter(|_| route == Route::Messages && signature.is_none());
         let (app, conversation) = exchange.record(|record| (record.app.clone(), record.conversation.clone()));
         let sender = Sender { scope, app: &app, conversation: conversation.as_deref() };
-        let prompt = self.ledger.compare_prompt(request, None, sender, now);
+        let prompt = self.ledger.compare_prompt(request, added_cache, sender, now);
         let head_change = prompt.as_ref().and_then(|prompt| prompt.signed_change.as_ref());
         let prior = PriorState { server_blocks: server_blocks.as_deref(), head_change, ..prior };
         let context = RuleContext { signature, ..RuleContext::new(request, route, prior) };
@@ -145,11 +151,12 @@ impl Job {
             let programmatic = results.iter().filter(|(result, _)| result.programmatic);
             inspection.sample = self.calibrator.choose(programmatic.map(|&(_, block)| block));
             let results = results.into_iter().map(|(result, _)| result).collect();
-            inspection.summary = summarize(&context, &lookup, &verdict, results);
+            inspection.summary =
+                RequestSummary { added_cache, ..summarize(&context, &lookup, &verdict, results) };
         } else {
             inspection.summary.looks_valid = looks_valid(&verdict);
         }
-        let evaluation = (!verdict.by_rule.is_empty()).then(|| {
+        let evaluation = (!verdict.by_rule.is_empty() || added_cache.is_some()).then(|| {
             Box::new(Evaluation {
                 verdict,
                 text: text.clone(),
@@ -158,10 +165,12 @@ impl Job {
                     && !context.answers.doubtful
                     && context.waiting_container().is_none(),
                 has_all_results: context.answers.calls.iter().all(|call| call.result.is_some()),
+                cache_marker: added_cache.map(|lifetime| (lifetime, cache_marker::edit(request, lifetime))),
             })
         });
+        let is_unknown_thread = request.continues_thread() && lookup.thread().is_none();
         (inspection.is_read, inspection.lookup, inspection.prompt) = (true, lookup, prompt);
-        Ok(Judged { inspection, evaluation })
+        Ok(Judged { inspection, evaluation, is_unknown_thread })
     }
 }
 

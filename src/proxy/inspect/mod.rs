@@ -45,6 +45,7 @@ impl Inspect {
         Self { settings, parser, ledger, calibrator }
     }
 
+    /// Says whether the request may continue a thread that began with a cache marker, which it now lacks.
     pub async fn run(
         &self,
         exchange: &Exchange,
@@ -52,7 +53,7 @@ impl Inspect {
         Admitted { enforcement, .. }: &Admitted,
         buffered: Buffered,
         marks: Option<Box<MarkRecorder>>,
-    ) -> Result<(), ProxyError> {
+    ) -> Result<bool, ProxyError> {
         let signature = credential::signature(request, &self.settings);
         let unread = match buffered {
             Buffered::OtherRoute => None,
@@ -69,10 +70,10 @@ impl Inspect {
                     enforcement: enforcement.clone(),
                 };
                 match self.judge(&job).await {
-                    Ok(Judged { mut inspection, evaluation }) => {
+                    Ok(Judged { mut inspection, evaluation, is_unknown_thread }) => {
                         inspection.marks = marks;
                         RequestContext::of(request).set(Some(inspection), evaluation);
-                        return Ok(());
+                        return Ok(is_unknown_thread && enforcement.cache.is_some());
                     }
                     Err(error) => Some((route, reason_to_forward(&job, error)?)),
                 }
@@ -84,7 +85,7 @@ impl Inspect {
         });
         let evaluation = signature.and_then(|signature| judge_signature(signature, &enforcement.levels));
         RequestContext::of(request).set(inspection, evaluation);
-        Ok(())
+        Ok(unread.is_some() && enforcement.cache.is_some())
     }
 
     async fn judge(&self, job: &Job) -> Result<Judged, JobError> {
@@ -113,5 +114,11 @@ fn reason_to_forward(job: &Job, error: JobError) -> Result<Uninspected, ProxyErr
 fn judge_signature(signature: Signature, levels: &Levels) -> Option<Box<Evaluation>> {
     let verdict =
         Some(evaluate_signature(signature, levels)).filter(|verdict| !verdict.by_rule.is_empty())?;
-    Some(Box::new(Evaluation { verdict, text: Arc::default(), needs_store: false, has_all_results: false }))
+    Some(Box::new(Evaluation {
+        verdict,
+        text: Arc::default(),
+        needs_store: false,
+        has_all_results: false,
+        cache_marker: None,
+    }))
 }

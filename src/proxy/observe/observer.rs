@@ -227,7 +227,7 @@ impl Progress {
         let thread_state = || {
             let mut totals = request.totals.clone()?;
             totals.extend(response.steps(&request.identifiers));
-            Some(ThreadState { toolbox: request.toolbox.clone()?, totals })
+            Some(ThreadState { toolbox: request.toolbox.clone()?, totals, added_cache: request.added_cache })
         };
         let (app, conversation) =
             self.exchange.record(|record| (record.app.clone(), record.conversation.clone()));
