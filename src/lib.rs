@@ -56,6 +56,8 @@ mod config;
 
 mod trial;
 
+mod plan;
+
 mod accounting;
 
 mod rules;

@@ -1,9 +1,8 @@
 //! The record of an exchange, and all that is computed for it or from it: the bill, the estimate of what
-//! programmatic tool calling saved, totals and advice. Pure: no runtime, no HTTP and no clock.
+//! programmatic tool calling saved, cache misses and totals. Pure: no runtime, no HTTP and no clock.
 //!
 //! `docs/design/estimate.md` gives the estimate's method, with a worked example.
 
-mod advice;
 mod bill;
 mod bytes_per_token;
 mod cache;
@@ -19,7 +18,6 @@ mod kinds;
 mod membership;
 mod name_limit;
 mod pauses;
-pub mod plan;
 mod price_hint;
 mod prices;
 mod record;
@@ -34,7 +32,6 @@ mod totals;
 mod unpriced;
 mod volume;
 
-pub use advice::{Advice, advise};
 pub use bill::{Bill, Charge};
 pub use bytes_per_token::{Calibration, Generation};
 pub use cache::{

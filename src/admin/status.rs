@@ -10,12 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
 use crate::{
-    accounting::{
-        ActionCounts, Advice, Amount, AmountRange, CacheMisses, Outcome, Sums, Totals, advise, price_hint,
-    },
+    accounting::{ActionCounts, Amount, AmountRange, CacheMisses, Outcome, Sums, Totals, price_hint},
     config::{HistoryLocation, Mode},
     history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
+    plan::{Advice, advise},
     proxy::Gateway,
     rules::RULES,
     wire::{Name, abbreviate, sanitize},

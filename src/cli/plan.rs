@@ -8,8 +8,8 @@ use super::{
     source::HistorySource,
 };
 use crate::{
-    accounting::plan::{AppPlan, Decision},
     history::{Period, Plan},
+    plan::{AppPlan, Decision},
 };
 
 pub(super) fn run(source: &HistorySource, period: Period, format: Format) -> Result<String, BoxError> {

@@ -6,10 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Period, Reader, records, survey::Survey};
 use crate::{
-    accounting::{
-        RouteKind,
-        plan::{AppPlan, BlockerKind},
-    },
+    accounting::RouteKind,
     config::Settings,
     history::{
         database::{Access, Value},
@@ -17,6 +14,7 @@ use crate::{
         time,
         unpriced::LatePrices,
     },
+    plan::{AppPlan, BlockerKind},
     wire::Name,
 };
 

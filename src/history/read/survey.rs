@@ -6,12 +6,10 @@ use foldhash::{HashMap, HashSet, quality::RandomState};
 
 use super::records;
 use crate::{
-    accounting::{
-        ANY_TOOL, Amount, CallCounts, RecordDetail, ToolDetail, Wait,
-        plan::{AppTraffic, BlockerKind, SCRIPT_TOKENS},
-    },
+    accounting::{ANY_TOOL, Amount, CallCounts, RecordDetail, ToolDetail, Wait},
     config::Settings,
     history::{record::StoredRecord, unpriced::LatePrices},
+    plan::{AppTraffic, BlockerKind, SCRIPT_TOKENS},
     wire::{Name, lacks_ptc},
 };
 

@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Sums, ToolTotals, Totals, tools::Obstacles};
+use crate::accounting::{Amount, Obstacles, Sums, ToolTotals, Totals};
 
 /// No advice rests on fewer results or responses than this.
 pub(super) const ENOUGH_SAMPLES: u64 = 20;

@@ -1,16 +1,21 @@
 //! Whether an app should move its tools to PTC or from it. `docs/design/trial-statistics.md` gives the method.
 
+mod advice;
 mod blocker;
 mod traffic;
 
 use serde::{Deserialize, Serialize};
 
+use self::advice::ENOUGH_SAMPLES;
 pub use self::{
+    advice::{Advice, advise},
     blocker::{Blocker, BlockerKind},
     traffic::{AppTraffic, ToolTraffic},
 };
-use super::{Amount, Interval, advice::ENOUGH_SAMPLES};
-use crate::{accounting::Arm, wire::Name};
+use crate::{
+    accounting::{Amount, Arm, Interval},
+    wire::Name,
+};
 
 /// The output tokens of a script.
 pub const SCRIPT_TOKENS: f64 = 300.0;
