@@ -40,7 +40,9 @@ pub use cache::{
 pub use consumer::RecordConsumer;
 pub use conversation::ConversationTotals;
 pub use deadline::{MissedDeadline, Wait};
-pub use detail::{ChargeDetail, DROPPED, FindingDetail, MISSED_DEADLINE, RecordDetail, ToolDetail};
+pub use detail::{
+    ChargeDetail, DROPPED, FindingDetail, MISSED_DEADLINE, OfferedTools, RecordDetail, ToolDetail,
+};
 pub use estimate::SavingFactors;
 pub use habits::{ANY_TOOL, Habits};
 pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
@@ -56,5 +58,5 @@ pub use saving::{Amount, AmountRange, Interval, Saving};
 pub use sums::Sums;
 pub(crate) use sums::sums;
 pub use tools::{CallCounts, Obstacles, ToolActivity};
-pub use totals::{ActionCounts, CacheMisses, ToolTotals, Totals};
+pub use totals::{ActionCounts, CacheMisses, Totals};
 pub use unpriced::{Rate, Unpriced};

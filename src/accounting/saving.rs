@@ -22,7 +22,7 @@ impl Amount {
     }
 
     /// The lesser tokens and the lesser dollars, which need not be of the same amount.
-    pub(super) fn min(self, other: Self) -> Self {
+    pub fn min(self, other: Self) -> Self {
         Self { tokens: self.tokens.min(other.tokens), usd: self.usd.min(other.usd) }
     }
 

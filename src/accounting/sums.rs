@@ -178,11 +178,6 @@ impl Sums {
         AmountRange { low: low.min(central), central, high: high.max(central) }
     }
 
-    /// The input that direct results made up.
-    pub fn direct_input(&self) -> Amount {
-        Amount { tokens: self.estimated_direct_input_tokens, usd: self.estimated_direct_input_usd }
-    }
-
     /// Those of one tool, with its own counts of requests and responses in place of the exchanges'.
     pub fn as_tool(&self) -> Self {
         Self {

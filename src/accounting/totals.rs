@@ -1,4 +1,4 @@
-//! Sums by app, team, tool and rule: what the status page, `report` and the advice show. A running gateway adds
+//! Sums by app, team, tool and rule: what the status page and `report` show. A running gateway adds
 //! the rows of its records, and a period those of the history.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use derive_more::{Add, AddAssign, Sum};
 use serde::{Deserialize, Serialize};
 
-use super::{NameLimit, Obstacles, PAIRS_PER_NAME, RecordDetail, RowKey, Sums, rows};
+use super::{NameLimit, PAIRS_PER_NAME, RecordDetail, RowKey, Sums, rows};
 use crate::wire::Name;
 
 #[derive(Debug, Clone)]
@@ -18,7 +18,7 @@ pub struct Totals {
     /// Under an empty name, the apps without a team. Only the settings name teams, so they need no limit.
     pub teams: BTreeMap<Name, Sums>,
     /// By app, then by tool.
-    pub tools: BTreeMap<(Name, Name), ToolTotals>,
+    pub tools: BTreeMap<(Name, Name), Sums>,
     /// By rule, then by app.
     pub findings: BTreeMap<Name, BTreeMap<Name, ActionCounts>>,
     /// By app, then by cause.
@@ -30,13 +30,6 @@ pub struct Totals {
     app_limits: [NameLimit; 3],
     pairs: NameLimit,
     models: NameLimit,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct ToolTotals {
-    pub sums: Sums,
-    /// The time of the latest row with direct results, and the obstacles in it.
-    latest: (i64, Obstacles),
 }
 
 /// One app's misses of one cause.
@@ -126,17 +119,16 @@ impl Totals {
         self.app_limits[0].reserve(app);
     }
 
-    pub fn add_record(&mut self, time: i64, record: &RecordDetail) {
+    pub fn add_record(&mut self, record: &RecordDetail) {
         for row in rows(record) {
-            self.add(time, &row.key, &row.sums);
+            self.add(&row.key, &row.sums);
             if row.sums.unpriced_tokens > 0.0 && self.models.admit(&row.key.model) {
                 self.unpriced_models.insert(row.key.model);
             }
         }
     }
 
-    /// `time` is in microseconds. For a row of many records, it is the start of their hour or day.
-    pub fn add(&mut self, time: i64, key: &RowKey, sums: &Sums) {
+    pub fn add(&mut self, key: &RowKey, sums: &Sums) {
         let kind = match () {
             _ if sums.has_usage() || key.miss_cause().is_some() => 0,
             _ if sums.refused_requests + sums.overdue_calls > 0.0 || !key.rule.is_empty() => 1,
@@ -158,34 +150,7 @@ impl Totals {
         } else if !key.tool.is_empty() {
             let tool = self.pairs.name_or_other((&app, &key.tool), &key.tool);
             self.is_cut |= tool != key.tool;
-            let totals = self.tools.entry((app, tool)).or_default();
-            totals.sums += sums;
-            totals.update_definition(time, sums);
-        }
-    }
-}
-
-impl ToolTotals {
-    /// A definition can be fixed, so the latest one counts. A tool that once returned an image may again.
-    pub fn obstacles(&self) -> Obstacles {
-        Obstacles { non_text_results: self.sums.non_text_requests > 0.0, ..self.latest.1 }
-    }
-
-    /// The time of the row that its definition is from, if that has an obstacle.
-    pub fn obstructed_at(&self) -> Option<i64> {
-        let (time, obstacles) = self.latest;
-        (obstacles.strict || obstacles.recursive_schema).then_some(time)
-    }
-
-    /// Rows of one time are in no order, so an obstacle in any of them counts.
-    pub fn update_definition(&mut self, time: i64, row: &Sums) {
-        let (latest, obstacles) = &mut self.latest;
-        if row.direct_results > 0.0 && time >= *latest {
-            if time > std::mem::replace(latest, time) {
-                *obstacles = Obstacles::default();
-            }
-            obstacles.strict |= row.strict_requests > 0.0;
-            obstacles.recursive_schema |= row.recursive_schema_requests > 0.0;
+            *self.tools.entry((app, tool)).or_default() += sums;
         }
     }
 }
@@ -200,10 +165,11 @@ mod tests {
         for (app, outcome) in
             [("a", "api_error"), ("b", "api_error"), ("c", "api_error"), ("shop", "refused")]
         {
-            totals.add_record(
-                0,
-                &RecordDetail { app: app.into(), outcome: outcome.into(), ..RecordDetail::default() },
-            );
+            totals.add_record(&RecordDetail {
+                app: app.into(),
+                outcome: outcome.into(),
+                ..RecordDetail::default()
+            });
         }
         assert!(totals.apps.keys().eq(["a", "b", "other", "shop"]));
     }

@@ -10,7 +10,6 @@ macro_rules! assets {
 }
 
 const ASSETS: &[(&str, &str)] = assets! {
-    "advice.js",
     "amounts.js",
     "bill.js",
     "chart.js",

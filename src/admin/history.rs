@@ -5,12 +5,13 @@ use std::{net::SocketAddr, sync::Arc};
 use clap::ValueEnum;
 use http::{Response, StatusCode};
 use serde::Serialize;
-use tokio::sync::Mutex;
+use tokio::{sync::Mutex, task::JoinError};
 
 use super::{Status, reply, timeline::Point};
 use crate::{
     body::Body,
-    history::{Dimension, HistoryError, Period, Reader, parse_time},
+    history::{Dimension, HistoryError, Period, Plan, Reader, parse_time},
+    plan::advise,
     proxy::Gateway,
 };
 
@@ -28,6 +29,7 @@ struct Query {
     by: Vec<Dimension>,
     id: String,
     only_failures: bool,
+    without_advice: bool,
 }
 
 #[derive(Serialize)]
@@ -56,9 +58,7 @@ impl HistoryRoutes {
             }
             // `null` for an unknown id, since a 404 means that the route is unknown.
             "/history/explain.json" => |_, reader, query| Ok(reply::json(&reader.explain(&query.id)?)),
-            "/history/plan.json" => |this, reader, query| {
-                Ok(reply::json(&reader.plan(query.period, this.gateway.initial_settings())?))
-            },
+            "/history/plan.json" => |this, reader, query| Ok(reply::json(&this.plan(reader, query.period)?)),
             "/history/trials.json" => |_, reader, query| Ok(reply::json(&reader.trials(query.period)?)),
             "/history/status.json" => Self::status,
             _ => return reply::text(StatusCode::NOT_FOUND, "Not found."),
@@ -67,15 +67,10 @@ impl HistoryRoutes {
             Ok(query) => query,
             Err(mistake) => return reply::text(StatusCode::BAD_REQUEST, &mistake),
         };
-        let Some(history) = self.gateway.history().cloned() else {
+        let Some(answer) = self.read(move |this, reader| route(this, reader, &query)).await else {
             return reply::text(StatusCode::NOT_FOUND, "This gateway keeps no history.");
         };
-        let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
-        let answer = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            route(&this, &history.reader(), &query)
-        });
-        match answer.await {
+        match answer {
             Ok(Ok(response)) => response,
             Ok(Err(error @ HistoryError::TooManyRows(_))) => {
                 reply::text(StatusCode::BAD_REQUEST, &error.to_string())
@@ -87,10 +82,34 @@ impl HistoryRoutes {
         }
     }
 
+    pub fn is_up(&self) -> bool {
+        self.gateway.history().is_some_and(|history| history.stats().is_up)
+    }
+
+    /// `None` if the gateway keeps no history.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        ask: impl FnOnce(&Self, &Reader) -> Result<T, HistoryError> + Send + 'static,
+    ) -> Option<Result<Result<T, HistoryError>, JoinError>> {
+        let history = self.gateway.history()?.clone();
+        let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
+        let answer = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            ask(&this, &history.reader())
+        });
+        Some(answer.await)
+    }
+
+    pub fn plan(&self, reader: &Reader, period: Period) -> Result<Plan, HistoryError> {
+        reader.plan(period, self.gateway.initial_settings())
+    }
+
     fn status(&self, reader: &Reader, query: &Query) -> Answer {
         let summary = reader.summary(query.period)?;
         let timeline = summary.timeline.iter().map(|(at, totals)| Point::new(*at, totals)).collect();
-        let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline);
+        let advice =
+            if query.without_advice { Vec::new() } else { advise(&self.plan(reader, query.period)?.apps) };
+        let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline, advice);
         Ok(reply::json(&PeriodStatus { period: summary.period, notes: summary.notes, status }))
     }
 }
@@ -110,7 +129,12 @@ impl Query {
                 }
                 ("id", _) => query.id = value.to_string(),
                 ("only", "failures") => query.only_failures = true,
-                _ => return Err(named("expected since, until, by, id or only=failures".to_owned())),
+                ("advice", "none") => query.without_advice = true,
+                _ => {
+                    return Err(named(
+                        "expected since, until, by, id, only=failures or advice=none".to_owned(),
+                    ));
+                }
             }
         }
         Ok(Self { period: Period::new(since, until)?, ..query })

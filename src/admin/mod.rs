@@ -1,5 +1,6 @@
 //! The admin port: probes, metrics, the status page, and questions to the history.
 
+mod advice;
 mod assets;
 mod history;
 mod reply;
@@ -15,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tower::{BoxError, ServiceBuilder, service_fn, util::BoxCloneSyncService};
 use tower_http::set_header::SetResponseHeaderLayer;
 
-use self::{history::HistoryRoutes, timeline::Timeline, totals::SharedTotals};
+use self::{advice::LatestAdvice, history::HistoryRoutes, timeline::Timeline, totals::SharedTotals};
 pub use self::{
     scrapes::Scrapes,
     status::{Status, StatusFigures},
@@ -40,6 +41,7 @@ pub(crate) struct Admin {
     timeline: Arc<Timeline>,
     scrapes: Scrapes,
     history: HistoryRoutes,
+    advice: LatestAdvice,
 }
 
 impl Admin {
@@ -48,7 +50,8 @@ impl Admin {
         gateway.add_consumer(totals.clone());
         gateway.add_consumer(scrapes.clone());
         let history = HistoryRoutes::new(gateway.clone(), proxy);
-        Self { timeline: Timeline::start(totals.clone()), totals, scrapes, history, gateway, proxy, stopping }
+        let (timeline, advice) = (Timeline::start(totals.clone()), LatestAdvice::new(history.clone()));
+        Self { timeline, totals, scrapes, history, advice, gateway, proxy, stopping }
     }
 
     pub fn scrapes(&self) -> Scrapes {
@@ -95,8 +98,10 @@ impl Admin {
                 )
             }
             "/status.json" => {
+                let is_unwanted = query.split('&').any(|parameter| parameter == "advice=none");
+                let advice = if is_unwanted { Vec::new() } else { self.advice.get().await };
                 let totals = self.totals.lock().clone();
-                reply::json(&Status::new(&self.gateway, &totals, self.proxy, self.timeline.points()))
+                reply::json(&Status::new(&self.gateway, &totals, self.proxy, self.timeline.points(), advice))
             }
             _ if path.starts_with("/history/") => self.history.answer(path, query).await,
             _ => assets::find(path).unwrap_or_else(|| {

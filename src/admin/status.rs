@@ -14,7 +14,7 @@ use crate::{
     config::{HistoryLocation, Mode},
     history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
-    plan::{Advice, advise},
+    plan::Advice,
     proxy::Gateway,
     rules::RULES,
     wire::{Name, abbreviate, sanitize},
@@ -50,6 +50,7 @@ pub struct Status {
     pub containers: ContainerStatus,
     pub findings: Vec<RuleFindings>,
     pub cache_misses: Vec<CacheMisses>,
+    /// From the history's plan, and so not since the start.
     pub advice: Vec<Advice>,
     pub timeline: Vec<Point>,
     pub history: Option<HistoryStatus>,
@@ -201,7 +202,13 @@ pub struct AppFindings {
 }
 
 impl Status {
-    pub(super) fn new(gateway: &Gateway, totals: &Totals, proxy: SocketAddr, timeline: Vec<Point>) -> Self {
+    pub(super) fn new(
+        gateway: &Gateway,
+        totals: &Totals,
+        proxy: SocketAddr,
+        timeline: Vec<Point>,
+        advice: Vec<Advice>,
+    ) -> Self {
         let mut apps: Vec<_> = (totals.apps.iter())
             .filter(|(_, sums)| sums.has_usage() || sums.refused_requests > 0.0)
             .map(|(app, sums)| AppStatus {
@@ -216,7 +223,7 @@ impl Status {
             (has_price, [estimated.net_usd, estimated.net_tokens, billed_tokens])
         });
         let mut tools: Vec<_> = (totals.tools.iter())
-            .map(|((app, tool), total)| ToolStatus::new(app, tool, &total.sums))
+            .map(|((app, tool), total)| ToolStatus::new(app, tool, total))
             .filter(|tool| tool.programmatic_results + tool.direct_results + tool.estimated_responses > 0)
             .collect();
         sort_by_saving(&mut tools, |tool| {
@@ -249,7 +256,7 @@ impl Status {
             containers: ContainerStatus::new(&gateway.ledger_stats(), totals),
             findings: findings(totals),
             cache_misses: CacheMisses::list(&totals.cache_misses),
-            advice: advise(totals, gateway.initial_settings().savings.prompt_tokens.into()),
+            advice,
             timeline,
             history: gateway.history().map(|history| HistoryStatus::new(history)),
         }
@@ -355,11 +362,11 @@ impl ToolStatus {
 impl ContainerStatus {
     fn new(stats: &LedgerStats, totals: &Totals) -> Self {
         let mut overdue: Vec<_> = (totals.tools.iter())
-            .filter(|(_, total)| total.sums.overdue_calls > 0.0)
+            .filter(|(_, total)| total.overdue_calls > 0.0)
             .map(|((app, tool), total)| Overdue {
                 app: app.clone(),
                 tool: tool.clone(),
-                calls: total.sums.overdue_calls as u64,
+                calls: total.overdue_calls as u64,
             })
             .collect();
         overdue.sort_by_key(|overdue| Reverse(overdue.calls));

@@ -33,10 +33,10 @@ impl RecordConsumer for SharedTotals {
         if record.is_app_configured {
             totals.reserve_app(&record.app);
         }
-        totals.add_record(record.started_at.as_microsecond(), &detail);
+        totals.add_record(&detail);
     }
 
     fn missed_deadline(&self, record: &MissedDeadline) {
-        self.lock().add_record(record.deadline.as_microsecond(), &RecordDetail::of_missed_deadline(record));
+        self.lock().add_record(&RecordDetail::of_missed_deadline(record));
     }
 }

@@ -112,7 +112,7 @@ enum Command {
         #[command(flatten)]
         source: SourceFlags,
     },
-    /// Say which apps would gain from PTC, what stands in the way, and how to try it
+    /// List the steps that would lower each app's bill, the best first
     Plan {
         /// The start of the traffic to go by [default: 30 days before the last request]
         #[arg(long, value_name = "TIME", value_parser = parse_time)]

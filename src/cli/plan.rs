@@ -1,4 +1,4 @@
-//! `ptc-gateway plan`: which apps would gain from a move, and the settings to try it.
+//! `ptc-gateway plan`: the steps that would lower each app's bill, and the settings to try PTC.
 
 use tower::BoxError;
 
@@ -8,6 +8,7 @@ use super::{
     source::HistorySource,
 };
 use crate::{
+    accounting::{Arm, Interval},
     history::{Period, Plan},
     plan::{AppPlan, Decision},
 };
@@ -30,7 +31,7 @@ fn text(plan: &Plan) -> String {
     let mut settings = plan.apps.iter().filter_map(|app| app.settings.as_deref()).peekable();
     if settings.peek().is_some() {
         sections.push(
-            "# To measure it, add this to the end of the settings file. Read docs/guide/save-more.md first."
+            "# To measure PTC, add this to the end of the settings file. Read docs/guide/save-more.md first."
                 .to_owned(),
         );
         sections.extend(settings.map(|table| table.trim_end().to_owned()));
@@ -39,24 +40,47 @@ fn text(plan: &Plan) -> String {
 }
 
 fn lines(plan: &AppPlan) -> Vec<String> {
-    let verdict = match plan.verdict {
-        Decision::Move => "move",
-        Decision::Stay => "stay",
-        Decision::TooLittleData => "too little data",
+    let (bill, text): (_, fn(f64) -> String) = match plan.monthly_billed_usd {
+        Some(usd) => (usd, dollars),
+        None => (plan.monthly_billed_tokens, in_tokens),
     };
-    let mut lines = vec![format!("{}: {verdict}", plan.app), plan.reason.clone()];
-    let (gain, bill, text): (_, _, fn(f64) -> String) = match plan.monthly_billed_usd {
-        Some(usd) => (plan.estimated_monthly_gain_usd, usd, dollars),
-        None => (plan.estimated_monthly_gain_tokens, plan.monthly_billed_tokens, in_tokens),
+    let (period, basis) = match plan.days {
+        Some(days) => (" a month", format!("going by {days:.1} days")),
+        None => ("", "in less than a day, so nothing is scaled up".to_owned()),
     };
-    if let Some((to, gain)) = plan.to.zip(gain) {
-        lines.push(format!("Tools: {}, with {} calls", plan.tools.join(", "), to.as_str()));
+    let gain = |gain: Interval| format!("{}{period} ({})", text(gain.central), span(gain, text));
+    let mut lines = vec![format!("{}: billed {}{period}, {basis}", plan.app, text(bill))];
+    for (step, number) in plan.steps.iter().zip(1..) {
+        let saving = step.estimated_monthly_gain_usd.unwrap_or(step.estimated_monthly_gain_tokens);
+        let more = if number > 1 { "a further" } else { "an estimated" };
+        lines.push(format!("{number}. {}: saves {more} {}", step.title, gain(saving)));
+        lines.extend([&step.grounds.evidence, &step.grounds.change].map(|line| format!("   {line}")));
+    }
+    lines.extend(plan.steps.is_empty().then(|| "No step would clearly lower it.".to_owned()));
+    lines.extend((plan.monthly_unpriced_tokens > 0.0).then(|| {
+        format!(
+            "No dollar figure includes {}. Steps for the cache need a price.",
+            in_tokens(plan.monthly_unpriced_tokens)
+        )
+    }));
+
+    let verdict = match (plan.verdict, plan.to) {
+        (Decision::TooLittleData, _) | (_, None) => "too little data",
+        (Decision::Move, Some(Arm::Programmatic)) => "switch to it",
+        (Decision::Move, Some(Arm::Direct)) => "go back to direct calls",
+        (Decision::Stay, Some(Arm::Programmatic)) => "keep direct calls",
+        (Decision::Stay, Some(Arm::Direct)) => "keep it",
+    };
+    lines.push(format!("PTC: {verdict}. {}", plan.reason));
+    let weighed = plan.to.zip(plan.estimated_monthly_gain_usd.or(plan.estimated_monthly_gain_tokens));
+    if let Some((to, weighed)) =
+        weighed.filter(|_| plan.steps.iter().all(|step| !step.lever.changes_caller()))
+    {
         lines.push(format!(
-            "Estimated monthly gain: {} ({}), on a bill of {}{}",
-            text(gain.central),
-            span(gain, text),
-            text(bill),
-            if gain.low <= -bill { ". A loss is shown only up to the bill" } else { "" }
+            "Estimated gain with {} calls to {}: {}",
+            to.as_str(),
+            plan.tools.join(", "),
+            gain(weighed)
         ));
     }
     lines.extend(plan.blockers.iter().map(|blocker| {
@@ -66,5 +90,6 @@ fn lines(plan: &AppPlan) -> Vec<String> {
             blocker.rule, blocker.conversations, blocker.problem, blocker.remedy
         )
     }));
+    lines.extend(plan.slow_tools.iter().map(|slow| format!("{} {}", slow.problem, slow.remedy)));
     lines
 }

@@ -93,13 +93,10 @@ fn text(status: &Status) -> String {
         ));
     }
 
-    let advice = status.advice.iter().map(|advice| match &advice.tool {
-        Some(tool) => format!("\n- {tool} in {}: {}", advice.app, advice.message),
-        None => format!("\n- {}: {}", advice.app, advice.message),
-    });
+    let advice = status.advice.iter().map(|advice| format!("\n- {}: {}", advice.app, advice.message));
     sections.push(match status.advice.is_empty() {
-        true => "No advice yet. A tool needs at least 20 results.".to_owned(),
-        false => format!("Advice{}", advice.collect::<String>()),
+        true => "No advice yet. `ptc-gateway plan` says why.".to_owned(),
+        false => format!("Advice (`ptc-gateway plan` has the figures){}", advice.collect::<String>()),
     });
     sections.join("\n\n") + "\n"
 }

@@ -1,8 +1,15 @@
-//! What in an app's traffic would fail with PTC.
+//! What in an app's traffic would fail with PTC, or nearly does.
 
 use serde::{Deserialize, Serialize};
 
-use crate::wire::Name;
+use super::{ENOUGH_SAMPLES, traffic::ToolTraffic};
+use crate::{
+    accounting::{ANY_TOOL, RecordDetail, ToolDetail, Wait},
+    wire::{Name, lacks_ptc},
+};
+
+/// A tool is slow if this share of its results to code come near their deadline.
+const SLOW_SHARE: f64 = 0.05;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum BlockerKind {
@@ -97,4 +104,52 @@ impl Blocker {
         let tool = (!kind.is_for_all_tools()).then(|| subject.clone());
         Self { rule: rule.to_owned(), tool, conversations, problem, remedy: remedy.to_owned() }
     }
+}
+
+/// A tool that code calls already.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SlowTool {
+    pub tool: Name,
+    pub results: u64,
+    pub problem: String,
+    pub remedy: String,
+}
+
+impl SlowTool {
+    pub(super) fn new(name: &Name, tool: &ToolTraffic) -> Option<Self> {
+        let (late, results) = (tool.results_near_deadline, tool.programmatic_results);
+        (results >= ENOUGH_SAMPLES && late as f64 >= SLOW_SHARE * results as f64).then(|| Self {
+            tool: name.clone(),
+            results,
+            problem: format!("{late} of {results} results of {name} took over three quarters of the time to their deadline."),
+            remedy: "Past it the call times out and the code runs again. Make the tool faster, or split its work.".to_owned(),
+        })
+    }
+}
+
+/// Each with its tool or its model. `wait` is that for the request's direct results.
+pub(super) fn blockers(detail: &RecordDetail, wait: Wait) -> impl Iterator<Item = (BlockerKind, Name)> {
+    let forces_any = detail.forced_tool == ANY_TOOL;
+    let of_request = [
+        (lacks_ptc(detail.model.as_bytes()), BlockerKind::Model, detail.model.clone()),
+        (detail.parallel_disabled, BlockerKind::ParallelDisabled, Name::default()),
+        (detail.code_tool_conflict, BlockerKind::CodeToolConflict, Name::default()),
+        (forces_any, BlockerKind::ForcedCall, Name::default()),
+        (!forces_any && !detail.forced_tool.is_empty(), BlockerKind::ForcedTool, detail.forced_tool.clone()),
+    ];
+    let of_tool = move |tool: &ToolDetail| {
+        let found = [
+            (tool.obstacles.strict, BlockerKind::Strict),
+            (tool.obstacles.recursive_schema, BlockerKind::RecursiveSchema),
+            (tool.obstacles.non_text_results, BlockerKind::ResultNotText),
+            (detail.text_after_results, BlockerKind::TextAfterResults),
+            (wait.is_near_deadline(), BlockerKind::Slow),
+        ];
+        found.map(|(applies, kind)| (applies, kind, tool.name.clone()))
+    };
+    let of_tools = detail.tools.iter().filter(|tool| tool.direct.results > 0).flat_map(of_tool);
+    of_request
+        .into_iter()
+        .chain(of_tools)
+        .filter_map(|(applies, kind, subject)| applies.then_some((kind, subject)))
 }

@@ -1,4 +1,4 @@
-//! Advice on where PTC pays, as `ptc-gateway report` gives it.
+//! The advice of `ptc-gateway report`, which is a view of the plan.
 
 use serde_json::{Value, json};
 
@@ -12,13 +12,14 @@ use crate::{
     },
 };
 
-/// Each piece as its kind, app, samples and obstacles.
+/// Each piece that is not about the cache, as its kind, app, samples and obstacles.
 fn advice(gateway: &Gateway) -> Vec<String> {
     let status: Value = serde_json::from_str(&report(gateway, "json")).unwrap();
     let line = |piece: &Value| {
         ["kind", "app", "samples", "obstacles"].map(|key| piece[key].to_string().replace('"', "")).join(" ")
     };
-    let mut lines: Vec<_> = status["advice"].as_array().unwrap().iter().map(line).collect();
+    let pieces = status["advice"].as_array().unwrap().iter().filter(|piece| piece["kind"] != "cache");
+    let mut lines: Vec<_> = pieces.map(line).collect();
     lines.sort();
     lines
 }
@@ -56,7 +57,14 @@ async fn advice_waits_for_twenty_samples_and_then_names_gains_losses_and_obstacl
             "tool-loses loses 20 []",
         ]
     );
-    assert_has(report(&gateway, "text"), "Over 20 direct results");
+    assert_has(report(&gateway, "text"), "- large: The model read 20 results of 40.0 kB on average.");
+
+    let (status, plan) =
+        (gateway.admin("/status.json").await.json(), gateway.admin("/history/plan.json").await.json());
+    let steps = plan["apps"].as_array().unwrap().iter().flat_map(|app| app["steps"].as_array().unwrap());
+    let advised = status["advice"].as_array().unwrap().iter().map(|piece| &piece["estimated_usd"]);
+    assert!(advised.eq(steps.map(|step| &step["estimated_monthly_gain_usd"]["central"])));
+    assert_eq!(gateway.admin("/status.json?advice=none").await.json()["advice"], json!([]));
 }
 
 #[tokio::test]

@@ -151,7 +151,7 @@ async fn healthy_conversations_resumptions_and_threads_have_no_miss() {
         other.play(&rig.gateway.url, "twice", 2, || {})
     );
     assert!(rig.api.tally("cache_read_input_tokens") > 4 * rig.api.tally("cache_creation_input_tokens"));
-    assert_eq!(rig.gateway.metrics().await.values("ptc_cache_misses_total"), [0.0; 0]);
+    assert_eq!(rig.gateway.total("ptc_cache_misses_total").await, 0.0);
 }
 
 fn marked_app(url: &str, random: &mut Rng, system: &str) -> App {

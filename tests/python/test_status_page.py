@@ -56,7 +56,9 @@ def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, cl
     expect(page.locator("#tools tr", has_text="query in reports")).to_contain_text(
         f"{len(ROWS.encode()) / 1000:.3g} kB"
     )
-    expect(page.locator("#advice .item")).to_have_text(re.compile("status in chatLoses moneyOver 20 results"))
+    expect(page.locator("#plan .item").first).to_have_text(re.compile("^chat.*Go back to direct calls: .*20 results"))
+    misses = gateway.total("ptc_estimated_cache_miss_usd_total")
+    expect(page.locator("#misses")).to_contain_text(f"Estimated cost over hits: ${misses:.2f}")
     expect(page.locator("#findings .item")).to_have_text(re.compile("^forced-tool.*1 refusedSet tool_choice"))
     expect(page.locator("#requests div")).to_have_text(["Answered11", "Refused by a rule1"])
 
@@ -198,9 +200,9 @@ def test_hostile_names_stay_text(page, gateway, client):
     hostile.messages.create(**with_tool(HOSTILE_TOOL, "rounds=1", model=HOSTILE_MODEL))
     page.goto(gateway.admin)
 
-    for part in ["#advice", "#deadlines", "#tools"]:
+    for part in ["#plan", "#deadlines", "#tools"]:
         expect(page.locator(part)).to_contain_text(HOSTILE_TOOL)
-    for part in ["#advice", "#deadlines", "#tools", "#apps"]:
+    for part in ["#plan", "#deadlines", "#tools", "#apps"]:
         expect(page.locator(part)).to_contain_text(HOSTILE_APP)
     expect(page.locator("#unpriced")).to_contain_text(HOSTILE_MODEL)
     expect(page.locator("main img, main script, [onload], [onerror]")).to_have_count(0)
@@ -224,7 +226,7 @@ def test_the_longest_names_fit_the_window(page, gateway, client, width):
     get_refused(client)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(gateway.admin)
-    expect(page.locator("#advice")).to_contain_text(LONG_NAME)
+    expect(page.locator("#plan")).to_contain_text(LONG_NAME)
 
     assert_fits(page)
 

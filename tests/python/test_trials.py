@@ -74,10 +74,10 @@ def test_the_page_shows_the_plan_and_the_result(client, gateway, page):
 
     expect(page.locator("#plan .item")).to_have_count(3)
     in_trial, moving, blocked = page.locator("#plan .item").all()
-    expect(in_trial).to_contain_text("leave out the conversations that the trial t changed")
-    expect(moving).to_contain_text("Move")
+    expect(in_trial).to_contain_text("The trial t has measured that PTC saves")
+    expect(moving).to_contain_text("Switch to PTC")
     expect(moving.locator("pre")).to_contain_text("[apps.other-app.trial]")
-    for text in ["<img src=x>", "Stay", "strict-tool", "In 5 of 5 conversations"]:
+    for text in ["<img src=x>", "First fix", "strict-tool", "In 5 of 5 conversations"]:
         expect(blocked).to_contain_text(text)
     page.set_viewport_size({"width": 375, "height": 800})
     assert_fits(page)

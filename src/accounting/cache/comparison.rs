@@ -65,7 +65,10 @@ impl Comparison {
         Self {
             with_previous: (earlier.previous.and_then(|previous| with_previous(prompt, &sent, previous)))
                 .filter(|overlap| before_last_turn.is_some() || is_recent(overlap)),
-            with_app: earlier.of_app.and_then(|other| with_app(prompt, &sent, other)).filter(is_recent),
+            with_app: earlier
+                .of_app
+                .and_then(|other| with_app(prompt, &sent, other, earlier.previous.is_none()))
+                .filter(is_recent),
             unseen_bytes: before_last_turn
                 .filter(|_| is_unseen)
                 .map_or(0, |blocks| prompt.head.bytes + prompt.bytes_of(blocks)),
@@ -142,8 +145,13 @@ fn is_compacted(prompt: &Prompt, previous: &SentPrompt, first_changed: usize) ->
         && !previous.blocks.iter().flatten().any(|&block| block == prompt.blocks[first_changed].digest as u32)
 }
 
-fn with_app(prompt: &Prompt, sent: &SentPrompt, other: &SentPrompt) -> Option<Overlap> {
-    let shared = if parameter_change(sent, other).is_none() { other.blocks_shared_with(prompt) } else { 0 };
+/// Only a conversation's first request is compared in its messages too, which may open with a document or examples.
+fn with_app(prompt: &Prompt, sent: &SentPrompt, other: &SentPrompt, is_first: bool) -> Option<Overlap> {
+    let shared = if is_first && parameter_change(sent, other).is_none() {
+        other.blocks_shared_with(prompt)
+    } else {
+        0
+    };
     let mut overlap = Overlap::new(sent, other, prompt.head.bytes + prompt.bytes_of(shared));
     // Another agent of one session has its own prompt, however like the others' that is.
     let is_same_session = sent.conversation.is_some() && sent.conversation == other.conversation;

@@ -1,5 +1,5 @@
 //! Cache misses. A response's usage says that a prefix was paid for again, and a comparison of digests with an
-//! earlier request says why. `docs/design/cache.md` gives the method.
+//! earlier request says why. `docs/design/plan.md` gives the method.
 
 mod assessment;
 mod comparison;

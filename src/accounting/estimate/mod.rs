@@ -175,7 +175,7 @@ impl ScenarioSums {
                     *avoided += comparison.avoided(volumes);
                 }
             }
-            // The advice sets this against one prompt for each response.
+            // The plan sets this against one prompt for each response.
             if is_first {
                 sums.direct_input = comparisons[0].direct_input(volumes);
             }

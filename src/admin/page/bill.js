@@ -1,8 +1,8 @@
 // The cards with what was billed, and how the requests ended.
 
-import { billed, IN_DOLLARS, IN_TOKENS } from "./amounts.js";
+import { billed, cost, IN_DOLLARS, IN_TOKENS } from "./amounts.js";
 import { byId, element, fill, joined, name, pairs } from "./dom.js";
-import { bytes, compact, count, percent } from "./format.js";
+import { bytes, compact, count, counted, percent, sum } from "./format.js";
 
 export const OUTCOMES = {
   ok: "Answered",
@@ -17,7 +17,7 @@ export const OUTCOMES = {
 };
 
 export function showBill(status) {
-  for (const part of [showUsage, showUnreported, showUnpriced, showRequests]) part(status);
+  for (const part of [showUsage, showMisses, showUnreported, showUnpriced, showRequests]) part(status);
 }
 
 function showUsage({ measured, prices_as_of: asOf }) {
@@ -37,6 +37,13 @@ function showUsage({ measured, prices_as_of: asOf }) {
     ["Resumptions that billed nothing", count(measured.unsampled_responses)],
     ["Results kept out of context", bytes(measured.hidden_result_bytes)],
   ]);
+}
+
+function showMisses({ cache_misses: rows }) {
+  const [misses, unpriced, usd] = ["misses", "unpriced_misses", "estimated_usd"].map((key) => sum(rows.map((row) => row[key])));
+  byId("misses").hidden = misses === 0;
+  const responses = counted(misses, "response");
+  fill("misses", `${responses} missed the cache. Estimated cost over hits: `, ...cost(usd, unpriced < misses, unpriced > 0), ".");
 }
 
 function showUnreported({ estimated: { unreported_output: output, unreported_unpriced_tokens: unpriced } }) {

@@ -18,6 +18,8 @@ const PLAN_PAUSE_FACTOR = 50;
 const TIMEOUT_MS = 10_000;
 const HISTORY_TIMEOUT_MS = 60_000;
 const LAST_MONTH = { since: "30d" };
+/** The page shows the plan itself. */
+const NO_ADVICE = { advice: "none" };
 
 const id = parameter("id")?.trim();
 /** This process's latest status, and when it came. */
@@ -52,7 +54,7 @@ async function askHistory(route, query) {
 }
 
 async function refreshStatus() {
-  const { data: status } = await ask("status.json", {}, TIMEOUT_MS);
+  const { data: status } = await ask("status.json", NO_ADVICE, TIMEOUT_MS);
   byId("offline").hidden = status !== undefined;
   if (status === undefined) {
     const age = live ? ` These figures are from ${moment(live.at, { timeStyle: "medium" })}.` : "";
@@ -90,7 +92,7 @@ function showGateway({ mode, app_modes: appModes, version, history }) {
 /** A gateway that has just restarted would otherwise look as if it had never seen traffic. */
 async function showHistoryIfIdle(status) {
   if (hasChosenPeriod() || status.messages_requests > 0 || status.history.kind === "memory") return;
-  const { data } = await ask("history/status.json", LAST_MONTH, HISTORY_TIMEOUT_MS);
+  const { data } = await ask("history/status.json", { ...LAST_MONTH, ...NO_ADVICE }, HISTORY_TIMEOUT_MS);
   if (!data?.messages_requests) return;
   setParameter("since", LAST_MONTH.since);
   showNavigation();
@@ -107,7 +109,7 @@ function show(status, isPeriod) {
 }
 
 async function refreshPeriod() {
-  const status = period() && (await askHistory("status", period()));
+  const status = period() && (await askHistory("status", { ...period(), ...NO_ADVICE }));
   if (status) show(status, true);
 }
 

@@ -1,6 +1,5 @@
 // The view of a period's figures.
 
-import { showAdvice } from "./advice.js";
 import { unitOf } from "./amounts.js";
 import { showBill } from "./bill.js";
 import { showChart } from "./chart.js";
@@ -24,8 +23,7 @@ export function showOverview(status, live, isPeriod) {
   byId("empty").hidden = status.messages_requests > 0 || isWaiting;
   byId("figures").hidden = requests === 0 && !isWaiting;
   if (byId("figures").hidden) return;
-  for (const part of [showEstimate, showBill, showAdvice, showFindings, showTeams, showApps, showTools])
-    part(status);
+  for (const part of [showEstimate, showBill, showFindings, showTeams, showApps, showTools]) part(status);
   showChart(status.timeline, unitOf(status.estimated), isPeriod ? "UTC" : undefined);
 }
 

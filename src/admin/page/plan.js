@@ -5,53 +5,49 @@ import { element, fill, item, joined, name, pill, quiet } from "./dom.js";
 import { count, counted, DATE_AND_TIME, moment } from "./format.js";
 import { cutList } from "./lists.js";
 
-const SHOWN = 4;
-const VERDICTS = {
-  move: ["gain", "Move"],
-  stay: ["quiet", "Stay"],
-  too_little_data: ["quiet", "Too little data"],
-};
+const SHOWN = 3;
 
 export function showPlan({ apps, since, notes }) {
   cutList("plan", apps.map(appItem), SHOWN, "The history has no Messages request to plan from.");
   const start = since && `From the history since ${moment(since, DATE_AND_TIME)}.`;
-  fill("plan-note", joined([start, ...notes], " ").join(""));
+  const order = since && "Each step is priced after those before it.";
+  fill("plan-note", joined([start, order, ...notes], " ").join(""));
 }
 
 function appItem(plan) {
-  const blockers = plan.blockers.map(({ rule, conversations, problem, remedy }) =>
+  const [unit, bill] =
+    plan.monthly_billed_usd === null
+      ? [IN_TOKENS, plan.monthly_billed_tokens]
+      : [IN_DOLLARS, plan.monthly_billed_usd];
+  const period = plan.days === null ? "in less than a day" : "a month";
+  const steps = plan.steps.map((step) =>
     element(
-      "p",
+      "li",
       "",
-      pill("warn", rule),
-      " ",
-      name(problem),
-      quiet(` ${remedy} In ${count(conversations)} of ${counted(plan.conversations, "conversation")}.`),
+      element("b", "", step.title),
+      ": ",
+      ...gain(step, unit),
+      element("p", "quiet", name(`${step.evidence} ${step.change}`)),
     ),
   );
+  const changesCaller = plan.steps.some(({ lever }) => lever === plan.to);
+  const weighed = plan.to !== null && !changesCaller ? [` With ${plan.to} calls: `, ...gain(plan, unit)] : [];
+  const warning = (label, { problem, remedy }, more = "") =>
+    element("p", "", pill("warn", label), " ", name(problem), quiet(` ${remedy}${more}`));
+  const all = counted(plan.conversations, "conversation");
   return item(
     [name(plan.app, "subject")],
-    [pill(...VERDICTS[plan.verdict])],
-    element("p", "quiet", plan.reason),
-    ...(plan.to === null ? [] : [gain(plan)]),
-    ...blockers,
+    [quiet(`${unit.text(bill)}${unit === IN_DOLLARS && plan.monthly_unpriced_tokens > 0 ? " + no price" : ""} ${period}`)],
+    steps.length > 0 ? element("ol", "steps", ...steps) : element("p", "", "No step would clearly lower it."),
+    element("p", "quiet", name(`PTC: ${plan.reason}`), ...weighed),
+    ...plan.blockers.map((blocker) => warning(blocker.rule, blocker, ` In ${count(blocker.conversations)} of ${all}.`)),
+    ...plan.slow_tools.map((slow) => warning("Near the deadline", slow)),
     ...(plan.settings === null ? [] : [element("pre", "", plan.settings)]),
   );
 }
 
-function gain(plan) {
-  const [unit, range, bill] =
-    plan.monthly_billed_usd === null
-      ? [IN_TOKENS, plan.estimated_monthly_gain_tokens, plan.monthly_billed_tokens]
-      : [IN_DOLLARS, plan.estimated_monthly_gain_usd, plan.monthly_billed_usd];
-  const tools = plan.tools.map((tool) => name(tool));
-  const cap = range.low <= -bill ? " A loss is shown only up to the bill." : "";
-  return element(
-    "p",
-    "",
-    ...joined(tools, ", "),
-    ` with ${plan.to} calls: a monthly gain of `,
-    element("b", tone(range), unit.text(range.central)),
-    quiet(` (${unit.span(range)}), on a bill of ${unit.text(bill)}.${cap}`),
-  );
+/** Of a step, or of the move that a plan has weighed. */
+function gain({ estimated_monthly_gain_usd: usd, estimated_monthly_gain_tokens: tokens }, unit) {
+  const range = usd ?? tokens;
+  return [element("b", tone(range), unit.text(range.central)), quiet(` (${unit.span(range)})`)];
 }

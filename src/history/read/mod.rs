@@ -10,7 +10,6 @@ mod report;
 mod scan;
 mod segments;
 mod summary;
-mod survey;
 
 use std::sync::Arc;
 

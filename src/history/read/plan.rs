@@ -4,18 +4,17 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Period, Reader, records, survey::Survey};
+use super::{Period, Reader, records};
 use crate::{
-    accounting::RouteKind,
+    accounting::{Rates, RecordDetail, RouteKind},
     config::Settings,
     history::{
         database::{Access, Value},
         error::Result,
-        time,
+        time, trials,
         unpriced::LatePrices,
     },
-    plan::{AppPlan, BlockerKind},
-    wire::Name,
+    plan::{AppPlan, Survey, SurveyedRecord},
 };
 
 const MONTH: i64 = 30 * time::DAY;
@@ -51,33 +50,41 @@ impl Reader {
         }
         range.start = range.start.max(horizon);
 
-        let mut survey = Survey::new(prices, settings, self.max_rows);
-        let mut times = None;
+        // A measurement holds until a period leaves it out on purpose.
+        let trials =
+            self.database.transaction(Access::Read, |db| trials::latest_outcomes(db, period.micros()))?;
+        let (prompt_tokens, call_timeout) =
+            (settings.savings.prompt_tokens.into(), settings.containers.call_timeout);
+        let (mut survey, mut times) = (Survey::new(prompt_tokens, call_timeout, trials, self.max_rows), None);
         records::for_each(&self.database, range, |record| {
-            if record.detail.route == RouteKind::Messages.as_str() {
+            let detail = &record.detail;
+            if detail.route == RouteKind::Messages.as_str() {
                 times = Some((times.map_or(record.time, |(first, _)| first), record.time));
-                survey.add(record);
+                survey.add(&SurveyedRecord {
+                    time: record.time,
+                    conversation: &record.conversation,
+                    detail,
+                    sums: records::priced_sums(detail, &prices),
+                    rates: rates(detail, &prices).unwrap_or_default(),
+                    cache_minimum: self.prices.cache_minimum(&detail.model),
+                });
             }
         })?;
 
-        let span = times.map_or(0, |(first, last)| last - first);
-        notes.extend(times.map(|_| match span < time::DAY {
-            true => "There is less than a day of traffic, so the figures are for that traffic alone, and not scaled to a month.".to_owned(),
-            false => format!("The figures are scaled to 30 days from {:.1} days of traffic.", span as f64 / time::DAY as f64),
-        }));
         notes.extend(
-            (survey.room == 0).then(|| "There are too many apps and tools, so some are left out.".to_owned()),
+            survey.is_cut().then(|| "There are too many apps and tools, so some are left out.".to_owned()),
         );
-        for app in survey.apps.values_mut().filter(|app| app.conversations > 0 && !app.has_first_request) {
-            app.blockers.insert((BlockerKind::NoFirstRequest, Name::default()), app.conversations);
-        }
-        let months = if span < time::DAY { 1.0 } else { span as f64 / MONTH as f64 };
-        let mut apps: Vec<_> =
-            survey.apps.into_iter().map(|(app, traffic)| AppPlan::new(app, &traffic, months)).collect();
-        let gain = |plan: &AppPlan| plan.estimated_monthly_gain_usd.map_or(0.0, |gain| gain.central);
-        apps.sort_by(|one, other| one.verdict.cmp(&other.verdict).then(gain(other).total_cmp(&gain(one))));
         let (since, until) =
             times.map(|(first, last)| (time::timestamp(first), time::timestamp(last))).unzip();
-        Ok(Plan { since, until, apps, notes })
+        Ok(Plan { since, until, apps: survey.plans(), notes })
     }
+}
+
+/// Those at which its own charge was billed. A price may have changed since, so they are scaled to that charge.
+fn rates(detail: &RecordDetail, prices: &LatePrices) -> Option<Rates> {
+    let (charge, prices) = (detail.own_charge()?, prices.of(&detail.model)?);
+    let rates = prices.tariff(charge.terms).at(charge.tokens.all_input() as f64);
+    let now = rates.cost(&charge.tokens) + prices.web_search * charge.web_searches as f64;
+    let factor = charge.usd.filter(|_| now > 0.0).map_or(1.0, |then| then / now);
+    Some(rates.map(|rate| rate * factor))
 }

@@ -70,6 +70,10 @@ pub(super) fn read_arm(row: &mut Cursor) -> Result<Arm> {
 
 /// Those that began before the period's end, and had a request after its start. The latest first.
 pub(super) fn active(connection: &mut dyn Connection, period: Range<i64>) -> Result<Vec<StoredTrial>> {
+    // A reader does not migrate the schema.
+    if !connection.has_table("ptc_trials")? {
+        return Ok(Vec::new());
+    }
     let table = connection.with_columns("ptc_trials", &[("ended_us", "CAST(0 AS BIGINT)")])?;
     let mut trials = select(connection, &table)?;
     trials.retain(|trial| trial.started < period.end && trial.last_request >= period.start);

@@ -9,6 +9,7 @@ mod guard;
 mod maintenance;
 mod marks;
 mod members;
+mod outcomes;
 mod results;
 mod tally;
 
@@ -23,6 +24,7 @@ pub use self::results::{ArmResult, TrialResult};
 pub(super) use self::{
     contribution::{Contribution, has_trouble},
     maintenance::TrialMaintenance,
+    outcomes::latest_outcomes,
     results::overlapping,
 };
 use super::time;

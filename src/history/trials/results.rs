@@ -85,10 +85,6 @@ pub struct PerFinished {
 
 /// The trials that ran in some part of the period. Each result is that of the whole trial.
 pub fn overlapping(connection: &mut dyn Connection, period: Range<i64>) -> Result<Vec<TrialResult>> {
-    // A reader does not migrate the schema.
-    if !connection.has_table("ptc_trials")? {
-        return Ok(Vec::new());
-    }
     definitions::active(connection, period)?
         .iter()
         .map(|stored| TrialResult::read(connection, stored))
@@ -178,16 +174,17 @@ impl TrialResult {
         Ok(result)
     }
 
+    /// What the guard has stopped it for, as a clause.
+    pub(super) fn trouble(&self) -> Option<String> {
+        let cause = self.stopped_for.as_ref()?;
+        let cause = if cause == "bad_requests" { "400s".to_owned() } else { cause.replace('_', " ") };
+        Some(format!("the {} arm had clearly more {cause}", self.to.as_str()))
+    }
+
     fn notes(&self) -> Vec<String> {
         let unknown = self.programmatic.with_unknown_cost + self.direct.with_unknown_cost;
         let notes = [
-            self.stopped_for.as_ref().map(|cause| {
-                let cause = if cause == "bad_requests" { "400s".to_owned() } else { cause.replace('_', " ") };
-                format!(
-                    "The guard has stopped new conversations from joining: the {} arm had clearly more {cause}.",
-                    self.to.as_str()
-                )
-            }),
+            self.trouble().map(|trouble| format!("The guard has stopped new conversations from joining: {trouble}.")),
             self.programmatic.questions.zip(self.direct.questions).filter(|_| self.verdict == TrialVerdict::UnequalWork).map(
                 |(programmatic, direct)| {
                     format!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use prometheus::{CounterVec, IntCounterVec};
 
 use super::{labels::CappedLabel, register::Register};
-use crate::accounting::ExchangeRecord;
+use crate::accounting::{ExchangeRecord, MissCause};
 
 pub(super) struct CacheMetrics {
     apps: Arc<CappedLabel>,
@@ -15,21 +15,19 @@ pub(super) struct CacheMetrics {
 }
 
 impl CacheMetrics {
-    pub fn new(register: Register, apps: Arc<CappedLabel>) -> Self {
+    pub fn new(register: Register, apps: Arc<CappedLabel>, default_app: &str) -> Self {
         let labels = &["app", "cause"];
-        Self {
-            apps,
-            misses: register.counts(
-                "ptc_cache_misses_total",
-                "Responses that paid again for a prefix which had been sent before.",
-                labels,
-            ),
-            usd: register.sums(
-                "ptc_estimated_cache_miss_usd_total",
-                "What those cost over a cache hit.",
-                labels,
-            ),
+        let misses = register.counts(
+            "ptc_cache_misses_total",
+            "Responses that paid again for a prefix which had been sent before.",
+            labels,
+        );
+        for cause in MissCause::ALL {
+            misses.with_label_values(&[default_app, cause.as_str()]);
         }
+        let usd =
+            register.sums("ptc_estimated_cache_miss_usd_total", "What those cost over a cache hit.", labels);
+        Self { apps, misses, usd }
     }
 
     pub fn count(&self, record: &ExchangeRecord) {

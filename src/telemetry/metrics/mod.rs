@@ -59,7 +59,7 @@ impl Metrics {
             traffic: traffic::TrafficMetrics::new(register, seen_apps.clone(), default_app),
             responses: responses::Responses::new(register, label_values),
             billing: billing::Billing::new(register, billed_apps.clone(), label_values),
-            cache: cache::CacheMetrics::new(register, billed_apps.clone()),
+            cache: cache::CacheMetrics::new(register, billed_apps.clone(), default_app),
             tools: tools::Tools::new(register, billed_apps.clone(), label_values, default_app),
             ledger: ledger::LedgerMetrics::new(register, seen_apps),
             history: history::HistoryMetrics::new(register),

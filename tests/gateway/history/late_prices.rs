@@ -19,12 +19,12 @@ on_both! {
 }
 
 /// Its rates have the ratios of no real model.
-const PRICES: &str =
+pub const PRICES: &str =
     "input = 3.0\noutput = 14.0\ncache_read = 0.4\ncache_write_5m = 3.5\ncache_write_1h = 7.0";
 const DOLLARS: [&str; 4] =
     ["billed_usd", "estimated_net_usd", "estimated_net_usd_low", "estimated_net_usd_high"];
 
-fn with_settings(database: &Database, api: &str, text: &str) -> (Gateway, NamedTempFile) {
+pub fn with_settings(database: &Database, api: &str, text: &str) -> (Gateway, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let mut command = serve(binary(), api, &[("history.url", &database.url())]);

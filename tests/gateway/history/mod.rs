@@ -35,6 +35,7 @@ mod postgres_tls;
 mod rejected;
 pub mod reports;
 mod schema;
+mod steps;
 mod trials;
 
 use jiff::Timestamp;

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-use super::*;
+use super::{
+    late_prices::{PRICES, with_settings},
+    *,
+};
 use crate::{
     rig::assert_has,
     support::{
@@ -31,7 +34,7 @@ async fn play(conversations: usize, app: App) {
     }
 }
 
-fn of_app<'a>(plan: &'a Value, name: &str) -> &'a Value {
+pub fn of_app<'a>(plan: &'a Value, name: &str) -> &'a Value {
     list(&plan["apps"]).iter().find(|app| app["app"] == name).unwrap()
 }
 
@@ -67,8 +70,16 @@ async fn each_app_gets_a_verdict_and_the_settings_start_a_trial_whose_result_is_
         let [low, central, high] =
             ["low", "central", "high"].map(|end| number(&found["estimated_monthly_gain_usd"][end]));
         assert!(low <= central && central <= high && (low > 0.0) == is_gain, "{found}");
-        assert!(high.max(-low) <= number(&found["monthly_billed_usd"]), "{found}");
+        assert!(high <= number(&found["monthly_billed_usd"]), "{found}");
     }
+    let loss = number(&of_app(&plan, "small")["estimated_monthly_gain_usd"]["high"]);
+    assert!(loss < -2.0 * number(&of_app(&plan, "small")["monthly_billed_usd"]), "a loss has no cap");
+    for words in
+        ["PTC: switch to it.", "PTC: go back to direct calls.", "PTC: keep it.", "in less than a day"]
+    {
+        assert_has(gateway.text("plan"), words);
+    }
+    assert!(!gateway.text("plan").contains("month"));
     assert_eq!(of_app(&plan, "rare")["verdict"], "too_little_data");
     assert_near(&of_app(&plan, large)["monthly_billed_usd"], billed);
 
@@ -143,10 +154,53 @@ async fn every_blocker_is_named() {
 }
 
 #[tokio::test]
-async fn days_of_traffic_are_scaled_to_a_month() {
+async fn each_app_is_scaled_to_a_month_by_its_own_days() {
     let database = Database::sqlite().await;
-    let last = now() - 5 * DAY;
-    write(&database, &[], [40, 10, 5, 0].map(|days| record(last - days * DAY, "shop", 1)));
-    assert_near(&database.json("plan")["apps"][0]["monthly_billed_usd"], 9.0);
-    assert_near(&database.json("plan --since 60d")["apps"][0]["monthly_billed_usd"], 3.0);
+    let (last, minute) = (now() - 5 * DAY, HOUR / 60);
+    let every = |app: &'static str, step: i64, hours_ago: std::ops::Range<i64>| {
+        hours_ago.step_by(step as usize).map(move |hours| record(last - hours * HOUR, app, 1))
+    };
+    let nights = [0, 1, 2, 1430, 1431, 1432].map(|minutes| record(last - minutes * minute, "nightly", 1));
+    let apps = [
+        every("steady", 1, 0..1200),
+        every("new", 1, 0..48),
+        every("weekly", 168, 0..400),
+        every("today", 1, 0..12),
+        every("gone", 1, 192..241),
+    ];
+    write(&database, &[], apps.into_iter().flatten().chain(nights));
+    let plan = database.json("plan");
+    for (app, usd) in [
+        ("steady", 720.0),
+        ("new", 720.0),
+        ("nightly", 90.0),
+        ("weekly", 30.0 / 7.0),
+        ("today", 12.0),
+        ("gone", 147.0),
+    ] {
+        let found = of_app(&plan, app);
+        assert!((number(&found["monthly_billed_usd"]) / usd - 1.0).abs() < 0.01, "{found}");
+        assert_eq!(found["days"].is_null(), app == "today");
+    }
+    assert_has(database.text("plan --since 60d"), "steady: billed $720.00 a month, going by 50.0 days");
+}
+
+#[tokio::test]
+async fn a_late_price_gives_the_plan_of_a_known_one() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let prices = |model| format!("[prices.models.{model}]\n{PRICES}\n");
+    let (gateway, _file) = with_settings(&database, &api.url, &prices("known"));
+    for model in ["known", "later"] {
+        play(10, direct(&gateway, model).with(json!({"model": model, "system": rows(9000)}))).await;
+    }
+    assert_eq!(of_app(&gateway.json("plan"), "later")["monthly_billed_usd"], Value::Null);
+    stop(gateway).await;
+
+    let (gateway, _file) = with_settings(&database, &api.url, &["known", "later"].map(prices).concat());
+    opened(&gateway).await;
+    let plan = gateway.json("plan");
+    let [known, later] =
+        ["known", "later"].map(|app| column(&of_app(&plan, app)["steps"], "estimated_monthly_gain_usd"));
+    assert_eq!(list(&known).len(), 2);
+    super::reports::assert_alike(&later, &known, "steps");
 }

@@ -103,7 +103,7 @@ async fn a_period_has_the_status_that_the_process_had(database: Database) {
     App::new(&gateway.url, "rounds=2").named("new").with(json!({"model": "unheard-of"})).finish().await;
     written(&gateway).await;
     let live = gateway.admin("/status.json").await.json();
-    assert_eq!(live["advice"][0]["kind"], "tool-loses");
+    assert_has(column(&live["advice"], "kind").to_string(), "tool-loses");
     stop(gateway).await;
 
     let gateway = gateway_on(&database.url(), &api.url, &[]);
@@ -123,7 +123,8 @@ async fn advice_follows_a_tools_latest_definition_in_every_view(database: Databa
     let api = StandIn::start();
     let gateway = gateway_on(&database.url(), &api.url, &[]);
     let obstacles = async |gateway: &Gateway, path: &str| {
-        gateway.admin(path).await.json()["advice"][0]["obstacles"].take()
+        let advice = gateway.admin(path).await.json()["advice"].take();
+        list(&advice).iter().find(|piece| piece["kind"] == "give-code-caller").unwrap()["obstacles"].clone()
     };
     for (strict, conversations, expected) in
         [(true, 20, json!(["strict-tool"])), (false, 1, json!([])), (true, 1, json!(["strict-tool"]))]
@@ -131,9 +132,6 @@ async fn advice_follows_a_tools_latest_definition_in_every_view(database: Databa
         let tools = json!({"tools": [with(direct_tool("query"), json!({"strict": strict}))]});
         for _ in 0..conversations {
             App::new(&gateway.url, "rounds=1").with(tools.clone()).returning(rows(40_000)).finish().await;
-        }
-        for _ in 0..if strict { 0 } else { 1100 } {
-            gateway.client.get(&format!("{}/v1/models", gateway.url)).await;
         }
         written(&gateway).await;
         for path in ["/status.json", "/history/status.json", "/history/status.json?since=1h"] {

@@ -77,7 +77,19 @@ async fn assert_opens_whole_and_takes_new_records(database: &Database, expected:
     let api = StandIn::start();
     let gateway = gateway_on(&database.url(), &api.url, &[("history.keep", "100y")]);
     opened(&gateway).await;
-    let expected: Value = serde_json::from_str(expected).unwrap();
+    let mut expected: Value = serde_json::from_str(expected).unwrap();
+    // Advice and gains are estimated anew. A plan's bill has come to include a trial's changed conversations, and
+    // late prices.
+    expected
+        .pointer_mut("/~1history~1status.json")
+        .and_then(Value::as_object_mut)
+        .map(|status| status.remove("advice"));
+    for app in expected.pointer_mut("/plan/apps").and_then(Value::as_array_mut).into_iter().flatten() {
+        let has_more = app["app"] == "tried" || app["app"] == "lab";
+        let is_new =
+            |key: &str| key.starts_with("estimated") || has_more && key.starts_with("monthly_billed");
+        app.as_object_mut().unwrap().retain(|key, _| !is_new(key));
+    }
     for (question, expected) in expected.as_object().unwrap() {
         let found = if question.starts_with('/') {
             gateway.admin(question).await.json()

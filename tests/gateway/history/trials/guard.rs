@@ -8,7 +8,7 @@ on_both! {
 
 /// Starts conversations, each of which `go_on` takes past its first response, until one does not join. Gives the
 /// number of changed ones.
-async fn until_stopped(replica: &Replica, prompt: &str, go_on: impl AsyncFn(&mut App)) -> u32 {
+pub async fn until_stopped(replica: &Replica, prompt: &str, go_on: impl AsyncFn(&mut App)) -> u32 {
     let mut changed = 0;
     loop {
         let mut app = replica.app(prompt);

@@ -6,6 +6,7 @@ mod fallbacks;
 mod guard;
 mod joining;
 mod outages;
+mod plan;
 mod results;
 mod rewriting;
 
