@@ -506,37 +506,42 @@ tests:
               summary: By the estimate, PTC has cost support more than it saved over 6 hours.
               runbook: See "Estimated losing tools" on the Savings dashboard. Let the model call tools with small results directly.
 
-  - name: cache hits fall from 90% to 10%
+  - name: cache misses rise after three hours
     interval: 1m
     input_series:
-      - series: ptc_billed_tokens_total{app="sales", class="cache_read"}
-        values: 0+9000x180 1621000+1000x59
-      - series: ptc_billed_tokens_total{app="sales", class="input"}
-        values: 0+1000x180 189000+9000x59
-      # From 90% to 60%.
-      - series: ptc_billed_tokens_total{app="dip", class="cache_read"}
-        values: 0+9000x180 1626000+6000x59
-      - series: ptc_billed_tokens_total{app="dip", class="input"}
-        values: 0+1000x180 184000+4000x59
-      # From 20% to none: it hardly used the cache.
-      - series: ptc_billed_tokens_total{app="uncached", class="cache_read"}
-        values: 0+2000x180 360000x59
-      - series: ptc_billed_tokens_total{app="uncached", class="input"}
-        values: 0+8000x180 1450000+10000x59
-      # The same fall, on very little traffic.
-      - series: ptc_billed_tokens_total{app="quiet", class="cache_read"}
-        values: 0+90x180 16210+10x59
-      - series: ptc_billed_tokens_total{app="quiet", class="input"}
-        values: 0+10x180 1890+90x59
+      # Hits fall from 92% to 47% of the input, in an app that had no miss before.
+      - series: ptc_billed_usd_total{app="sales", model="m"}
+        values: 0+1x180 184+4x59
+      - series: ptc_estimated_cache_miss_usd_total{app="sales", cause="system_changed"}
+        values: _x181 3+3x59
+      # From 30% to 50%.
+      - series: ptc_billed_usd_total{app="worse", model="m"}
+        values: 0+10x240
+      - series: ptc_estimated_cache_miss_usd_total{app="worse", cause="expired"}
+        values: 0+3x180 545+5x59
+      # From 30% to 35%.
+      - series: ptc_billed_usd_total{app="steady", model="m"}
+        values: 0+10x240
+      - series: ptc_estimated_cache_miss_usd_total{app="steady", cause="expired"}
+        values: 0+3x180 543.5+3.5x59
+      # The same rise as the first, on very little traffic.
+      - series: ptc_billed_usd_total{app="quiet", model="m"}
+        values: 0+0.0001x180 0.0184+0.0004x59
+      - series: ptc_estimated_cache_miss_usd_total{app="quiet", cause="system_changed"}
+        values: _x181 0.0003+0.0003x59
     alert_rule_test:
-      - { alertname: PtcCacheHitsCollapsed, eval_time: 190m, exp_alerts: [] }
-      - alertname: PtcCacheHitsCollapsed
+      - { alertname: PtcCacheMissesRising, eval_time: 190m, exp_alerts: [] }
+      - alertname: PtcCacheMissesRising
         eval_time: 230m
         exp_alerts:
           - exp_labels: { severity: warning, app: sales }
             exp_annotations:
-              summary: sales reads 10% of its input from the cache, under half its usual share.
-              runbook: Look for a release that changes the start of the prompt on each request (tools, their order, a timestamp), or that dropped cache_control.
+              summary: Cache misses have risen to 75% of the bill of sales.
+              runbook: See "Estimated cost of cache misses" on the Savings dashboard for the cause, and `ptc-gateway plan` for its place. Look for a release that changed the tools or the system prompt, or that dropped cache_control.
+          - exp_labels: { severity: warning, app: worse }
+            exp_annotations:
+              summary: Cache misses have risen to 50% of the bill of worse.
+              runbook: See "Estimated cost of cache misses" on the Savings dashboard for the cause, and `ptc-gateway plan` for its place. Look for a release that changed the tools or the system prompt, or that dropped cache_control.
 
   - name: one response of an unknown model
     interval: 1m

@@ -26,6 +26,9 @@ groups:
       - record: namespace_app:ptc_billed_cache_read_tokens:rate5m
         expr: sum by (namespace, app) (rate(ptc_billed_tokens_total{class="cache_read"}[5m]))
 
+      - record: namespace_app:ptc_estimated_cache_miss_usd:rate5m
+        expr: sum by (namespace, app) (rate(ptc_estimated_cache_miss_usd_total[5m]))
+
       # The net figures can be negative.
       - record: namespace_app_model:ptc_estimated_net_usd:rate5m
         expr: |
@@ -284,22 +287,23 @@ groups:
           summary: By the estimate, PTC has cost {{ $labels.app }} more than it saved over 6 hours.
           runbook: See "Estimated losing tools" on the Savings dashboard. Let the model call tools with small results directly.
 
-      # Only for an app that did use the cache, and that sends 100 input tokens a second or more.
-      - alert: PtcCacheHitsCollapsed
+      # Ten points over the day before, in which an app with no misses has no series. They must cost 10 cents an hour.
+      - alert: PtcCacheMissesRising
         expr: |
-          sum_over_time(namespace_app:ptc_billed_cache_read_tokens:rate5m[30m])
-          / sum_over_time(namespace_app:ptc_billed_input_tokens:rate5m[30m])
-          < 0.5 * (
-            sum_over_time(namespace_app:ptc_billed_cache_read_tokens:rate5m[1d] offset 1h)
-            / sum_over_time(namespace_app:ptc_billed_input_tokens:rate5m[1d] offset 1h) > 0.3
+          sum_over_time(namespace_app:ptc_estimated_cache_miss_usd:rate5m[30m])
+          / sum by (namespace, app) (sum_over_time(namespace_app_model:ptc_billed_usd:rate5m[30m]))
+          > 0.1 + (
+            sum_over_time(namespace_app:ptc_estimated_cache_miss_usd:rate5m[1d] offset 1h)
+            / sum by (namespace, app) (sum_over_time(namespace_app_model:ptc_billed_usd:rate5m[1d] offset 1h))
+            or 0 * sum by (namespace, app) (sum_over_time(namespace_app_model:ptc_billed_usd:rate5m[1d] offset 1h))
           )
-          and avg_over_time(namespace_app:ptc_billed_input_tokens:rate5m[30m]) >= 100
+          and 3600 * avg_over_time(namespace_app:ptc_estimated_cache_miss_usd:rate5m[30m]) >= 0.1
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.app }} reads {{ $value | humanizePercentage }} of its input from the cache, under half its usual share."
-          runbook: Look for a release that changes the start of the prompt on each request (tools, their order, a timestamp), or that dropped cache_control.
+          summary: Cache misses have risen to {{ $value | humanizePercentage }} of the bill of {{ $labels.app }}.
+          runbook: See "Estimated cost of cache misses" on the Savings dashboard for the cause, and `ptc-gateway plan` for its place. Look for a release that changed the tools or the system prompt, or that dropped cache_control.
 
       # This counter has no labels and starts at zero, so the first such response shows.
       - alert: PtcUnpricedTraffic

@@ -59,6 +59,9 @@ fn due(url: &str, tick: u64) -> Vec<(App, Duration)> {
         App::new(url, "rounds=2").named("research").with(json!({"tools": [strict]})).returning(rows(40_000)),
         quick,
     );
+    let policy = format!("{} The time is {tick}.", "Answer as the handbook says. ".repeat(900));
+    let system = json!([{"type": "text", "text": policy, "cache_control": {"type": "ephemeral"}}]);
+    every(1, App::new(url, "Hello").named("help-desk").with(json!({"tools": [], "system": system})), quick);
     every(
         3,
         App::new(url, "Hello")

@@ -168,6 +168,35 @@ const breakdowns = [
   costs("By model", { Model: shown("model") }, 24),
 ];
 
+const MISSES = from("ptc_daily_cache_misses");
+const MISS_COST = "CASE WHEN SUM(misses) > SUM(unpriced_misses) THEN SUM(estimated_usd) END";
+
+const misses = [
+  breakdown({
+    title: "Estimated cost of cache misses",
+    description:
+      "A miss is a response that paid again for a prefix which had been sent before. Its cost is the part of the bill that a hit would have saved. `ptc-gateway plan` names the place and the remedy.",
+    names: { App: "app", Cause: "cause" },
+    columns: {
+      "Estimated cost": { sql: MISS_COST, ...USD, missing: NO_PRICE },
+      Misses: count("misses"),
+      "Estimated tokens": count("estimated_tokens"),
+    },
+    rows: MISSES,
+    order: '"Estimated cost" DESC NULLS LAST',
+    width: 12,
+  }),
+  graph({
+    title: "Estimated cost of cache misses by day and cause",
+    description: "Leaves out models without prices.",
+    sql: select({ time: DAY, metric: "cause", value: MISS_COST }, `${MISSES}\nGROUP BY 1, 2\nORDER BY 1`),
+    unit: "currencyUSD",
+    stacked: true,
+    empty: "No cache misses",
+    width: 12,
+  }),
+];
+
 const causes = [
   breakdown({
     title: "Estimated saving by tool",
@@ -213,6 +242,7 @@ export const history = frame({
     "Totals for every day in the time range, in UTC": headline,
     "By day": days,
     "By team, app and model": breakdowns,
+    "Cache misses": misses,
     "Tools and rules": causes,
     Trials: trials,
   },

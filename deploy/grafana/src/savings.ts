@@ -260,6 +260,32 @@ const tools = [
   }),
 ];
 
+const missUsd = ofApp("ptc_estimated_cache_miss_usd_total");
+const NO_MISSES = "No cache misses";
+
+const misses = [
+  table({
+    title: "Estimated cost of cache misses",
+    description: `A miss is a response that paid again for a prefix which had been sent before. Its cost is the part of the bill that a hit would have saved. \`ptc-gateway plan\` names the place and the remedy. ${NOT_BY_MODEL}`,
+    labels: { app: "App", cause: "Cause" },
+    columns: {
+      Cost: cost(total(missUsd, "app, cause")),
+      Misses: count(`round(${total(ofApp("ptc_cache_misses_total"), "app, cause")}) > 0`),
+    },
+    thenBy: "Misses",
+    empty: NO_MISSES,
+    width: 12,
+  }),
+  graph({
+    title: "Estimated share of the bill that goes to cache misses, by app",
+    description: `A sudden rise often means that a release has made the prompt's start vary. ${NOT_BY_MODEL}`,
+    series: { "{{app}}": ratio(perSecond(missUsd, "app"), perSecond(ofApp("ptc_billed_usd_total"), "app")) },
+    unit: "percentunit",
+    empty: NO_MISSES,
+    width: 12,
+  }),
+];
+
 const bill = [
   graph({
     title: "Billed cost per hour, by app",
@@ -281,8 +307,7 @@ const bill = [
   }),
   graph({
     title: "Cache hit rate, by app",
-    description:
-      "Cache reads as a share of all input tokens. A sudden fall often means that the prompt's start has begun to vary.",
+    description: "Cache reads as a share of all input tokens.",
     series: { "{{app}}": cacheHits(perSecond, "app") },
     unit: "percentunit",
     empty: NO_BILL,
@@ -363,6 +388,7 @@ export const savings = frame({
     "Totals for the time range": headline,
     "Estimated: against calling the same tools directly": estimates,
     "Estimated: by tool": tools,
+    "Estimated: cache misses": misses,
     "Measured: what the API billed": bill,
     "Measured: what the estimate rests on": grounds,
   },

@@ -45,6 +45,7 @@ test("with three gateways on one database", async (t) => {
   const [net, low, high, container] = ["net_usd", "net_usd_low", "net_usd_high", "container_usd"].map(
     (field) => sum(estimates, field),
   );
+  const missed = statuses.flatMap(({ cache_misses: misses }) => misses);
   await Promise.all(gateways.map(({ child }) => stop(child)));
   postgres.execute("gateway", read(MANUAL).match(/```sql\n(CREATE ROLE ptc_reader[^`]+)```/)[1]);
 
@@ -58,6 +59,7 @@ test("with three gateways on one database", async (t) => {
   await t.test("every panel gives the stand-in's tally, or the gateways' own estimate", (t) => {
     const estimate = { "Estimated net saving": net, "Estimated low": low, "Estimated high": high };
     const costs = { Billed: all.usd, Requests: all.requests, "Unpriced tokens": 0, ...estimate };
+    const missCost = sum(missed, "estimated_usd");
     const expected = {
       "Billed cost": { Billed: all.usd },
       "Estimated net saving": { central: net, low, high },
@@ -72,6 +74,8 @@ test("with three gateways on one database", async (t) => {
       "By app": costs,
       "By model": costs,
       "Estimated saving by tool": { ...estimate, "Results to code": 12, "Results to the model": 0 },
+      "Estimated cost of cache misses": { "Estimated cost": missCost, Misses: sum(missed, "misses") },
+      "Estimated cost of cache misses by day and cause": { value: missCost },
       Findings: { Refused: 0, Repaired: 2 },
     };
     assert.ok(all.usd > 0.1 && low < net && net < high);
