@@ -1,9 +1,10 @@
 //! The latest prompt of each conversation and of each app, as digests. Those are keyed with a secret of this
 //! process, so they stay in its memory.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use jiff::{SignedDuration, Timestamp};
+use smallvec::SmallVec;
 
 use super::{
     Ledger, Scope,
@@ -26,6 +27,8 @@ pub(super) struct KeptPrompt {
     sent: SentPrompt,
     /// The keys that are its own, as against those that a later prompt takes over.
     own_keys: [Option<Key>; 2],
+    /// The prompt that it only adds to. That stays until this one is continued, since this may be a side request.
+    parent: Weak<KeptPrompt>,
     /// Shared by the prompts that share the head.
     head_weight: Arc<SharedWeight>,
     _weight: SharedWeight,
@@ -42,7 +45,7 @@ impl TableEntry for Arc<KeptPrompt> {
 }
 
 /// What a prompt is kept under. Each but the first is a digest.
-#[derive(Hash)]
+#[derive(Clone, Copy, Hash)]
 enum By<'a> {
     /// The id of its response, on a thread.
     Response(&'a str),
@@ -53,6 +56,8 @@ enum By<'a> {
     LastWritten(u64),
     /// Its model, and its head as written.
     Head(u64, u64),
+    /// Its model, and an end of its system prompt.
+    End(u64, u64),
     Model(u64),
 }
 
@@ -74,10 +79,10 @@ pub struct PendingPrompt {
     pub signed_change: Option<HeadChange>,
     owner: Owner,
     own_keys: [Option<Key>; 2],
-    app_keys: Option<[Key; 2]>,
+    app_keys: SmallVec<[Key; 4]>,
     previous: Option<Arc<KeptPrompt>>,
-    /// It only adds to the previous prompt, whose own keys nothing needs any more.
-    supersedes: bool,
+    /// It only adds to the previous prompt.
+    is_continuation: bool,
     head_weight: Option<Arc<SharedWeight>>,
 }
 
@@ -120,8 +125,8 @@ impl Ledger {
                 signed_change: None,
                 owner,
                 own_keys: [None; 2],
-                app_keys: None,
-                supersedes: true,
+                app_keys: SmallVec::new(),
+                is_continuation: true,
                 head_weight: Some(previous.head_weight.clone()),
                 previous: Some(previous),
             }));
@@ -129,10 +134,13 @@ impl Ledger {
 
         let (blocks, conversation) = (prompt.blocks.len(), sender.conversation.map(digest));
         let head_weight = same_head.as_ref().map(|kept| kept.head_weight.clone());
-        let of_app = same_head.or_else(|| find(By::Model(prompt.model)));
+        let ends = same_head.is_none().then(|| prompt.head.ends().map(|end| By::End(prompt.model, end)));
+        let by_likeness = || ends.into_iter().flatten().chain([By::Model(prompt.model)]);
+        let of_app = same_head.or_else(|| {
+            by_likeness().filter_map(find).min_by_key(|kept| prompt.head.novelty(&kept.sent.head).bytes)
+        });
         let unchanged = prompt.possible_ends().find_map(|end| find(By::Content(prompt.digest_of(end))));
-        // A first request's prompt may begin other conversations too.
-        let supersedes = unchanged.as_ref().is_some_and(|kept| kept.own_keys[1].is_some());
+        let is_continuation = unchanged.is_some();
         let previous = unchanged.or_else(|| find_changed(&prompt, conversation, of_app.as_ref(), find));
 
         let earlier = Earlier {
@@ -149,12 +157,12 @@ impl Ledger {
                 prompt.last_written(blocks).map(By::LastWritten),
             ]
             .map(|by| by.map(|by| owner.key(by))),
-            app_keys: Some(
-                [By::Head(prompt.model, prompt.written_head), By::Model(prompt.model)]
-                    .map(|by| owner.key(by)),
-            ),
+            app_keys: by_likeness()
+                .chain([By::Head(prompt.model, prompt.written_head)])
+                .map(|by| owner.key(by))
+                .collect(),
             previous,
-            supersedes,
+            is_continuation,
             head_weight,
         }))
     }
@@ -175,7 +183,7 @@ impl Ledger {
             mut own_keys,
             app_keys,
             previous,
-            supersedes,
+            is_continuation,
             head_weight,
             ..
         } = pending;
@@ -186,9 +194,12 @@ impl Ledger {
             // The cache is as the previous request left it.
             return on_thread.zip(previous).into_iter().for_each(|(key, previous)| put(key, &previous));
         };
-        if let Some(previous) = previous.filter(|_| supersedes) {
-            for &key in previous.own_keys.iter().flatten() {
-                self.prompts.remove_if(key, |kept| Arc::ptr_eq(kept, &previous));
+        let parent = previous.filter(|_| is_continuation);
+        // A first request's prompt may begin other conversations too.
+        let is_done_with = |kept: &Arc<KeptPrompt>| kept.own_keys[1].is_some() || on_thread.is_some();
+        if let Some(old) = parent.as_ref().and_then(|parent| parent.parent.upgrade()).filter(is_done_with) {
+            for &key in old.own_keys.iter().flatten() {
+                self.prompts.remove_if(key, |kept| Arc::ptr_eq(kept, &old));
             }
         }
 
@@ -198,12 +209,12 @@ impl Ledger {
         let by_conversation = sent.conversation.map(|id| owner.key(By::Conversation(id)));
         let kept = Arc::new(KeptPrompt {
             own_keys,
+            parent: parent.as_ref().map(Arc::downgrade).unwrap_or_default(),
             head_weight: head_weight.unwrap_or_else(|| Arc::new(self.prompts.add_shared(sent.head.weight()))),
             _weight: self.prompts.add_shared(size_of::<KeptPrompt>() + size_of::<u32>() * sent.block_count()),
             sent,
         });
-        let keys =
-            own_keys.into_iter().flatten().chain(by_conversation).chain(app_keys.into_iter().flatten());
+        let keys = own_keys.into_iter().flatten().chain(by_conversation).chain(app_keys);
         keys.for_each(|key| put(key, &kept));
     }
 }
@@ -222,9 +233,11 @@ fn find_changed<'a>(
         had == 0 || had < blocks && prompt.possible_ends().any(|end| end == had)
     };
     let is_continued = |kept: &Arc<KeptPrompt>| fits(kept) && kept.sent.is_continued_by(prompt);
+    // A stock reply can be in any conversation.
+    let is_related = |kept: &Arc<KeptPrompt>| kept.sent.has_user_block_of(prompt);
     let candidates = [
         conversation.and_then(|id| find(By::Conversation(id))).filter(fits),
-        prompt.last_written(before).and_then(|block| find(By::LastWritten(block))),
+        prompt.last_written(before).and_then(|block| find(By::LastWritten(block))).filter(is_related),
         of_app.cloned().filter(|kept| conversation.is_none() && is_continued(kept)),
     ];
     candidates.into_iter().flatten().min_by_key(|kept| !is_continued(kept))

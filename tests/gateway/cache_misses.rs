@@ -103,14 +103,14 @@ async fn a_pause_is_named_with_its_gap_and_the_lifetime() {
     let rig = WithClock::start(true, &LOGGED);
     for healthy in shapes().into_iter().chain([Agent { seed: 4, uses_thread: true, ..Agent::default() }]) {
         let (name, healthy) = (format!("paused-{}", healthy.seed), Agent { ttl: "5m", ..healthy });
-        assert_cost(&rig, &name, &Agent { flaw: Flaw::Pauses, ..healthy.clone() }, &healthy).await;
+        assert_cost(&rig, &name, &Agent { pauses: true, ..healthy.clone() }, &healthy).await;
         for record in records(&rig.gateway, &name).await {
             let miss = &record["cache_miss"];
             assert_eq!((&miss["cause"], &miss["lifetime_seconds"]), (&json!("expired"), &json!(300)));
             assert!(miss["gap_seconds"].as_u64() >= Some(PAUSE.as_secs()), "{miss}");
         }
     }
-    rig.bill(&Agent { flaw: Flaw::Pauses, ttl: "1h", ..Agent::default() }, "patient", 2).await;
+    rig.bill(&Agent { pauses: true, ttl: "1h", ..Agent::default() }, "patient", 2).await;
     assert_eq!(causes(&rig.gateway, "patient").await, [].into());
 }
 
@@ -131,6 +131,70 @@ async fn changes_are_found_in_single_requests_and_in_a_sliding_window() {
         causes(&rig.gateway, "window").await,
         ["messages_changed /messages/0/content".to_owned()].into()
     );
+}
+
+#[tokio::test]
+async fn a_block_that_the_next_request_drops_is_a_change() {
+    let ((api, gateway), random) = (with_stand_in(&LOGGED), &mut Rng::with_seed(1));
+    let mut app = marked_app(&gateway.url, random, "").with(json!({"system": words(random, 2000)}));
+    while app.has_to_answer() {
+        let mut request = app.next_request();
+        let last = request["messages"].as_array_mut().unwrap().last_mut().unwrap();
+        last["content"].as_array_mut().into_iter().for_each(|blocks| blocks.push(text("It is 9:00.")));
+        app.take(&app.send(&request).await.json());
+    }
+    assert_eq!(api.tally("requests"), 4);
+    let places = ["3/content/0", "5/content/0"].map(|place| format!("messages_changed /messages/{place}"));
+    assert_eq!(causes(&gateway, "default").await, places.into());
+}
+
+#[tokio::test]
+async fn a_side_request_does_not_hide_a_later_change() {
+    let ((_api, gateway), random) = (with_stand_in(&LOGGED), &mut Rng::with_seed(1));
+    let system = words(random, 2000);
+    let mut app = marked_app(&gateway.url, random, &system);
+    app.finish().await;
+    let mut side = app.clone();
+    side.say("rounds=0 Suggest a next question.");
+    side.finish().await;
+    app.say("rounds=0");
+    app.with(json!({"system": format!("{system}!")})).finish().await;
+    let [record] = &records(&gateway, "default").await[..] else { panic!() };
+    assert!(record["cache_miss"]["estimated_tokens"].as_u64() > Some(10_000), "{record}");
+}
+
+/// A single request, with a marker on its system prompt.
+async fn ask(gateway: &Gateway, app: &str, system: String, more: Value) {
+    let system = with(text(&system), json!({"cache_control": {"type": "ephemeral"}}));
+    let app = App { key: app.to_owned(), ..App::new(&gateway.url, "rounds=0").named(app) };
+    app.with(json!({"tools": [], "system": [system]})).with(more).finish().await;
+}
+
+#[tokio::test]
+async fn a_near_copy_of_any_of_an_apps_prompts_is_a_miss_and_a_new_prompt_is_not() {
+    let ((_api, gateway), random) = (with_stand_in(&LOGGED), &mut Rng::with_seed(1));
+    let (opening, prompts) = (words(random, 100), [(); 2].map(|()| words(random, 2000)));
+    let tool = |number| with(direct_tool(&format!("tool_{number}")), json!({"description": prompts[0]}));
+    let tools = Value::from_iter((0..5).map(tool));
+    for number in 0..6 {
+        let (start, end) = prompts[number % 2].split_at(5000);
+        let stamp = "9".repeat(number + 1);
+        ask(&gateway, "first", format!("{stamp} {start}{end}"), json!({})).await;
+        ask(&gateway, "middle", format!("{start} {stamp} {end}"), json!({})).await;
+        ask(&gateway, "last", format!("{start}{end} {stamp}"), json!({})).await;
+        ask(&gateway, "documents", format!("{opening} {} {opening}", words(random, 2000)), json!({})).await;
+        ask(&gateway, "agents", words(random, 250), json!({"tools": tools})).await;
+
+        let turn = |random: &mut Rng| [user(json!(words(random, 800))), assistant(json!("OK"))];
+        let messages =
+            [&turn(random)[..], &turn(random), &[user(json!(format!("rounds=0 {number}")))]].concat();
+        App { messages, ..marked_app(&gateway.url, random, "").named("examples") }.finish().await;
+    }
+    for (app, misses) in
+        [("first", 4), ("middle", 4), ("last", 4), ("documents", 0), ("agents", 0), ("examples", 0)]
+    {
+        assert_eq!(records(&gateway, app).await.len(), misses, "{app}");
+    }
 }
 
 #[tokio::test]
@@ -177,22 +241,20 @@ async fn agents_that_share_a_session_and_a_compaction_have_no_miss() {
         }
     }
 
-    let mut plain = marked_app(&gateway.url, random, &instructions);
-    plain.finish().await;
-    for app in [&agents[0], &plain] {
+    for style in 0..12 {
+        let mut app = App { uses_thread: style & 1 > 0, ..marked_app(&gateway.url, random, &instructions) };
+        app.headers.extend((style & 2 > 0).then(|| ("ptc-gateway-conversation", style.to_string())));
+        app.finish().await;
         let summary = words(random, 900);
-        let by_client = [user(json!(summary)), assistant(json!("Understood."))];
-        let with_last_turns = [&[user(json!(summary))], &app.messages[5..]].concat();
-        let by_api = [
-            &app.messages[..],
-            &[user(json!("Go on.")), assistant(json!([{"type": "compaction", "content": summary}]))],
-        ]
-        .concat();
-        for messages in [by_client.to_vec(), with_last_turns, by_api] {
-            let mut app = App { messages, ..app.clone() };
-            app.say("rounds=1");
-            app.finish().await;
-        }
+        let by_api = [user(json!("Go on.")), assistant(json!([{"type": "compaction", "content": summary}]))];
+        app.messages = match style / 4 {
+            0 => vec![user(json!(summary)), assistant(json!("Understood."))],
+            1 => [&[user(json!(summary))], &app.messages[5..]].concat(),
+            _ => [&app.messages[..], &by_api].concat(),
+        };
+        app.thread = None;
+        app.say("rounds=1");
+        app.finish().await;
     }
     assert!(api.tally("cache_creation_input_tokens") > 30_000);
     assert_eq!(causes(&gateway, "default").await, [].into());
@@ -219,6 +281,7 @@ async fn another_replica_knows_no_cause_and_raises_no_false_miss() {
         app.url.clone_from(url);
         app.step().await;
     }
+    marked_app(&third.url, random, "Another prompt. ".repeat(500).as_str()).step().await;
     app.url.clone_from(&third.url);
     app.with(json!({"system": format!("{system}!")})).step().await;
     assert_eq!(

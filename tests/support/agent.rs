@@ -26,8 +26,6 @@ pub enum Flaw {
     SlidingWindow,
     ChangingModel,
     ChangingToolChoice,
-    /// A [`PAUSE`] comes before each question.
-    Pauses,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,6 +39,8 @@ pub enum Markers {
 #[derive(Debug, Clone)]
 pub struct Agent {
     pub flaw: Flaw,
+    /// A [`PAUSE`] comes before each question.
+    pub pauses: bool,
     pub markers: Markers,
     pub ttl: &'static str,
     pub tools: usize,
@@ -62,6 +62,7 @@ impl Default for Agent {
     fn default() -> Self {
         Self {
             flaw: Flaw::None,
+            pauses: false,
             markers: Markers::Both,
             ttl: "5m",
             tools: 8,
@@ -94,7 +95,7 @@ impl Agent {
             app = app.named(name).with(options.clone());
             app.messages.clear();
             for question in 0..self.questions {
-                if self.flaw == Flaw::Pauses {
+                if self.pauses {
                     pause();
                 }
                 if self.flaw == Flaw::SlidingWindow && question >= 2 {

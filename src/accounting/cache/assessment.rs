@@ -40,7 +40,7 @@ impl Repeated<'_> {
     }
 
     fn repeat(&self) -> Repeat {
-        let tokens = (self.tokens - self.in_tokens(self.overlap.new_bytes)).max(0.0);
+        let tokens = (self.tokens - self.in_tokens(self.overlap.novelty.bytes)).max(0.0);
         Repeat {
             tokens: tokens.round() as u64,
             marked_tokens: self.marked.min(tokens).round() as u64,
@@ -56,15 +56,15 @@ impl Repeated<'_> {
         if missed < LEAST_MISSED.max(self.in_tokens(overlap.changed_bytes).min(self.marked) / 2.0) {
             return None;
         }
-        Some(match overlap.change.clone() {
-            _ if self.is_expired() => CacheMiss {
-                gap_seconds: Some(overlap.gap.as_secs()),
-                lifetime_seconds: Some(overlap.lifetime.as_secs()),
-                ..CacheMiss::new(MissCause::Expired, Name::default(), missed)
-            },
-            Some((cause, place)) => CacheMiss::new(cause, place, missed),
-            None => CacheMiss::new(reported.unwrap_or(MissCause::Unknown), Name::default(), missed),
-        })
+        // A longer lifetime would not make up for a change, so that is named first, unless none is long enough.
+        let (cause, place) = match overlap.change.clone() {
+            Some(change) if overlap.gap <= Lifetime::OneHour.duration() => change,
+            _ if self.is_expired() => (MissCause::Expired, Name::default()),
+            _ => (reported.unwrap_or(MissCause::Unknown), Name::default()),
+        };
+        let seconds = |time: Duration| self.is_expired().then_some(time.as_secs());
+        let (gap_seconds, lifetime_seconds) = (seconds(overlap.gap), seconds(overlap.lifetime));
+        Some(CacheMiss { gap_seconds, lifetime_seconds, ..CacheMiss::new(cause, place, missed) })
     }
 }
 
@@ -122,21 +122,20 @@ impl<'a> Assessment<'a> {
             Some(repeated) => repeated.miss(read, diagnosis.and_then(|it| MissCause::named(&it.reason))),
             None if !shows_miss => None,
             None => (diagnosis.and_then(|diagnosis| self.turn.reported_miss(diagnosis)))
-                .or_else(|| {
-                    self.of_app.as_ref().filter(|it| read == 0.0 || !it.is_intact())?.miss(read, None)
-                })
+                // The tokens of what it shares with another conversation are only estimated.
+                .or_else(|| self.of_app.as_ref().filter(|it| read < it.marked / 2.0)?.miss(read, None))
                 .or_else(|| self.unseen_miss(minimum)),
         };
         marked.or(unmarked)
     }
 
-    /// The conversation has run before, though not through this replica, and nothing of it was read.
+    /// The conversation has run before, though not through this replica, and little of it was read.
     fn unseen_miss(&self, minimum: f64) -> Option<CacheMiss> {
         let share = self.comparison.unseen_bytes as f64 / self.comparison.sent.bytes().max(1) as f64;
-        let missed = (self.usage.all * share).min(self.usage.cached);
+        let (earlier, read) = ((self.usage.all * share).min(self.usage.cached), self.turn.read);
         // With a margin, since the previous request may have been just too short to be cached.
-        (self.turn.read == 0.0 && missed >= 2.0 * minimum)
-            .then(|| CacheMiss::new(MissCause::Unknown, Name::default(), missed))
+        (read < earlier / 2.0 && earlier - read >= 2.0 * minimum)
+            .then(|| CacheMiss::new(MissCause::Unknown, Name::default(), earlier - read))
     }
 
     /// The miss of what came again past the last marker. It also notes what a working cache would have written.

@@ -6,23 +6,21 @@ use jiff::Timestamp;
 
 use super::{MissCause, PromptUsage, SentPrompt};
 use crate::wire::{
-    Lifetime, Name,
-    prompt::{HeadChange, PARAMETERS, Prompt},
+    BlockKind, Lifetime, Name,
+    prompt::{HeadChange, Novelty, PARAMETERS, Prompt},
 };
 
-/// From a marker, the API looks for an entry at this many blocks.
+/// From a marker, the API looks for an entry at this many positions.
 const LOOKBACK: usize = 20;
 /// A compaction leaves less than this share of a history's bytes.
 const COMPACTED: f64 = 0.75;
-/// A head is a near copy of another if at most this share of it is new.
-const NEAR_COPY: f64 = 0.1;
 
 /// The requests that one is compared with.
 #[derive(Clone, Copy, Default)]
 pub struct Earlier<'a> {
     /// The previous one of its conversation.
     pub previous: Option<&'a SentPrompt>,
-    /// The app's latest to this model with the same head, or else with any.
+    /// The app's latest to this model with the same head, or else with the likest.
     pub of_app: Option<&'a SentPrompt>,
 }
 
@@ -41,8 +39,7 @@ pub(super) struct Overlap {
     pub bytes: u64,
     /// Those up to the last marker within it. `None` if that is the prompt's last marker.
     pub marked_bytes: Option<u64>,
-    /// Those of the head that the earlier prompt had nothing like.
-    pub new_bytes: u64,
+    pub novelty: Novelty,
     /// For changed messages, those from the change on.
     pub changed_bytes: u64,
     pub change: Option<(MissCause, Name)>,
@@ -57,23 +54,26 @@ pub(super) struct Overlap {
 impl Comparison {
     /// `conversation` is the digest of its id, if a header or a call in its history names it.
     pub fn new(prompt: &Prompt, earlier: Earlier, conversation: Option<u64>, now: Timestamp) -> Self {
-        let sent = SentPrompt::new(prompt, conversation, now);
-        let before_last_turn = prompt.before_last_turn(prompt.blocks.len());
-        let is_unseen = conversation.is_some() && earlier.previous.or(earlier.of_app).is_none();
-        // No cache lasts longer, so a new conversation could not have read what is older.
-        let is_recent = |overlap: &Overlap| overlap.gap <= Lifetime::OneHour.duration();
-        Self {
-            with_previous: (earlier.previous.and_then(|previous| with_previous(prompt, &sent, previous)))
-                .filter(|overlap| before_last_turn.is_some() || is_recent(overlap)),
-            with_app: earlier
-                .of_app
-                .and_then(|other| with_app(prompt, &sent, other, earlier.previous.is_none()))
-                .filter(is_recent),
-            unseen_bytes: before_last_turn
-                .filter(|_| is_unseen)
-                .map_or(0, |blocks| prompt.head.bytes + prompt.bytes_of(blocks)),
-            sent,
-        }
+        let (mut sent, Earlier { previous, of_app }) = (SentPrompt::new(prompt, conversation, now), earlier);
+        let with_previous = previous.and_then(|previous| with_previous(prompt, &sent, previous));
+        let with_app = of_app.and_then(|other| with_app(prompt, &sent, other, previous.is_none()));
+        sent.has_unstable_head = with_previous.as_ref().is_some_and(|overlap| !overlap.has_same_head);
+
+        // A first request can open with examples. Those have no id, or no calls, or other requests have them too.
+        let is_unseen = |&before: &usize| match of_app {
+            // A client that compacts a thread begins another, which nothing ties to the first.
+            _ if prompt.is_on_thread => false,
+            None => conversation.is_some(),
+            Some(other) => {
+                prompt.blocks.iter().any(|block| block.kind == BlockKind::Call)
+                    && other.blocks_shared_with(prompt) < before
+            }
+        };
+        let unseen = prompt
+            .before_last_turn(prompt.blocks.len())
+            .filter(|before| previous.is_none() && is_unseen(before));
+        let unseen_bytes = unseen.map_or(0, |blocks| prompt.head.bytes + prompt.bytes_of(blocks));
+        Self { sent, with_previous, with_app, unseen_bytes }
     }
 
     /// A thread's continuation can change nothing that came before it.
@@ -96,7 +96,7 @@ impl Overlap {
         Self {
             bytes,
             marked_bytes: None,
-            new_bytes: sent.head.new_bytes(&earlier.head),
+            novelty: sent.head.novelty(&earlier.head),
             changed_bytes: 0,
             change: head_change(sent, earlier),
             gap: sent.started_at.duration_since(earlier.started_at).try_into().unwrap_or_default(),
@@ -114,9 +114,10 @@ fn with_previous(prompt: &Prompt, sent: &SentPrompt, previous: &SentPrompt) -> O
     let blocks = match previous.blocks {
         Some(_) if shared == had => had,
         // A thread is sent again as a whole history.
+        None if has_shrunk(prompt, previous) => return None,
         None => before_last_turn,
         // The client has gone back to an earlier turn.
-        Some(_) if shared >= before_last_turn => return None,
+        Some(_) if shared > before_last_turn || before_last_turn == 0 => return None,
         Some(_) if is_compacted(prompt, previous, shared) => return None,
         Some(_) => before_last_turn,
     };
@@ -132,16 +133,20 @@ fn with_previous(prompt: &Prompt, sent: &SentPrompt, previous: &SentPrompt) -> O
     let entry = previous.marked_blocks;
     let next_marker = prompt.markers.iter().find(|&&marker| marker >= entry);
     if overlap.change.is_none() && (1..=shared).contains(&entry) {
-        overlap.change = (next_marker.filter(|&&marker| marker - entry >= LOOKBACK))
+        overlap.change = (next_marker.filter(|&&marker| prompt.positions(entry..marker) >= LOOKBACK))
             .map(|_| (MissCause::NoBreakpoint, Name::default()));
     }
     Some(overlap)
 }
 
+fn has_shrunk(prompt: &Prompt, previous: &SentPrompt) -> bool {
+    (prompt.bytes_of(prompt.blocks.len()) as f64) < COMPACTED * previous.message_bytes as f64
+}
+
 /// A summary has taken the place of much of the history. That is as against a history that has only been cut short.
 fn is_compacted(prompt: &Prompt, previous: &SentPrompt, first_changed: usize) -> bool {
     prompt.blocks.len() < previous.block_count()
-        && (prompt.bytes_of(prompt.blocks.len()) as f64) < COMPACTED * previous.message_bytes as f64
+        && has_shrunk(prompt, previous)
         && !previous.blocks.iter().flatten().any(|&block| block == prompt.blocks[first_changed].digest as u32)
 }
 
@@ -155,7 +160,7 @@ fn with_app(prompt: &Prompt, sent: &SentPrompt, other: &SentPrompt, is_first: bo
     let mut overlap = Overlap::new(sent, other, prompt.head.bytes + prompt.bytes_of(shared));
     // Another agent of one session has its own prompt, however like the others' that is.
     let is_same_session = sent.conversation.is_some() && sent.conversation == other.conversation;
-    let is_near_copy = !is_same_session && overlap.new_bytes as f64 <= NEAR_COPY * prompt.head.bytes as f64;
+    let is_near_copy = overlap.novelty.is_near_copy && (!is_same_session || other.has_unstable_head);
     if prompt.lifetime.is_none() || prompt.markers.last().is_some_and(|&last| last > shared) {
         overlap.marked_bytes = Some(marked_bytes(prompt, shared));
     }

@@ -42,7 +42,7 @@ impl MissCause {
             }
             Self::SystemChanged => (
                 format!("the system prompt changed{at}"),
-                "Move what varies, such as the time, out of it and into the latest user message.",
+                "Move what varies, such as the time, out of it and into a user message that stays in the history.",
             ),
             Self::MessagesChanged => (
                 format!("earlier messages changed{at}"),
@@ -76,7 +76,7 @@ pub struct CacheMiss {
     /// A tool's name, a JSON pointer or a parameter. Empty for none.
     #[serde(skip_serializing_if = "Name::is_empty")]
     pub place: Name,
-    /// These two are for `expired`.
+    /// These two where the cache had expired, whether or not something had changed too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap_seconds: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]

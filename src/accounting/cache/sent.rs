@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 
 use crate::wire::{
@@ -22,6 +23,8 @@ pub struct SentPrompt {
     pub(super) lifetime: Option<Lifetime>,
     /// The digest of its conversation's id.
     pub conversation: Option<u64>,
+    /// Its head differs from that of its conversation's previous request.
+    pub(super) has_unstable_head: bool,
     /// The cache counts an entry's lifetime from the start of a request.
     pub started_at: Timestamp,
     pub usage: PromptUsage,
@@ -48,6 +51,7 @@ impl SentPrompt {
             marked_blocks: prompt.markers.last().copied().unwrap_or(0),
             lifetime: prompt.lifetime,
             conversation,
+            has_unstable_head: false,
             started_at,
             usage: PromptUsage::default(),
         }
@@ -66,6 +70,12 @@ impl SentPrompt {
     pub(super) fn blocks_shared_with(&self, prompt: &Prompt) -> usize {
         let own = self.blocks.iter().flatten();
         own.zip(&prompt.blocks).take_while(|(own, other)| **own == other.digest as u32).count()
+    }
+
+    /// Whether `prompt` has, in any place, something that the user had said in it.
+    pub fn has_user_block_of(&self, prompt: &Prompt) -> bool {
+        let own: HashSet<_> = self.blocks.iter().flatten().collect();
+        prompt.blocks.iter().any(|block| !block.by_assistant && own.contains(&(block.digest as u32)))
     }
 
     /// Whether the messages of `prompt` begin with all of its own.

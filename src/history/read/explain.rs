@@ -182,7 +182,7 @@ impl ExplainedMiss {
         if let Some((gap, lifetime)) = miss.gap_seconds.zip(miss.lifetime_seconds) {
             let [gap, lifetime] =
                 [gap, lifetime].map(|seconds| format_duration(Duration::from_secs(seconds)));
-            description += &format!(", after {gap} with a lifetime of {lifetime}");
+            description += &format!(", after a pause of {gap} with a lifetime of {lifetime}");
         }
         Self { miss, description, remedy: remedy.to_owned() }
     }

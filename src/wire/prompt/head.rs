@@ -10,10 +10,11 @@ use crate::wire::{
     sanitize,
 };
 
-/// The bytes at each end of a text by which a near copy of it is recognized.
-const END_BYTES: usize = 48;
-/// A near copy's length differs by at most this share.
-const LENGTH_TOLERANCE: f64 = 0.1;
+/// A text is compared in pieces of this many bytes, to tell a near copy from another text.
+const PIECE_BYTES: usize = 128;
+/// A near copy has at most this share of new tools and of new text, or else a few new pieces.
+const NEAR_COPY: f64 = 0.1;
+const FEW_PIECES: u64 = 3;
 /// Claude Code opens its system prompt with a block that differs in each request, and that the API takes out.
 const ATTRIBUTION: &[u8] = b"x-anthropic-billing-header:";
 
@@ -37,9 +38,25 @@ struct Part {
     place: Name,
     parsed: u32,
     ordered: u32,
-    /// Of a block's first and last bytes. A tool has its name's for both.
-    ends: [u32; 2],
+    /// Those of a text's pieces, counted from its start and from its end, so that an insertion leaves one of each pair.
+    pieces: Box<[[u16; 2]]>,
     bytes: u32,
+}
+
+impl Part {
+    fn new_bytes(&self, earlier: &Self) -> u64 {
+        let has = |at: usize, end: usize| {
+            earlier.pieces.get(at).is_some_and(|other| other[end] == self.pieces[at][end])
+        };
+        let count = self.pieces.len();
+        ((0..count).filter(|&at| !has(at, 0) && !has(count - 1 - at, 1)).count() * PIECE_BYTES) as u64
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Novelty {
+    pub bytes: u64,
+    pub is_near_copy: bool,
 }
 
 /// The first difference between two heads, and its place.
@@ -64,7 +81,7 @@ impl Head {
             if schema.is_some() {
                 head.own_tools = (head.own_tools.0 + 1, head.own_tools.1 + bytes as u64);
             }
-            let part = head.add(tool, digests, [digest(&place); 2], bytes, place);
+            let part = head.add(tool, digests, Box::default(), bytes, place);
             head.tools.push(part);
         }
 
@@ -76,10 +93,17 @@ impl Head {
         for (block, place) in plain.into_iter().chain(blocks) {
             let text = block.get("text").unwrap_or(block).bytes().unwrap_or_default();
             if !text.is_empty() && !text.starts_with(ATTRIBUTION) {
-                let (whole, end) = (digest(&text), END_BYTES.min(text.len()));
-                let ends = [&text[..end], &text[text.len() - end..]].map(digest);
-                let part =
-                    head.add(block, ValueDigests { parsed: whole, ordered: whole }, ends, text.len(), place);
+                let (whole, pieces) =
+                    (digest(&text), text.chunks(PIECE_BYTES).zip(text.rchunks(PIECE_BYTES)));
+                let pieces =
+                    pieces.map(|(first, last)| [first, last].map(|piece| digest(piece) as u16)).collect();
+                let part = head.add(
+                    block,
+                    ValueDigests { parsed: whole, ordered: whole },
+                    pieces,
+                    text.len(),
+                    place,
+                );
                 head.system.push(part);
             }
         }
@@ -90,7 +114,7 @@ impl Head {
         &mut self,
         holder: Node,
         digests: ValueDigests,
-        ends: [u64; 2],
+        pieces: Box<[[u16; 2]]>,
         bytes: usize,
         place: Name,
     ) -> Part {
@@ -100,7 +124,7 @@ impl Head {
             self.marked_bytes = self.bytes;
         }
         let (parsed, ordered) = (digests.parsed as u32, digests.ordered as u32);
-        Part { place, parsed, ordered, ends: ends.map(|end| end as u32), bytes: bytes as u32 }
+        Part { place, parsed, ordered, pieces, bytes: bytes as u32 }
     }
 
     fn parts(&self) -> impl Iterator<Item = &Part> {
@@ -138,23 +162,39 @@ impl Head {
         }
     }
 
-    /// The bytes of the parts that the earlier head does not have in any place, even as a near copy, such as the
-    /// same text with another timestamp.
-    pub fn new_bytes(&self, earlier: &Self) -> u64 {
+    /// What it has that the earlier head had in no place. A tool that has only changed is not new, and of a text with
+    /// another timestamp only that piece is.
+    pub fn novelty(&self, earlier: &Self) -> Novelty {
         if self.digest == earlier.digest {
-            return 0;
+            return Novelty { bytes: 0, is_near_copy: true };
         }
-        let mut ends: Vec<_> =
-            earlier.parts().flat_map(|part| part.ends.map(|end| (end, part.bytes))).collect();
-        ends.sort_unstable();
-        let has_copy = |part: &Part| {
-            let slack = (f64::from(part.bytes) * LENGTH_TOLERANCE) as u32;
-            part.ends.iter().any(|&end| {
-                let first = ends.partition_point(|&other| other < (end, part.bytes - slack));
-                ends.get(first).is_some_and(|&other| other <= (end, part.bytes.saturating_add(slack)))
-            })
+        let names: HashSet<_> = earlier.tools.iter().map(|tool| &tool.place).collect();
+        let tools = self
+            .tools
+            .iter()
+            .map(|tool| (tool, if names.contains(&tool.place) { 0 } else { tool.bytes.into() }));
+        let texts: HashSet<_> = earlier.system.iter().map(|block| block.ordered).collect();
+        let system = self.system.iter().enumerate().map(|(position, block)| {
+            let from_end = (earlier.system.len() + position).checked_sub(self.system.len());
+            let others = [Some(position), from_end].into_iter().filter_map(|at| earlier.system.get(at?));
+            let new = others.map(|other| block.new_bytes(other)).fold(block.bytes.into(), u64::min);
+            (block, if texts.contains(&block.ordered) { 0 } else { new })
+        });
+        let sum = |(all, new), (part, more): (&Part, u64)| (all + u64::from(part.bytes), new + more);
+        let sections = [tools.fold((0, 0), sum), system.fold((0, 0), sum)];
+        let is_near = |&(all, new): &(u64, u64)| {
+            new as f64 <= NEAR_COPY * all as f64 || new <= FEW_PIECES * PIECE_BYTES as u64
         };
-        self.parts().filter(|part| !has_copy(part)).map(|part| u64::from(part.bytes)).sum()
+        Novelty { bytes: sections[0].1 + sections[1].1, is_near_copy: sections.iter().all(is_near) }
+    }
+
+    /// Digests of the start and of the end of its longest text. A near copy most likely has one of them too.
+    pub fn ends(&self) -> [u64; 2] {
+        let pieces =
+            self.system.iter().max_by_key(|block| block.bytes).map_or(&[][..], |block| &block.pieces);
+        [0, 1].map(|end| {
+            digest((end, pieces.first().map(|pair| pair[end]), pieces.get(1).map(|pair| pair[end])))
+        })
     }
 
     /// The size of a tool's definition. 0 if it is not in the prompt.
@@ -164,9 +204,9 @@ impl Head {
 
     /// About the bytes of memory that it takes.
     pub fn weight(&self) -> usize {
-        let names = self.parts().filter(|part| part.place.is_heap_allocated()).map(|part| part.place.len());
+        let beside = self.parts().map(|part| part.place.len() + size_of_val(&*part.pieces));
         size_of::<Self>()
             + (self.tools.capacity() + self.system.capacity()) * size_of::<Part>()
-            + names.sum::<usize>()
+            + beside.sum::<usize>()
     }
 }

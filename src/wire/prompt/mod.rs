@@ -3,17 +3,17 @@
 mod digest;
 mod head;
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use compact_str::format_compact;
 
 use self::digest::{ValueDigests, of_block};
 pub use self::{
     digest::digest,
-    head::{Head, HeadChange},
+    head::{Head, HeadChange, Novelty},
 };
 use super::{
-    Lifetime, MarkerPlace, Name, Request,
+    BlockKind, Lifetime, MarkerPlace, Name, Request,
     json::{Kind, Node},
 };
 
@@ -39,6 +39,7 @@ pub struct Prompt {
     pub markers: Vec<usize>,
     /// That of its last `cache_control`. `None` if it has none.
     pub lifetime: Option<Lifetime>,
+    pub is_on_thread: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +51,8 @@ pub struct PromptBlock {
     message: u32,
     /// `None` for a message's plain string.
     item: Option<u32>,
-    by_assistant: bool,
+    pub by_assistant: bool,
+    pub kind: BlockKind,
 }
 
 impl PromptBlock {
@@ -92,6 +94,7 @@ impl Prompt {
             parameters: parameters.map(|value| of_parameter(value).unwrap_or_default().parsed as u32),
             blocks,
             markers,
+            is_on_thread: request.is_on_thread(),
             lifetime: added.or(last.map(|marker| marker.lifetime)),
         })
     }
@@ -110,6 +113,14 @@ impl Prompt {
     pub fn before_last_turn(&self, blocks: usize) -> Option<usize> {
         let last = self.blocks[..blocks].iter().rposition(|block| block.by_assistant)?;
         Some(self.blocks[..last].iter().rposition(|block| !block.by_assistant).map_or(0, |before| before + 1))
+    }
+
+    /// How many places the API looks back over in these blocks. Neighboring calls are one, and so are results.
+    pub fn positions(&self, blocks: Range<usize>) -> usize {
+        let are_one = |one: &PromptBlock, next: &PromptBlock| {
+            one.kind == next.kind && matches!(one.kind, BlockKind::Call | BlockKind::Result)
+        };
+        self.blocks[blocks].chunk_by(are_one).count()
     }
 
     /// The digest of the last block by the assistant among the first `blocks`.
@@ -131,8 +142,7 @@ impl Prompt {
 /// With the number of blocks up to each marker.
 fn read_blocks(request: &Request) -> Option<(Vec<PromptBlock>, Vec<usize>)> {
     let messages = &request.messages;
-    let hidden = messages.since_compaction().iter().filter(|block| messages.is_hidden(block));
-    let mut hidden = hidden.map(|block| block.node.id()).peekable();
+    let mut known = messages.since_compaction().iter().peekable();
     let mut marked = messages.markers.iter().map(|marker| marker.holder.id()).peekable();
     let (mut blocks, mut markers) = (Vec::with_capacity(messages.blocks.len().min(MAX_BLOCKS)), Vec::new());
     let (mut chain, mut bytes) = (0, 0);
@@ -148,13 +158,16 @@ fn read_blocks(request: &Request) -> Option<(Vec<PromptBlock>, Vec<usize>)> {
             if messages.is_compacted(block) {
                 continue;
             }
-            if hidden.next_if_eq(&block.id()).is_none() {
+            // A system message's blocks are not among them.
+            let known = known.next_if(|known| known.node.id() == block.id());
+            if !known.is_some_and(|known| messages.is_hidden(known)) {
                 if blocks.len() == MAX_BLOCKS {
                     return None;
                 }
                 let (own, own_bytes) = of_block(block);
                 (chain, bytes) = (digest((chain, own, by_assistant)), bytes + own_bytes);
-                blocks.push(PromptBlock { digest: own, chain, bytes, message, item, by_assistant });
+                let kind = known.map_or(BlockKind::Other, |known| known.kind);
+                blocks.push(PromptBlock { digest: own, chain, bytes, message, item, by_assistant, kind });
             }
             markers.extend(is_marked.then_some(blocks.len()));
         }
