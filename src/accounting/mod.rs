@@ -49,7 +49,7 @@ pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Uninspected, Unme
 pub use membership::{Arm, FallbackCause, Joining, LeaveCause, Place, Skipped, Trial, TrialActivity};
 pub use name_limit::{NameLimit, PAIRS_PER_NAME};
 pub use price_hint::price_hint;
-pub use prices::{ModelPrices, Prices, Rates, Tariff};
+pub use prices::{ModelPrices, Prices, Rates, Tariff, USUAL_RATES};
 pub use record::{Attribution, ExchangeId, ExchangeRecord, RuleFinding, TraceContext};
 pub use request::{RequestSummary, ToolResult};
 pub use response::{ContainerUse, Observation, Pricing, ResponseFigures};

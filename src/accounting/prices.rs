@@ -58,6 +58,10 @@ struct PriceRow {
 /// Dollars per token.
 pub type Rates = ByClass<f64>;
 
+/// The usual ratios of a model's prices.
+pub const USUAL_RATES: Rates =
+    ByClass { input: 1.0, cache_read: 0.1, cache_write_5m: 1.25, cache_write_1h: 2.0, output: 5.0 };
+
 impl Rates {
     pub fn cost(&self, tokens: &Tokens) -> f64 {
         self.zip_with(tokens, |rate, &count| rate * count as f64).values().sum()

@@ -46,7 +46,7 @@ fn lines(plan: &AppPlan) -> Vec<String> {
     };
     let (period, basis) = match plan.days {
         Some(days) => (" a month", format!("going by {days:.1} days")),
-        None => ("", "in less than a day, so nothing is scaled up".to_owned()),
+        None => ("", "in less than a day".to_owned()),
     };
     let gain = |gain: Interval| format!("{}{period} ({})", text(gain.central), span(gain, text));
     let mut lines = vec![format!("{}: billed {}{period}, {basis}", plan.app, text(bill))];
@@ -64,7 +64,9 @@ fn lines(plan: &AppPlan) -> Vec<String> {
         )
     }));
 
+    let is_step = plan.steps.iter().any(|step| step.lever.changes_caller());
     let verdict = match (plan.verdict, plan.to) {
+        (Decision::Stay, _) if is_step => "not yet",
         (Decision::TooLittleData, _) | (_, None) => "too little data",
         (Decision::Move, Some(Arm::Programmatic)) => "switch to it",
         (Decision::Move, Some(Arm::Direct)) => "go back to direct calls",
@@ -73,11 +75,9 @@ fn lines(plan: &AppPlan) -> Vec<String> {
     };
     lines.push(format!("PTC: {verdict}. {}", plan.reason));
     let weighed = plan.to.zip(plan.estimated_monthly_gain_usd.or(plan.estimated_monthly_gain_tokens));
-    if let Some((to, weighed)) =
-        weighed.filter(|_| plan.steps.iter().all(|step| !step.lever.changes_caller()))
-    {
+    if let Some((to, weighed)) = weighed.filter(|_| !is_step) {
         lines.push(format!(
-            "Estimated gain with {} calls to {}: {}",
+            "   Estimated gain with {} calls to {}: {}",
             to.as_str(),
             plan.tools.join(", "),
             gain(weighed)
@@ -86,10 +86,10 @@ fn lines(plan: &AppPlan) -> Vec<String> {
     lines.extend(plan.blockers.iter().map(|blocker| {
         let all = counted(plan.conversations, "conversation");
         format!(
-            "Blocker {}, in {} of {all}: {} {}",
+            "   Blocker {}, in {} of {all}: {} {}",
             blocker.rule, blocker.conversations, blocker.problem, blocker.remedy
         )
     }));
-    lines.extend(plan.slow_tools.iter().map(|slow| format!("{} {}", slow.problem, slow.remedy)));
+    lines.extend(plan.slow_tools.iter().map(|slow| format!("   {} {}", slow.problem, slow.remedy)));
     lines
 }

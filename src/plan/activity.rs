@@ -1,31 +1,39 @@
 //! How many days an app's traffic stands for.
 
-const DAY_MICROS: f64 = 86_400e6;
-/// A job that runs each night may start earlier on the second.
-const LEAST_SPAN_DAYS: f64 = 20.0 / 24.0;
+use std::collections::VecDeque;
 
-/// Times are in microseconds, and come in their order.
+/// In microseconds, as all times here.
+const DAY: i64 = 86_400_000_000;
+/// A job that runs each night may start earlier on the second.
+const LEAST_SPAN: i64 = DAY / 24 * 20;
+const LEAST_GAP: i64 = DAY / 24 / 60;
+
 #[derive(Default)]
 pub struct Activity {
     first_and_last: Option<(i64, i64)>,
-    /// In days.
-    squared_gaps: f64,
+    /// The gaps that ended within a day of the last request, each with its end, unless a later one is longer.
+    gaps: VecDeque<(i64, i64)>,
 }
 
 impl Activity {
+    /// Times must come in their order.
     pub fn add(&mut self, time: i64) {
         let (first, last) = self.first_and_last.unwrap_or((time, time));
-        self.squared_gaps += ((time - last) as f64 / DAY_MICROS).powi(2);
         self.first_and_last = Some((first, time));
+        while self.gaps.pop_front_if(|(_, end)| time - *end > DAY).is_some() {}
+        if time - last >= LEAST_GAP {
+            while self.gaps.pop_back_if(|(gap, _)| *gap <= time - last).is_some() {}
+            self.gaps.push_back((time - last, time));
+        }
     }
 
-    /// From its first request to when the next is due, or to `end` if it has been silent for longer. `None` for less
+    /// From its first request to when its next run is due, or to `end` if it has been silent for longer. `None` for less
     /// than a day.
     pub fn days(&self, end: i64) -> Option<f64> {
         let (first, last) = self.first_and_last?;
-        let [span, to_end] = [last, end].map(|time| (time - first) as f64 / DAY_MICROS);
-        // The gap that a moment chosen at random falls in: a day for a nightly job, next to none for steady traffic.
-        let usual_gap = self.squared_gaps / span;
-        Some((span + usual_gap).max(to_end)).filter(|&days| span >= LEAST_SPAN_DAYS && days >= 1.0)
+        // That before its last run: most of a day for a nightly job, and next to nothing for steady traffic.
+        let gap = self.gaps.front().map_or(0, |&(gap, _)| gap);
+        let length = (last + gap).max(end) - first;
+        (last - first >= LEAST_SPAN && length >= DAY).then(|| length as f64 / DAY as f64)
     }
 }

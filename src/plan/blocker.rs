@@ -79,7 +79,7 @@ impl BlockerKind {
             Self::Slow => (
                 "result-late",
                 format!(
-                    "{subject} is slow: it takes near the deadline of a call from code, about four minutes."
+                    "{subject} is slow: it comes near or past the deadline of a call from code, about four minutes."
                 ),
                 "Make it faster, or split its work.",
             ),
@@ -117,7 +117,7 @@ pub struct SlowTool {
 
 impl SlowTool {
     pub(super) fn new(name: &Name, tool: &ToolTraffic) -> Option<Self> {
-        let (late, results) = (tool.results_near_deadline, tool.programmatic_results);
+        let (late, results) = (tool.results_near_deadline, tool.awaited_results);
         (results >= ENOUGH_SAMPLES && late as f64 >= SLOW_SHARE * results as f64).then(|| Self {
             tool: name.clone(),
             results,

@@ -21,7 +21,19 @@ impl Caching {
     pub const TAIL: Self = Self(4);
     /// Every marker asks for an hour.
     pub const HOUR: Self = Self(8);
+    pub const MARKERS: Self = Self(Self::HEAD.0 | Self::TAIL.0);
     const COUNT: usize = 16;
+
+    /// Every set of some of these changes, the smallest first.
+    pub fn subsets(self) -> Vec<Self> {
+        let mut subsets: Vec<_> = (0..Self::COUNT).map(Self).filter(|&subset| self.has(subset)).collect();
+        subsets.sort_by_key(|subset| subset.0.count_ones());
+        subsets
+    }
+
+    pub fn without(self, changes: Self) -> Self {
+        Self(self.0 & !changes.0)
+    }
 
     pub fn has(self, changes: Self) -> bool {
         self.0 & changes.0 == changes.0
@@ -46,6 +58,11 @@ pub struct ByCaching {
 impl ByCaching {
     pub fn at(&self, caching: Caching) -> Amount {
         Amount { tokens: self.tokens, usd: self.usd[caching.0] }
+    }
+
+    /// With a factor for the tokens, and one for the dollars.
+    pub fn times(&self, factors: Amount) -> Self {
+        Self { tokens: self.tokens * factors.tokens, usd: self.usd.map(|usd| usd * factors.usd) }
     }
 }
 

@@ -11,11 +11,9 @@ use super::{
     step::{Candidate, Grounds, Setup},
     tool_move::{Move, PRINTED},
     traffic::ToolTraffic,
+    trial::{Trial, TrialOutcome, other},
 };
-use crate::{
-    accounting::{Amount, Arm},
-    wire::Name,
-};
+use crate::{accounting::Arm, wire::Name};
 
 /// A tool is left out if it has a blocker in this share of its conversations. Those would fail midway.
 const TOOL_BLOCKED: f64 = 0.01;
@@ -30,37 +28,36 @@ pub enum Decision {
     TooLittleData,
 }
 
-/// What a trial has shown.
-pub struct TrialOutcome {
-    pub name: Name,
-    pub to: Arm,
-    pub tools: Vec<Name>,
-    pub finished_conversations: u64,
-    /// The arm that it has shown to be the cheaper.
-    pub cheaper: Option<Arm>,
-    /// What a conversation costs less with PTC: low, central, high. With `cheaper` only.
-    pub saving: [Amount; 3],
-    /// Why its changed arm is not to be adopted, whatever that costs, as a clause.
-    pub trouble: Option<String>,
-}
-
-pub struct Calling {
+pub struct Calling<'a> {
     pub verdict: Decision,
     pub reason: String,
     pub weighed: Option<Move>,
     pub is_worth_a_trial: bool,
     /// It would be a move, but for its blockers.
     is_blocked: bool,
+    /// The trial that has measured the move.
+    trial: Option<&'a TrialOutcome>,
 }
 
-impl Calling {
-    pub fn weigh(traffic: &AppTraffic, caching: Caching) -> Self {
-        let mut calling = Self::estimate(traffic, caching);
-        if let Some(trial) = &traffic.trial {
+impl<'a> Calling<'a> {
+    pub fn weigh(traffic: &'a AppTraffic, caching: Caching) -> Self {
+        let mut calling = Self::estimate(traffic, caching, &[]);
+        let own = calling.weighed.as_ref().map(|own| &own.tools[..]);
+        if let Some(trial) = traffic.trials.iter().find(|trial| own.is_none_or(|tools| trial.is_about(tools)))
+        {
             calling = calling.corrected_by(trial, traffic);
         }
-        let is_measured = calling.weighed.as_ref().is_some_and(|weighed| weighed.measured.is_some());
-        if let Some(trial) = traffic.changed_by.as_ref().filter(|_| !is_measured) {
+        if calling.verdict != Decision::Move && !traffic.trials.is_empty() {
+            // A trial says nothing of the tools that it left alone.
+            let tried: Vec<_> = traffic.trials.iter().flat_map(|trial| &trial.outcome.tools).collect();
+            let untried = Self::estimate(traffic, caching, &tried);
+            if untried.verdict == Decision::Move
+                && untried.weighed.as_ref().is_some_and(|it| it.to == Arm::Programmatic)
+            {
+                calling = untried;
+            }
+        }
+        if let Some(trial) = traffic.changed_by.as_ref().filter(|_| calling.trial.is_none()) {
             calling.reason +=
                 &format!(" The figures leave out the conversations that the trial {trial} changed.");
         }
@@ -69,10 +66,11 @@ impl Calling {
     }
 
     fn new(verdict: Decision, reason: &str, weighed: Option<Move>, is_worth_a_trial: bool) -> Self {
-        Self { verdict, reason: reason.to_owned(), weighed, is_worth_a_trial, is_blocked: false }
+        Self { verdict, reason: reason.to_owned(), weighed, is_worth_a_trial, is_blocked: false, trial: None }
     }
 
-    fn estimate(traffic: &AppTraffic, caching: Caching) -> Self {
+    /// The tools in `kept` stay direct.
+    fn estimate(traffic: &AppTraffic, caching: Caching, kept: &[&Name]) -> Self {
         let gain = |weighed: &Move, end: usize| traffic.value(weighed.gain(traffic, caching)[end]);
         let is_sure = |weighed: &Move| gain(weighed, 0) > 0.0;
         let has_enough = |tool: &ToolTraffic| tool.direct_results >= ENOUGH_SAMPLES;
@@ -82,7 +80,9 @@ impl Calling {
         };
 
         let kept_out = traffic.share_kept_out();
-        let clear = Move::to_code(traffic, |name, tool| pays(tool) && !traffic.is_blocked(name, tool));
+        let clear = Move::to_code(traffic, |name, tool| {
+            pays(tool) && !kept.contains(&name) && !traffic.is_blocked(name, tool)
+        });
         if let Some(clear) = clear.filter(|clear| is_sure(clear) && kept_out <= APP_BLOCKED) {
             let reason = "It gains from PTC even if the model needs half of each result.";
             return Self::new(Decision::Move, reason, Some(Move { share: 1.0 - kept_out, ..clear }), true);
@@ -113,13 +113,12 @@ impl Calling {
     }
 
     /// A measurement outranks an estimate, and so does trouble in a trial.
-    fn corrected_by(self, trial: &TrialOutcome, traffic: &AppTraffic) -> Self {
-        let own = self.weighed.as_ref();
-        if own.is_some_and(|own| !own.tools.iter().any(|tool| trial.tools.contains(tool))) {
-            return self;
-        }
-        let (name, to) = (&trial.name, own.map_or(trial.to, |own| own.to));
-        if let Some(trouble) = trial.trouble.as_ref().filter(|_| to == trial.to) {
+    fn corrected_by(self, trial: &'a Trial, traffic: &AppTraffic) -> Self {
+        let TrialOutcome { name, cheaper, trouble, tools, .. } = &trial.outcome;
+        // Where all traffic has that caller already, as at a share of 1, the move to weigh is the way back.
+        let to = self.weighed.as_ref().map_or(trial.outcome.to, |own| own.to);
+        let to = if trial.has_traffic_in(other(to)) || !trial.has_traffic_in(to) { to } else { other(to) };
+        if let Some(trouble) = trouble.as_ref().filter(|_| to == trial.outcome.to) {
             return Self::new(
                 Decision::Stay,
                 &format!("In the trial {name}, {trouble}."),
@@ -127,29 +126,27 @@ impl Calling {
                 false,
             );
         }
-        let Some(cheaper) = trial.cheaper else { return self };
-        let with_results = trial.tools.iter().filter_map(|tool| Some(traffic.tools.get(tool)?.conversations));
-        let conversations = with_results.fold(traffic.compared_conversations, u64::max) as f64;
-        let [low, central, high] = trial.saving.map(|saving| saving * conversations);
-        let measured = match to {
-            Arm::Programmatic => [low, central, high],
-            Arm::Direct => [high, central, low].map(|saving| saving * -1.0),
-        };
+        let Some(cheaper) = *cheaper else { return self };
         let what = if cheaper == Arm::Programmatic { "saves" } else { "costs more" };
-        Self::new(
-            if cheaper == to && conversations > 0.0 { Decision::Move } else { Decision::Stay },
-            &format!("The trial {name} has measured that PTC {what}."),
-            Some(Move { measured: Some(measured), ..Move::new(to, trial.tools.clone()) }),
-            false,
-        )
+        let share = if to == Arm::Programmatic { 1.0 - traffic.share_kept_out() } else { 1.0 };
+        let weighed = Move { measured: Some(trial.gain(to)), share, ..Move::new(to, tools.clone()) };
+        let verdict = if cheaper == to { Decision::Move } else { Decision::Stay };
+        let reason = format!("The trial {name} has measured that PTC {what}.");
+        Self { trial: Some(&trial.outcome), ..Self::new(verdict, &reason, Some(weighed), false) }
+    }
+
+    /// For a move that did not become a step.
+    pub fn too_small(self) -> Self {
+        let reason = format!("{} But that is under 1% of its bill.", self.reason);
+        Self::new(Decision::Stay, &reason, self.weighed, false)
     }
 
     pub fn candidate(&self, app: &str, traffic: &AppTraffic, setup: &Setup) -> Option<Candidate> {
         let weighed = self.weighed.as_ref().filter(|_| self.verdict == Decision::Move || self.is_blocked)?;
         let tools = || weighed.tools.iter().filter_map(|name| traffic.tools.get(name));
         let (lever, names) = (weighed.lever(), weighed.tools.join(", "));
-        let (samples, evidence) = match &traffic.trial {
-            Some(trial) if weighed.measured.is_some() => {
+        let (samples, evidence) = match self.trial {
+            Some(trial) => {
                 let finished = trial.finished_conversations;
                 (finished, format!("{} It had {finished} finished conversations.", self.reason))
             }
@@ -164,7 +161,7 @@ impl Calling {
                 let (responses, results) =
                     (traffic.estimated_responses, tools().map(|tool| tool.programmatic_results).sum::<u64>());
                 let evidence = format!(
-                    "In {responses} responses, PTC's prompt and scripts cost more than {results} results to code saved."
+                    "In {responses} responses, PTC's prompt and scripts cost more than they saved on {results} results."
                 );
                 (if results > 0 { results } else { responses }, evidence)
             }
@@ -186,10 +183,10 @@ impl Calling {
             change += &format!(" First fix {}.", obstacles.join(", "));
         } else if self.is_worth_a_trial {
             change += " A trial measures that with no change to your code.";
-        } else if weighed.measured.is_some()
-            && traffic.trial.as_ref().is_some_and(|trial| trial.to == weighed.to)
-        {
-            change += &format!(" With share = 1 in [{}.trial], the gateway does that.", settings_table(app));
+        } else if let Some(trial) = self.trial {
+            let (share, table) = (u8::from(trial.to == weighed.to), settings_table(app));
+            change +=
+                &format!(" While that trial is in the settings, set share = {share} in [{table}.trial].");
         }
         Some(Candidate {
             lever,

@@ -11,6 +11,8 @@ use crate::{accounting::Amount, wire::Name};
 const SIZE_FACTOR: [f64; 3] = [0.75, 1.0, 1.15];
 /// What the tool search tool is taken to add to a prompt.
 const SEARCH_TOKENS: [f64; 3] = [500.0, 250.0, 0.0];
+/// The share of results that are their tool's only one is about the chance that the next call is to a new tool.
+const MOST_NEW_CALLS: f64 = 0.05;
 const MAX_NAMED: usize = 12;
 
 fn called(traffic: &AppTraffic) -> impl Iterator<Item = (&Name, u64)> {
@@ -36,7 +38,10 @@ pub fn gain(traffic: &AppTraffic, caching: Caching) -> [Amount; 3] {
 
 pub fn candidate(traffic: &AppTraffic, setup: &Setup) -> Option<Candidate> {
     let responses: u64 = traffic.toolsets.values().map(|toolset| toolset.responses).sum();
-    let most = traffic.toolsets.keys().last().filter(|_| responses >= ENOUGH_SAMPLES)?;
+    let results = || traffic.tools.values().map(|tool| tool.direct_results + tool.awaited_results);
+    let is_settled = results().filter(|&count| count == 1).count() as f64
+        <= MOST_NEW_CALLS * results().sum::<u64>() as f64;
+    let most = traffic.toolsets.keys().last().filter(|_| responses >= ENOUGH_SAMPLES && is_settled)?;
     let tools: Vec<_> = called(traffic).map(|(name, _)| name.clone()).collect();
     let kept = match tools.len() {
         0 => String::new(),

@@ -15,15 +15,17 @@ mod step;
 mod survey;
 mod tool_move;
 mod traffic;
+mod trial;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     advice::{Advice, advise},
     blocker::{Blocker, SlowTool},
-    calling::{Decision, TrialOutcome},
+    calling::Decision,
     step::{Lever, Step},
     survey::{Survey, SurveyedRecord},
+    trial::TrialOutcome,
 };
 use self::{caching::Caching, ranking::Ranking, traffic::AppTraffic};
 use crate::{

@@ -2,7 +2,7 @@
 
 use super::{
     AppTraffic, cache_steps,
-    calling::Calling,
+    calling::{Calling, Decision},
     deferral,
     step::{Candidate, Setup},
 };
@@ -11,15 +11,15 @@ use crate::accounting::Amount;
 /// A step must save this share of the bill.
 const LEAST_GAIN: f64 = 0.01;
 
-pub struct Ranking {
+pub struct Ranking<'a> {
     pub steps: Vec<Candidate>,
     /// These two are as of the step that changes the caller, or else after all steps.
-    pub calling: Calling,
+    pub calling: Calling<'a>,
     pub calling_gain: Option<[Amount; 3]>,
 }
 
-impl Ranking {
-    pub fn new(app: &str, traffic: &AppTraffic) -> Self {
+impl<'a> Ranking<'a> {
+    pub fn new(app: &str, traffic: &'a AppTraffic) -> Self {
         let (mut setup, mut steps) = (Setup::default(), Vec::<Candidate>::new());
         let least = LEAST_GAIN * traffic.value(setup.bill(traffic));
         let mut before_move = setup.clone();
@@ -43,6 +43,8 @@ impl Ranking {
                 .reduce(|best, next| if rank(&next) > rank(&best) { next } else { best });
             let Some(best) = best else {
                 let gain = calling.weighed.as_ref().map(|weighed| weighed.gain(traffic, before_move.caching));
+                let is_too_small = calling.verdict == Decision::Move && setup.moved.is_none();
+                let calling = if is_too_small { calling.too_small() } else { calling };
                 return Self {
                     steps,
                     calling_gain: gain.map(|gain| before_move.capped(traffic, gain)),

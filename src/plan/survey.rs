@@ -8,6 +8,7 @@ use super::{
     AppPlan, AppTraffic, TrialOutcome,
     blocker::{BlockerKind, blockers},
     caching::{Input, Inputs},
+    trial::Trial,
 };
 use crate::{
     accounting::{Amount, OfferedTools, Rates, RecordDetail, Sums, Wait},
@@ -22,7 +23,7 @@ pub struct Survey {
     prompt_tokens: f64,
     call_timeout: Duration,
     apps: BTreeMap<Name, AppTraffic>,
-    trials: BTreeMap<Name, TrialOutcome>,
+    trials: BTreeMap<Name, Vec<TrialOutcome>>,
     /// How many more apps, tools and blockers may be kept apart.
     room: usize,
     last_time: i64,
@@ -56,11 +57,11 @@ fn entry<'m, K: Ord, V: Default>(map: &'m mut BTreeMap<K, V>, key: K, room: &mut
 }
 
 impl Survey {
-    /// `trials` has each app's latest.
+    /// `trials` has each app's, the latest first.
     pub fn new(
         prompt_tokens: u64,
         call_timeout: Duration,
-        trials: BTreeMap<Name, TrialOutcome>,
+        trials: BTreeMap<Name, Vec<TrialOutcome>>,
         room: usize,
     ) -> Self {
         let (apps, last_time, hasher, counted, called_at) = Default::default();
@@ -83,14 +84,13 @@ impl Survey {
     }
 
     /// The most to gain first.
-    pub fn plans(mut self) -> Vec<AppPlan> {
+    pub fn plans(self) -> Vec<AppPlan> {
         let plan = |(app, mut traffic): (Name, AppTraffic)| {
             if traffic.conversations > 0 && !traffic.has_first_request {
                 traffic
                     .blockers
                     .insert((BlockerKind::NoFirstRequest, Name::default()), traffic.conversations);
             }
-            traffic.trial = self.trials.remove(&app);
             AppPlan::new(app, &traffic, self.last_time)
         };
         let mut plans: Vec<_> = self.apps.into_iter().map(plan).collect();
@@ -109,7 +109,10 @@ impl Survey {
         let inputs = Inputs::new(billed, detail.reuse.as_deref(), record.rates, record.cache_minimum);
         let besides_input = sums.billed_usd - inputs.as_is().cost();
         app.activity.add(record.time);
-        app.billed += inputs.price(sums.billed_tokens(), |input| besides_input + input.cost());
+        let bill = inputs.price(sums.billed_tokens(), |input| besides_input + input.cost());
+        app.billed += bill;
+        app.trials.extend(self.trials.remove(&detail.app).into_iter().flatten().map(Trial::new));
+        app.trials.iter_mut().for_each(|trial| trial.add(detail, bill));
         app.unpriced_tokens += sums.unpriced_tokens;
 
         if let Some(reuse) = &detail.reuse {
@@ -124,10 +127,13 @@ impl Survey {
                 toolset.one_token += inputs.price(1.0, |input| input.first_rate());
             }
         }
-        for tool in detail.tools.iter().filter(|tool| tool.definition_bytes > 0) {
-            entry(&mut app.tools, tool.name.clone(), room)
-                .into_iter()
-                .for_each(|it| it.definition_bytes = tool.definition_bytes);
+        for tool in &detail.tools {
+            let Some(traffic) = entry(&mut app.tools, tool.name.clone(), room) else { continue };
+            traffic.definition_bytes = traffic.definition_bytes.max(tool.definition_bytes);
+            traffic.awaited_results += tool.programmatic.results;
+            if detail.wait.is_some_and(Wait::is_near_deadline) {
+                traffic.results_near_deadline += tool.programmatic.results;
+            }
         }
 
         if detail.changed {
@@ -150,11 +156,7 @@ impl Survey {
         let mut is_new = |kind: Option<BlockerKind>, name: &str| {
             u64::from(counted.insert(hasher.hash_one((conversation, kind, name))))
         };
-        let is_new_conversation = is_new(None, "");
-        app.conversations += is_new_conversation;
-        if self.trials.get(&detail.app).is_some_and(|trial| trial.name == detail.trial) {
-            app.compared_conversations += is_new_conversation;
-        }
+        app.conversations += is_new(None, "");
         app.has_first_request |= !detail.follows_up
             && detail.tools.iter().all(|tool| tool.direct.results + tool.programmatic.results == 0);
 
@@ -205,14 +207,11 @@ impl Survey {
         });
 
         for tool in &detail.tools {
-            let Some(traffic) = entry(&mut app.tools, tool.name.clone(), &mut self.room) else { continue };
+            let Some(traffic) = app.tools.get_mut(&tool.name) else { continue };
             let (direct, from_code) = (tool.direct, tool.programmatic);
             traffic.direct_results += direct.results;
             traffic.direct_result_bytes += direct.result_bytes;
             traffic.programmatic_results += from_code.results;
-            if detail.wait.is_some_and(Wait::is_near_deadline) {
-                traffic.results_near_deadline += from_code.results;
-            }
             let tokens = tool.direct_input.tokens * results / estimated.max(1.0);
             traffic.direct_input += inputs.price(tokens, |input| cost_in_messages(tokens, input));
             if direct.calls > 0 {
@@ -220,8 +219,6 @@ impl Survey {
             }
             if direct.results > 0 {
                 traffic.skippable += skippable.take().unwrap_or_default();
-            }
-            if direct.results + from_code.results > 0 {
                 traffic.conversations +=
                     u64::from(self.counted.insert(self.hasher.hash_one((conversation, &tool.name))));
             }

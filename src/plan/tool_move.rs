@@ -1,7 +1,10 @@
 //! Some of an app's tools given another caller, and what that gains.
 
 use super::{
-    AppTraffic, ENOUGH_SAMPLES, Lever, caching::Caching, quoted, settings_table, traffic::ToolTraffic,
+    AppTraffic, ENOUGH_SAMPLES, Lever,
+    caching::{ByCaching, Caching},
+    quoted, settings_table,
+    traffic::ToolTraffic,
 };
 use crate::{
     accounting::{Amount, Arm},
@@ -17,8 +20,8 @@ pub struct Move {
     pub tools: Vec<Name>,
     /// Of the conversations, the share that could make it.
     pub share: f64,
-    /// The gain that a trial has measured, for the traffic as it was.
-    pub measured: Option<[Amount; 3]>,
+    /// The gain that a trial has measured.
+    pub measured: Option<[ByCaching; 3]>,
 }
 
 impl Move {
@@ -50,15 +53,13 @@ impl Move {
     }
 
     pub fn gain(&self, traffic: &AppTraffic, caching: Caching) -> [Amount; 3] {
-        let saving = traffic.saving;
-        let as_it_was = match self.to {
-            Arm::Programmatic => self.measured,
-            Arm::Direct => {
-                self.measured.or(Some([saving.high, saving.central, saving.low].map(|it| it * -1.0)))
-            }
-        };
-        if let Some(gain) = as_it_was {
-            return gain.map(|gain| traffic.scaled(gain, caching));
+        if let Some(measured) = &self.measured {
+            return measured.map(|gain| gain.at(caching) * self.share);
+        }
+        if self.to == Arm::Direct {
+            let saving = traffic.saving;
+            return [saving.high, saving.central, saving.low]
+                .map(|saving| traffic.scaled(saving * -1.0, caching));
         }
         let mut gain = [traffic.prompts.at(caching) * -1.0; 3];
         for tool in self.tools.iter().filter_map(|name| traffic.tools.get(name)) {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{
-    TrialOutcome,
     activity::Activity,
     blocker::BlockerKind,
     caching::{ByCaching, Caching},
+    trial::Trial,
 };
 use crate::{
     accounting::{Amount, AmountRange, PromptReuse},
@@ -26,14 +26,12 @@ pub struct AppTraffic {
     /// By the number of their tools: the responses to requests that had many.
     pub toolsets: BTreeMap<u64, Toolset>,
     pub tools: BTreeMap<Name, ToolTraffic>,
-    /// Its latest.
-    pub trial: Option<TrialOutcome>,
+    /// Those that have shown something, the latest first.
+    pub trials: Vec<Trial>,
     /// A trial that has changed some of its conversations. The fields below, and a tool's results, leave those out.
     pub changed_by: Option<Name>,
     /// Those that offered tools.
     pub conversations: u64,
-    /// Those of them in the other arm of `trial`.
-    pub compared_conversations: u64,
     /// One of them began with a request that had no history.
     pub has_first_request: bool,
     /// What PTC's prompt would add to the responses that do not pay for it yet.
@@ -85,11 +83,13 @@ pub struct Toolset {
 pub struct ToolTraffic {
     /// 0 unless it was used beside many others.
     pub definition_bytes: u64,
-    /// Those with results of it.
+    /// Those with direct results of it.
     pub conversations: u64,
     pub direct_results: u64,
     pub direct_result_bytes: u64,
     pub programmatic_results: u64,
+    /// Results to code, also in a trial's changed arm, and those of them that came near their deadline.
+    pub awaited_results: u64,
     pub results_near_deadline: u64,
     /// The input that its direct results made up.
     pub direct_input: ByCaching,

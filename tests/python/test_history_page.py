@@ -190,7 +190,7 @@ def test_a_slow_history_says_that_it_is_loading_and_is_asked_once(page, gateway,
     page.goto(f"{gateway.admin}/?since=7d")
     expect(page.locator("#mode")).to_have_text("enforce")
     for _ in range(8):
-        with page.expect_response(f"{gateway.admin}/status.json"):
+        with page.expect_response(f"{gateway.admin}/status.json?advice=none"):
             page.clock.run_for(2000)
     expect(page.locator("#loading")).to_be_visible()
     expect(page.locator("#figures, #empty, #offline").filter(visible=True)).to_have_count(0)

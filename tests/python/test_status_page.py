@@ -56,7 +56,9 @@ def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, cl
     expect(page.locator("#tools tr", has_text="query in reports")).to_contain_text(
         f"{len(ROWS.encode()) / 1000:.3g} kB"
     )
-    expect(page.locator("#plan .item").first).to_have_text(re.compile("^chat.*Go back to direct calls: .*20 results"))
+    expect(page.locator("#plan .item").first).to_have_text(
+        re.compile("^chat.*Go back to direct calls: .*20 results")
+    )
     misses = gateway.total("ptc_estimated_cache_miss_usd_total")
     expect(page.locator("#misses")).to_contain_text(f"Estimated cost over hits: ${misses:.2f}")
     expect(page.locator("#findings .item")).to_have_text(re.compile("^forced-tool.*1 refusedSet tool_choice"))

@@ -73,7 +73,10 @@ def test_the_page_shows_the_plan_and_the_result(client, gateway, page):
         assert row.locator("td").all_inner_texts()[:3] == [arm, str(int(joined[arm])), "0"]
 
     expect(page.locator("#plan .item")).to_have_count(3)
-    in_trial, moving, blocked = page.locator("#plan .item").all()
+    in_trial, moving, blocked = (
+        page.locator("#plan .item", has=page.locator(".subject", has_text=app))
+        for app in ["default", "other-app", "<img src=x>"]
+    )
     expect(in_trial).to_contain_text("The trial t has measured that PTC saves")
     expect(moving).to_contain_text("Switch to PTC")
     expect(moving.locator("pre")).to_contain_text("[apps.other-app.trial]")

@@ -7,13 +7,9 @@ use std::ops::Add;
 
 use super::{EstimateParams, compare, scenario::SCENARIOS};
 use crate::{
-    accounting::{ConversationTotals, Rates, Tariff},
+    accounting::{ConversationTotals, Tariff, USUAL_RATES},
     wire::{ByClass, CLASS_NAMES, ResponseSummary},
 };
-
-/// The usual ratios of the prices. They decide only which scenarios are the ends of the range.
-const USUAL_RATES: Rates =
-    ByClass { input: 1.0, cache_read: 0.1, cache_write_5m: 1.25, cache_write_1h: 2.0, output: 5.0 };
 
 /// Multiplied by one class's rate, each of these is that class's part of the dollars.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -57,6 +53,7 @@ pub(super) fn factors(
                 avoided[scenario].usd - overhead[scenario].usd
             })
         });
+        // The usual prices decide only which scenarios are the ends of the range.
         let usual = |scenario: &usize| {
             nets.zip_with(&USUAL_RATES, |nets, rate| nets[*scenario] * rate).values().sum::<f64>()
         };

@@ -40,10 +40,17 @@ function showUsage({ measured, prices_as_of: asOf }) {
 }
 
 function showMisses({ cache_misses: rows }) {
-  const [misses, unpriced, usd] = ["misses", "unpriced_misses", "estimated_usd"].map((key) => sum(rows.map((row) => row[key])));
+  const [misses, unpriced, usd] = ["misses", "unpriced_misses", "estimated_usd"].map((key) =>
+    sum(rows.map((row) => row[key])),
+  );
   byId("misses").hidden = misses === 0;
   const responses = counted(misses, "response");
-  fill("misses", `${responses} missed the cache. Estimated cost over hits: `, ...cost(usd, unpriced < misses, unpriced > 0), ".");
+  fill(
+    "misses",
+    `${responses} missed the cache. Estimated cost over hits: `,
+    ...cost(usd, unpriced < misses, unpriced > 0),
+    ".",
+  );
 }
 
 function showUnreported({ estimated: { unreported_output: output, unreported_unpriced_tokens: unpriced } }) {

@@ -31,16 +31,22 @@ function appItem(plan) {
     ),
   );
   const changesCaller = plan.steps.some(({ lever }) => lever === plan.to);
-  const weighed = plan.to !== null && !changesCaller ? [` With ${plan.to} calls: `, ...gain(plan, unit)] : [];
+  const weighed = plan.to === null ? [] : [` With ${plan.to} calls: `, ...gain(plan, unit)];
   const warning = (label, { problem, remedy }, more = "") =>
     element("p", "", pill("warn", label), " ", name(problem), quiet(` ${remedy}${more}`));
   const all = counted(plan.conversations, "conversation");
   return item(
     [name(plan.app, "subject")],
-    [quiet(`${unit.text(bill)}${unit === IN_DOLLARS && plan.monthly_unpriced_tokens > 0 ? " + no price" : ""} ${period}`)],
+    [
+      quiet(
+        `${unit.text(bill)}${unit === IN_DOLLARS && plan.monthly_unpriced_tokens > 0 ? " + no price" : ""} ${period}`,
+      ),
+    ],
     steps.length > 0 ? element("ol", "steps", ...steps) : element("p", "", "No step would clearly lower it."),
-    element("p", "quiet", name(`PTC: ${plan.reason}`), ...weighed),
-    ...plan.blockers.map((blocker) => warning(blocker.rule, blocker, ` In ${count(blocker.conversations)} of ${all}.`)),
+    ...(changesCaller ? [] : [element("p", "quiet", name(`PTC: ${plan.reason}`), ...weighed)]),
+    ...plan.blockers.map((blocker) =>
+      warning(blocker.rule, blocker, ` In ${count(blocker.conversations)} of ${all}.`),
+    ),
     ...plan.slow_tools.map((slow) => warning("Near the deadline", slow)),
     ...(plan.settings === null ? [] : [element("pre", "", plan.settings)]),
   );

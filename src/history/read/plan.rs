@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Period, Reader, records};
 use crate::{
-    accounting::{Rates, RecordDetail, RouteKind},
+    accounting::{Rates, RecordDetail, RouteKind, USUAL_RATES},
     config::Settings,
     history::{
         database::{Access, Value},
@@ -51,8 +51,7 @@ impl Reader {
         range.start = range.start.max(horizon);
 
         // A measurement holds until a period leaves it out on purpose.
-        let trials =
-            self.database.transaction(Access::Read, |db| trials::latest_outcomes(db, period.micros()))?;
+        let trials = self.database.transaction(Access::Read, |db| trials::outcomes(db, period.micros()))?;
         let (prompt_tokens, call_timeout) =
             (settings.savings.prompt_tokens.into(), settings.containers.call_timeout);
         let (mut survey, mut times) = (Survey::new(prompt_tokens, call_timeout, trials, self.max_rows), None);
@@ -76,15 +75,21 @@ impl Reader {
         );
         let (since, until) =
             times.map(|(first, last)| (time::timestamp(first), time::timestamp(last))).unzip();
-        Ok(Plan { since, until, apps: survey.plans(), notes })
+        let apps = survey.plans();
+        if !apps.is_empty() && apps.iter().all(|app| app.days.is_none()) {
+            notes.push("There is less than a day of traffic, so the figures are for that traffic alone, and not scaled to a month.".to_owned());
+        }
+        Ok(Plan { since, until, apps, notes })
     }
 }
 
-/// Those at which its own charge was billed. A price may have changed since, so they are scaled to that charge.
+/// Those at which its own charge was billed. A price may have changed or gone since, so they are scaled to that charge.
 fn rates(detail: &RecordDetail, prices: &LatePrices) -> Option<Rates> {
-    let (charge, prices) = (detail.own_charge()?, prices.of(&detail.model)?);
-    let rates = prices.tariff(charge.terms).at(charge.tokens.all_input() as f64);
-    let now = rates.cost(&charge.tokens) + prices.web_search * charge.web_searches as f64;
-    let factor = charge.usd.filter(|_| now > 0.0).map_or(1.0, |then| then / now);
-    Some(rates.map(|rate| rate * factor))
+    let (charge, prices) = (detail.own_charge()?, prices.of(&detail.model));
+    let known = prices.map(|prices| prices.tariff(charge.terms).at(charge.tokens.all_input() as f64));
+    let Some(billed) = charge.usd else { return known };
+    let searches = prices.map_or(0.0, |prices| prices.web_search) * charge.web_searches as f64;
+    let rates = known.unwrap_or(USUAL_RATES);
+    let now = rates.cost(&charge.tokens) + searches;
+    (now > 0.0).then(|| rates.map(|rate| rate * billed / now))
 }

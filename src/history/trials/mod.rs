@@ -24,7 +24,7 @@ pub use self::results::{ArmResult, TrialResult};
 pub(super) use self::{
     contribution::{Contribution, has_trouble},
     maintenance::TrialMaintenance,
-    outcomes::latest_outcomes,
+    outcomes::outcomes,
     results::overlapping,
 };
 use super::time;

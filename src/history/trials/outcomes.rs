@@ -1,8 +1,8 @@
-//! What each app's latest trial has shown, for its plan.
+//! What each app's trials have shown, for its plan.
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::{TrialResult, definitions};
+use super::{TrialResult, overlapping};
 use crate::{
     accounting::{Amount, Arm, Interval},
     history::{database::Connection, error::Result},
@@ -11,15 +11,16 @@ use crate::{
     wire::Name,
 };
 
-/// Of those that ran in some part of the period.
-pub fn latest_outcomes(
+/// Of those that ran in some part of the period and have shown something, the latest first.
+pub fn outcomes(
     connection: &mut dyn Connection,
     period: Range<i64>,
-) -> Result<BTreeMap<Name, TrialOutcome>> {
-    let mut outcomes = BTreeMap::new();
-    for stored in definitions::active(connection, period)? {
-        if !outcomes.contains_key(&stored.trial.app) {
-            outcomes.insert(stored.trial.app.clone(), outcome(TrialResult::read(connection, &stored)?));
+) -> Result<BTreeMap<Name, Vec<TrialOutcome>>> {
+    let mut outcomes = BTreeMap::<_, Vec<_>>::new();
+    for result in overlapping(connection, period)? {
+        let (app, outcome) = (result.app.clone(), outcome(result));
+        if outcome.cheaper.is_some() || outcome.trouble.is_some() {
+            outcomes.entry(app).or_default().push(outcome);
         }
     }
     Ok(outcomes)
@@ -38,6 +39,12 @@ fn outcome(result: TrialResult) -> TrialOutcome {
             _ => None,
         },
         saving: [0, 1, 2].map(|end| Amount { tokens: tokens[end], usd: usd[end] }),
+        costs: [&result.programmatic, &result.direct].map(|arm| {
+            arm.per_finished.map_or_else(Amount::default, |each| Amount {
+                tokens: each.tokens,
+                usd: each.billed_usd.unwrap_or(0.0),
+            })
+        }),
         trouble: result.trouble().map(|trouble| format!("{trouble}, so the guard stopped it")).or(fails_more),
         name: result.name,
         to: result.to,

@@ -72,6 +72,7 @@ async fn each_app_gets_a_verdict_and_the_settings_start_a_trial_whose_result_is_
         assert!(low <= central && central <= high && (low > 0.0) == is_gain, "{found}");
         assert!(high <= number(&found["monthly_billed_usd"]), "{found}");
     }
+    assert_eq!(column(&of_app(&plan, "loses")["steps"], "lever"), json!(["direct"]));
     let loss = number(&of_app(&plan, "small")["estimated_monthly_gain_usd"]["high"]);
     assert!(loss < -2.0 * number(&of_app(&plan, "small")["monthly_billed_usd"]), "a loss has no cap");
     for words in
@@ -79,7 +80,7 @@ async fn each_app_gets_a_verdict_and_the_settings_start_a_trial_whose_result_is_
     {
         assert_has(gateway.text("plan"), words);
     }
-    assert!(!gateway.text("plan").contains("month"));
+    assert!(!gateway.text("plan").contains("monthly") && !gateway.text("plan").contains("a month ("));
     assert_eq!(of_app(&plan, "rare")["verdict"], "too_little_data");
     assert_near(&of_app(&plan, large)["monthly_billed_usd"], billed);
 
@@ -168,7 +169,9 @@ async fn each_app_is_scaled_to_a_month_by_its_own_days() {
         every("today", 1, 0..12),
         every("gone", 1, 192..241),
     ];
-    write(&database, &[], apps.into_iter().flatten().chain(nights));
+    let launched = every("launched", 1, 0..120).chain(every("launched", 1, 719..720));
+    let office = every("office", 1, 0..5).chain(every("office", 1, 24..29));
+    write(&database, &[], apps.into_iter().flatten().chain(nights).chain(launched).chain(office));
     let plan = database.json("plan");
     for (app, usd) in [
         ("steady", 720.0),
@@ -176,6 +179,8 @@ async fn each_app_is_scaled_to_a_month_by_its_own_days() {
         ("nightly", 90.0),
         ("weekly", 30.0 / 7.0),
         ("today", 12.0),
+        ("launched", 121.0),
+        ("office", 150.0),
         ("gone", 147.0),
     ] {
         let found = of_app(&plan, app);
@@ -203,4 +208,7 @@ async fn a_late_price_gives_the_plan_of_a_known_one() {
         ["known", "later"].map(|app| column(&of_app(&plan, app)["steps"], "estimated_monthly_gain_usd"));
     assert_eq!(list(&known).len(), 2);
     super::reports::assert_alike(&later, &known, "steps");
+
+    // A reader whose settings lack the price goes by the recorded dollars.
+    assert_eq!(list(&of_app(&database.json("plan"), "known")["steps"]).len(), 2);
 }

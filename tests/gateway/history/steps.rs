@@ -13,7 +13,6 @@ const LEVERS: [&str; 5] = ["fix_cache", "cache", "cache_1h", "defer_tools", "pro
 fn after(lever: &str, agent: &Agent) -> Agent {
     let agent = agent.clone();
     match lever {
-        "fix_cache" if agent.flaw == Flaw::Pauses => agent,
         "fix_cache" => Agent { flaw: Flaw::None, ..agent },
         "cache" => Agent { markers: Markers::Both, ..agent },
         "cache_1h" => Agent { markers: Markers::Both, ttl: "1h", ..agent },
@@ -83,7 +82,7 @@ async fn shuffled_tools_are_sorted_first() {
 async fn pauses_get_a_longer_lifetime_first() {
     assert_plan(
         &WithClock::start(true, &[]),
-        Agent { flaw: Flaw::Pauses, system_words: 6000, ..usual() },
+        Agent { pauses: true, system_words: 6000, ..usual() },
         &["cache_1h", "programmatic"],
     )
     .await;
@@ -94,7 +93,7 @@ async fn an_app_without_markers_gets_them_first_and_the_setting_gives_the_low_en
     let rig = WithClock::start(false, &[("apps.by_gateway.cache", "5m")]);
     let agent = Agent { markers: Markers::None, ..usual() };
     let steps = assert_plan(&rig, agent.clone(), &["cache", "programmatic"]).await;
-    assert_has(steps[0]["change"].as_str().unwrap(), "With cache = \"5m\" in [apps.app]");
+    assert_has(steps[0]["change"].as_str().unwrap(), "with cache = \"5m\" in [apps.app]");
     let saving =
         rig.bill(&agent, "again", CONVERSATIONS).await - rig.bill(&agent, "by_gateway", CONVERSATIONS).await;
     assert_holds(&steps[0], saving);
@@ -112,6 +111,14 @@ async fn sixty_tools_are_cached_and_then_deferred() {
     };
     let steps = assert_plan(&WithClock::start(false, &[]), agent, &["cache", "defer_tools"]).await;
     assert_eq!(steps[1]["tools"], json!(["tool_0", "tool_1", "tool_2", "tool_3", "tool_4"]));
+}
+
+#[tokio::test]
+async fn no_tool_is_deferred_while_most_calls_are_to_new_ones() {
+    let rig = WithClock::start(false, &[]);
+    let agent = Agent { tools: 60, called_tools: 60, questions: 1, rounds: 1, system_words: 300, ..usual() };
+    rig.bill(&agent, "app", 12).await;
+    assert_eq!(column(&json!(steps(&rig, "app")), "lever"), json!([]));
 }
 
 #[tokio::test]
@@ -139,13 +146,44 @@ async fn single_requests_are_not_offered_the_setting_that_would_make_them_dearer
 }
 
 #[tokio::test]
-async fn a_fix_includes_the_markers_without_which_it_would_save_nothing() {
-    let rig = WithClock::start(false, &[]);
-    let agent = Agent { markers: Markers::None, flaw: Flaw::Timestamp, ..usual() };
-    let saving = rig.bill(&agent, "app", 3).await - rig.bill(&usual(), "healthy", 3).await;
-    let first = &steps(&rig, "app")[0];
-    assert_eq!(first["lever"], "fix_cache");
-    assert_has(first["change"].as_str().unwrap(), "top-level");
-    assert_holds(first, saving);
-    assert_eq!(steps(&rig, "healthy"), [(); 0].map(|()| json!(null)));
+#[ignore = "needs libfaketime"]
+async fn a_fix_includes_the_changes_without_which_it_would_save_nothing() {
+    let rig = WithClock::start(true, &[]);
+    let stamped = Agent { flaw: Flaw::Timestamp, ..usual() };
+    let single = Agent { questions: 1, rounds: 0, markers: Markers::TopLevel, ..stamped.clone() };
+    for (name, agent, words, fixed) in [
+        ("unmarked", Agent { markers: Markers::None, ..stamped.clone() }, "top level", usual()),
+        (
+            "single",
+            single.clone(),
+            "a further cache_control",
+            Agent { flaw: Flaw::None, markers: Markers::Both, ..single },
+        ),
+        (
+            "paused",
+            Agent { rounds: 0, pauses: true, ..stamped },
+            "ttl",
+            Agent { rounds: 0, pauses: true, ttl: "1h", ..usual() },
+        ),
+    ] {
+        let conversations = 12 / agent.questions;
+        let saving = rig.bill(&agent, name, conversations).await
+            - rig.bill(&fixed, &format!("{name}-fixed"), conversations).await;
+        let first = &steps(&rig, name)[0];
+        assert_eq!(first["lever"], "fix_cache");
+        assert_has(first["change"].as_str().unwrap(), words);
+        assert_holds(first, saving);
+    }
+    assert_eq!(steps(&rig, "paused-fixed"), [(); 0].map(|()| json!(null)));
+}
+
+#[tokio::test]
+async fn a_gain_of_under_a_hundredth_of_the_bill_is_no_reason_to_move() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    write(&database, &[], [record(now(), "app", 1000)]);
+    let gateway = gateway_on(&database.url(), &api.url, &[]);
+    Agent { called_tools: 1, result_bytes: 30_000, ..usual() }.play(&gateway.url, "app", 3, || {}).await;
+    let plan = gateway.json("plan")["apps"][0].take();
+    assert_eq!(json!([plan["steps"], plan["verdict"], plan["settings"]]), json!([[], "stay", null]));
+    assert_has(plan["reason"].as_str().unwrap(), "under 1% of its bill");
 }

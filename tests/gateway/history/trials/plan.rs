@@ -37,6 +37,15 @@ async fn a_measured_loss_outranks_an_estimated_gain() {
     );
     assert!(number(&plan["estimated_monthly_gain_usd"]["high"]) < 0.0);
     assert!(!replica.gateway.json("report")["advice"].to_string().contains("give-code-caller"));
+
+    replica.reload(&trial("programmatic", 0.5).replace("'t'", "'again'")).await;
+    play(replica.app("rounds=1"), 10, 4).await;
+    assert_eq!(advice(&replica).1["reason"], plan["reason"], "a trial that is too early does not undo it");
+
+    let untried = replica.app("rounds=1").with(json!({"tools": [direct_tool("export")]}));
+    play(untried, 300_000, 20).await;
+    let (verdict, plan) = advice(&replica);
+    assert_eq!((verdict, &plan["tools"]), (json!(["move", "programmatic", true]), &json!(["export"])));
 }
 
 #[tokio::test]
@@ -60,7 +69,15 @@ async fn a_measured_saving_is_the_gain_of_changing_the_other_arm_too() {
         number(&result["measured_saving_usd"]["central"]) * number(&result["direct"]["conversations"]);
     assert_near(&plan["steps"][0]["estimated_monthly_gain_usd"]["central"], measured);
     assert_near(&plan["monthly_billed_usd"], api.billed_usd());
-    assert_has(plan["steps"][0]["change"].as_str().unwrap(), "With share = 1 in [apps.shop.trial]");
+    assert_has(plan["steps"][0]["change"].as_str().unwrap(), "set share = 1 in [apps.shop.trial]");
+
+    let since = Timestamp::now();
+    replica.reload(&trial("programmatic", 1.0)).await;
+    play(replica.app("rounds=1"), 40_000, 3).await;
+    assert_has(
+        replica.gateway.text(&format!("plan --since {since}")),
+        "PTC: keep it. The trial t has measured",
+    );
 }
 
 #[tokio::test]
