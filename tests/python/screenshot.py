@@ -5,7 +5,7 @@ import time
 import harness
 from browser import chromium
 
-# Long enough for advice to appear, and for the slow tools to be at different points of their wait.
+# Long enough for a plan to appear, and for the slow tools to be at different points of their wait.
 TRAFFIC_SECONDS = 95
 GAP = 13
 
@@ -16,9 +16,10 @@ def main() -> None:
         try:
             url = demo.prints(r"Watch it at (\S+)\n")[1]
             time.sleep(TRAFFIC_SECONDS)
-            page = browser.new_page(viewport={"width": 1280, "height": 1400}, locale="en-US")
+            page = browser.new_page(viewport={"width": 1280, "height": 1800}, locale="en-US")
             page.goto(url)
-            page.locator("#deadlines .countdown").first.wait_for()
+            for part in ["#deadlines .countdown", "#trials .item", "#plan .steps"]:
+                page.locator(part).first.wait_for()
             last = page.locator("section:has(#deadlines)").bounding_box()
             assert last
             page.screenshot(
