@@ -263,26 +263,32 @@ const tools = [
 const missUsd = ofApp("ptc_estimated_cache_miss_usd_total");
 const NO_MISSES = "No cache misses";
 
+const MISS_LABELS = { app: "App", cause: "Cause" };
+
 const misses = [
   table({
-    title: "Estimated cost of cache misses",
-    description: `A miss is a response that paid again for a prefix which had been sent before. Its cost is the part of the bill that a hit would have saved. \`ptc-gateway plan\` names the place and the remedy. ${NOT_BY_MODEL}`,
-    labels: { app: "App", cause: "Cause" },
-    columns: {
-      Cost: cost(total(missUsd, "app, cause")),
-      Misses: count(`round(${total(ofApp("ptc_cache_misses_total"), "app, cause")}) > 0`),
-    },
-    thenBy: "Misses",
+    title: "Cache misses",
+    description: `Responses that paid again for a prefix which had been sent before. \`ptc-gateway plan\` names the place and the remedy. ${NOT_BY_MODEL}`,
+    labels: MISS_LABELS,
+    columns: { Misses: count(`round(${total(ofApp("ptc_cache_misses_total"), "app, cause")}) > 0`) },
     empty: NO_MISSES,
-    width: 12,
+    width: 7,
+  }),
+  table({
+    title: "Estimated cost of cache misses",
+    description: `The part of the bill that hits would have saved. Leaves out models without prices. ${NOT_BY_MODEL}`,
+    labels: MISS_LABELS,
+    columns: { Cost: usd(total(missUsd, "app, cause")) },
+    empty: "No misses with a price",
+    width: 7,
   }),
   graph({
-    title: "Estimated share of the bill that goes to cache misses, by app",
+    title: "Estimated cost of cache misses per hour",
     description: `A sudden rise often means that a release has made the prompt's start vary. ${NOT_BY_MODEL}`,
-    series: { "{{app}}": ratio(perSecond(missUsd, "app"), perSecond(ofApp("ptc_billed_usd_total"), "app")) },
-    unit: "percentunit",
+    series: { "{{app}}: {{cause}}": perHour(missUsd, "app, cause") },
+    unit: "currencyUSD",
     empty: NO_MISSES,
-    width: 12,
+    width: 10,
   }),
 ];
 
@@ -388,7 +394,7 @@ export const savings = frame({
     "Totals for the time range": headline,
     "Estimated: against calling the same tools directly": estimates,
     "Estimated: by tool": tools,
-    "Estimated: cache misses": misses,
+    "Cache misses": misses,
     "Measured: what the API billed": bill,
     "Measured: what the estimate rests on": grounds,
   },
