@@ -89,6 +89,7 @@ pub mod internals {
         trial::{Change, Decision, Offer, ResponseHider, Situation, decide, unpacked_size},
         wire::{
             Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,
+            prompt::Prompt,
         },
     };
 }

@@ -4,8 +4,8 @@
 #![allow(dead_code, reason = "each fuzz target needs one")]
 
 use ptc_gateway::internals::{
-    Call, Levels, PendingCalls, PriorState, Request, ResponseParser, ResponseSummary, Route, RuleContext,
-    Step, Verdict, evaluate,
+    Call, Levels, PendingCalls, PriorState, Prompt, Request, ResponseParser, ResponseSummary, Route,
+    RuleContext, Step, Verdict, evaluate,
     json::{Document, Kind, Node},
     splice,
 };
@@ -73,7 +73,15 @@ pub fn request(text: &[u8]) {
         let (verdict, results) = read(text)?;
         let actions: Vec<_> =
             verdict.by_rule.iter().map(|result| (result.rule.name, result.action)).collect();
-        Some((actions, results))
+        let document = Document::parse(text).ok()?;
+        let prompt = Prompt::read(&Request::read(document.root()), None, |_, _| None).map(|prompt| {
+            (
+                Vec::from_iter(prompt.blocks.iter().map(|block| block.pointer())),
+                Vec::from_iter(prompt.possible_ends()),
+                prompt.markers,
+            )
+        });
+        Some((actions, results, prompt))
     };
     let found = outcome(text);
     if let Ok(value) = serde_json::from_slice::<Value>(text) {
