@@ -24,7 +24,7 @@ use crate::{
 const MAX_CALL_IDS: usize = 1024;
 /// Before the shared store is asked again for an entry that another replica may still be writing. It doubles.
 const FIRST_RETRY: Duration = Duration::from_millis(25);
-/// No further try starts unless its answer is due this soon after the first.
+/// After the second try, none starts unless its answer is due this soon after the first.
 const LAST_RETRY: Duration = Duration::from_millis(900);
 
 /// What a request refers to.
@@ -212,8 +212,11 @@ impl Ledger {
             let fetch = valkey.spawn(self.clone().fetch(query.clone(), now));
             let Ok(Ok(Ok(()))) = timeout_at(deadline, fetch).await else { break false };
             let is_missing = keys.decides_repair && self.latest_turn(&query, now).is_none();
-            // Only with time to spare for its answer, since a timeout would void the one that has come.
-            if !is_missing || started.elapsed() + retry + 2 * asked.elapsed() >= LAST_RETRY {
+            // The first try may have overtaken the write, so it proves nothing. Later ones are followed by another
+            // only with time to spare for its answer, since a timeout would void the one that has come.
+            let is_last =
+                retry > FIRST_RETRY && started.elapsed() + retry + 2 * asked.elapsed() >= LAST_RETRY;
+            if !is_missing || is_last {
                 break true;
             }
             sleep(retry).await;

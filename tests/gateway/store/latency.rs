@@ -35,11 +35,13 @@ async fn every_repair_succeeds_however_slow_the_round_trip_and_the_latency_shows
 #[tokio::test]
 #[ignore = "needs valkey-server"]
 async fn a_repair_finds_an_entry_that_was_still_on_its_way_to_the_store() {
-    let (api, store) = (StandIn::start(), Valkey::start().await);
-    let line = DelayLine::to(store.port, Duration::from_millis(400));
-    let (far, near) = (replica(&api, &line.redis_url(), &[]), replica(&api, &store.url(), &[]));
-    for (_, app) in forgetful(&far, "rounds=1").in_each_style() {
-        hand_over(app, &near).await;
+    for round_trips in [[400, 0], [600, 300]] {
+        let (api, store) = (StandIn::start(), Valkey::start().await);
+        let lines = round_trips.map(|time| DelayLine::to(store.port, Duration::from_millis(time)));
+        let [far, near] = lines.each_ref().map(|line| replica(&api, &line.redis_url(), &[]));
+        for (_, app) in forgetful(&far, "rounds=1").in_each_style() {
+            hand_over(app, &near).await;
+        }
     }
 }
 
