@@ -37,7 +37,7 @@ pub use definition::Definition;
 pub use digests::{ContentDigests, Mark, signature_field};
 pub use identifiers::{Identifiers, InputBits};
 pub use messages::Messages;
-pub use model::{binds_thinking, lacks_ptc, version_in};
+pub use model::{binds_thinking, lacks_ptc, takes_prefill, version_in};
 pub use name::{Name, OTHER, UNKNOWN, abbreviate, conversation_id, printable, sanitize};
 pub use pairing::{Fault, Interruption, InterruptionKind, result_type};
 pub use pending_calls::{Call, PendingCalls, least_call_id};

@@ -10,6 +10,11 @@ pub fn binds_thinking(model: &str) -> bool {
     version_in(model).is_none_or(|version| version >= (5, 1))
 }
 
+/// Among the models that have PTC.
+pub fn takes_prefill(model: &[u8]) -> bool {
+    model.starts_with(b"claude-opus-4-5") || model.starts_with(b"claude-sonnet-4-5")
+}
+
 /// Such as (4, 5), wherever it stands in the name.
 pub fn version_in(model: &str) -> Option<(u8, u8)> {
     let mut numbers = (model.split(['-', '.', '@', ':']).filter(|part| part.len() <= 2))

@@ -14,7 +14,7 @@ use self::{
 use super::envelope::ScriptDigest;
 use crate::{
     accounting::{Arm, FallbackCause, Trial},
-    wire::{Name, Request, json::Node},
+    wire::{Name, Request, json::Node, takes_prefill},
 };
 
 #[derive(Default)]
@@ -108,11 +108,6 @@ impl ClientMessages<'_> {
             ends_on_text && !request.model.and_then(Node::bytes).is_some_and(|model| takes_prefill(&model));
         dropped > 0 || self.asks_to_continue
     }
-}
-
-/// Among the models that have PTC.
-fn takes_prefill(model: &[u8]) -> bool {
-    model.starts_with(b"claude-opus-4-5") || model.starts_with(b"claude-sonnet-4-5")
 }
 
 /// A script would go on making calls, whatever the request asks for.
