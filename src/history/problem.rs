@@ -60,7 +60,7 @@ pub fn problem(record: &RecordDetail) -> Option<Problem> {
         ),
         (Some(Outcome::Rejected), 404) => (
             "thread-replayed",
-            "A thread in a trial could not go on as it was, so the gateway asked for the whole conversation.",
+            "A thread that the gateway had changed could not go on, so it asked for the whole conversation.",
             "Nothing, if the client then sent it, as the official SDKs do.",
         ),
         (Some(Outcome::Rejected), _) => (
