@@ -7,6 +7,10 @@ use crate::{
     wire::{Lifetime, Tokens},
 };
 
+/// The two lifetimes, in seconds.
+pub const FIVE_MINUTES: u64 = Lifetime::FiveMinutes.duration().as_secs();
+pub const AN_HOUR: u64 = Lifetime::OneHour.duration().as_secs();
+
 /// A set of changes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Caching(usize);
@@ -115,10 +119,8 @@ impl Input {
     }
 
     fn under(caching: Caching, billed: Tokens, reuse: &PromptReuse, rates: Rates, minimum: u64) -> Self {
-        let [five_minutes, an_hour] =
-            [Lifetime::FiveMinutes, Lifetime::OneHour].map(|it| it.duration().as_secs());
-        let own_lifetime = reuse.lifetime.max(five_minutes);
-        let lifetime = if caching.has(Caching::HOUR) { an_hour } else { own_lifetime };
+        let own_lifetime = reuse.lifetime.max(FIVE_MINUTES);
+        let lifetime = if caching.has(Caching::HOUR) { AN_HOUR } else { own_lifetime };
         // How far the added markers reach into a prefix.
         let marked = |prefix: u64, by_tail: bool| {
             let by_head = reuse.head_tokens.max(reuse.of_app.tokens).min(prefix);
@@ -145,7 +147,7 @@ impl Input {
                 read = read.max(reach.min(cached));
             }
         }
-        let is_for_an_hour = caching.has(Caching::HOUR) || lifetime == an_hour && billed.cache_write() == 0;
+        let is_for_an_hour = caching.has(Caching::HOUR) || lifetime == AN_HOUR && billed.cache_write() == 0;
         Self::new(billed, read, cached, rates, is_for_an_hour)
     }
 

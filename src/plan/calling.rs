@@ -11,7 +11,7 @@ use super::{
     step::{Candidate, Grounds, Setup},
     tool_move::{Move, PRINTED},
     traffic::ToolTraffic,
-    trial::{Trial, TrialOutcome, other},
+    trial::{Trial, TrialOutcome},
 };
 use crate::{accounting::Arm, wire::Name};
 
@@ -117,7 +117,7 @@ impl<'a> Calling<'a> {
         let TrialOutcome { name, cheaper, trouble, tools, .. } = &trial.outcome;
         // Where all traffic has that caller already, as at a share of 1, the move to weigh is the way back.
         let to = self.weighed.as_ref().map_or(trial.outcome.to, |own| own.to);
-        let to = if trial.has_traffic_in(other(to)) || !trial.has_traffic_in(to) { to } else { other(to) };
+        let to = if trial.has_traffic_in(to.other()) || !trial.has_traffic_in(to) { to } else { to.other() };
         if let Some(trouble) = trouble.as_ref().filter(|_| to == trial.outcome.to) {
             return Self::new(
                 Decision::Stay,

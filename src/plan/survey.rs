@@ -140,7 +140,7 @@ impl Survey {
             app.changed_by = Some(detail.trial.clone());
         } else if !detail.tools.is_empty() || detail.unused_tools {
             let conversation = self.add_conversation(record);
-            self.add_calls(record, conversation, &inputs);
+            self.add_calls(record, conversation, &inputs, besides_input);
         }
     }
 
@@ -182,7 +182,8 @@ impl Survey {
         conversation
     }
 
-    fn add_calls(&mut self, record: &SurveyedRecord, conversation: u64, inputs: &Inputs) {
+    /// `besides_input` is the rest of the record's bill.
+    fn add_calls(&mut self, record: &SurveyedRecord, conversation: u64, inputs: &Inputs, besides_input: f64) {
         let SurveyedRecord { detail, sums, .. } = record;
         let app = self.apps.get_mut(&detail.app).expect("it has been added");
         app.saving += sums.net();
@@ -199,7 +200,6 @@ impl Survey {
         let cost_in_messages = |tokens: f64, input: Input| {
             (input.cost() - input.cost_of_first(head)) * tokens / messages.max(1.0)
         };
-        let besides_input = sums.billed_usd - inputs.as_is().cost();
         let mut skippable = detail.tools.iter().any(|tool| tool.direct.calls > 0).then(|| {
             inputs.price(sums.billed_tokens() - results + prompt, |input| {
                 besides_input + input.cost() - cost_in_messages(results, input) + prompt * input.first_rate()

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use super::{
     activity::Activity,
     blocker::BlockerKind,
-    caching::{ByCaching, Caching},
+    caching::{AN_HOUR, ByCaching, Caching, FIVE_MINUTES},
     trial::Trial,
 };
 use crate::{
     accounting::{Amount, AmountRange, PromptReuse},
-    wire::{Lifetime, Name, Tokens},
+    wire::{Name, Tokens},
 };
 
 /// Fewer tokens that were not read are no evidence of anything.
@@ -118,15 +118,13 @@ impl AppTraffic {
 
 impl CacheTraffic {
     pub fn add(&mut self, time: i64, reuse: &PromptReuse, billed: Tokens) {
-        let [five_minutes, an_hour] =
-            [Lifetime::FiveMinutes, Lifetime::OneHour].map(|it| it.duration().as_secs());
         let repeats = [reuse.of_conversation, reuse.of_app];
         let unread = || repeats.iter().filter(|repeat| repeat.tokens >= billed.cache_read + LEAST_UNREAD);
         self.responses += 1;
         self.unmarked += u64::from(reuse.lifetime == 0);
         self.past_markers +=
             u64::from(unread().any(|repeat| repeat.tokens >= repeat.marked_tokens + LEAST_UNREAD));
-        let pauses = reuse.lifetime.max(five_minutes) + 1..=an_hour;
+        let pauses = reuse.lifetime.max(FIVE_MINUTES) + 1..=AN_HOUR;
         self.after_pauses += u64::from(unread().any(|repeat| pauses.contains(&repeat.gap_seconds)));
         if let Some(((cause, place), repeat)) =
             reuse.change.as_ref().zip(unread().find(|repeat| repeat.is_changed))

@@ -54,7 +54,7 @@ impl Trial {
     /// Of giving the caller `to` to the traffic that has the other. The traffic may have changed since the trial, so
     /// the saving is taken as a share of the bill.
     pub fn gain(&self, to: Arm) -> [ByCaching; 3] {
-        let (from, [low, central, high]) = (other(to) as usize, self.outcome.saving);
+        let (from, [low, central, high]) = (to.other() as usize, self.outcome.saving);
         let gain = if to == Arm::Programmatic {
             [low, central, high]
         } else {
@@ -67,8 +67,4 @@ impl Trial {
                 .times(Amount { tokens: share(gain.tokens, cost.tokens), usd: share(gain.usd, cost.usd) })
         })
     }
-}
-
-pub fn other(arm: Arm) -> Arm {
-    if arm == Arm::Programmatic { Arm::Direct } else { Arm::Programmatic }
 }

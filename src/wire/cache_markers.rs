@@ -22,8 +22,8 @@ pub enum Lifetime {
 
 impl Lifetime {
     /// One that is not known is taken for the longest.
-    pub fn duration(self) -> Duration {
-        Duration::from_mins(if self == Self::FiveMinutes { 5 } else { 60 })
+    pub const fn duration(self) -> Duration {
+        Duration::from_mins(if matches!(self, Self::FiveMinutes) { 5 } else { 60 })
     }
 }
 
