@@ -10,7 +10,7 @@ use tokio::{sync::Mutex, task::JoinError};
 use super::{Status, reply, timeline::Point};
 use crate::{
     body::Body,
-    history::{Dimension, HistoryError, Period, Plan, Reader, parse_time},
+    history::{Dimension, HistoryError, Period, PeriodQuery, Plan, Reader},
     plan::advise,
     proxy::Gateway,
 };
@@ -25,7 +25,7 @@ pub(super) struct HistoryRoutes {
 
 #[derive(Default)]
 struct Query {
-    period: Period,
+    period: PeriodQuery,
     by: Vec<Dimension>,
     id: String,
     only_failures: bool,
@@ -49,17 +49,17 @@ impl HistoryRoutes {
     }
 
     pub async fn answer(&self, path: &str, query: &str) -> Response<Body> {
-        let route: fn(&Self, &Reader, &Query) -> Answer = match path {
+        let route: fn(&Self, &Reader, Period, &Query) -> Answer = match path {
             "/history/report.json" => {
-                |_, reader, query| Ok(reply::json(&reader.report(query.period, &query.by)?))
+                |_, reader, period, query| Ok(reply::json(&reader.report(period, &query.by)?))
             }
             "/history/findings.json" => {
-                |_, reader, query| Ok(reply::json(&reader.findings(query.period, query.only_failures)?))
+                |_, reader, period, query| Ok(reply::json(&reader.findings(period, query.only_failures)?))
             }
             // `null` for an unknown id, since a 404 means that the route is unknown.
-            "/history/explain.json" => |_, reader, query| Ok(reply::json(&reader.explain(&query.id)?)),
-            "/history/plan.json" => |this, reader, query| Ok(reply::json(&this.plan(reader, query.period)?)),
-            "/history/trials.json" => |_, reader, query| Ok(reply::json(&reader.trials(query.period)?)),
+            "/history/explain.json" => |_, reader, _, query| Ok(reply::json(&reader.explain(&query.id)?)),
+            "/history/plan.json" => |this, reader, period, _| Ok(reply::json(&this.plan(reader, period)?)),
+            "/history/trials.json" => |_, reader, period, _| Ok(reply::json(&reader.trials(period)?)),
             "/history/status.json" => Self::status,
             _ => return reply::text(StatusCode::NOT_FOUND, "Not found."),
         };
@@ -67,12 +67,14 @@ impl HistoryRoutes {
             Ok(query) => query,
             Err(mistake) => return reply::text(StatusCode::BAD_REQUEST, &mistake),
         };
-        let Some(answer) = self.read(move |this, reader| route(this, reader, &query)).await else {
+        let Some(answer) =
+            self.read(move |this, reader| route(this, reader, reader.period(query.period)?, &query)).await
+        else {
             return reply::text(StatusCode::NOT_FOUND, "This gateway keeps no history.");
         };
         match answer {
             Ok(Ok(response)) => response,
-            Ok(Err(error @ HistoryError::TooManyRows(_))) => {
+            Ok(Err(error)) if error.is_bad_request() => {
                 reply::text(StatusCode::BAD_REQUEST, &error.to_string())
             }
             Ok(Err(error)) => {
@@ -104,11 +106,10 @@ impl HistoryRoutes {
         reader.plan(period, self.gateway.initial_settings())
     }
 
-    fn status(&self, reader: &Reader, query: &Query) -> Answer {
-        let summary = reader.summary(query.period)?;
+    fn status(&self, reader: &Reader, period: Period, query: &Query) -> Answer {
+        let summary = reader.summary(period)?;
         let timeline = summary.timeline.iter().map(|(at, totals)| Point::new(*at, totals)).collect();
-        let advice =
-            if query.without_advice { Vec::new() } else { advise(&self.plan(reader, query.period)?.apps) };
+        let advice = if query.without_advice { Vec::new() } else { advise(&self.plan(reader, period)?.apps) };
         let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline, advice);
         Ok(reply::json(&PeriodStatus { period: summary.period, notes: summary.notes, status }))
     }
@@ -117,12 +118,12 @@ impl HistoryRoutes {
 impl Query {
     /// A parameter with an empty value counts as absent, since that is how a form sends it.
     fn parse(text: &str) -> Result<Self, String> {
-        let (mut query, mut since, mut until) = (Self::default(), None, None);
+        let mut query = Self::default();
         for (name, value) in form_urlencoded::parse(text.as_bytes()).filter(|(_, value)| !value.is_empty()) {
             let named = |mistake: String| format!("{}: {mistake}", name.escape_debug());
             match (&*name, &*value) {
-                ("since", _) => since = Some(parse_time(&value).map_err(named)?),
-                ("until", _) => until = Some(parse_time(&value).map_err(named)?),
+                ("since", _) => query.period.since = Some(value.parse().map_err(named)?),
+                ("until", _) => query.period.until = Some(value.parse().map_err(named)?),
                 ("by", _) => {
                     let dimensions = value.split(',').map(|name| Dimension::from_str(name, false));
                     query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
@@ -137,6 +138,6 @@ impl Query {
                 }
             }
         }
-        Ok(Self { period: Period::new(since, until)?, ..query })
+        Ok(query)
     }
 }

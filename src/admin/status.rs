@@ -60,6 +60,7 @@ pub struct Status {
 pub struct HistoryStatus {
     /// `sqlite`, `postgres` or `memory`.
     pub kind: String,
+    pub time_zone: String,
     pub is_up: bool,
     pub queued_records: u64,
     pub dropped_records: u64,
@@ -273,7 +274,14 @@ impl HistoryStatus {
         let HistoryStats { is_up, queued, dropped, .. } = history.stats();
         let trials =
             history.trials().map_or(0, |trials| trials.list().iter().filter(|trial| trial.is_live()).count());
-        Self { kind: kind.to_owned(), is_up, queued_records: queued, dropped_records: dropped, trials }
+        Self {
+            kind: kind.to_owned(),
+            time_zone: history.zone_name().to_owned(),
+            is_up,
+            queued_records: queued,
+            dropped_records: dropped,
+            trials,
+        }
     }
 }
 

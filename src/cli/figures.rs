@@ -1,8 +1,12 @@
 //! Dollars, tokens and bytes as text.
 
 use bytesize::ByteSize;
+use jiff::{Timestamp, civil::Time};
 
-use crate::{accounting::Interval, history::Figures};
+use crate::{
+    accounting::Interval,
+    history::{Figures, Period},
+};
 
 pub(super) const NOTHING: &str = "-";
 
@@ -99,4 +103,19 @@ pub(super) fn net_dollars(row: &Figures, text: fn(f64) -> String) -> (String, St
 pub(super) fn miss_cost(row: &Figures, text: fn(f64) -> String) -> String {
     Priced::of(row.cache_misses, row.unpriced_cache_misses)
         .qualify(text(row.estimated_cache_miss_usd.unwrap_or(0.0)))
+}
+
+/// Such as `from 2026-11-01 until 2026-12-01 (America/Los_Angeles)`.
+pub(super) fn period(period: Period, zone: &str) -> String {
+    let local = |time: Timestamp| match time.in_tz(zone) {
+        Ok(local) if local.time() == Time::midnight() => local.date().to_string(),
+        Ok(local) => local.strftime("%F %T").to_string(),
+        Err(_) => format!("{time:.0}"),
+    };
+    match (period.since.map(local), period.until.map(local)) {
+        (Some(since), Some(until)) => format!("from {since} until {until} ({zone})"),
+        (Some(since), None) => format!("since {since} ({zone})"),
+        (None, Some(until)) => format!("until {until} ({zone})"),
+        (None, None) => format!("in the whole history ({zone})"),
+    }
 }

@@ -21,13 +21,12 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use jiff::Timestamp;
 use tower::BoxError;
 
 use self::source::{HistorySource, SourceFlags};
 use crate::{
     config::{AppSettings, Mode, Settings, SettingsError, Sources},
-    history::{Dimension, Period, parse_time},
+    history::{Dimension, PeriodQuery, TimeQuery},
     rules::{self, Levels},
     server,
 };
@@ -89,12 +88,12 @@ enum Command {
         after_help = "Any of --since, --until, --by, --history and --format csv reports from the history."
     )]
     Report {
-        /// The period's start: a UTC date, a timestamp, or a span back from now such as 7d
-        #[arg(long, value_name = "TIME", value_parser = parse_time)]
-        since: Option<Timestamp>,
+        /// The period's start: a month or a date in history.time_zone, a timestamp, or a span back from now such as 7d
+        #[arg(long, value_name = "TIME")]
+        since: Option<TimeQuery>,
         /// The period's end, which is not part of it
-        #[arg(long, value_name = "TIME", value_parser = parse_time)]
-        until: Option<Timestamp>,
+        #[arg(long, value_name = "TIME")]
+        until: Option<TimeQuery>,
         /// What the rows are, separated by commas
         #[arg(long, value_name = "DIMENSIONS", value_delimiter = ',')]
         by: Vec<Dimension>,
@@ -115,8 +114,8 @@ enum Command {
     /// List the steps that would lower each app's bill, the best first
     Plan {
         /// The start of the traffic to go by [default: 30 days before the last request]
-        #[arg(long, value_name = "TIME", value_parser = parse_time)]
-        since: Option<Timestamp>,
+        #[arg(long, value_name = "TIME")]
+        since: Option<TimeQuery>,
         #[arg(long, default_value = "text")]
         format: Format,
         #[command(flatten)]
@@ -196,8 +195,8 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
         }
         Command::Rules { markdown, .. } => (if markdown { rules::manual() } else { rules::list() }, 0),
         Command::Report { since, until, by, format, source } => {
-            let period = Period::new(since, until).map_err(BadInput)?;
-            let is_bare = period == Period::default() && by.is_empty();
+            let period = PeriodQuery { since, until };
+            let is_bare = period == PeriodQuery::default() && by.is_empty();
             let output = match (source.resolve()?, format) {
                 (HistorySource::Gateway(admin), report::ReportFormat::Text) if is_bare => {
                     status::run(admin, Format::Text)
@@ -211,7 +210,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
         }
         Command::Explain { id, format, source } => (explain::run(&source.resolve()?, &id, format)?, 0),
         Command::Plan { since, format, source } => {
-            (plan::run(&source.resolve()?, Period { since, until: None }, format)?, 0)
+            (plan::run(&source.resolve()?, PeriodQuery { since, until: None }, format)?, 0)
         }
         Command::Fingerprint => (fingerprint::run()?, 0),
     };

@@ -9,11 +9,11 @@ use super::{
 };
 use crate::{
     accounting::{Arm, Interval},
-    history::{Period, Plan},
+    history::{PeriodQuery, Plan},
     plan::{AppPlan, Decision},
 };
 
-pub(super) fn run(source: &HistorySource, period: Period, format: Format) -> Result<String, BoxError> {
+pub(super) fn run(source: &HistorySource, period: PeriodQuery, format: Format) -> Result<String, BoxError> {
     let plan = source.plan(period)?;
     Ok(match format {
         Format::Text => text(&plan),

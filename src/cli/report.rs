@@ -11,7 +11,7 @@ use super::{
     table::table,
     trials,
 };
-use crate::history::{Dimension, Figures, Period, Report};
+use crate::history::{Dimension, Figures, PeriodQuery, Report};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum ReportFormat {
@@ -22,7 +22,7 @@ pub(super) enum ReportFormat {
 
 pub(super) fn run(
     source: &HistorySource,
-    period: Period,
+    period: PeriodQuery,
     by: Vec<Dimension>,
     format: ReportFormat,
 ) -> Result<String, BoxError> {
@@ -39,12 +39,7 @@ pub(super) fn run(
 }
 
 fn text(report: &Report) -> String {
-    let period = match (report.period.since, report.period.until) {
-        (Some(since), Some(until)) => format!("from {since:.0} until {until:.0}"),
-        (Some(since), None) => format!("since {since:.0}"),
-        (None, Some(until)) => format!("until {until:.0}"),
-        (None, None) => "in the whole history".to_owned(),
-    };
+    let period = figures::period(report.period, &report.time_zone);
     let line = |names: Vec<&str>, figures: &Figures| {
         let names = names.into_iter().map(str::to_owned);
         names.chain(cells(figures)).collect::<Vec<_>>()

@@ -1,6 +1,6 @@
 //! Where `report`, `explain` and `plan` get the history from: a running gateway, or the database itself.
 
-use std::net::SocketAddr;
+use std::{fmt::Display, net::SocketAddr};
 
 use clap::Args;
 use http::StatusCode;
@@ -13,7 +13,9 @@ use super::{
 };
 use crate::{
     config::{HistoryLocation, Settings},
-    history::{self, Dimension, Explanation, HistoryError, Period, Plan, Reader, Report, TrialResult},
+    history::{
+        self, Dimension, Explanation, HistoryError, PeriodQuery, Plan, Reader, Report, TimeQuery, TrialResult,
+    },
     server::dialable,
 };
 
@@ -50,27 +52,25 @@ impl SourceFlags {
             let mistake = "only its own gateway can read a history in memory; leave out --history";
             return Err(BadInput(mistake.to_owned()).into());
         }
-        Ok(HistorySource::Database(
-            location.clone(),
-            Reader::open(location, settings.prices.clone()),
-            Box::new(settings),
-        ))
+        Ok(HistorySource::Database(location.clone(), Reader::open(location, &settings), Box::new(settings)))
     }
 }
 
 impl HistorySource {
-    pub fn report(&self, period: Period, by: &[Dimension]) -> Result<Report, BoxError> {
+    pub fn report(&self, period: PeriodQuery, by: &[Dimension]) -> Result<Report, BoxError> {
         let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
         let query = [&query(period)[..], &[("by", names.join(","))]].concat();
-        self.ask("/history/report.json", &query, |reader, _| reader.report(period, by))
+        self.ask("/history/report.json", &query, |reader, _| reader.report(reader.period(period)?, by))
     }
 
-    pub fn trials(&self, period: Period) -> Result<Vec<TrialResult>, BoxError> {
-        self.ask("/history/trials.json", &query(period), |reader, _| reader.trials(period))
+    pub fn trials(&self, period: PeriodQuery) -> Result<Vec<TrialResult>, BoxError> {
+        self.ask("/history/trials.json", &query(period), |reader, _| reader.trials(reader.period(period)?))
     }
 
-    pub fn plan(&self, period: Period) -> Result<Plan, BoxError> {
-        self.ask("/history/plan.json", &query(period), |reader, settings| reader.plan(period, settings))
+    pub fn plan(&self, period: PeriodQuery) -> Result<Plan, BoxError> {
+        self.ask("/history/plan.json", &query(period), |reader, settings| {
+            reader.plan(reader.period(period)?, settings)
+        })
     }
 
     pub fn explain(&self, id: &str) -> Result<Option<Explanation>, BoxError> {
@@ -86,12 +86,15 @@ impl HistorySource {
         let admin = match self {
             Self::Database(location, reader, settings) => {
                 return read(reader, settings)
-                    .map_err(|error| format!("cannot read {location}: {error}").into());
+                    .map_err(|error| failure(error, format_args!("cannot read {location}")));
             }
             Self::Gateway(admin) => admin,
         };
         admin_client::get(*admin, path, query).map_err(|error| {
             BoxError::from(match error.downcast_ref::<ErrorStatus>() {
+                Some(answer) if answer.status == StatusCode::BAD_REQUEST => {
+                    return BadInput(answer.message.clone()).into();
+                }
                 Some(answer) if answer.status == StatusCode::NOT_FOUND => {
                     format!("no history at {admin}: it is not a gateway's admin port")
                 }
@@ -105,7 +108,14 @@ impl HistorySource {
     }
 }
 
-fn query(period: Period) -> [(&'static str, String); 2] {
-    let text = |time: Option<jiff::Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
+pub(super) fn failure(error: HistoryError, attempt: impl Display) -> BoxError {
+    match error.is_bad_request() {
+        true => BadInput(error.to_string()).into(),
+        false => format!("{attempt}: {error}").into(),
+    }
+}
+
+fn query(period: PeriodQuery) -> [(&'static str, String); 2] {
+    let text = |time: Option<TimeQuery>| time.map(|time| time.to_string()).unwrap_or_default();
     [("since", text(period.since)), ("until", text(period.until))]
 }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     accounting::{ActionCounts, AmountRange},
     admin::{Status, StatusFigures},
-    history::{Period, parse_time},
+    history::PeriodQuery,
 };
 
 const APPS_PER_RULE: usize = 3;
@@ -27,7 +27,7 @@ pub(super) fn run(admin: SocketAddr, format: Format) -> Result<String, BoxError>
     let mut results = Vec::new();
     if status.history.as_ref().is_some_and(|history| history.trials > 0) {
         // The rest needs no database, and is shown without it.
-        match HistorySource::Gateway(admin).trials(Period { since: Some(parse_time("30d")?), until: None }) {
+        match HistorySource::Gateway(admin).trials(PeriodQuery { since: Some("30d".parse()?), until: None }) {
             Ok(read) => results = read,
             Err(error) => eprintln!("note: the trials are left out: {error}"),
         }

@@ -19,12 +19,13 @@ use std::{
 pub(crate) use apps::AppSettings;
 use bytesize::ByteSize;
 pub use history_url::{HistoryLocation, HistoryUrl};
+use jiff::tz::TimeZone;
 pub use postgres_url::{PostgresHost, PostgresUrl, Verification};
 use serde::{Deserialize, Serialize};
 pub use sources::{SettingsError, Sources};
 pub use start_error::{StartError, read_named_file};
 pub use values::{LogFormat, LogLevel, Mode, UpstreamUrl};
-use values::{MemorySetting, Share, StoreUrl, address, disk_size, period, retention, size};
+use values::{MemorySetting, Share, StoreUrl, address, disk_size, period, retention, size, time_zone};
 
 use crate::{
     accounting::Prices,
@@ -128,6 +129,8 @@ pub(crate) struct HistorySettings {
     pub queue: usize,
     #[serde(deserialize_with = "period", serialize_with = "humantime_serde::serialize")]
     pub flush_timeout: Duration,
+    #[serde(deserialize_with = "time_zone", serialize_with = "jiff::fmt::serde::tz::required::serialize")]
+    pub time_zone: TimeZone,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -207,6 +210,7 @@ impl Default for Settings {
                 max_size: ByteSize::gib(2).as_u64(),
                 queue: mib(32),
                 flush_timeout: Duration::from_secs(5),
+                time_zone: TimeZone::UTC,
             },
             limits: LimitSettings {
                 body: mib(32),

@@ -7,6 +7,7 @@ use http::{
     Uri,
     uri::{Authority, Scheme},
 };
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -228,4 +229,9 @@ pub fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Erro
 pub fn disk_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     let expected = "expected a size from 1MiB to 1PiB, such as \"50GiB\"";
     Ok(within(ByteSize::deserialize(deserializer), ByteSize::mib(1)..=ByteSize::pib(1), expected)?.0)
+}
+
+pub(super) fn time_zone<'de, D: Deserializer<'de>>(deserializer: D) -> Result<TimeZone, D::Error> {
+    let zone = TimeZone::get(&String::deserialize(deserializer)?).ok().filter(|zone| !zone.is_unknown());
+    zone.ok_or_else(|| D::Error::custom("expected an IANA time zone such as America/Los_Angeles, or UTC"))
 }

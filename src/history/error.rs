@@ -27,6 +27,15 @@ pub enum HistoryError {
          directly with --history"
     )]
     TooManyRows(usize),
+    #[error("{0}")]
+    BadRequest(String),
+}
+
+impl HistoryError {
+    /// Whether the fault is in what was asked, and not in the database.
+    pub fn is_bad_request(&self) -> bool {
+        matches!(self, Self::TooManyRows(_) | Self::BadRequest(_))
+    }
 }
 
 impl From<serde_json::Error> for HistoryError {

@@ -1,5 +1,6 @@
 //! The history: records and their hourly and daily totals, in SQLite or PostgreSQL. See `docs/reference/limits.md`.
 
+mod calendar;
 mod database;
 mod error;
 mod location;
@@ -18,6 +19,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
+use jiff::tz::TimeZone;
 
 use self::{
     database::{Access, Database},
@@ -47,6 +49,7 @@ pub struct History {
     /// `None` in memory, which has no room for the conversations of a trial.
     trials: Option<Arc<Trials>>,
     flush_timeout: Duration,
+    zone: TimeZone,
 }
 
 impl History {
@@ -66,6 +69,7 @@ impl History {
             queue: Arc::new(Queue::new(settings.history.queue)),
             prices: Arc::new(ArcSwap::from_pointee(settings.prices.clone())),
             flush_timeout: settings.history.flush_timeout,
+            zone: settings.history.time_zone.clone(),
         };
         let writer = Writer::new(
             this.database.clone(),
@@ -100,6 +104,10 @@ impl History {
         &self.database.location
     }
 
+    pub(crate) fn zone_name(&self) -> &str {
+        calendar::name(&self.zone)
+    }
+
     /// Applies the prices of these settings.
     pub(crate) fn reload(&self, settings: &Settings) {
         self.prices.store(Arc::new(settings.prices.clone()));
@@ -109,7 +117,12 @@ impl History {
     /// A reader on the gateway's own connection. It blocks.
     pub(crate) fn reader(&self) -> Reader {
         let patience = if self.stats().is_up { READ_FLUSH_TIMEOUT } else { Duration::ZERO };
-        Reader::of_gateway(self.database.clone(), self.prices.load_full(), self.queue.flush(patience))
+        Reader::of_gateway(
+            self.database.clone(),
+            self.prices.load_full(),
+            self.zone.clone(),
+            self.queue.flush(patience),
+        )
     }
 
     /// For the end of the process: counts and logs the records that could not be written.

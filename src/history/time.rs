@@ -22,7 +22,3 @@ pub fn timestamp(micros: i64) -> Timestamp {
 pub fn floor(time: i64, unit: i64) -> i64 {
     time - time.rem_euclid(unit)
 }
-
-pub fn ceil(time: i64, unit: i64) -> i64 {
-    floor(time + unit - 1, unit)
-}

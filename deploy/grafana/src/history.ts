@@ -239,7 +239,7 @@ export const history = frame({
   timezone: "utc",
   variables,
   rows: {
-    "Totals for every day in the time range, in UTC": headline,
+    "Totals for every day in the time range, by the history's time zone": headline,
     "By day": days,
     "By team, app and model": breakdowns,
     "Cache misses": misses,

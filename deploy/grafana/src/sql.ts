@@ -15,7 +15,7 @@ import {
 
 const DATABASE = { type: "grafana-postgresql-datasource", uid: "$database" };
 
-/** The views have whole days in UTC, so each day that the time range touches counts. */
+/** The views have whole days, so each day that the time range touches counts. */
 export const IN_RANGE = "day BETWEEN $__timeFrom()::date AND $__timeTo()::date";
 
 /** An empty name could be neither seen nor chosen. */

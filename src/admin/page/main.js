@@ -65,6 +65,7 @@ async function refreshStatus() {
   const isFirst = live === null;
   live = { status, at: Date.now() };
   showGateway(status);
+  if (isNewProcess) showNavigation(status.history.time_zone);
   if (id) return;
   if (period() === null) show(status, false);
   if (isNewProcess) showHistoryIfIdle(status);
@@ -95,7 +96,7 @@ async function showHistoryIfIdle(status) {
   const { data } = await ask("history/status.json", { ...LAST_MONTH, ...NO_ADVICE }, HISTORY_TIMEOUT_MS);
   if (!data?.messages_requests) return;
   setParameter("since", LAST_MONTH.since);
-  showNavigation();
+  showNavigation(status.history.time_zone);
   show(data, true);
 }
 
@@ -159,7 +160,6 @@ byId("only-failures").addEventListener("change", ({ target }) => {
   setParameter("only", target.checked ? "failures" : null);
   refreshFindings();
 });
-showNavigation();
 setInterval(countDown, 500);
 repeat(REFRESH_MS, refreshStatus);
 if (id) {

@@ -23,19 +23,22 @@ export function period() {
   return { since: parameter("since") ?? "", until: parameter("until") ?? "" };
 }
 
-function firstOfMonth(monthsAgo) {
-  const now = new Date();
-  return new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - monthsAgo)).toISOString().slice(0, 10);
+function firstOfMonth(monthsAgo, timeZone) {
+  const [year, month] = ["year", "month"].map((part) =>
+    Number(new Date().toLocaleString("en-US", { [part]: "numeric", timeZone })),
+  );
+  return new Date(Date.UTC(year, month - 1 - monthsAgo)).toISOString().slice(0, 10);
 }
 
-export function showNavigation() {
+/** `timeZone` is the history's. */
+export function showNavigation(timeZone) {
   const periods = {
     "Since start": { since: SINCE_START },
     "24 hours": { since: "24h" },
     "7 days": { since: "7d" },
     "30 days": { since: "30d" },
-    "This month": { since: firstOfMonth(0) },
-    "Last month": { since: firstOfMonth(1), until: firstOfMonth(0) },
+    "This month": { since: firstOfMonth(0, timeZone) },
+    "Last month": { since: firstOfMonth(1, timeZone), until: firstOfMonth(0, timeZone) },
     All: { since: "" },
   };
   const { since, until = "" } = period() ?? { since: SINCE_START };
@@ -45,6 +48,7 @@ export function showNavigation() {
     return node;
   });
   fill("periods", ...links);
+  fill("time-zone", timeZone);
   for (const [name, value] of Object.entries({ since, until })) {
     if (/^\d{4}-\d\d-\d\d$/.test(value)) byId("dates").elements[name].value = value;
   }

@@ -24,13 +24,13 @@ export function showOverview(status, live, isPeriod) {
   byId("figures").hidden = requests === 0 && !isWaiting;
   if (byId("figures").hidden) return;
   for (const part of [showEstimate, showBill, showFindings, showTeams, showApps, showTools]) part(status);
-  showChart(status.timeline, unitOf(status.estimated), isPeriod ? "UTC" : undefined);
+  showChart(status.timeline, unitOf(status.estimated), isPeriod ? status.history.time_zone : undefined);
 }
 
 const startText = (status) => `through this gateway since ${moment(status.timeline[0].at, DATE_AND_TIME)}`;
 
-function periodText({ since, until }) {
-  const text = (time) => `${moment(time, { ...DATE_AND_TIME, timeZone: "UTC" })} UTC`;
+function periodText({ since, until, history: { time_zone: timeZone } }) {
+  const text = (time) => `${moment(time, { ...DATE_AND_TIME, timeZone })} ${timeZone}`;
   const ends = [since && `from ${text(since)}`, until && `until ${text(until)}`].filter(Boolean);
   return ends.length === 0 ? "in the whole history" : `in the history ${ends.join(" ")}`;
 }

@@ -24,8 +24,8 @@ pub enum Access {
 pub struct Dialect {
     /// Selects the names of the columns of the table `$1`.
     pub columns: &'static str,
-    /// The date of `start_us`.
-    pub day: &'static str,
+    /// The date, in UTC, of a column of microseconds.
+    pub date: fn(&str) -> String,
     /// The time, in microseconds.
     pub now: &'static str,
     /// The timestamp of a column of microseconds.
@@ -59,6 +59,9 @@ pub trait Connection: Send {
 
     /// As `lock`, but false if another has it.
     fn try_lock(&mut self) -> Result<bool>;
+
+    /// Keeps all other writers out of this table until the writing transaction ends.
+    fn lock_table(&mut self, table: &str) -> Result<()>;
 
     fn dialect(&self) -> &'static Dialect;
 

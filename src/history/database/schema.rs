@@ -11,7 +11,12 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ),
     (include_str!("sql/2-trials.sql"), include_str!("sql/2-grants.sql")),
     (
-        concat!(include_str!("sql/3-envelopes.sql"), include_str!("sql/3-cache-misses.sql")),
+        concat!(
+            include_str!("sql/3-envelopes.sql"),
+            include_str!("sql/3-cache-misses.sql"),
+            include_str!("sql/3-days.sql"),
+            include_str!("sql/3-views.sql"),
+        ),
         include_str!("sql/3-grants.sql"),
     ),
 ];
@@ -19,12 +24,17 @@ const MIGRATIONS: &[(&str, &str)] = &[
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
 
 fn in_dialect((statements, grants): (&str, &str), dialect: &Dialect) -> String {
-    (statements.replace("{day}", dialect.day).replace("{now}", dialect.now))
+    let statements = (statements.replace("{now}", dialect.now))
+        .replace("{day}", &(dialect.date)("start_us"))
+        .replace("{date}", &(dialect.date)("date_us"))
         .replace("{joined_at}", &(dialect.timestamp)("m.joined_us"))
-        .replace("{started_at}", &(dialect.timestamp)("t.started_us"))
-        .replace("{replace_conversations}", &(dialect.replace_view)("ptc_trial_conversations"))
-        .replace("{replace_findings}", &(dialect.replace_view)("ptc_daily_findings"))
-        + if dialect.has_roles { grants } else { "" }
+        .replace("{started_at}", &(dialect.timestamp)("t.started_us"));
+    let line =
+        |line: &str| match line.strip_prefix("{replace_view} ").and_then(|rest| rest.strip_suffix(" AS")) {
+            Some(view) => (dialect.replace_view)(view) + " AS\n",
+            None => format!("{line}\n"),
+        };
+    statements.lines().map(line).collect::<String>() + if dialect.has_roles { grants } else { "" }
 }
 
 /// Fails on a newer schema. Every transaction asks, since a newer replica may migrate at any time.

@@ -126,10 +126,14 @@ impl Connection for Sqlite {
         Ok(true)
     }
 
+    fn lock_table(&mut self, _: &str) -> Result<()> {
+        Ok(())
+    }
+
     fn dialect(&self) -> &'static Dialect {
         &Dialect {
             columns: "SELECT name FROM pragma_table_info($1)",
-            day: "date(start_us / 1000000, 'unixepoch')",
+            date: |column| format!("date({column} / 1000000, 'unixepoch')"),
             now: "(julianday('now') - 2440587.5) * 86400000000",
             timestamp: |column| format!("datetime({column} / 1000000, 'unixepoch')"),
             replace_view: |view| format!("DROP VIEW {view}; CREATE VIEW {view}"),

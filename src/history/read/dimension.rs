@@ -3,7 +3,7 @@
 use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
 
-use crate::{accounting::RowKey, history::time, wire::Name};
+use crate::{accounting::RowKey, history::calendar::Calendar, wire::Name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -42,8 +42,8 @@ impl Dimension {
         }
     }
 
-    pub(super) fn value(self, time: i64, key: &RowKey, conversation: &str) -> Name {
-        let formatted = |format| format_compact!("{}", time::timestamp(time).strftime(format));
+    pub(super) fn value(self, calendar: &Calendar, time: i64, key: &RowKey, conversation: &str) -> Name {
+        let formatted = |format| format_compact!("{}", calendar.day_at(time).date.strftime(format));
         match self {
             Self::Day => formatted("%Y-%m-%d"),
             Self::Month => formatted("%Y-%m"),

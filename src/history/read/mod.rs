@@ -13,26 +13,34 @@ mod summary;
 
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
+
 pub use self::{
     dimension::Dimension,
     explain::{ExplainedTurn, Explanation},
     findings::RecordedFinding,
-    period::{Period, parse_time},
+    period::{Period, PeriodQuery, TimeQuery},
     plan::Plan,
     report::{Figures, Report},
 };
 use super::{
+    calendar::Calendar,
     database::{Access, Database},
     error::Result,
     trials::{self, TrialResult},
 };
-use crate::{accounting::Prices, config::HistoryLocation};
+use crate::{
+    accounting::Prices,
+    config::{HistoryLocation, Settings},
+};
 
 /// Its methods block.
 pub struct Reader {
     database: Arc<Database>,
     /// For usage that had no price when it was recorded.
     prices: Arc<Prices>,
+    /// That of the settings. The history has its own, once it has a record.
+    zone: TimeZone,
     /// The most rows in a report, and the most turns in an explanation.
     max_rows: usize,
     max_turns: usize,
@@ -44,11 +52,12 @@ pub struct Reader {
 
 impl Reader {
     /// Reads a database without a gateway, and never changes it.
-    pub fn open(location: HistoryLocation, prices: Prices) -> Self {
+    pub fn open(location: HistoryLocation, settings: &Settings) -> Self {
         let database = Arc::new(Database::new(location, Access::Read));
         Self {
             database,
-            prices: Arc::new(prices),
+            prices: Arc::new(settings.prices.clone()),
+            zone: settings.history.time_zone.clone(),
             max_rows: usize::MAX,
             max_turns: 100_000,
             max_planned: None,
@@ -57,8 +66,29 @@ impl Reader {
     }
 
     /// Its limits are lower, since its answers take memory from traffic.
-    pub(super) fn of_gateway(database: Arc<Database>, prices: Arc<Prices>, unwritten: u64) -> Self {
-        Self { database, prices, max_rows: 10_000, max_turns: 2000, max_planned: Some(100_000), unwritten }
+    pub(super) fn of_gateway(
+        database: Arc<Database>,
+        prices: Arc<Prices>,
+        zone: TimeZone,
+        unwritten: u64,
+    ) -> Self {
+        Self {
+            database,
+            prices,
+            zone,
+            max_rows: 10_000,
+            max_turns: 2000,
+            max_planned: Some(100_000),
+            unwritten,
+        }
+    }
+
+    pub fn period(&self, query: PeriodQuery) -> Result<Period> {
+        query.resolve(&self.calendar()?)
+    }
+
+    fn calendar(&self) -> Result<Calendar> {
+        self.database.transaction(Access::Read, |connection| Calendar::load(connection, &self.zone))
     }
 
     /// The trials that ran in some part of the period, each with its whole result.

@@ -1,12 +1,16 @@
-//! A period as users give it.
+//! A period, and its ends as users give them.
 
-use std::ops::Range;
+use std::{fmt, ops::Range, str::FromStr};
 
 use humantime_serde::re::humantime;
-use jiff::{Timestamp, civil, tz::Offset};
+use jiff::{Timestamp, ZonedDateTime, civil};
 use serde::{Deserialize, Serialize};
 
-use crate::history::time;
+use crate::history::{
+    calendar::Calendar,
+    error::{HistoryError, Result},
+    time,
+};
 
 /// `until` is exclusive. An end that is `None` is open.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -15,17 +19,21 @@ pub struct Period {
     pub until: Option<Timestamp>,
 }
 
-impl Period {
-    pub fn new(since: Option<Timestamp>, until: Option<Timestamp>) -> Result<Self, String> {
-        match since.zip(until).filter(|(since, until)| since >= until) {
-            Some((since, until)) => Err(format!(
-                "the period is empty: since is {since:.0}, and until, which is exclusive, is {until:.0}"
-            )),
-            None => Ok(Self { since, until }),
-        }
-    }
+/// Only the history knows when a date begins.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct PeriodQuery {
+    pub since: Option<TimeQuery>,
+    pub until: Option<TimeQuery>,
+}
 
-    pub(super) fn micros(self) -> Range<i64> {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum TimeQuery {
+    Exact(Timestamp),
+    Local(civil::DateTime),
+}
+
+impl Period {
+    pub(in crate::history) fn micros(self) -> Range<i64> {
         self.since.map_or(0, time::micros)..self.until.map_or(time::END, time::micros)
     }
 
@@ -38,14 +46,58 @@ impl Period {
     }
 }
 
-/// A timestamp, a date or a time of day in UTC, or a span back from now.
-pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let text = text.trim();
-    let in_utc = || Offset::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
-    let ago = || {
-        let span = humantime::parse_duration(text).ok()?;
-        Some(Timestamp::now().checked_sub(span).unwrap_or(Timestamp::UNIX_EPOCH))
-    };
-    let expected = "expected a UTC date such as 2026-11-01, a timestamp such as 2026-11-01T09:30:00Z, or a span such as 7d";
-    text.parse().ok().or_else(in_utc).or_else(ago).ok_or_else(|| expected.to_owned())
+impl PeriodQuery {
+    pub(in crate::history) fn resolve(self, calendar: &Calendar) -> Result<Period> {
+        let [since, until] = [self.since, self.until].map(|end| end.map(|end| end.resolve(calendar)));
+        match since.zip(until).filter(|(since, until)| since >= until) {
+            Some((since, until)) => Err(HistoryError::BadRequest(format!(
+                "the period is empty: since is {since:.0}, and until, which is exclusive, is {until:.0}"
+            ))),
+            None => Ok(Period { since, until }),
+        }
+    }
+}
+
+impl TimeQuery {
+    fn resolve(self, calendar: &Calendar) -> Timestamp {
+        let local = match self {
+            Self::Exact(time) => return time,
+            Self::Local(local) => local,
+        };
+        let start = calendar.start_of(local.date());
+        let within = (local.time() != civil::Time::midnight()).then(|| calendar.day_at(start).zone);
+        within.and_then(|zone| zone.to_timestamp(local).ok()).unwrap_or(time::timestamp(start))
+    }
+}
+
+impl FromStr for TimeQuery {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const EXPECTED: &str = "expected a month such as 2026-11, a date such as 2026-11-01, a timestamp such as \
+            2026-11-01T09:30:00Z, or a span such as 7d";
+        let text = text.trim();
+        // The other parsers would accept a zone, and ignore it.
+        if text.contains('[') {
+            return text
+                .parse()
+                .map(|time: ZonedDateTime| Self::Exact(time.timestamp()))
+                .map_err(|error| error.to_string());
+        }
+        let local = || text.parse().or_else(|_| format!("{text}-01").parse()).ok().map(Self::Local);
+        let ago = || {
+            let span = humantime::parse_duration(text).ok()?;
+            Some(Self::Exact(Timestamp::now().checked_sub(span).unwrap_or(Timestamp::UNIX_EPOCH)))
+        };
+        text.parse().ok().map(Self::Exact).or_else(local).or_else(ago).ok_or_else(|| EXPECTED.to_owned())
+    }
+}
+
+impl fmt::Display for TimeQuery {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Exact(time) => time.fmt(f),
+            Self::Local(time) => time.fmt(f),
+        }
+    }
 }

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::{Dimension, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
     accounting::{Amount, CacheMisses, Sums},
-    history::error::{HistoryError, Result},
+    history::{
+        calendar,
+        error::{HistoryError, Result},
+    },
     wire::Name,
 };
 
@@ -15,6 +18,8 @@ use crate::{
 pub struct Report {
     #[serde(flatten)]
     pub period: Period,
+    /// In which the period's last day began.
+    pub time_zone: String,
     pub by: Vec<Dimension>,
     /// Sorted by the dimensions.
     pub rows: Vec<ReportRow>,
@@ -143,11 +148,12 @@ impl Reader {
         let columns: Vec<_> = columns.chain(["app", "rule"]).collect();
         let coarsest =
             if by.contains(&Dimension::Conversation) { Granularity::Records } else { Granularity::Days };
+        let calendar = &self.calendar()?;
         let mut groups = BTreeMap::<Vec<Name>, Sums>::new();
         let mut misses = BTreeMap::<_, Sums>::new();
         let scan = self.scan(
             period,
-            Grouping { columns: &columns, coarsest },
+            Grouping { columns: &columns, calendar, coarsest },
             &mut |time, key, conversation, sums| {
                 let cause = (key.app.clone(), key.rule.clone());
                 if key.miss_cause().is_some() && (misses.len() < self.max_rows || misses.contains_key(&cause))
@@ -156,7 +162,7 @@ impl Reader {
                 }
                 if groups.len() <= self.max_rows {
                     *groups
-                        .entry(by.iter().map(|by| by.value(time, key, conversation)).collect())
+                        .entry(by.iter().map(|by| by.value(calendar, time, key, conversation)).collect())
                         .or_default() += sums;
                 }
             },
@@ -189,6 +195,7 @@ impl Reader {
         let unpriced_models = scan.unpriced_models.into_iter().collect();
         Ok(Report {
             period: scan.period,
+            time_zone: calendar::name(calendar.zone_of(&scan.period.micros())).to_owned(),
             by,
             rows,
             total,

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     accounting::{DROPPED, RowKey, Sums},
     history::{
+        calendar::{self, Calendar, Unit},
         database::{Access, Connection, Cursor, Value},
         error::{HistoryError, Result},
         time,
@@ -28,6 +29,7 @@ const DROPS: &str = "SELECT CAST(COALESCE(SUM(dropped_records), 0) AS BIGINT) FR
 pub struct Grouping<'a> {
     /// Of `ptc_totals`. In a row from there, the other names are empty, and without `start_us` the time is zero.
     pub columns: &'a [&'a str],
+    pub calendar: &'a Calendar,
     pub coarsest: Granularity,
 }
 
@@ -67,8 +69,8 @@ impl Reader {
         let mut scan = Scan { grouping, visit, coverage, stored_columns, dropped: 0.0, most_dropped: 0.0 };
         for (source, range) in scan.plan(horizon) {
             match source {
-                Granularity::Days => self.add_totals(&mut scan, 24, range, &prices)?,
-                Granularity::Hours => self.add_totals(&mut scan, 1, range, &prices)?,
+                Granularity::Days => self.add_totals(&mut scan, Unit::Day, range, &prices)?,
+                Granularity::Hours => self.add_totals(&mut scan, Unit::Hour, range, &prices)?,
                 Granularity::Records => self.add_records(&mut scan, range, &prices)?,
             }
         }
@@ -79,18 +81,19 @@ impl Reader {
     fn add_totals(
         &self,
         scan: &mut Scan,
-        hours: i64,
+        unit: Unit,
         mut range: Range<i64>,
         prices: &LatePrices,
     ) -> Result<()> {
         while !range.is_empty() {
             // Both tables in one transaction, so that usage which is being priced is seen in one of them.
             range.start = self.database.transaction(Access::Read, |connection| {
-                if hours == 1 && time::floor(records::horizon(connection)?, time::DAY) > range.start {
+                let first_hour = scan.grouping.calendar.floor(records::horizon(connection)?, Unit::Day);
+                if unit == Unit::Hour && first_hour > range.start {
                     return Err(HistoryError::Expired);
                 }
-                let end = end_of_page(connection, hours, &range)?;
-                scan.add_totals(connection, hours, range.start..end, prices)?;
+                let end = end_of_page(connection, unit, &range)?;
+                scan.add_totals(connection, unit, range.start..end, prices)?;
                 Ok(end)
             })?;
         }
@@ -99,7 +102,7 @@ impl Reader {
 
     fn add_records(&self, scan: &mut Scan, range: Range<i64>, prices: &LatePrices) -> Result<()> {
         // An hour's drops are dated at the first of them, so any part of that hour may lack them.
-        let hours = [time::floor(range.start, time::HOUR), range.end].map(Value::Integer);
+        let hours = [scan.grouping.calendar.floor(range.start, Unit::Hour), range.end].map(Value::Integer);
         let parameters = [&hours[..], &[Value::Text(DROPPED)]].concat();
         let drops = self.database.transaction(Access::Read, |db| db.integer(DROPS, &parameters))?;
         scan.most_dropped += drops.unwrap_or(0) as f64;
@@ -116,13 +119,13 @@ impl Reader {
 }
 
 /// The time just after the hour or day in which a page of rows from either table ends.
-fn end_of_page(connection: &mut dyn Connection, hours: i64, range: &Range<i64>) -> Result<i64> {
+fn end_of_page(connection: &mut dyn Connection, unit: Unit, range: &Range<i64>) -> Result<i64> {
     ["ptc_totals", "ptc_unpriced"].iter().try_fold(range.end, |end, table| {
         let sql = format!(
             "SELECT start_us + 1 FROM {table} WHERE hours = $1 AND start_us >= $2 AND start_us < $3
              ORDER BY start_us LIMIT 1 OFFSET {PAGE_OF_TOTALS}"
         );
-        Ok(connection.integer(&sql, &[hours, range.start, end].map(Value::Integer))?.unwrap_or(end))
+        Ok(connection.integer(&sql, &[unit as i64, range.start, end].map(Value::Integer))?.unwrap_or(end))
     })
 }
 
@@ -138,8 +141,8 @@ impl Scan<'_> {
     }
 
     fn plan(&mut self, horizon: i64) -> Vec<segments::Segment> {
-        let asked = self.coverage.period.micros();
-        let range = segments::widen(&asked, horizon);
+        let (asked, calendar) = (self.coverage.period.micros(), self.grouping.calendar);
+        let range = segments::widen(calendar, &asked, horizon);
         if range != asked {
             self.coverage.period = self.coverage.period.moved_to(&range);
             let horizon = time::timestamp(horizon);
@@ -147,24 +150,29 @@ impl Scan<'_> {
                 "Single records before {horizon:.0} have expired, so the period is widened to whole hours or days."
             ));
         }
+        let days = Vec::from_iter(calendar.days(&range));
+        self.coverage.notes.extend(days.windows(2).filter(|pair| pair[0].zone != pair[1].zone).map(|pair| {
+            let [before, after] = [0, 1].map(|at| calendar::name(&pair[at].zone));
+            format!("Days up to {} are in {before}, and later ones in {after}.", pair[0].date)
+        }));
         let wanted = self.grouping.coarsest;
         if wanted == Granularity::Records && range.start < horizon {
-            let first = time::timestamp(time::ceil(horizon, time::HOUR));
+            let first = time::timestamp(calendar.ceil(horizon, Unit::Hour));
             self.coverage.notes.push(format!(
                 "Single records have expired, so requests before {first:.0} have no conversation."
             ));
         }
-        segments::split(&range, horizon, wanted)
+        segments::split(calendar, &range, horizon, wanted)
     }
 
     fn add_totals(
         &mut self,
         connection: &mut dyn Connection,
-        hours: i64,
+        unit: Unit,
         range: Range<i64>,
         prices: &LatePrices,
     ) -> Result<()> {
-        let parameters = [hours, range.start, range.end].map(Value::Integer);
+        let parameters = [unit as i64, range.start, range.end].map(Value::Integer);
         let read_place =
             |row: &mut Cursor| Ok::<_, HistoryError>((row.integer()?, RowKey::read(|| row.name())?));
         connection.query(&self.sql("ptc_totals", &[]), &parameters, &mut |row| {

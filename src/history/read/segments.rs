@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::history::time::{DAY, HOUR, ceil, floor};
+use crate::history::calendar::{Calendar, Unit};
 
 /// What a part of a period is read from.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,28 +16,30 @@ pub type Segment = (Granularity, Range<i64>);
 
 /// Moves each end outwards to the nearest time that what has not expired can still tell apart. There are
 /// records from `horizon` on, and hourly totals from the start of its day.
-pub fn widen(period: &Range<i64>, horizon: i64) -> Range<i64> {
-    let unit = |end| match floor(end, HOUR) {
-        hour if hour >= horizon => 1,
-        hour if hour >= floor(horizon, DAY) => HOUR,
-        _ => DAY,
+pub fn widen(calendar: &Calendar, period: &Range<i64>, horizon: i64) -> Range<i64> {
+    let unit = |end| match calendar.floor(end, Unit::Hour) {
+        hour if hour >= horizon => None,
+        hour if hour >= calendar.floor(horizon, Unit::Day) => Some(Unit::Hour),
+        _ => Some(Unit::Day),
     };
-    floor(period.start, unit(period.start))..ceil(period.end, unit(period.end))
+    let Range { start, end } = *period;
+    unit(start).map_or(start, |unit| calendar.floor(start, unit))
+        ..unit(end).map_or(end, |unit| calendar.ceil(end, unit))
 }
 
 /// `period` has been widened. Where `wanted` has expired, the next coarser source stands in.
-pub fn split(period: &Range<i64>, horizon: i64, wanted: Granularity) -> Vec<Segment> {
+pub fn split(calendar: &Calendar, period: &Range<i64>, horizon: i64, wanted: Granularity) -> Vec<Segment> {
     let (hours_before, days_before) = match wanted {
         Granularity::Days => (period.end, period.end),
-        Granularity::Hours => (period.end, floor(horizon, DAY)),
-        Granularity::Records => (ceil(horizon, HOUR), ceil(horizon, HOUR)),
+        Granularity::Hours => (period.end, calendar.floor(horizon, Unit::Day)),
+        Granularity::Records => (calendar.ceil(horizon, Unit::Hour), calendar.ceil(horizon, Unit::Hour)),
     };
     let whole = |within: &Range<i64>, unit, before: i64| {
-        let start = ceil(within.start, unit).min(within.end);
-        start..floor(within.end.min(before), unit).max(start)
+        let start = calendar.ceil(within.start, unit).min(within.end);
+        start..calendar.floor(within.end.min(before), unit).max(start)
     };
-    let hours = whole(period, HOUR, hours_before);
-    let days = whole(&hours, DAY, days_before);
+    let hours = whole(period, Unit::Hour, hours_before);
+    let days = whole(&hours, Unit::Day, days_before);
     let segments = [
         (Granularity::Records, period.start..hours.start),
         (Granularity::Hours, hours.start..days.start),
@@ -53,31 +55,28 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-
-    fn time() -> impl Strategy<Value = i64> {
-        (0..4 * 24_i64, prop_oneof![Just(0), Just(1), 0..HOUR]).prop_map(|(hours, rest)| hours * HOUR + rest)
-    }
+    use crate::history::calendar::tests::{calendar, first_day, time};
 
     proptest! {
         #[test]
         fn segments_cover_a_period_once_and_use_nothing_that_has_expired(
-            one in time(), other in time(), horizon in time(),
+            (calendar, one, other, horizon) in first_day().prop_flat_map(|day| (calendar(day), time(day), time(day), time(day))),
             wanted in prop_oneof![Just(Granularity::Days), Just(Granularity::Hours), Just(Granularity::Records)],
         ) {
             let asked = one.min(other)..one.max(other) + 1;
-            let period = widen(&asked, horizon);
+            let period = widen(&calendar, &asked, horizon);
             prop_assert!(period.start <= asked.start && asked.end <= period.end);
-            prop_assert!(floor(asked.start, HOUR) < horizon || period == asked);
+            prop_assert!(calendar.floor(asked.start, Unit::Hour) < horizon || period == asked);
 
             let mut next = period.start;
-            for (source, range) in split(&period, horizon, wanted) {
+            for (source, range) in split(&calendar, &period, horizon, wanted) {
                 let (unit, oldest) = match source {
-                    Granularity::Days => (DAY, 0),
-                    Granularity::Hours => (HOUR, floor(horizon, DAY)),
-                    Granularity::Records => (1, horizon),
+                    Granularity::Days => (Some(Unit::Day), 0),
+                    Granularity::Hours => (Some(Unit::Hour), calendar.floor(horizon, Unit::Day)),
+                    Granularity::Records => (None, horizon),
                 };
                 prop_assert!(range.start == next && range.start >= oldest, "{source:?} {range:?}");
-                prop_assert!(range.start % unit == 0 && range.end % unit == 0);
+                prop_assert!(unit.is_none_or(|unit| [range.start, range.end].iter().all(|&end| calendar.floor(end, unit) == end)));
                 next = range.end;
             }
             prop_assert_eq!(next, period.end);

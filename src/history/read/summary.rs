@@ -7,7 +7,11 @@ use jiff::Timestamp;
 use super::{Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
     accounting::{Sums, Totals},
-    history::{error::Result, time},
+    history::{
+        calendar::{Calendar, Unit},
+        error::Result,
+        time,
+    },
 };
 
 /// A longer period is charted by the day.
@@ -26,26 +30,36 @@ impl Reader {
     pub fn summary(&self, period: Period) -> Result<Summary> {
         let mut totals = Totals::new(MAX_NAMES);
         let columns = &["app", "team", "outcome", "tool", "rule"];
-        let grouping = Grouping { columns, coarsest: Granularity::Days };
+        let calendar = &self.calendar()?;
+        let grouping = Grouping { columns, calendar, coarsest: Granularity::Days };
         let mut scan = self.scan(period, grouping, &mut |_, key, _, sums| totals.add(key, sums))?;
         if totals.is_cut {
             scan.notes
                 .push("The period has too many apps and tools to list. Some are summed as \"other\".".into());
         }
         totals.unpriced_models = scan.unpriced_models;
-        Ok(Summary { period: scan.period, totals, timeline: self.timeline(scan.period)?, notes: scan.notes })
+        Ok(Summary {
+            period: scan.period,
+            totals,
+            timeline: self.timeline(calendar, scan.period)?,
+            notes: scan.notes,
+        })
     }
 
-    fn timeline(&self, period: Period) -> Result<Vec<(Timestamp, Sums)>> {
+    fn timeline(&self, calendar: &Calendar, period: Period) -> Result<Vec<(Timestamp, Sums)>> {
         let (start, end) = (period.micros().start, period.micros().end.min(time::now()));
         let (coarsest, step) = match end - start <= CHARTED_BY_HOUR {
-            true => (Granularity::Hours, time::HOUR),
-            false => (Granularity::Days, time::DAY),
+            true => (Granularity::Hours, Unit::Hour),
+            false => (Granularity::Days, Unit::Day),
         };
         let mut steps = BTreeMap::<i64, Sums>::new();
-        self.scan(period, Grouping { columns: &["start_us"], coarsest }, &mut |time, _, _, sums| {
-            *steps.entry(time::floor(time, step)).or_default() += sums;
-        })?;
+        self.scan(
+            period,
+            Grouping { columns: &["start_us"], calendar, coarsest },
+            &mut |time, _, _, sums| {
+                *steps.entry(calendar.floor(time, step)).or_default() += sums;
+            },
+        )?;
 
         let (mut points, mut sums) = (Vec::new(), Sums::default());
         let mut add_point = |at: i64, sums: &Sums| {
@@ -61,7 +75,7 @@ impl Reader {
         for (from, more) in steps {
             add_point(from, &sums);
             sums += &more;
-            add_point(from + step, &sums);
+            add_point(calendar.span(from, step).end, &sums);
         }
         add_point(end, &sums);
         Ok(points)

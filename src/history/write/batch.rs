@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
+
 use super::{row_limit::RowLimits, totals::Additions};
 use crate::{
     accounting::rows,
     history::{
+        calendar::Calendar,
         database::{Connection, Value},
         error::Result,
         problem::severity,
@@ -99,18 +102,26 @@ impl Batch {
     }
 
     /// Does nothing if an earlier attempt was committed. `now` is the history's time.
-    pub fn write(&self, connection: &mut dyn Connection, now: i64, trials: Option<&Trials>) -> Result<()> {
+    pub fn write(
+        &self,
+        connection: &mut dyn Connection,
+        now: i64,
+        zone: &TimeZone,
+        trials: Option<&Trials>,
+    ) -> Result<()> {
         let claim = [self.writer, self.number, self.bytes, now].map(Value::Integer);
         if connection.integer(CLAIM, &claim)?.is_none() {
             return Ok(());
         }
+        let times = Vec::from_iter(self.records.iter().map(|encoded| encoded.record.time));
+        let calendar = Calendar::extend(connection, zone, &times)?;
         let records: Vec<_> = self.records.iter().map(Encoded::values).collect();
         connection.insert("ptc_records", &COLUMNS, &records, "ON CONFLICT DO NOTHING")?;
         if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
             bookkeeping::add(connection, &self.contributions, trials)?;
         }
         // Last, since other replicas wait for these rows until the commit.
-        self.additions.write(connection)
+        self.additions.write(connection, &calendar)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::history::{
+    calendar::Unit,
     database::{Connection, Value},
     error::Result,
     time,
@@ -36,10 +37,13 @@ impl Retention {
             freed += delete(connection, "ptc_records WHERE time_us < $1", horizon)?;
             let parameter = [Value::Integer(horizon)];
             connection.execute("UPDATE ptc_expiry SET horizon_us = $1 WHERE horizon_us < $1", &parameter)?;
-            delete_totals(connection, 1, time::floor(horizon, time::DAY))?;
+            let last_whole_day =
+                "SELECT end_us FROM ptc_days WHERE end_us <= $1 ORDER BY end_us DESC LIMIT 1";
+            let end = connection.integer(last_whole_day, &parameter)?;
+            delete_totals(connection, Unit::Hour, end.unwrap_or(0))?;
         }
         if let Some(days) = self.days_of_totals {
-            delete_totals(connection, 24, now - days * time::DAY)?;
+            delete_totals(connection, Unit::Day, now - days * time::DAY)?;
         }
         // What a forgotten writer wrote is still there.
         freed -= delete(connection, "ptc_writers WHERE written_us < $1", now - WRITER_LIFETIME)?;
@@ -75,9 +79,9 @@ fn delete(connection: &mut dyn Connection, rows: &str, before: i64) -> Result<i6
     Ok(sum)
 }
 
-fn delete_totals(connection: &mut dyn Connection, hours: i64, before: i64) -> Result<()> {
+fn delete_totals(connection: &mut dyn Connection, unit: Unit, before: i64) -> Result<()> {
     ["ptc_unpriced", "ptc_totals"].iter().try_for_each(|table| {
         let sql = format!("DELETE FROM {table} WHERE hours = $1 AND start_us < $2");
-        connection.execute(&sql, &[hours, before].map(Value::Integer))
+        connection.execute(&sql, &[unit as i64, before].map(Value::Integer))
     })
 }

@@ -4,6 +4,7 @@ use super::totals::Additions;
 use crate::{
     accounting::{Prices, RowKey, Sums},
     history::{
+        calendar::Calendar,
         database::{Connection, Value},
         error::Result,
         time,
@@ -38,7 +39,8 @@ pub fn apply(connection: &mut dyn Connection, current: &Prices) -> Result<bool> 
         additions.add_at(place, &Sums::read(|| row.real())?.times(factor));
         Ok(())
     })?;
-    additions.write(connection)?;
+    let calendar = Calendar::load(connection, &jiff::tz::TimeZone::UTC)?;
+    additions.write(connection, &calendar)?;
     tracing::debug!(%model, hour = %time::timestamp(start), "priced earlier usage");
     Ok(true)
 }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use crate::{
     accounting::{Row, RowKey, Sums, Unpriced},
     history::{
+        calendar::{Calendar, QUARTER_HOUR, Unit},
         database::{Connection, Value},
         error::{HistoryError, Result},
         time, unpriced,
@@ -22,9 +23,9 @@ pub type Place = (i64, i64, RowKey);
 #[derive(Default)]
 pub struct Additions {
     totals: BTreeMap<Place, Sums>,
-    /// By the start of an hour. These go to that hour and to its day.
+    /// By the start of a quarter of an hour. These go to its hour and to its day.
     hourly: HashMap<(i64, RowKey), Sums>,
-    unpriced: BTreeMap<(Place, Unpriced), Sums>,
+    unpriced: BTreeMap<(i64, RowKey, Unpriced), Sums>,
 }
 
 impl Additions {
@@ -34,34 +35,39 @@ impl Additions {
 
     /// Adds it to the hour and to the day of `time`.
     pub fn add(&mut self, time: i64, row: Row) {
+        let quarter = time::floor(time, QUARTER_HOUR);
         for (unpriced, sums) in &row.unpriced {
-            for place in places(time, &row.key) {
-                *self.unpriced.entry((place, *unpriced)).or_default() += sums;
-            }
+            *self.unpriced.entry((quarter, row.key.clone(), *unpriced)).or_default() += sums;
         }
-        *self.hourly.entry((time::floor(time, time::HOUR), row.key)).or_default() += &row.sums;
+        *self.hourly.entry((quarter, row.key)).or_default() += &row.sums;
     }
 
     pub fn add_at(&mut self, place: Place, sums: &Sums) {
         *self.totals.entry(place).or_default() += sums;
     }
 
-    pub fn write(&self, connection: &mut dyn Connection) -> Result<()> {
-        let unpriced = self
-            .unpriced
-            .iter()
-            .map(|((place, unpriced), sums)| values(place, &unpriced::values(unpriced), sums));
+    pub fn write(&self, connection: &mut dyn Connection, calendar: &Calendar) -> Result<()> {
+        let mut unpriced = BTreeMap::<_, Sums>::new();
+        for ((time, key, rate), sums) in &self.unpriced {
+            places(calendar, *time, key)
+                .into_iter()
+                .for_each(|place| *unpriced.entry((place, *rate)).or_default() += sums);
+        }
+        let unpriced =
+            unpriced.iter().map(|((place, unpriced), sums)| values(place, &unpriced::values(unpriced), sums));
         upsert(connection, "ptc_unpriced", &unpriced::COLUMNS, unpriced)?;
         let mut totals = self.totals.clone();
         for ((hour, key), sums) in &self.hourly {
-            places(*hour, key).into_iter().for_each(|place| *totals.entry(place).or_default() += sums);
+            places(calendar, *hour, key)
+                .into_iter()
+                .for_each(|place| *totals.entry(place).or_default() += sums);
         }
         upsert(connection, "ptc_totals", &[], totals.iter().map(|(place, sums)| values(place, &[], sums)))
     }
 }
 
-fn places(time: i64, key: &RowKey) -> [Place; 2] {
-    [1, 24].map(|hours| (hours, time::floor(time, hours * time::HOUR), key.clone()))
+fn places(calendar: &Calendar, time: i64, key: &RowKey) -> [Place; 2] {
+    [Unit::Hour, Unit::Day].map(|unit| (unit as i64, calendar.floor(time, unit), key.clone()))
 }
 
 fn values<'a>((hours, start, key): &'a Place, more_keys: &[Value<'a>], sums: &Sums) -> Vec<Value<'a>> {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
+use jiff::tz::TimeZone;
 
 use super::{
     backlog::{Backlog, Written},
@@ -46,6 +47,7 @@ pub struct Writer {
     trials: Option<TrialMaintenance>,
     retention: Retention,
     clock: HistoryClock,
+    zone: TimeZone,
     backlog: Backlog,
     /// `None` while maintenance is due.
     maintained: Option<Maintained>,
@@ -82,6 +84,7 @@ impl Writer {
             prices,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
             clock: HistoryClock::new(settings.keep),
+            zone: settings.time_zone.clone(),
             maintained: None,
             failure_logged: None,
             drops_logged: (0, None),
@@ -135,7 +138,7 @@ impl Writer {
         let trials = self.trials.as_ref().map(|maintenance| &*maintenance.trials);
         let written = self.backlog.write_next(|batch| {
             self.database.transaction(Access::Write, |db| {
-                self.clock.read(db).and_then(|now| batch.write(db, now, trials))
+                self.clock.read(db).and_then(|now| batch.write(db, now, &self.zone, trials))
             })
         })?;
         let Some(Written { batch, is_behind }) = written else { return Ok(false) };

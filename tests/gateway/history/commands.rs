@@ -63,8 +63,8 @@ async fn names_in_a_csv_stay_text_in_a_spreadsheet() {
 #[test]
 fn bad_flags_are_named_and_show_no_password() {
     for (words, message) in [
-        ("--since yesterday", "expected a UTC date"),
-        ("--since 2026-02-30", "expected a UTC date"),
+        ("--since yesterday", "expected a month"),
+        ("--since 2026-02-30", "expected a month"),
         ("--since 2026-02-02 --until 2026-02-02", "the period is empty"),
         ("--by app,colour", "possible values: day, month, app, team, model, tool, key, conversation"),
         ("--history history.db", "expected sqlite://PATH"),

@@ -177,3 +177,10 @@ fn write(database: &Database, settings: Settings, records: impl IntoIterator<Ite
     std::thread::scope(|scope| scope.spawn(|| history.flush()).join()).unwrap();
     assert_eq!([history.stats().queued, history.stats().dropped], [0, 0]);
 }
+
+/// Has a gateway delete every single record.
+async fn expire(database: &Database) {
+    let gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[("history.keep", "1s")]);
+    eventually("expiry", async || database.number("SELECT COUNT(*) FROM ptc_records").await == 0.0).await;
+    stop(gateway).await;
+}

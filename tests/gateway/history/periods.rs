@@ -7,6 +7,8 @@ on_both! {
     any_period_sums_exactly_the_records_within_it,
     totals_of_many_pages_are_each_summed_once,
     days_and_months_are_in_utc_and_until_is_exclusive,
+    a_month_in_any_zone_is_the_same_once_its_records_have_expired,
+    another_zone_leaves_earlier_days_as_they_are,
     records_expire_and_their_totals_stay,
     the_oldest_records_go_when_the_size_is_reached,
 }
@@ -66,6 +68,76 @@ async fn days_and_months_are_in_utc_and_until_is_exclusive(database: Database) {
         json!([["2025-03"], [110.0]])
     );
     assert_eq!(billed("--since 7d", "day"), json!([[], []]));
+}
+
+async fn a_month_in_any_zone_is_the_same_once_its_records_have_expired(database: Database) {
+    // Each month has a change of daylight saving, or begins off the hour, or both.
+    for (zone, month, next, hours) in [
+        ("America/Los_Angeles", "2021-11", "2021-12", 721.0),
+        ("Asia/Kathmandu", "2022-02", "2022-03", 672.0),
+        ("Australia/Lord_Howe", "2022-10", "2022-11", 743.5),
+    ] {
+        let zoned = |month| format!("{month}-01T00:00[{zone}]");
+        let [start, end] =
+            [month, next].map(|month| zoned(month).parse::<jiff::ZonedDateTime>().unwrap().timestamp());
+        let times = (start.as_microsecond() - HOUR..end.as_microsecond() + HOUR).step_by(HOUR as usize / 4);
+        let settings = [("history.time_zone", zone), ("history.keep", "100y")];
+        write(&database, &settings, times.map(|time| record(time, zone, 1)));
+
+        let periods = [
+            [month.to_owned(), next.to_owned()],
+            [month, next].map(zoned),
+            [start, end].map(|end| end.to_string()),
+        ];
+        let reports = || {
+            periods.each_ref().map(|[since, until]| {
+                database.json(&format!("report --since {since} --until {until} --by day"))
+            })
+        };
+        let before = reports();
+        assert!(before.iter().all(|report| *report == before[0]));
+        assert_eq!(
+            [&before[0]["total"]["billed_usd"], &before[0]["time_zone"]],
+            [&json!(4.0 * hours), &json!(zone)]
+        );
+        assert_eq!(
+            [&before[0]["rows"][0]["day"], &before[0]["rows"][0]["billed_usd"]],
+            [&json!(format!("{month}-01")), &json!(96.0)]
+        );
+        let by_conversation =
+            database.json(&format!("report --since {month} --until {next} --by month,conversation"));
+        assert_eq!(by_conversation["total"], before[0]["total"]);
+        let in_view = format!(
+            "SELECT SUM(billed_usd) FROM ptc_daily_usage WHERE day >= '{month}-01' AND day < '{next}-01'"
+        );
+        assert_eq!(database.number(&in_view).await, 4.0 * hours);
+
+        expire(&database).await;
+        assert_eq!(reports(), before);
+        let heading = format!("from {month}-01 until {next}-01 ({zone})");
+        assert_has(database.text(&format!("report --since {month} --until {next}")), &heading);
+    }
+    assert_has(database.run("report --since 2021-11-01T00:00[America/Nowhere]").stderr, "America/Nowhere");
+}
+
+async fn another_zone_leaves_earlier_days_as_they_are(database: Database) {
+    let midnight = "2025-12-01T00:00:00Z".parse::<Timestamp>().unwrap().as_microsecond();
+    write(&database, &[("history.keep", "100y")], [record(midnight - HOUR, "app", 1)]);
+    let november = database.json("report --since 2025-11 --until 2025-12 --by day");
+
+    // There, the first of these is still in November.
+    let settings = [("history.time_zone", "America/Los_Angeles"), ("history.keep", "100y")];
+    let records =
+        [(1, 10), (31, 100), (32, 1000)].map(|(hours, usd)| record(midnight + hours * HOUR, "app", usd));
+    write(&database, &settings, records);
+    assert_eq!(database.json("report --since 2025-11 --until 2025-12 --by day"), november);
+    let report = database.json("report --by day");
+    assert_eq!(column(&report["rows"], "day"), json!(["2025-11-30", "2025-12-01", "2025-12-02"]));
+    assert_eq!(column(&report["rows"], "billed_usd"), json!([1.0, 110.0, 1000.0]));
+    assert_eq!(
+        report["notes"],
+        json!(["Days up to 2025-11-30 are in UTC, and later ones in America/Los_Angeles."])
+    );
 }
 
 async fn records_expire_and_their_totals_stay(database: Database) {

@@ -154,11 +154,15 @@ impl Connection for Postgres {
         self.has_row("SELECT $1 WHERE pg_try_advisory_xact_lock($1)", &[Value::Integer(ADVISORY_LOCK)])
     }
 
+    fn lock_table(&mut self, table: &str) -> Result<()> {
+        self.script(&format!("LOCK TABLE {table} IN EXCLUSIVE MODE"))
+    }
+
     fn dialect(&self) -> &'static Dialect {
         &Dialect {
             columns: "SELECT attname::text FROM pg_attribute JOIN pg_class ON oid = attrelid
                       WHERE relname = $1 AND pg_table_is_visible(oid)",
-            day: "DATE '1970-01-01' + CAST(start_us / 86400000000 AS INTEGER)",
+            date: |column| format!("DATE '1970-01-01' + CAST({column} / 86400000000 AS INTEGER)"),
             now: NOW,
             timestamp: |column| format!("to_timestamp({column} / 1000000)"),
             // It keeps the grants, and the views that users have built on it.

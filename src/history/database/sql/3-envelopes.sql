@@ -18,7 +18,7 @@ ALTER TABLE ptc_trial_members ADD COLUMN left_for TEXT NOT NULL DEFAULT '';
 CREATE TABLE ptc_trial_pending (id BIGINT PRIMARY KEY, due_us BIGINT NOT NULL, request TEXT NOT NULL);
 CREATE INDEX ptc_trial_pending_due ON ptc_trial_pending (due_us);
 
-{replace_conversations} AS
+{replace_view} ptc_trial_conversations AS
 SELECT t.id AS trial_id, t.app, t.name AS trial, m.arm, m.conversation, m.share, {joined_at} AS joined_at,
     CASE WHEN m.open_until_us > {now} THEN 'open' ELSE m.ending END AS state,
     CAST(m.last_us - m.joined_us AS DOUBLE PRECISION) / 1000000 AS seconds,
