@@ -1,4 +1,4 @@
-//! What a response was billed: the tokens that the API reported, at list price.
+//! What a response was billed: the tokens that the API reported, at the settings' prices.
 
 use serde::Serialize;
 
@@ -55,8 +55,9 @@ impl Charge {
             tokens: usage.tokens,
             web_searches: usage.web_searches,
             terms: usage.terms,
-            usd: (prices.rates(model, usage))
-                .map(|rates| rates.cost(&usage.tokens) + prices.web_search_cost(usage.web_searches)),
+            usd: (prices.of_model(model)).map(|prices| {
+                prices.cost(usage.terms, usage.tokens.all_input(), &usage.tokens, usage.web_searches)
+            }),
         })
     }
 }

@@ -2,20 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{ByClass, Terms, Tokens, Usage, sanitize};
+use crate::wire::{ByClass, Name, Terms, Tokens, Usage, sanitize};
 
 const BUILT_IN: &str = include_str!("../../config/prices.toml");
 /// Far above any real price or multiplier, and low enough that no sum of their products overflows.
 const MAX_PRICE: f64 = 1e6;
 const DEFAULT_CONTEXT_WINDOW: u64 = 200_000;
 const DEFAULT_CACHE_MINIMUM: u64 = 1024;
+/// The words in a label.
+const OWN: &str = "own";
+const OFF: &str = " off ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
     pub as_of: String,
+    discount: Discount,
     web_search_per_1000: Price,
     container_hour: Price,
     fast: Price,
@@ -34,6 +39,20 @@ impl TryFrom<f64> for Price {
     type Error = &'static str;
     fn try_from(price: f64) -> Result<Self, Self::Error> {
         (0.0..=MAX_PRICE).contains(&price).then_some(Self(price)).ok_or("expected a number from 0 to 1000000")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+struct Discount(f64);
+
+impl TryFrom<f64> for Discount {
+    type Error = &'static str;
+    fn try_from(share: f64) -> Result<Self, Self::Error> {
+        (0.0..1.0)
+            .contains(&share)
+            .then_some(Self(share))
+            .ok_or("expected a share from 0 to under 1, such as 0.15 for 15%")
     }
 }
 
@@ -86,10 +105,15 @@ impl Tariff {
             .filter(|&(above, _)| input_tokens > above as f64)
             .map_or(self.standard, |(_, rates)| rates)
     }
+
+    /// Whether all prompts from the first size to the second have the same rates.
+    pub fn is_flat(&self, [least, most]: [u64; 2]) -> bool {
+        self.at(least as f64) == self.at(most as f64)
+    }
 }
 
-/// All that prices one model's usage. The history stores this form.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// All that prices one model's usage. Histories of versions 1 and 2 hold this form.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 pub struct ModelPrices {
     /// Dollars for a million tokens.
     standard: ByClass<f64>,
@@ -98,7 +122,9 @@ pub struct ModelPrices {
     us_inference: f64,
     batch: f64,
     /// Dollars for one.
-    pub web_search: f64,
+    web_search: f64,
+    #[serde(skip)]
+    discount: f64,
 }
 
 impl ModelPrices {
@@ -106,11 +132,18 @@ impl ModelPrices {
         let multipliers =
             [(terms.fast, self.fast), (terms.us_only, self.us_inference), (terms.batch, self.batch)];
         let multiplier: f64 = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by).product();
-        let rates = |prices: ByClass<f64>| prices.map(|price| price * multiplier / 1e6);
+        let rates =
+            |prices: ByClass<f64>| prices.map(|price| price * multiplier * (1.0 - self.discount) / 1e6);
         Tariff {
             standard: rates(self.standard),
             long_input: self.long_input.map(|(above, prices)| (above, rates(prices))),
         }
+    }
+
+    /// `prompt` is the input that decides the tier.
+    pub fn cost(&self, terms: Terms, prompt: u64, tokens: &Tokens, web_searches: u64) -> f64 {
+        self.tariff(terms).at(prompt as f64).cost(tokens)
+            + web_searches as f64 * self.web_search * (1.0 - self.discount)
     }
 }
 
@@ -156,7 +189,11 @@ impl Prices {
 
     /// `None` for a model without prices.
     pub fn tariff(&self, model: &str, terms: Terms) -> Option<Tariff> {
-        Some(self.of_row(self.row(model)?)?.tariff(terms))
+        Some(self.of_model(model)?.tariff(terms))
+    }
+
+    pub fn of_model(&self, model: &str) -> Option<ModelPrices> {
+        self.of_row(self.row(model)?)
     }
 
     /// The prices of a model by its name in a record, which may have been cut short.
@@ -172,7 +209,8 @@ impl Prices {
             fast: self.fast.0,
             us_inference: self.us_inference.0,
             batch: self.batch.0,
-            web_search: self.web_search_cost(1),
+            web_search: self.web_search_per_1000.0 / 1000.0,
+            discount: self.discount.0,
         })
     }
 
@@ -204,12 +242,23 @@ impl Prices {
         output == 0 && !self.billed_refusals.iter().any(|billed| Some(billed.as_str()) == category)
     }
 
-    pub fn web_search_cost(&self, searches: u64) -> f64 {
-        searches as f64 * self.web_search_per_1000.0 / 1000.0
+    pub fn container_cost(&self, seconds: f64) -> f64 {
+        seconds * self.container_hour.0 * (1.0 - self.discount.0) / 3600.0
     }
 
-    pub fn container_cost(&self, seconds: f64) -> f64 {
-        seconds * self.container_hour.0 / 3600.0
+    /// Says which prices these are, in a record and in the totals. [`describe_prices`] puts it in words.
+    pub fn label(&self) -> Name {
+        let list = Self::default();
+        let general =
+            |it: &Self| [it.web_search_per_1000, it.container_hour, it.fast, it.us_inference, it.batch];
+        let amounts = |row: &PriceRow| (row.prices(), row.long_input.clone());
+        let is_listed = |model| self.own_row(model).map(amounts) == list.own_row(model).map(amounts);
+        let is_list = general(self) == general(&list) && self.priced_models().all(is_listed);
+        let base = if is_list { sanitize(&self.as_of) } else { Name::const_new(OWN) };
+        match (self.discount.0 * 1e6).round() / 1e4 {
+            0.0 => base,
+            percent => format_compact!("{percent}%{OFF}{base}"),
+        }
     }
 
     /// The models whose rows cannot be used, each with what was expected.
@@ -237,4 +286,18 @@ impl Prices {
         let is_priced = self.own_row(target).is_some_and(|target| target.per_million().is_some());
         (!is_priced).then_some("expected alias_of to name a model with prices, such as claude-opus-5-5")
     }
+}
+
+/// Such as `15% off list prices of 2026-12`. Records from before schema version 3 have no label.
+pub fn describe_prices<'a>(labels: impl IntoIterator<Item = &'a Name>) -> String {
+    let base = |base: &str| match base {
+        "" => "the prices of the time".to_owned(),
+        OWN => "the settings' own prices".to_owned(),
+        month => format!("list prices of {month}"),
+    };
+    let describe = |label: &Name| match label.split_once(OFF) {
+        Some((share, label)) => format!("{share}{OFF}{}", base(label)),
+        None => base(label),
+    };
+    Vec::from_iter(labels.into_iter().map(describe)).join(" and ")
 }

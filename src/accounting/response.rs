@@ -38,6 +38,7 @@ pub struct Observation<'a> {
 /// What turns tokens and bytes into dollars.
 pub struct Pricing<'a> {
     pub prices: &'a Prices,
+    pub label: &'a Name,
     pub calibration: &'a Calibration,
     /// What PTC adds to the prompt.
     pub prompt_tokens: u64,
@@ -71,6 +72,9 @@ pub struct ResponseFigures {
     /// The model refused before any output, in a category that is not billed.
     pub free_refusal: bool,
     pub bill: Option<Bill>,
+    /// The label of the prices that its dollars are at.
+    #[serde(skip)]
+    pub prices: Name,
     /// The model has prices. Otherwise the estimates' dollars are unknown, and stand at zero.
     #[serde(skip)]
     pub is_priced: bool,
@@ -136,6 +140,7 @@ impl ResponseFigures {
                 observed.calling(),
                 pricing.prices,
             ),
+            prices: pricing.label.clone(),
             is_priced: pricing.prices.is_priced(observed.model().unwrap_or_default()),
             saving: (shares.iter().map(|share| share.saving).reduce(Saving::add))
                 .filter(|saving| saving.avoided.tokens + saving.overhead.tokens > 0.0),
@@ -332,8 +337,12 @@ mod tests {
             cache: None,
         };
         edit(&mut observed);
-        let pricing =
-            Pricing { prices: &Prices::default(), calibration: &Calibration::default(), prompt_tokens: 2500 };
+        let pricing = Pricing {
+            prices: &Prices::default(),
+            label: &Name::default(),
+            calibration: &Calibration::default(),
+            prompt_tokens: 2500,
+        };
         ResponseFigures::new(&observed, &pricing)
     }
 

@@ -1,11 +1,10 @@
 //! The measures that are summed, and what a record adds to each. The database, the view since the start, the page
 //! and `report` all take them from here.
 //!
-//! A new measure is one entry in [`Sums`], and a migration that adds its column to `ptc_totals` and `ptc_unpriced`.
+//! A new measure is one entry in [`Sums`], and a migration that adds its column to `ptc_totals`.
 
 use super::{
-    Amount, AmountRange, CacheMiss, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind,
-    ToolDetail, Wait,
+    Amount, AmountRange, CacheMiss, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind, ToolDetail,
 };
 use crate::rules::Action;
 
@@ -27,10 +26,6 @@ macro_rules! sums {
             /// `next` gives the values in the order of the columns.
             pub fn read<E>(mut next: impl FnMut() -> Result<f64, E>) -> Result<Self, E> {
                 Ok(Self { $($field: next()?,)* })
-            }
-
-            pub fn times(&self, factor: f64) -> Self {
-                Self { $($field: self.$field * factor,)* }
             }
         }
 
@@ -97,20 +92,14 @@ measures! {
         /// This and the next two count a request once for each of its tools.
         tool_requests: record.is_exchange(),
         tool_estimated_responses: tool.has_estimate(),
-        tool_estimated_unpriced_responses: tool.has_estimate() && tool.factors.is_some(),
+        tool_estimated_unpriced_responses: tool.has_estimate() && record.unpriced,
         programmatic_calls: tool.programmatic.calls,
         programmatic_results: tool.programmatic.results,
         programmatic_result_bytes: tool.programmatic.result_bytes,
-        results_near_deadline:
-            if record.wait.is_some_and(Wait::is_near_deadline) { tool.programmatic.results } else { 0 },
         overdue_calls: tool.overdue,
         direct_calls: tool.direct.calls,
         direct_results: tool.direct.results,
         direct_result_bytes: tool.direct.result_bytes,
-        /// This and the next two: requests with direct results of a tool that has this obstacle to a code caller.
-        strict_requests: tool.obstacles.strict,
-        recursive_schema_requests: tool.obstacles.recursive_schema,
-        non_text_requests: tool.obstacles.non_text_results,
         estimated_avoided_tokens: tool.estimate.avoided.tokens,
         estimated_avoided_usd: tool.estimate.avoided.usd,
         estimated_overhead_tokens: tool.estimate.overhead.tokens,
@@ -120,8 +109,6 @@ measures! {
         estimated_net_usd_low: tool.estimate.net_low.usd,
         estimated_net_usd_high: tool.estimate.net_high.usd,
         estimated_direct_input_tokens: tool.direct_input.tokens,
-        estimated_direct_input_usd: tool.direct_input.usd,
-        direct_input_responses: tool.direct_input.tokens > 0.0,
     }
 
     fn of_miss(miss: &CacheMiss) {
@@ -154,6 +141,11 @@ impl Sums {
             > 0.0
     }
 
+    /// What the priced usage cost.
+    pub fn usd(&self) -> f64 {
+        self.billed_usd
+    }
+
     pub fn billed_tokens(&self) -> f64 {
         self.input_tokens() + self.output_tokens
     }
@@ -174,7 +166,7 @@ impl Sums {
         };
         let low = Amount { tokens: self.estimated_net_tokens_low, usd: self.estimated_net_usd_low };
         let high = Amount { tokens: self.estimated_net_tokens_high, usd: self.estimated_net_usd_high };
-        // Rounding, or a late price with unusual ratios, can put an end just past the central figure.
+        // Rounding, or a later price with unusual ratios, can put an end just past the central figure.
         AmountRange { low: low.min(central), central, high: high.max(central) }
     }
 

@@ -24,6 +24,8 @@ pub struct Totals {
     /// By app, then by cause.
     pub cache_misses: BTreeMap<(Name, Name), Sums>,
     pub unpriced_models: BTreeSet<Name>,
+    /// The labels of the prices that the bill is at.
+    pub prices: BTreeSet<Name>,
     /// Some apps or tools are summed as `other`.
     pub is_cut: bool,
     /// For apps with usage, with only refusals or findings, and with neither. No kind can crowd out another.
@@ -107,6 +109,7 @@ impl Totals {
             findings: BTreeMap::new(),
             cache_misses: BTreeMap::new(),
             unpriced_models: BTreeSet::new(),
+            prices: BTreeSet::new(),
             is_cut: false,
             app_limits: std::array::from_fn(|_| NameLimit::new(max_names)),
             pairs: NameLimit::new(PAIRS_PER_NAME * max_names),
@@ -120,12 +123,7 @@ impl Totals {
     }
 
     pub fn add_record(&mut self, record: &RecordDetail) {
-        for row in rows(record) {
-            self.add(&row.key, &row.sums);
-            if row.sums.unpriced_tokens > 0.0 && self.models.admit(&row.key.model) {
-                self.unpriced_models.insert(row.key.model);
-            }
-        }
+        rows(record).for_each(|(key, sums)| self.add(&key, &sums));
     }
 
     pub fn add(&mut self, key: &RowKey, sums: &Sums) {
@@ -138,6 +136,12 @@ impl Totals {
         let app = self.app_limits[kind].name_or_other(&key.app, &key.app);
         self.is_cut |= app != key.app;
 
+        if sums.unpriced_tokens > 0.0 && self.models.admit(&key.model) {
+            self.unpriced_models.insert(key.model.clone());
+        }
+        if sums.usd() > 0.0 && !self.prices.contains(&key.prices) {
+            self.prices.insert(key.prices.clone());
+        }
         self.all += sums;
         *self.requests.entry(key.outcome.clone()).or_default() += sums.requests as u64;
         *self.teams.entry(key.team.clone()).or_default() += sums;

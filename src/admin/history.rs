@@ -103,7 +103,7 @@ impl HistoryRoutes {
     }
 
     pub fn plan(&self, reader: &Reader, period: Period) -> Result<Plan, HistoryError> {
-        reader.plan(period, self.gateway.initial_settings())
+        reader.plan(period, self.gateway.initial_settings(), &self.gateway.policy().prices)
     }
 
     fn status(&self, reader: &Reader, period: Period, query: &Query) -> Answer {

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::timeline::Point;
 use crate::{
-    accounting::{ActionCounts, Amount, AmountRange, CacheMisses, Outcome, Sums, Totals, price_hint},
+    accounting::{
+        ActionCounts, Amount, AmountRange, CacheMisses, Outcome, Sums, Totals, describe_prices, price_hint,
+    },
     config::{HistoryLocation, Mode},
     history::{History, HistoryStats},
     ledger::{LedgerStats, PausedRun},
@@ -32,6 +34,8 @@ pub struct Status {
     /// What an application on this host sets `ANTHROPIC_BASE_URL` to.
     pub base_url: String,
     pub prices_as_of: String,
+    /// Those that the bill is at, in words.
+    pub prices: String,
     pub unpriced_models: BTreeSet<Name>,
     /// Settings that would price those of them that still have no price.
     pub price_hint: Option<String>,
@@ -241,6 +245,9 @@ impl Status {
                 if gateway.initial_settings().server.has_tls() { "https" } else { "http" }
             ),
             prices_as_of: policy.prices.as_of.clone(),
+            prices: describe_prices(
+                totals.prices.iter().chain(totals.prices.is_empty().then_some(&policy.price_label)),
+            ),
             unpriced_models: totals.unpriced_models.clone(),
             price_hint: price_hint(totals.unpriced_models.iter().map(Name::as_str), &policy.prices),
             requests: Outcome::ALL
@@ -334,11 +341,7 @@ impl StatusFigures {
                         usd: sums.estimated_unreported_usd_high,
                     },
                 },
-                // A late price takes it back to zero only up to rounding.
-                unreported_unpriced_tokens: match sums.estimated_unreported_unpriced_tokens {
-                    ..0.005 => 0.0,
-                    tokens => tokens,
-                },
+                unreported_unpriced_tokens: sums.estimated_unreported_unpriced_tokens,
             },
         }
     }

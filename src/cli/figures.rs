@@ -26,7 +26,7 @@ impl Priced {
         self.qualify(dollars(usd))
     }
 
-    fn qualify(self, amount: String) -> String {
+    pub fn qualify(self, amount: String) -> String {
         match self {
             Self { some: false, lacks: false } => NOTHING.to_owned(),
             Self { lacks: false, .. } => amount,

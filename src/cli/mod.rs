@@ -6,6 +6,7 @@ mod csv;
 mod explain;
 mod figures;
 mod fingerprint;
+mod history;
 mod misses;
 mod plan;
 mod report;
@@ -121,6 +122,9 @@ enum Command {
         #[command(flatten)]
         source: SourceFlags,
     },
+    /// Correct, copy or erase what the history holds
+    #[command(subcommand)]
+    History(history::HistoryCommand),
     /// Print the fingerprint of each API key on standard input, for an app's `keys`
     Fingerprint,
 }
@@ -212,6 +216,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
         Command::Plan { since, format, source } => {
             (plan::run(&source.resolve()?, PeriodQuery { since, until: None }, format)?, 0)
         }
+        Command::History(command) => (history::run(command)?, 0),
         Command::Fingerprint => (fingerprint::run()?, 0),
     };
     match io::stdout().write_all(output.as_bytes()) {

@@ -23,7 +23,9 @@ pub(super) fn run(source: &HistorySource, period: PeriodQuery, format: Format) -
 
 fn text(plan: &Plan) -> String {
     let heading = match plan.since.zip(plan.until) {
-        Some((since, until)) => format!("Plan from the requests of {since:.0} to {until:.0}, at list prices"),
+        Some((since, until)) => format!(
+            "Plan from the requests of {since:.0} to {until:.0}, at the prices that they were billed at"
+        ),
         None => "No Messages request in this period, so there is nothing to plan.".to_owned(),
     };
     let mut sections = vec![[&[heading][..], &plan.notes].concat().join("\n")];

@@ -32,7 +32,8 @@ pub(super) fn run(
         ReportFormat::Text => text(&report) + &trials::text(&source.trials(period)?),
         ReportFormat::Json => trials::json(&report, &source.trials(period)?)?,
         ReportFormat::Csv => {
-            notes(&report).for_each(|note| eprintln!("note: {note}"));
+            let prices = (!report.prices.is_empty()).then(|| format!("Dollars are at {}.", report.prices));
+            prices.into_iter().chain(notes(&report)).for_each(|note| eprintln!("note: {note}"));
             csv::write(&report)?
         }
     })
@@ -40,6 +41,7 @@ pub(super) fn run(
 
 fn text(report: &Report) -> String {
     let period = figures::period(report.period, &report.time_zone);
+    let prices = if report.prices.is_empty() { String::new() } else { format!(", at {}", report.prices) };
     let line = |names: Vec<&str>, figures: &Figures| {
         let names = names.into_iter().map(str::to_owned);
         names.chain(cells(figures)).collect::<Vec<_>>()
@@ -57,9 +59,7 @@ fn text(report: &Report) -> String {
 
     let mut sections = vec![match report.rows.is_empty() {
         true => format!("No requests {period}."),
-        false => {
-            table(&format!("Requests {period}, at list prices"), header, report.by.len(), rows.chain([all]))
-        }
+        false => table(&format!("Requests {period}{prices}"), header, report.by.len(), rows.chain([all])),
     }];
     sections.extend(misses::text(&report.cache_misses));
     sections.extend(notes(report));
@@ -101,13 +101,10 @@ fn notes(report: &Report) -> impl Iterator<Item = String> {
     let Figures { unpriced_tokens, unmetered_requests, .. } = report.total;
     let models = report.unpriced_models.join(", ");
     let own = [
-        (unpriced_tokens > 0).then(|| match models.is_empty() {
-            true => format!("No dollar figure includes {unpriced_tokens} tokens, whose price tier is not known."),
-            false => format!(
-                "No dollar figure includes {unpriced_tokens} tokens of {models}. They are priced once the settings \
-                 give a price."
-            ),
-        }),
+        (unpriced_tokens > 0).then(|| format!(
+            "No dollar figure includes {unpriced_tokens} tokens of {models}. Give a price in the settings, and run \
+             `ptc-gateway history reprice`."
+        )),
         (unmetered_requests > 0)
             .then(|| format!("{unmetered_requests} requests were not metered, and may have cost more.")),
         report.by.contains(&Dimension::Tool).then(|| {

@@ -47,11 +47,7 @@ impl SourceFlags {
         if !reads_database {
             return Ok(HistorySource::Gateway(dialable(settings.server.admin_listen)));
         }
-        let location = history::location(&settings)?;
-        if location == HistoryLocation::Memory {
-            let mistake = "only its own gateway can read a history in memory; leave out --history";
-            return Err(BadInput(mistake.to_owned()).into());
-        }
+        let location = lasting_location(&settings)?;
         Ok(HistorySource::Database(location.clone(), Reader::open(location, &settings), Box::new(settings)))
     }
 }
@@ -69,7 +65,7 @@ impl HistorySource {
 
     pub fn plan(&self, period: PeriodQuery) -> Result<Plan, BoxError> {
         self.ask("/history/plan.json", &query(period), |reader, settings| {
-            reader.plan(reader.period(period)?, settings)
+            reader.plan(reader.period(period)?, settings, &settings.prices)
         })
     }
 
@@ -105,6 +101,16 @@ impl HistorySource {
                 ),
             })
         })
+    }
+}
+
+pub(super) fn lasting_location(settings: &Settings) -> Result<HistoryLocation, BoxError> {
+    match history::location(settings)? {
+        HistoryLocation::Memory => Err(BadInput(
+            "only its own gateway can read a history in memory; ask that, without --history".to_owned(),
+        )
+        .into()),
+        location => Ok(location),
     }
 }
 

@@ -135,7 +135,7 @@ fn bill(status: &Status) -> String {
         "Unmetered requests",
         "Billed",
     ];
-    table(&format!("Measured, at list prices of {}", status.prices_as_of), header, 1, rows)
+    table(&format!("Measured, at {}", status.prices), header, 1, rows)
 }
 
 fn unreported_output(status: &Status) -> Option<String> {

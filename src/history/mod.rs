@@ -3,13 +3,15 @@
 mod calendar;
 mod database;
 mod error;
+mod housekeeping;
 mod location;
 mod problem;
 mod read;
 mod record;
+mod records;
 mod time;
+mod totals;
 mod trials;
-mod unpriced;
 mod write;
 
 use std::{
@@ -18,7 +20,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use arc_swap::ArcSwap;
 use jiff::tz::TimeZone;
 
 use self::{
@@ -27,6 +28,7 @@ use self::{
 };
 pub use self::{
     error::HistoryError,
+    housekeeping::*,
     location::location,
     read::*,
     record::StoredRecord,
@@ -34,7 +36,7 @@ pub use self::{
     write::HistoryStats,
 };
 use crate::{
-    accounting::{ExchangeRecord, MissedDeadline, Prices, RecordConsumer},
+    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer},
     config::{HistoryLocation, Settings, StartError},
 };
 
@@ -45,7 +47,6 @@ const READ_FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct History {
     database: Arc<Database>,
     queue: Arc<Queue>,
-    prices: Arc<ArcSwap<Prices>>,
     /// `None` in memory, which has no room for the conversations of a trial.
     trials: Option<Arc<Trials>>,
     flush_timeout: Duration,
@@ -67,17 +68,10 @@ impl History {
             trials: (location != HistoryLocation::Memory).then(Arc::default),
             database: Arc::new(Database::new(location, Access::Write)),
             queue: Arc::new(Queue::new(settings.history.queue)),
-            prices: Arc::new(ArcSwap::from_pointee(settings.prices.clone())),
             flush_timeout: settings.history.flush_timeout,
             zone: settings.history.time_zone.clone(),
         };
-        let writer = Writer::new(
-            this.database.clone(),
-            this.queue.clone(),
-            this.prices.clone(),
-            this.trials.clone(),
-            settings,
-        );
+        let writer = Writer::new(this.database.clone(), this.queue.clone(), this.trials.clone(), settings);
         let spawned = thread::Builder::new().name("history".to_owned()).spawn(|| writer.run());
         spawned.map_err(|error| StartError::new("history.url", error))?;
         Ok(this)
@@ -108,21 +102,14 @@ impl History {
         calendar::name(&self.zone)
     }
 
-    /// Applies the prices of these settings.
-    pub(crate) fn reload(&self, settings: &Settings) {
-        self.prices.store(Arc::new(settings.prices.clone()));
+    pub(crate) fn hurry(&self) {
         self.queue.hurry();
     }
 
     /// A reader on the gateway's own connection. It blocks.
     pub(crate) fn reader(&self) -> Reader {
         let patience = if self.stats().is_up { READ_FLUSH_TIMEOUT } else { Duration::ZERO };
-        Reader::of_gateway(
-            self.database.clone(),
-            self.prices.load_full(),
-            self.zone.clone(),
-            self.queue.flush(patience),
-        )
+        Reader::of_gateway(self.database.clone(), self.zone.clone(), self.queue.flush(patience))
     }
 
     /// For the end of the process: counts and logs the records that could not be written.

@@ -107,7 +107,7 @@ impl Survey {
         let Some(app) = entry(&mut self.apps, detail.app.clone(), room) else { return };
         let billed = record.own_tokens();
         let inputs = Inputs::new(billed, detail.reuse.as_deref(), record.rates, record.cache_minimum);
-        let besides_input = sums.billed_usd - inputs.as_is().cost();
+        let besides_input = sums.usd() - inputs.as_is().cost();
         app.activity.add(record.time);
         let bill = inputs.price(sums.billed_tokens(), |input| besides_input + input.cost());
         app.billed += bill;

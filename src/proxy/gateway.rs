@@ -130,7 +130,8 @@ impl Gateway {
         prepare_for(&policy, &self.recorder.metrics, self.trials());
         self.recorder.policy.store(Arc::new(policy));
         self.recorder.metrics.trials.forget_stopped();
-        self.history.iter().for_each(|history| history.reload(settings));
+        // It stores which trials have ended.
+        self.history.iter().for_each(|history| history.hurry());
     }
 
     pub(crate) fn count_reload(&self, is_applied: bool) {

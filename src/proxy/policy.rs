@@ -13,6 +13,7 @@ use crate::{
 
 pub(crate) struct Policy {
     pub prices: Prices,
+    pub price_label: Name,
     pub(super) apps: Apps,
     /// For an app that the settings do not name.
     general: Arc<Enforcement>,
@@ -74,6 +75,7 @@ impl Policy {
         Self {
             enforced_trials,
             prices: settings.prices.clone(),
+            price_label: settings.prices.label(),
             apps: Apps::new(settings),
             general: enforcement(&AppSettings::default(), None),
             by_app,

@@ -101,7 +101,7 @@ impl CacheMiss {
     }
 
     /// The tokens of each class that `billed` has more than a hit would have had.
-    pub fn excess(&self, billed: Tokens) -> ByClass<f64> {
+    fn excess(&self, billed: Tokens) -> ByClass<f64> {
         let missed = self.estimated_tokens as f64;
         let hit = ByClass { cache_read: -missed, ..ByClass::default() };
         match self.estimated_unwritten_tokens {
@@ -115,7 +115,7 @@ impl CacheMiss {
         }
     }
 
-    pub(super) fn priced(self, billed: Tokens, rates: Option<Rates>) -> Self {
+    pub(in crate::accounting) fn priced(self, billed: Tokens, rates: Option<Rates>) -> Self {
         let cost =
             |rates: Rates| self.excess(billed).zip_with(&rates, |tokens, rate| tokens * rate).values().sum();
         Self { estimated_usd: rates.map(cost).map(|usd: f64| usd.max(0.0)), ..self }

@@ -6,10 +6,10 @@ mod encoding;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::encoding::Encoding;
+use self::encoding::Encoding;
 use super::{
-    Amount, AmountRange, Bill, CacheMiss, CallCounts, Charge, ExchangeRecord, MissedDeadline, Obstacles,
-    PromptReuse, RuleFinding, SavingFactors, ToolActivity, Wait,
+    Amount, AmountRange, Bill, CacheMiss, CallCounts, Charge, ExchangeRecord, MissedDeadline, ModelPrices,
+    Obstacles, PromptReuse, RuleFinding, SavingFactors, ToolActivity, Wait,
 };
 use crate::{
     accounting::Arm,
@@ -59,9 +59,11 @@ sparse! {
         partial: bool,
         findings: Vec<FindingDetail>,
         charges: Vec<ChargeDetail>,
-        /// The model had no price, so no estimate has dollars.
+        /// The label of the prices that its dollars are at.
+        prices: Name,
+        /// The model has no price, so no estimate has dollars.
         unpriced: bool,
-        /// With `unpriced`: the tokens of the largest prompt, billed or direct, that the estimate compared.
+        /// With the tools' `factors`: the tokens of the largest prompt, billed or direct, that the estimate compared.
         largest_prompt: u64,
         /// The estimated output that a cut stream did not report.
         #[serde(with = "encoding")]
@@ -135,7 +137,7 @@ sparse! {
         obstacles: Obstacles,
         #[serde(with = "encoding")]
         estimate: SavingParts<Amount>,
-        /// For a model without prices: the estimate's dollars for each class of token, at a rate of 1.
+        /// For a model that had no prices when it was recorded: the estimate's dollars for each class of token, at a rate of 1.
         #[serde(with = "encoding")]
         factors: Option<Box<ByClass<SavingParts<f64>>>>,
         #[serde(with = "encoding")]
@@ -203,6 +205,7 @@ impl RecordDetail {
             partial: response.partial,
             findings: record.findings.iter().map(finding).collect(),
             charges: charges.map(|charge| ChargeDetail::new(charge, &model)).collect(),
+            prices: response.prices.clone(),
             unpriced: !response.is_priced && response.tokens.is_some(),
             largest_prompt: (response.tools.iter())
                 .filter_map(|tool| Some(tool.factors.as_ref()?.input.largest_prompt.ceil() as u64))
@@ -294,6 +297,10 @@ impl RecordDetail {
         self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
     }
 
+    pub fn model_of<'a>(&'a self, charge: &'a ChargeDetail) -> &'a Name {
+        if charge.model.is_empty() { &self.model } else { &charge.model }
+    }
+
     /// That of the response's own model.
     pub fn own_charge(&self) -> Option<&ChargeDetail> {
         self.charges.iter().find(|charge| charge.model.is_empty())
@@ -305,6 +312,15 @@ impl ChargeDetail {
         let Charge { tokens, web_searches, usd, terms, .. } = *charge;
         let model = if charge.model == own_model { Name::default() } else { charge.model.clone() };
         Self { model, tokens, web_searches, usd, terms }
+    }
+
+    /// The input that decides its tier.
+    pub fn prompt(&self) -> u64 {
+        self.tokens.all_input()
+    }
+
+    pub fn cost(&self, prices: &ModelPrices) -> f64 {
+        prices.cost(self.terms, self.prompt(), &self.tokens, self.web_searches)
     }
 }
 
@@ -342,7 +358,7 @@ impl ToolDetail {
     }
 }
 
-fn round(number: f64, decimals: i32) -> f64 {
+pub(super) fn round(number: f64, decimals: i32) -> f64 {
     let scale = 10_f64.powi(decimals);
     (number * scale).round() / scale
 }

@@ -20,14 +20,14 @@ export function showBill(status) {
   for (const part of [showUsage, showMisses, showUnreported, showUnpriced, showRequests]) part(status);
 }
 
-function showUsage({ measured, prices_as_of: asOf }) {
+function showUsage({ measured, prices }) {
   const unmetered = element(
     "span",
     measured.unmetered_requests > 0 ? "warn" : "",
     count(measured.unmetered_requests),
   );
   fill("billed", ...billed(measured));
-  fill("billed-note", `at list prices of ${asOf}`);
+  fill("billed-note", `at ${prices}`);
   pairs("usage", [
     ["Unmetered requests", unmetered],
     ["Input tokens", compact(measured.input_tokens)],
@@ -76,7 +76,7 @@ function showUnpriced({ measured, unpriced_models: models, price_hint: hint }) {
           element(
             "p",
             "",
-            "They have a price now, which applies to later requests. Choose a period to see these priced too.",
+            "They have a price now, which applies to later requests. The command “ptc-gateway history reprice” prices earlier ones in the history.",
           ),
         ]
       : [element("p", "", "Add this to the end of the settings file:"), element("pre", "", hint)];

@@ -46,6 +46,9 @@ pub trait Connection: Send {
         self.begin(access)
     }
 
+    /// For a transaction that goes through whole tables: lifts the time limits until it ends.
+    fn allow_long_transaction(&mut self) -> Result<()>;
+
     /// Runs statements that have no parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
 

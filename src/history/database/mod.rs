@@ -1,6 +1,7 @@
 //! One connection to SQLite or PostgreSQL, made when it is needed and made again after an error.
 
 mod connection;
+mod late_prices;
 mod postgres;
 mod schema;
 mod sqlite;

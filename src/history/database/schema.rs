@@ -1,6 +1,6 @@
 //! The schema's version, and the migrations to it. The SQL of a released version never changes.
 
-use super::{Access, Connection, Value, connection::Dialect};
+use super::{Access, Connection, Value, connection::Dialect, late_prices};
 use crate::history::error::{HistoryError, Result};
 
 /// From each version to the next, starting from none: its statements, and its grants for a database with roles.
@@ -13,7 +13,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     (
         concat!(
             include_str!("sql/3-envelopes.sql"),
-            include_str!("sql/3-cache-misses.sql"),
+            include_str!("sql/3-totals.sql"),
             include_str!("sql/3-days.sql"),
             include_str!("sql/3-views.sql"),
         ),
@@ -62,14 +62,25 @@ pub fn prepare(connection: &mut dyn Connection, access: Access) -> Result<()> {
     connection.prepare_for_writing()?;
     if found < SCHEMA_VERSION {
         connection.begin(Access::Write)?;
-        connection.lock()?;
-        // Another replica may have been first.
-        let found = version(connection)?;
-        for &migration in &MIGRATIONS[found as usize..] {
-            connection.script(&in_dialect(migration, connection.dialect()))?;
-        }
-        connection.execute("UPDATE ptc_schema SET version = $1", &[Value::Integer(SCHEMA_VERSION)])?;
+        connection.allow_long_transaction()?;
+        migrate(connection, SCHEMA_VERSION)?;
         connection.script("COMMIT")?;
+    }
+    Ok(())
+}
+
+/// In a writing transaction. A schema that has this version, or a later one, stays as it is.
+pub fn migrate(connection: &mut dyn Connection, to: i64) -> Result<()> {
+    connection.lock()?;
+    // Another replica may have been first.
+    for from in version(connection)?..to {
+        if from == 2 {
+            // An old replica must not write between the copy of a table and its end.
+            connection.lock_table("ptc_writers")?;
+            late_prices::move_into_records(connection)?;
+        }
+        connection.script(&in_dialect(MIGRATIONS[from as usize], connection.dialect()))?;
+        connection.execute("UPDATE ptc_schema SET version = $1", &[Value::Integer(from + 1)])?;
     }
     Ok(())
 }

@@ -94,6 +94,10 @@ impl Connection for Sqlite {
         self.script(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })
     }
 
+    fn allow_long_transaction(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn script(&mut self, sql: &str) -> Result<()> {
         Ok(self.connection.execute_batch(sql)?)
     }

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::{
     Figures, Reader, RecordedFinding,
     findings::{self, given},
-    records,
 };
 use crate::{
     accounting::{Arm, CacheMiss, CallCounts, MissCause, Sums, ToolDetail, Wait},
@@ -17,8 +16,7 @@ use crate::{
         database::{Access, Value},
         error::Result,
         record::StoredRecord,
-        time,
-        unpriced::LatePrices,
+        records, time,
     },
     trial::original,
     wire::{Name, conversation_id},
@@ -105,13 +103,12 @@ impl Reader {
                     format!("WHERE {column} = $1 AND {column} <> '' ORDER BY time_us DESC LIMIT $2");
                 let records = records::select(connection, &clauses, &parameters)?;
                 if !records.is_empty() {
-                    let prices = LatePrices::load(connection, &self.prices)?;
-                    return Ok(Some((kind, records, prices, records::horizon(connection)?)));
+                    return Ok(Some((kind, records, records::horizon(connection)?)));
                 }
             }
             Ok(None)
         })?;
-        let Some((kind, mut records, prices, horizon)) = found else { return Ok(None) };
+        let Some((kind, mut records, horizon)) = found else { return Ok(None) };
 
         let mut notes = self.notes();
         if records.len() > self.max_turns {
@@ -125,7 +122,7 @@ impl Reader {
         }
         let mut total = Sums::default();
         let turn = |record: StoredRecord| {
-            let sums = records::priced_sums(&record.detail, &prices);
+            let sums = Sums::of_record(&record.detail);
             total += &sums;
             ExplainedTurn::new(record, &sums)
         };
@@ -159,10 +156,7 @@ impl ExplainedTurn {
             paused_calls: sums.programmatic_calls as u64,
             wait: detail.wait,
             code_runs: detail.code_runs,
-            // With any price that has come since.
-            cache_miss: (detail.cache_miss).map(|miss| {
-                ExplainedMiss::new(CacheMiss { estimated_usd: figures.estimated_cache_miss_usd, ..*miss })
-            }),
+            cache_miss: detail.cache_miss.map(|miss| ExplainedMiss::new(*miss)),
             cache_miss_reason: given(&detail.cache_miss_reason),
             figures,
             tools: detail.tools.into_iter().filter_map(ToolUse::new).collect(),

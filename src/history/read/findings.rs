@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Period, Reader, records};
+use super::{Period, Reader};
 use crate::{
     accounting::FindingDetail,
     history::{
@@ -11,7 +11,7 @@ use crate::{
         error::Result,
         problem::{Severity, problem},
         record::StoredRecord,
-        time,
+        records, time,
     },
     rules::{self, Action},
     wire::Name,

@@ -5,10 +5,9 @@ mod explain;
 mod findings;
 mod period;
 mod plan;
-mod records;
 mod report;
 mod scan;
-mod segments;
+pub(super) mod segments;
 mod summary;
 
 use std::sync::Arc;
@@ -29,16 +28,11 @@ use super::{
     error::Result,
     trials::{self, TrialResult},
 };
-use crate::{
-    accounting::Prices,
-    config::{HistoryLocation, Settings},
-};
+use crate::config::{HistoryLocation, Settings};
 
 /// Its methods block.
 pub struct Reader {
     database: Arc<Database>,
-    /// For usage that had no price when it was recorded.
-    prices: Arc<Prices>,
     /// That of the settings. The history has its own, once it has a record.
     zone: TimeZone,
     /// The most rows in a report, and the most turns in an explanation.
@@ -56,7 +50,6 @@ impl Reader {
         let database = Arc::new(Database::new(location, Access::Read));
         Self {
             database,
-            prices: Arc::new(settings.prices.clone()),
             zone: settings.history.time_zone.clone(),
             max_rows: usize::MAX,
             max_turns: 100_000,
@@ -66,21 +59,8 @@ impl Reader {
     }
 
     /// Its limits are lower, since its answers take memory from traffic.
-    pub(super) fn of_gateway(
-        database: Arc<Database>,
-        prices: Arc<Prices>,
-        zone: TimeZone,
-        unwritten: u64,
-    ) -> Self {
-        Self {
-            database,
-            prices,
-            zone,
-            max_rows: 10_000,
-            max_turns: 2000,
-            max_planned: Some(100_000),
-            unwritten,
-        }
+    pub(super) fn of_gateway(database: Arc<Database>, zone: TimeZone, unwritten: u64) -> Self {
+        Self { database, zone, max_rows: 10_000, max_turns: 2000, max_planned: Some(100_000), unwritten }
     }
 
     pub fn period(&self, query: PeriodQuery) -> Result<Period> {

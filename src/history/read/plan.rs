@@ -4,15 +4,14 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Period, Reader, records};
+use super::{Period, Reader};
 use crate::{
-    accounting::{Rates, RecordDetail, RouteKind, USUAL_RATES},
+    accounting::{Prices, Rates, RecordDetail, RouteKind, Sums, USUAL_RATES},
     config::Settings,
     history::{
         database::{Access, Value},
         error::Result,
-        time, trials,
-        unpriced::LatePrices,
+        records, time, trials,
     },
     plan::{AppPlan, Survey, SurveyedRecord},
 };
@@ -30,14 +29,15 @@ pub struct Plan {
 }
 
 impl Reader {
-    /// A period without a start is the 30 days up to the last record.
-    pub fn plan(&self, period: Period, settings: &Settings) -> Result<Plan> {
+    /// A period without a start is the 30 days up to the last record. A reload may have made `prices` newer than `settings`.
+    pub fn plan(&self, period: Period, settings: &Settings, prices: &Prices) -> Result<Plan> {
         let (mut range, mut notes) = (period.micros(), self.notes());
-        let (prices, horizon, [last, past_limit]) = self.database.transaction(Access::Read, |connection| {
-            let sql = "SELECT time_us FROM ptc_records WHERE time_us < $1 ORDER BY time_us DESC LIMIT 1 OFFSET $2";
+        let (horizon, [last, past_limit]) = self.database.transaction(Access::Read, |connection| {
+            let sql =
+                "SELECT time_us FROM ptc_records WHERE time_us < $1 ORDER BY time_us DESC LIMIT 1 OFFSET $2";
             let mut nth_last = |offset| connection.integer(sql, &[range.end, offset].map(Value::Integer));
             let ends = [nth_last(0)?, self.max_planned.map(nth_last).transpose()?.flatten()];
-            Ok((LatePrices::load(connection, &self.prices)?, records::horizon(connection)?, ends))
+            Ok((records::horizon(connection)?, ends))
         })?;
         if let Some(last) = last.filter(|_| period.since.is_none()) {
             range.start = last - MONTH;
@@ -63,9 +63,9 @@ impl Reader {
                     time: record.time,
                     conversation: &record.conversation,
                     detail,
-                    sums: records::priced_sums(detail, &prices),
-                    rates: rates(detail, &prices).unwrap_or_default(),
-                    cache_minimum: self.prices.cache_minimum(&detail.model),
+                    sums: Sums::of_record(detail),
+                    rates: rates(detail, prices).unwrap_or_default(),
+                    cache_minimum: prices.cache_minimum(&detail.model),
                 });
             }
         })?;
@@ -84,12 +84,11 @@ impl Reader {
 }
 
 /// Those at which its own charge was billed. A price may have changed or gone since, so they are scaled to that charge.
-fn rates(detail: &RecordDetail, prices: &LatePrices) -> Option<Rates> {
-    let (charge, prices) = (detail.own_charge()?, prices.of(&detail.model));
-    let known = prices.map(|prices| prices.tariff(charge.terms).at(charge.tokens.all_input() as f64));
-    let Some(billed) = charge.usd else { return known };
-    let searches = prices.map_or(0.0, |prices| prices.web_search) * charge.web_searches as f64;
+fn rates(detail: &RecordDetail, prices: &Prices) -> Option<Rates> {
+    let (charge, prices) = (detail.own_charge()?, prices.of_recorded_model(&detail.model));
+    let known = prices.map(|prices| prices.tariff(charge.terms).at(charge.prompt() as f64));
+    let billed = charge.usd?;
     let rates = known.unwrap_or(USUAL_RATES);
-    let now = rates.cost(&charge.tokens) + searches;
+    let now = prices.map_or(rates.cost(&charge.tokens), |prices| charge.cost(&prices));
     (now > 0.0).then(|| rates.map(|rate| rate * billed / now))
 }

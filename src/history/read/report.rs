@@ -1,12 +1,12 @@
 //! A period's cost and estimated saving, by any dimensions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Dimension, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
-    accounting::{Amount, CacheMisses, Sums},
+    accounting::{Amount, CacheMisses, Sums, describe_prices},
     history::{
         calendar,
         error::{HistoryError, Result},
@@ -14,12 +14,16 @@ use crate::{
     wire::Name,
 };
 
+const MAX_MODELS_NAMED: usize = 200;
+
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     #[serde(flatten)]
     pub period: Period,
     /// In which the period's last day began.
     pub time_zone: String,
+    /// Those that the bill is at, in words. Empty if nothing has a price.
+    pub prices: String,
     pub by: Vec<Dimension>,
     /// Sorted by the dimensions.
     pub rows: Vec<ReportRow>,
@@ -151,10 +155,15 @@ impl Reader {
         let calendar = &self.calendar()?;
         let mut groups = BTreeMap::<Vec<Name>, Sums>::new();
         let mut misses = BTreeMap::<_, Sums>::new();
+        let (mut unpriced_models, mut prices) = (BTreeSet::new(), BTreeSet::new());
         let scan = self.scan(
             period,
             Grouping { columns: &columns, calendar, coarsest },
             &mut |time, key, conversation, sums| {
+                if sums.unpriced_tokens > 0.0 && unpriced_models.len() < MAX_MODELS_NAMED {
+                    unpriced_models.insert(key.model.clone());
+                }
+                prices.extend((sums.usd() > 0.0).then(|| key.prices.clone()));
                 let cause = (key.app.clone(), key.rule.clone());
                 if key.miss_cause().is_some() && (misses.len() < self.max_rows || misses.contains_key(&cause))
                 {
@@ -192,15 +201,15 @@ impl Reader {
             }
         }
         let total = Figures::new(&total);
-        let unpriced_models = scan.unpriced_models.into_iter().collect();
         Ok(Report {
             period: scan.period,
             time_zone: calendar::name(calendar.zone_of(&scan.period.micros())).to_owned(),
+            prices: describe_prices(&prices),
             by,
             rows,
             total,
             cache_misses: CacheMisses::list(&misses),
-            unpriced_models,
+            unpriced_models: unpriced_models.into_iter().collect(),
             notes: scan.notes,
         })
     }

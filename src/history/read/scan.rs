@@ -1,21 +1,19 @@
 //! Visits the rows of a period: from the totals where it can, and from single records where it must.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::ops::Range;
 
 use super::{
-    Period, Reader, records,
+    Period, Reader,
     segments::{self, Granularity},
 };
 use crate::{
-    accounting::{DROPPED, RowKey, Sums},
+    accounting::{DROPPED, RowKey, Sums, rows},
     history::{
         calendar::{self, Calendar, Unit},
-        database::{Access, Connection, Cursor, Value},
+        database::{Access, Connection, Value},
         error::{HistoryError, Result},
-        time,
-        unpriced::{self, LatePrices},
+        records, time, totals,
     },
-    wire::Name,
 };
 
 /// A page bounds what the database sorts in memory. Between two, the writer gets its turn on the connection.
@@ -27,7 +25,8 @@ const DROPS: &str = "SELECT CAST(COALESCE(SUM(dropped_records), 0) AS BIGINT) FR
 /// What a caller needs kept apart.
 #[derive(Clone, Copy)]
 pub struct Grouping<'a> {
-    /// Of `ptc_totals`. In a row from there, the other names are empty, and without `start_us` the time is zero.
+    /// Of `ptc_totals`. In a row from there, the other names are empty, and without `start_us` the time is zero. It
+    /// always has its `prices`, and its `model` if that has no price.
     pub columns: &'a [&'a str],
     pub calendar: &'a Calendar,
     pub coarsest: Granularity,
@@ -40,7 +39,6 @@ type VisitRow<'a> = &'a mut dyn FnMut(i64, &RowKey, &str, &Sums);
 pub struct Coverage {
     /// It is wider than the one asked for where records have expired.
     pub period: Period,
-    pub unpriced_models: BTreeSet<Name>,
     pub notes: Vec<String>,
 }
 
@@ -48,8 +46,7 @@ struct Scan<'a> {
     grouping: Grouping<'a>,
     visit: VisitRow<'a>,
     coverage: Coverage,
-    /// Those of `ptc_totals`. A reader does not migrate, so it may lack the later measures.
-    stored_columns: Vec<Name>,
+    table: String,
     /// The dropped records that are dated within the period, and those of all the hours that it touches.
     dropped: f64,
     most_dropped: f64,
@@ -62,45 +59,37 @@ impl Reader {
         grouping: Grouping<'a>,
         visit: VisitRow<'a>,
     ) -> Result<Coverage> {
-        let (prices, horizon, stored_columns) = self.database.transaction(Access::Read, |db| {
-            Ok((LatePrices::load(db, &self.prices)?, records::horizon(db)?, db.columns("ptc_totals")?))
-        })?;
-        let coverage = Coverage { period, unpriced_models: BTreeSet::new(), notes: self.notes() };
-        let mut scan = Scan { grouping, visit, coverage, stored_columns, dropped: 0.0, most_dropped: 0.0 };
+        let (horizon, table) =
+            self.database.transaction(Access::Read, |db| Ok((records::horizon(db)?, totals::table(db)?)))?;
+        let coverage = Coverage { period, notes: self.notes() };
+        let mut scan = Scan { grouping, visit, coverage, table, dropped: 0.0, most_dropped: 0.0 };
         for (source, range) in scan.plan(horizon) {
             match source {
-                Granularity::Days => self.add_totals(&mut scan, Unit::Day, range, &prices)?,
-                Granularity::Hours => self.add_totals(&mut scan, Unit::Hour, range, &prices)?,
-                Granularity::Records => self.add_records(&mut scan, range, &prices)?,
+                Granularity::Days => self.add_totals(&mut scan, Unit::Day, range)?,
+                Granularity::Hours => self.add_totals(&mut scan, Unit::Hour, range)?,
+                Granularity::Records => self.add_records(&mut scan, range)?,
             }
         }
         scan.note_drops();
         Ok(scan.coverage)
     }
 
-    fn add_totals(
-        &self,
-        scan: &mut Scan,
-        unit: Unit,
-        mut range: Range<i64>,
-        prices: &LatePrices,
-    ) -> Result<()> {
+    fn add_totals(&self, scan: &mut Scan, unit: Unit, mut range: Range<i64>) -> Result<()> {
         while !range.is_empty() {
-            // Both tables in one transaction, so that usage which is being priced is seen in one of them.
             range.start = self.database.transaction(Access::Read, |connection| {
                 let first_hour = scan.grouping.calendar.floor(records::horizon(connection)?, Unit::Day);
                 if unit == Unit::Hour && first_hour > range.start {
                     return Err(HistoryError::Expired);
                 }
                 let end = end_of_page(connection, unit, &range)?;
-                scan.add_totals(connection, unit, range.start..end, prices)?;
+                scan.add_totals(connection, unit, range.start..end)?;
                 Ok(end)
             })?;
         }
         Ok(())
     }
 
-    fn add_records(&self, scan: &mut Scan, range: Range<i64>, prices: &LatePrices) -> Result<()> {
+    fn add_records(&self, scan: &mut Scan, range: Range<i64>) -> Result<()> {
         // An hour's drops are dated at the first of them, so any part of that hour may lack them.
         let hours = [scan.grouping.calendar.floor(range.start, Unit::Hour), range.end].map(Value::Integer);
         let parameters = [&hours[..], &[Value::Text(DROPPED)]].concat();
@@ -108,25 +97,21 @@ impl Reader {
         scan.most_dropped += drops.unwrap_or(0) as f64;
 
         records::for_each(&self.database, range, |record| {
-            for (key, sums) in records::priced_rows(&record.detail, prices) {
-                if sums.unpriced_tokens > 0.0 && prices.of(&key.model).is_none() {
-                    scan.add_unpriced_model(&key.model);
-                }
-                scan.add(record.time, &key, &record.conversation, &sums);
-            }
+            rows(&record.detail)
+                .for_each(|(key, sums)| scan.add(record.time, &key, &record.conversation, &sums));
         })
     }
 }
 
-/// The time just after the hour or day in which a page of rows from either table ends.
+/// The time just after the hour or day in which a page of rows ends.
 fn end_of_page(connection: &mut dyn Connection, unit: Unit, range: &Range<i64>) -> Result<i64> {
-    ["ptc_totals", "ptc_unpriced"].iter().try_fold(range.end, |end, table| {
-        let sql = format!(
-            "SELECT start_us + 1 FROM {table} WHERE hours = $1 AND start_us >= $2 AND start_us < $3
-             ORDER BY start_us LIMIT 1 OFFSET {PAGE_OF_TOTALS}"
-        );
-        Ok(connection.integer(&sql, &[unit as i64, range.start, end].map(Value::Integer))?.unwrap_or(end))
-    })
+    let sql = format!(
+        "SELECT start_us + 1 FROM ptc_totals WHERE hours = $1 AND start_us >= $2 AND start_us < $3
+         ORDER BY start_us LIMIT 1 OFFSET {PAGE_OF_TOTALS}"
+    );
+    Ok(connection
+        .integer(&sql, &[unit as i64, range.start, range.end].map(Value::Integer))?
+        .unwrap_or(range.end))
 }
 
 impl Scan<'_> {
@@ -165,67 +150,40 @@ impl Scan<'_> {
         segments::split(calendar, &range, horizon, wanted)
     }
 
-    fn add_totals(
-        &mut self,
-        connection: &mut dyn Connection,
-        unit: Unit,
-        range: Range<i64>,
-        prices: &LatePrices,
-    ) -> Result<()> {
+    fn add_totals(&mut self, connection: &mut dyn Connection, unit: Unit, range: Range<i64>) -> Result<()> {
         let parameters = [unit as i64, range.start, range.end].map(Value::Integer);
-        let read_place =
-            |row: &mut Cursor| Ok::<_, HistoryError>((row.integer()?, RowKey::read(|| row.name())?));
-        connection.query(&self.sql("ptc_totals", &[]), &parameters, &mut |row| {
-            let (start, key) = read_place(row)?;
-            let sums = Sums::read(|| row.real())?;
+        connection.query(&self.sql(), &parameters, &mut |row| {
+            let (start, key, sums) =
+                (row.integer()?, RowKey::read(|| row.name())?, Sums::read(|| row.real())?);
             self.most_dropped += sums.dropped_records;
             self.add(start, &key, "", &sums);
-            Ok(())
-        })?;
-        let sql = self.sql("ptc_unpriced", &[&["model"], &unpriced::COLUMNS[..]].concat());
-        connection.query(&sql, &parameters, &mut |row| {
-            let ((start, key), model, unpriced) = (read_place(row)?, row.text()?, unpriced::read(row)?);
-            match prices.of(model) {
-                Some(prices) => {
-                    self.add(start, &key, "", &Sums::read(|| row.real())?.times(unpriced.factor(&prices)))
-                }
-                None => self.add_unpriced_model(model),
-            }
             Ok(())
         })
     }
 
-    /// Selects a start, a key, `more`, and the sums. The groups with the most dollars come first, so it is mostly the
+    /// Selects a start, a key and the sums. The groups with the most dollars come first, so it is mostly the
     /// least that a caller folds into `other`.
-    fn sql(&self, table: &str, more: &[&str]) -> String {
-        let grouped = self.grouping.columns;
-        let selected = ["start_us"].into_iter().chain(RowKey::COLUMNS).map(|column| match column {
-            _ if grouped.contains(&column) => column,
-            "start_us" => "CAST(0 AS BIGINT)",
-            _ => "CAST('' AS TEXT)",
-        });
-        let sums = Sums::COLUMNS.map(|column| match self.stored_columns.contains(&column.into()) {
-            true => format!("SUM({column})"),
-            false => "CAST(0 AS DOUBLE PRECISION)".to_owned(),
-        });
+    fn sql(&self) -> String {
+        let grouped = |column| match column {
+            _ if column == "prices" || self.grouping.columns.contains(&column) => Some(column),
+            "model" => Some("CASE WHEN unpriced_tokens > 0 THEN model ELSE '' END"),
+            _ => None,
+        };
+        let start = grouped("start_us");
+        let names = RowKey::COLUMNS.map(grouped);
         format!(
-            "SELECT {}, {} FROM {table} WHERE hours = $1 AND start_us >= $2 AND start_us < $3 GROUP BY {}
+            "SELECT {}, {}, {} FROM {} WHERE hours = $1 AND start_us >= $2 AND start_us < $3 GROUP BY {}
              ORDER BY SUM(billed_usd) + SUM(estimated_avoided_usd) + SUM(estimated_overhead_usd) DESC",
-            selected.chain(more.iter().copied()).collect::<Vec<_>>().join(", "),
-            sums.join(", "),
-            [&["hours"], grouped, more].concat().join(", "),
+            start.unwrap_or("CAST(0 AS BIGINT)"),
+            names.map(|name| name.unwrap_or("CAST('' AS TEXT)")).join(", "),
+            Sums::COLUMNS.map(|column| format!("SUM({column})")).join(", "),
+            self.table,
+            Vec::from_iter([start].into_iter().chain(names).flatten()).join(", "),
         )
     }
 
     fn add(&mut self, time: i64, key: &RowKey, conversation: &str, sums: &Sums) {
         self.dropped += sums.dropped_records;
         (self.visit)(time, key, conversation, sums);
-    }
-
-    fn add_unpriced_model(&mut self, model: &str) {
-        const MAX_NAMED: usize = 200;
-        if self.coverage.unpriced_models.len() < MAX_NAMED {
-            self.coverage.unpriced_models.insert(model.into());
-        }
     }
 }

@@ -37,7 +37,6 @@ impl Reader {
             scan.notes
                 .push("The period has too many apps and tools to list. Some are summed as \"other\".".into());
         }
-        totals.unpriced_models = scan.unpriced_models;
         Ok(Summary {
             period: scan.period,
             totals,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::members::{FAILED, FINISHED, Member, MemberRow, MemberUsage};
 use crate::{
-    accounting::{LeaveCause, Outcome, Place, RecordDetail, Sums, rows},
+    accounting::{LeaveCause, Outcome, Place, RecordDetail, Sums},
     history::record::StoredRecord,
     rules::{finds_damaged_history, finds_late_result},
     wire::{Mark, Name},
@@ -133,12 +133,11 @@ fn troubles(detail: &RecordDetail) -> MemberUsage {
 }
 
 fn usage(detail: &RecordDetail) -> MemberUsage {
-    let mut sums = Sums::default();
-    rows(detail).for_each(|row| sums += &row.sums);
+    let sums = Sums::of_record(detail);
     let net = sums.net();
     MemberUsage {
         requests: sums.requests,
-        billed_usd: sums.billed_usd,
+        billed_usd: sums.usd(),
         tokens: sums.billed_tokens(),
         unpriced_tokens: sums.unpriced_tokens,
         unmetered_requests: sums.unmetered_requests.max(detail.partial.into()),

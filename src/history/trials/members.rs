@@ -50,6 +50,14 @@ sums! {
     estimated_net_tokens_high,
 }
 
+impl MemberUsage {
+    pub fn times(&self, factor: f64) -> Self {
+        let mut values = self.values().into_iter();
+        Self::read(|| values.next().map(|value| value * factor).ok_or(()))
+            .expect("it has as many values as it reads")
+    }
+}
+
 /// A conversation in a trial.
 #[derive(Clone)]
 pub(super) struct Member {

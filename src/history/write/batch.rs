@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
+use foldhash::HashMap;
 use jiff::tz::TimeZone;
 
-use super::{row_limit::RowLimits, totals::Additions};
+use super::row_limit::RowLimits;
 use crate::{
-    accounting::rows,
+    accounting::{RowKey, Sums},
     history::{
-        calendar::Calendar,
+        calendar::{Calendar, QUARTER_HOUR, Unit},
         database::{Connection, Value},
         error::Result,
-        problem::severity,
         record::StoredRecord,
+        records, time,
+        totals::{self, Additions},
         trials::{Contribution, Trials, bookkeeping, has_trouble},
     },
 };
@@ -24,8 +26,6 @@ const RECORD_OVERHEAD: usize = 220;
 /// About what an hourly row takes besides its names. It expires with the records, so it counts with them.
 const TOTALS_ROW_BYTES: usize = 700;
 
-const COLUMNS: [&str; 7] = ["time_us", "id", "severity", "bytes", "request_id", "conversation", "detail"];
-
 /// If an earlier attempt is still committing, this waits for it, and then returns no row.
 const CLAIM: &str = "INSERT INTO ptc_writers (id, batch, bytes, written_us) VALUES ($1, $2, $3, $4)
     ON CONFLICT (id) DO UPDATE
@@ -34,8 +34,7 @@ const CLAIM: &str = "INSERT INTO ptc_writers (id, batch, bytes, written_us) VALU
     RETURNING batch";
 
 struct Encoded {
-    /// The first four of the columns.
-    numbers: [i64; 4],
+    bytes: i64,
     record: StoredRecord,
     detail: String,
 }
@@ -44,7 +43,8 @@ pub struct Batch {
     writer: i64,
     number: i64,
     records: Vec<Encoded>,
-    additions: Additions,
+    /// By the start of a quarter of an hour, since only the database knows when hours and days begin.
+    additions: HashMap<(i64, RowKey), Sums>,
     contributions: Vec<Contribution>,
     call_timeout: Duration,
     /// What counts towards `history.max_size`.
@@ -63,28 +63,24 @@ impl Batch {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= MAX_BYTES || self.additions.rows() >= MAX_ROWS_OF_TOTALS
+        self.bytes >= MAX_BYTES || 2 * self.additions.len() >= MAX_ROWS_OF_TOTALS
     }
 
     pub fn add(&mut self, mut record: StoredRecord, limits: &mut RowLimits) {
         record.detail.round();
         self.contributions.extend(Contribution::of(&record, self.call_timeout));
-        let StoredRecord {
-            time, id, ref request_id, ref conversation, ref detail, is_app_configured, ..
-        } = record;
+        let StoredRecord { time, ref request_id, ref conversation, ref detail, is_app_configured, .. } =
+            record;
         let json = serde_json::to_string(detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
-        let is_billed = !detail.charges.is_empty() || detail.unsampled;
-        let limit = if is_billed { &mut limits.billed } else { &mut limits.unbilled };
-        for mut row in rows(detail) {
-            let opened = limit.admit(time, &mut row, is_app_configured);
-            bytes += opened * (TOTALS_ROW_BYTES + 2 * row.key.values().map(str::len).iter().sum::<usize>());
-            self.additions.add(time, row);
+        for (key, sums, opens_row) in limits.rows(time, detail, is_app_configured) {
+            bytes += usize::from(opens_row)
+                * (TOTALS_ROW_BYTES + 2 * key.values().map(str::len).iter().sum::<usize>());
+            *self.additions.entry((time::floor(time, QUARTER_HOUR), key)).or_default() += &sums;
         }
         self.bytes += bytes as i64;
-        let numbers = [time, id, severity(detail) as i64, bytes as i64];
-        self.records.push(Encoded { numbers, record, detail: json });
+        self.records.push(Encoded { bytes: bytes as i64, record, detail: json });
     }
 
     /// How many of its records count in the queue. A note of dropped ones does not.
@@ -115,19 +111,23 @@ impl Batch {
         }
         let times = Vec::from_iter(self.records.iter().map(|encoded| encoded.record.time));
         let calendar = Calendar::extend(connection, zone, &times)?;
-        let records: Vec<_> = self.records.iter().map(Encoded::values).collect();
-        connection.insert("ptc_records", &COLUMNS, &records, "ON CONFLICT DO NOTHING")?;
+        let rows = self.records.iter().map(|it| records::values(&it.record, &it.detail, it.bytes));
+        connection.insert(
+            "ptc_records",
+            &records::COLUMNS,
+            &Vec::from_iter(rows),
+            "ON CONFLICT DO NOTHING",
+        )?;
         if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
             bookkeeping::add(connection, &self.contributions, trials)?;
         }
+        let mut additions = Additions::new();
+        for ((time, key), sums) in &self.additions {
+            for unit in [Unit::Hour, Unit::Day] {
+                *additions.entry(((unit, calendar.floor(*time, unit)), key.clone())).or_default() += sums;
+            }
+        }
         // Last, since other replicas wait for these rows until the commit.
-        self.additions.write(connection, &calendar)
-    }
-}
-
-impl Encoded {
-    fn values(&self) -> Vec<Value<'_>> {
-        let texts = [self.record.request_id.as_str(), &self.record.conversation, &self.detail];
-        [&self.numbers.map(Value::Integer)[..], &texts.map(Value::Text)].concat()
+        totals::add(connection, &additions)
     }
 }

@@ -80,8 +80,6 @@ fn delete(connection: &mut dyn Connection, rows: &str, before: i64) -> Result<i6
 }
 
 fn delete_totals(connection: &mut dyn Connection, unit: Unit, before: i64) -> Result<()> {
-    ["ptc_unpriced", "ptc_totals"].iter().try_for_each(|table| {
-        let sql = format!("DELETE FROM {table} WHERE hours = $1 AND start_us < $2");
-        connection.execute(&sql, &[unit as i64, before].map(Value::Integer))
-    })
+    let sql = "DELETE FROM ptc_totals WHERE hours = $1 AND start_us < $2";
+    connection.execute(sql, &[unit as i64, before].map(Value::Integer))
 }

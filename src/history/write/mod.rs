@@ -4,13 +4,12 @@ mod backlog;
 mod batch;
 mod clock;
 mod expiry;
-mod late_prices;
 mod queue;
 mod row_limit;
-mod totals;
 mod writer;
 
 pub use self::{
     queue::{HistoryStats, Queue},
+    row_limit::{ROWS_PER_DAY, RowLimits},
     writer::Writer,
 };

@@ -5,19 +5,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use arc_swap::ArcSwap;
 use jiff::tz::TimeZone;
 
 use super::{
     backlog::{Backlog, Written},
     clock::HistoryClock,
     expiry::Retention,
-    late_prices,
     queue::Queue,
-    row_limit::RowLimits,
+    row_limit::{ROWS_PER_DAY, RowLimits},
 };
 use crate::{
-    accounting::Prices,
     config::Settings,
     history::{
         database::{Access, Database},
@@ -33,7 +30,6 @@ const MAX_RETRY_PAUSE: Duration = Duration::from_secs(2);
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(60);
 /// How often a failure or a full queue is logged while it lasts.
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
-const ROWS_PER_DAY: usize = 20_000;
 
 /// With these, a history in memory stays within the size that its database may have.
 const MEMORY_RECORD_BYTES: u64 = 4 << 20;
@@ -43,7 +39,6 @@ const MEMORY_DAYS_OF_TOTALS: i64 = 31;
 pub struct Writer {
     database: Arc<Database>,
     queue: Arc<Queue>,
-    prices: Arc<ArcSwap<Prices>>,
     trials: Option<TrialMaintenance>,
     retention: Retention,
     clock: HistoryClock,
@@ -57,7 +52,6 @@ pub struct Writer {
 
 struct Maintained {
     at: Instant,
-    with_prices: Arc<Prices>,
     bytes_since: i64,
 }
 
@@ -65,7 +59,6 @@ impl Writer {
     pub fn new(
         database: Arc<Database>,
         queue: Arc<Queue>,
-        prices: Arc<ArcSwap<Prices>>,
         trials: Option<Arc<Trials>>,
         settings: &Settings,
     ) -> Self {
@@ -81,7 +74,6 @@ impl Writer {
             database,
             backlog: Backlog::new(queue.clone(), RowLimits::new(rows_per_day), call_timeout),
             queue,
-            prices,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
             clock: HistoryClock::new(settings.keep),
             zone: settings.time_zone.clone(),
@@ -151,12 +143,10 @@ impl Writer {
         MAINTENANCE_INTERVAL.min(self.retention.keep)
     }
 
-    /// Takes one step of expiry, of late pricing and for the trials if they are due, and says whether there is more.
+    /// Takes one step of expiry and for the trials if they are due, and says whether there is more.
     fn maintain(&mut self) -> Result<bool> {
-        let prices = self.prices.load_full();
         let is_recent = |last: &Maintained| {
             last.at.elapsed() < self.maintenance_interval()
-                && Arc::ptr_eq(&last.with_prices, &prices)
                 && last.bytes_since < self.retention.max_bytes / 32
         };
         if self.maintained.as_ref().is_some_and(is_recent) {
@@ -166,12 +156,11 @@ impl Writer {
         let at = Instant::now();
         // Nothing expires unless this machine's clock agrees.
         let now = self.database.transaction(Access::Read, |db| self.clock.read(db))?.min(time::now());
-        let mut has_more = self.database.transaction(Access::Write, |db| self.retention.apply(db, now))?
-            | self.database.transaction(Access::Write, |db| late_prices::apply(db, &prices))?;
+        let mut has_more = self.database.transaction(Access::Write, |db| self.retention.apply(db, now))?;
         if let Some(trials) = &self.trials {
             has_more |= trials.step(MAINTENANCE_INTERVAL / 2, now)?;
         }
-        self.maintained = (!has_more).then_some(Maintained { at, with_prices: prices, bytes_since: 0 });
+        self.maintained = (!has_more).then_some(Maintained { at, bytes_since: 0 });
         Ok(has_more)
     }
 

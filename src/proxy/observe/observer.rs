@@ -339,7 +339,8 @@ impl Progress {
         }
         let resumes_code = delivered.is_some();
         let Delivered { repeats_results, repeats_estimate, wait } = delivered.unwrap_or_default();
-        let prices = &context.recorder.policy.load().prices;
+        let policy = context.recorder.policy.load();
+        let prices = &policy.prices;
         if let Some((sender, model)) =
             self.generation.take().zip(response.model.as_ref()).filter(|_| !repeats_results)
         {
@@ -359,6 +360,7 @@ impl Progress {
         };
         let pricing = Pricing {
             prices,
+            label: &policy.price_label,
             calibration: &context.calibrator.calibration(),
             prompt_tokens: context.prompt_tokens,
         };

@@ -64,7 +64,6 @@ async fn a_late_price_reaches_a_miss(database: Database) {
         json!([null, null])
     );
 
-    let gateway = gateway_on(&unpriced.url(), &api.url, &[("prices.models.new.alias_of", "claude-opus-5-5")]);
-    opened(&gateway).await;
-    assert_alike(&gateway.json("report --by app")["cache_misses"], &priced["cache_misses"], "cache_misses");
+    reprice(&unpriced, "prices.models.new.alias_of = 'claude-opus-5-5'", "--since 1d --yes");
+    assert_alike(&unpriced.json("report --by app")["cache_misses"], &priced["cache_misses"], "cache_misses");
 }

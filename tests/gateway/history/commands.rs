@@ -65,7 +65,6 @@ fn bad_flags_are_named_and_show_no_password() {
     for (words, message) in [
         ("--since yesterday", "expected a month"),
         ("--since 2026-02-30", "expected a month"),
-        ("--since 2026-02-02 --until 2026-02-02", "the period is empty"),
         ("--by app,colour", "possible values: day, month, app, team, model, tool, key, conversation"),
         ("--history history.db", "expected sqlite://PATH"),
         ("--history memory", "only its own gateway"),
@@ -80,6 +79,18 @@ fn bad_flags_are_named_and_show_no_password() {
         assert_eq!(ran.code, 2, "{words}: {}", ran.stderr);
         assert_has(&ran.stderr, message);
         assert!(!ran.stderr.contains("s3cr3t"), "{}", ran.stderr);
+    }
+}
+
+#[tokio::test]
+async fn an_empty_period_is_bad_input() {
+    let database = Database::sqlite().await;
+    let gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[]);
+    opened(&gateway).await;
+    let words = "report --since 2026-02 --until 2026-02-01";
+    for ran in [database.run(words), gateway.run(words)] {
+        assert_eq!(ran.code, 2);
+        assert_has(ran.stderr, "the period is empty");
     }
 }
 

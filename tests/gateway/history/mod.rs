@@ -26,7 +26,6 @@ mod commands;
 mod durability;
 mod explain;
 mod files;
-mod late_prices;
 mod periods;
 mod plan;
 mod postgres;
@@ -34,6 +33,7 @@ mod postgres_failover;
 mod postgres_tls;
 mod rejected;
 pub mod reports;
+mod reprice;
 mod schema;
 mod steps;
 mod trials;
@@ -183,4 +183,37 @@ async fn expire(database: &Database) {
     let gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[("history.keep", "1s")]);
     eventually("expiry", async || database.number("SELECT COUNT(*) FROM ptc_records").await == 0.0).await;
     stop(gateway).await;
+}
+
+/// Runs `history reprice` with the settings in this text.
+fn reprice(database: &Database, settings: &str, flags: &str) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, settings).unwrap();
+    database.text(&format!("history reprice {flags} --config {}", file.path().display()))
+}
+
+/// Records, hourly totals, daily totals and the views all have this bill for each app.
+async fn assert_bills(database: &Database, expected: &[(&str, f64)]) {
+    let expected = json!(std::collections::BTreeMap::from_iter(expected.iter().copied()));
+    let check = |found: Vec<(String, f64)>, source: &str| {
+        let mut sums = std::collections::BTreeMap::<_, f64>::new();
+        found.into_iter().for_each(|(app, usd)| *sums.entry(app).or_default() += usd);
+        assert_eq!(sums.len(), expected.as_object().unwrap().len(), "{source}: {sums:?}");
+        sums.iter().for_each(|(app, usd)| {
+            assert!((number(&expected[app]) - usd).abs() < 1e-6, "{source}: {sums:?}")
+        });
+    };
+    for by in ["app", "app,conversation"] {
+        let report = database.json(&format!("report --by {by}"));
+        let row = |row: &Value| {
+            (row["app"].as_str().unwrap().to_owned(), row["billed_usd"].as_f64().unwrap_or(0.0))
+        };
+        check(list(&report["rows"]).iter().map(row).collect(), by);
+    }
+    let in_view = database.rows("SELECT app, billed_usd FROM ptc_daily_usage").await;
+    check(in_view.into_iter().map(|row| (row[0].clone(), row[1].parse().unwrap())).collect(), "the view");
+    let unequal = "SELECT COUNT(*) FROM (SELECT 1 FROM ptc_totals t JOIN ptc_days d ON t.start_us >= d.start_us AND
+        t.start_us < d.end_us WHERE d.end_us > (SELECT horizon_us FROM ptc_expiry) GROUP BY d.start_us, app, team
+        HAVING ABS(SUM(CASE hours WHEN 1 THEN billed_usd + requests ELSE -billed_usd - requests END)) > 1e-6) AS days";
+    assert_eq!(database.number(unequal).await, 0.0);
 }

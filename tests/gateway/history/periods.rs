@@ -46,8 +46,8 @@ async fn totals_of_many_pages_are_each_summed_once(database: Database) {
     let copies = format!(
         "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 4000)
          INSERT INTO ptc_totals SELECT hours, start_us, app || n, team, fingerprint, model, outcome, tool, rule,
-         requests{} FROM numbers, ptc_totals WHERE hours = 24",
-        ", 0".repeat(columns - 10)
+         terms, prices, requests{} FROM numbers, ptc_totals WHERE hours = 24",
+        ", 0".repeat(columns - 12)
     );
     database.execute(&copies).await;
     assert_eq!(column(&database.json("report --by day")["rows"], "requests"), json!([4001; 4].to_vec()));

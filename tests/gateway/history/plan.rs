@@ -5,7 +5,7 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 
 use super::{
-    late_prices::{PRICES, with_settings},
+    reprice::{PRICES, with_settings},
     *,
 };
 use crate::{
@@ -201,7 +201,9 @@ async fn a_late_price_gives_the_plan_of_a_known_one() {
     assert_eq!(of_app(&gateway.json("plan"), "later")["monthly_billed_usd"], Value::Null);
     stop(gateway).await;
 
-    let (gateway, _file) = with_settings(&database, &api.url, &["known", "later"].map(prices).concat());
+    let both = ["known", "later"].map(prices).concat();
+    reprice(&database, &both, "--since 1d --yes");
+    let (gateway, _file) = with_settings(&database, &api.url, &both);
     opened(&gateway).await;
     let plan = gateway.json("plan");
     let [known, later] =

@@ -12,6 +12,7 @@ on_both! {
     a_reader_takes_a_measure_that_the_history_lacks_as_zero,
     version_1_opens_whole_and_takes_new_records,
     version_2_opens_whole_and_takes_new_records,
+    what_version_1_left_without_a_price_can_get_one_after_its_records_have_expired,
 }
 
 async fn many_replicas_can_start_at_once_on_an_empty_database(database: Database) {
@@ -58,9 +59,7 @@ async fn a_reader_changes_nothing_in_a_database_without_a_history(database: Data
 
 async fn a_reader_takes_a_measure_that_the_history_lacks_as_zero(database: Database) {
     write(&database, &[], [record(now(), "app", 3)]);
-    for table in ["ptc_totals", "ptc_unpriced"] {
-        database.execute(&format!("ALTER TABLE {table} DROP COLUMN non_text_requests")).await;
-    }
+    database.execute("ALTER TABLE ptc_totals DROP COLUMN estimated_direct_input_tokens").await;
     assert_eq!(database.totals()["billed_usd"], 3.0);
 }
 
@@ -123,4 +122,25 @@ async fn version_2_opens_whole_and_takes_new_records(database: Database) {
     }
     assert_opens_whole_and_takes_new_records(&database, &fs::read_to_string(format!("{stem}.json")).unwrap())
         .await;
+}
+
+async fn what_version_1_left_without_a_price_can_get_one_after_its_records_have_expired(database: Database) {
+    restore(&database, 1).await;
+    let before = database.json("report --by model");
+    let row = list(&before["rows"]).iter().find(|row| row["model"] == "in-house-a").unwrap();
+    let at_opus_prices = (4.0 * number(&row["input_tokens"]) + 20.0 * number(&row["output_tokens"])) / 1e6;
+    expire(&database).await;
+
+    let shown = reprice(
+        &database,
+        "[prices.models.in-house-a]\nalias_of = 'claude-opus-5-5'",
+        "--since 2020-01 --yes",
+    );
+    assert_has(shown, "the totals do not say");
+    let after = database.totals();
+    assert_near(&after["billed_usd"], number(&before["total"]["billed_usd"]) + at_opus_prices);
+    assert_eq!(
+        [&after["unpriced_tokens"], &after["input_tokens"]],
+        [&json!(0), &before["total"]["input_tokens"]]
+    );
 }

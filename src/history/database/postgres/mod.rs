@@ -30,6 +30,7 @@ const SERVER_TIMEOUTS: &str =
     "SET LOCAL statement_timeout = '20s'; SET LOCAL idle_in_transaction_session_timeout = '20s'";
 /// For a server or a network that has gone silent.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(25);
+const LONG_TIMEOUT: Duration = Duration::from_mins(30);
 /// A healthy server begins a transaction at once, and a new connection costs less than a longer wait.
 const RESUME_TIMEOUT: Duration = Duration::from_secs(3);
 const NOW: &str = "CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)";
@@ -41,6 +42,7 @@ type Parameter<'a> = (Box<dyn ToSql + Sync + 'a>, Type);
 pub struct Postgres {
     client: Client,
     access: Access,
+    timeout: Duration,
     /// Its own, so that no work for the database runs on the threads that serve traffic. `None` once dropped.
     runtime: Option<Runtime>,
 }
@@ -49,7 +51,7 @@ impl Postgres {
     pub fn open(url: &PostgresUrl, access: Access) -> Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
         match runtime.block_on(connect::connect(url, access)) {
-            Ok(client) => Ok(Self { client, access, runtime: Some(runtime) }),
+            Ok(client) => Ok(Self { client, access, timeout: CLIENT_TIMEOUT, runtime: Some(runtime) }),
             Err(error) => {
                 runtime.shutdown_background();
                 Err(error)
@@ -62,7 +64,7 @@ impl Postgres {
     }
 
     fn send(&self, sql: &str, parameters: Vec<Parameter>, each: EachRow) -> Result<()> {
-        self.run(CLIENT_TIMEOUT, async {
+        self.run(self.timeout, async {
             let parameters = parameters.iter().map(|(value, kind)| (&**value, kind.clone()));
             let mut rows = pin!(self.client.query_typed_raw(sql, parameters).await?);
             while let Some(row) = rows.try_next().await? {
@@ -102,11 +104,21 @@ impl Drop for Postgres {
 
 impl Connection for Postgres {
     fn begin(&mut self, access: Access) -> Result<()> {
+        self.timeout = CLIENT_TIMEOUT;
         self.script(&begin_statements(access))
+    }
+
+    fn allow_long_transaction(&mut self) -> Result<()> {
+        self.timeout = LONG_TIMEOUT;
+        let limit = LONG_TIMEOUT.as_millis();
+        self.script(&format!(
+            "SET LOCAL statement_timeout = {limit}; SET LOCAL idle_in_transaction_session_timeout = {limit}"
+        ))
     }
 
     /// After a failover, the same connection may lead to a server that takes no writes, as through a pooler.
     fn resume(&mut self, access: Access) -> Result<()> {
+        self.timeout = CLIENT_TIMEOUT;
         let demoted =
             "SELECT WHERE pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool";
         let sql = format!("{}; {demoted}", begin_statements(access));
@@ -120,7 +132,7 @@ impl Connection for Postgres {
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
-        self.run(CLIENT_TIMEOUT, async { Ok(self.client.batch_execute(sql).await?) })
+        self.run(self.timeout, async { Ok(self.client.batch_execute(sql).await?) })
     }
 
     fn query(&mut self, sql: &str, parameters: &[Value], each: EachRow) -> Result<()> {
@@ -161,7 +173,7 @@ impl Connection for Postgres {
     fn dialect(&self) -> &'static Dialect {
         &Dialect {
             columns: "SELECT attname::text FROM pg_attribute JOIN pg_class ON oid = attrelid
-                      WHERE relname = $1 AND pg_table_is_visible(oid)",
+                      WHERE relname = $1 AND pg_table_is_visible(oid) AND attnum > 0 AND NOT attisdropped",
             date: |column| format!("DATE '1970-01-01' + CAST({column} / 86400000000 AS INTEGER)"),
             now: NOW,
             timestamp: |column| format!("to_timestamp({column} / 1000000)"),

@@ -75,3 +75,8 @@ SELECT {date} AS day, app, team, fingerprint AS key, model, rule AS cause,
 FROM ptc_totals JOIN ptc_days USING (start_us)
 WHERE hours = 24 AND cache_misses > 0
 GROUP BY 1, app, team, fingerprint, model, rule;
+
+-- No view needs them any more.
+DROP TABLE ptc_totals_2;
+DROP TABLE ptc_unpriced;
+DROP TABLE ptc_late_prices;

@@ -1,0 +1,32 @@
+//! All that a charge's rates depend on besides its model. The totals keep it, so they can be priced again once
+//! single records have expired.
+
+use crate::wire::{Name, Terms};
+
+/// The tiers of Anthropic's models end at these sizes of a prompt.
+const TIER_ENDS: [(u64, &str); 2] = [(100_000, "over-100k"), (200_000, "over-200k")];
+
+/// Words such as `batch over-100k`. Empty for a short prompt on standard terms.
+pub(super) fn to_text(terms: Terms, prompt: u64) -> Name {
+    let size = TIER_ENDS.iter().rfind(|(end, _)| prompt > *end).map(|(_, word)| *word);
+    let given = words(&mut { terms }).map(|(word, applies)| applies.then_some(word));
+    Name::new(Vec::from_iter(given.into_iter().chain([size]).flatten()).join(" "))
+}
+
+/// With the least and the most tokens of its prompts. `None` for totals from before schema version 3, which say `unknown`.
+pub(super) fn from_text(text: &str) -> Option<(Terms, [u64; 2])> {
+    let (mut terms, mut prompts) = (Terms::default(), [0, TIER_ENDS[0].0]);
+    for word in text.split_whitespace() {
+        match TIER_ENDS.iter().position(|(_, known)| *known == word) {
+            Some(tier) => {
+                prompts = [TIER_ENDS[tier].0 + 1, TIER_ENDS.get(tier + 1).map_or(u64::MAX, |next| next.0)]
+            }
+            None => *words(&mut terms).into_iter().find(|(known, _)| *known == word)?.1 = true,
+        }
+    }
+    Some((terms, prompts))
+}
+
+fn words(terms: &mut Terms) -> [(&'static str, &mut bool); 3] {
+    [("fast", &mut terms.fast), ("us", &mut terms.us_only), ("batch", &mut terms.batch)]
+}

@@ -1,0 +1,144 @@
+//! `ptc-gateway history`: commands that change or copy the database. They need no gateway.
+
+use clap::{Args, Subcommand};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tower::BoxError;
+
+use super::{
+    SettingsFlag,
+    figures::{self, NOTHING, Priced, precise_dollars},
+    source::{failure, lasting_location},
+    table::table,
+};
+use crate::{
+    accounting::{Sums, describe_prices},
+    config::Settings,
+    history::{
+        Changes, HistoryError, Housekeeper, PeriodQuery, Progress, RepriceOptions, Repriced, TimeQuery,
+    },
+};
+
+/// Sums of many floats differ by less than this without any change.
+const LEAST_USD: f64 = 0.000_05;
+
+#[derive(Subcommand)]
+pub(super) enum HistoryCommand {
+    /// Work a period's dollars out again at the settings' prices, and give its apps their teams
+    Reprice {
+        /// The period's start: a month or a date in history.time_zone, a timestamp, or a span such as 7d
+        #[arg(long, value_name = "TIME")]
+        since: TimeQuery,
+        /// The period's end, which is not part of it
+        #[arg(long, value_name = "TIME")]
+        until: Option<TimeQuery>,
+        /// Change only this model's dollars, and no team
+        #[arg(long, value_name = "NAME")]
+        model: Option<String>,
+        /// Also change the team of usage that has one already
+        #[arg(long, conflicts_with = "model")]
+        move_teams: bool,
+        #[command(flatten)]
+        target: Target,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Target {
+    /// Make the change. Without this, it is only shown
+    #[arg(long)]
+    yes: bool,
+    /// The database [default: the one that the settings name]
+    #[arg(long, value_name = "URL", num_args = 0..=1)]
+    history: Option<Option<String>>,
+    #[command(flatten)]
+    settings: SettingsFlag,
+}
+
+pub(super) fn run(command: HistoryCommand) -> Result<String, BoxError> {
+    match command {
+        HistoryCommand::Reprice { since, until, model, move_teams, target } => {
+            let period = PeriodQuery { since: Some(since), until };
+            let options = RepriceOptions { period, only_model: model, moves_teams: move_teams };
+            target.change(|history, settings| Ok(repriced(&history.reprice(&options)?, settings)))
+        }
+    }
+}
+
+impl Target {
+    /// `work` gives its sections of text, and whether it found anything to change.
+    fn change(
+        self,
+        work: impl FnOnce(&Housekeeper, &Settings) -> Result<(Vec<String>, bool), HistoryError>,
+    ) -> Result<String, BoxError> {
+        let settings =
+            self.settings.sources(&[("--history", "history.url", self.history.flatten())]).load()?;
+        let location = lasting_location(&settings)?;
+        let done = with_progress(|progress| {
+            work(&Housekeeper::open(&location, self.yes, &settings, progress)?, &settings)
+        });
+        let (mut sections, has_changes) =
+            done.map_err(|error| failure(error, format_args!("stopped at an error in {location}")))?;
+        sections.push(match (has_changes, self.yes) {
+            (false, _) => format!("There is nothing to change in {location}."),
+            (true, false) => format!("Nothing has been changed in {location}. To do so, add --yes."),
+            (true, true) => format!("Changed {location}."),
+        });
+        Ok(sections.join("\n\n") + "\n")
+    }
+}
+
+/// Only a terminal shows the bar.
+fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").expect("the template is valid");
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    work(&|done, all| {
+        bar.set_length(all);
+        bar.set_position(done);
+    })
+}
+
+fn repriced(repriced: &Repriced, settings: &Settings) -> (Vec<String>, bool) {
+    let Repriced { changes, unpriced_models, undecided_tokens, .. } = repriced;
+    let (period, prices) =
+        (figures::period(repriced.period, &repriced.time_zone), describe_prices([&settings.prices.label()]));
+    let models = Vec::from_iter(unpriced_models.iter().map(|model| model.as_str())).join(", ");
+    let sections = [
+        Some(comparison(&format!("The bill {period}, at {prices}"), changes)),
+        (!models.is_empty()).then(|| format!("The settings have no price for {models}, so that usage stays as it is.")),
+        (*undecided_tokens > 0).then(|| format!(
+            "{undecided_tokens} tokens stay as they are. Their records have expired, and the totals do not say \
+             which of their model's rates apply."
+        )),
+    ];
+    (sections.into_iter().flatten().collect(), changes.is_any)
+}
+
+/// The rows that differ, and the sum of all.
+fn comparison(title: &str, changes: &Changes) -> String {
+    let bill = |sums: &Sums| match sums.usd() + sums.unpriced_tokens + sums.requests > 0.0 {
+        true => Priced {
+            some: sums.usd() > 0.0 || sums.unpriced_tokens == 0.0,
+            lacks: sums.unpriced_tokens > 0.0,
+        }
+        .qualify(precise_dollars(sums.billed_usd)),
+        false => NOTHING.to_owned(),
+    };
+    let line = |names: [&str; 3], [before, after]: &[Sums; 2]| {
+        let requests = [before, after].map(|sums| sums.requests.to_string());
+        let change = precise_dollars(((after.billed_usd - before.billed_usd) * 1e4).round() / 1e4);
+        [&names.map(str::to_owned)[..], &requests, &[bill(before), bill(after), change]].concat()
+    };
+    let (mut lines, mut all) = (Vec::new(), <[Sums; 2]>::default());
+    for (names, sums @ [before, after]) in &changes.sums {
+        all.iter_mut().zip(sums).for_each(|(all, sums)| *all += sums);
+        let counts = |sums: &Sums| [sums.requests, sums.unpriced_tokens];
+        if (after.usd() - before.usd()).abs() >= LEAST_USD || counts(before) != counts(after) {
+            lines
+                .push(line(names.each_ref().map(|name| if name.is_empty() { "(none)" } else { name }), sums));
+        }
+    }
+    lines.push(line(["(all)", "", ""], &all));
+    let header = ["App", "Team", "Model", "Requests before", "after", "Billed before", "after", "Change"];
+    table(title, header, 3, lines.into_iter())
+}
