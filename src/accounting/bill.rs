@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Calling, Prices};
+use super::{Calling, Prices, SeparateBilling};
 use crate::wire::{IterationKind, Name, ResponseBlock, ResponseSummary, Terms, Tokens, Usage, sanitize};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -20,6 +20,8 @@ pub struct Charge {
     pub web_searches: u64,
     /// `None` for a model without prices.
     pub usd: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub billed_separately: Option<SeparateBilling>,
     #[serde(skip)]
     pub terms: Terms,
 }
@@ -41,9 +43,9 @@ impl Bill {
         matches!(self.calling, Calling::Direct | Calling::Programmatic)
     }
 
-    /// `None` if any charge has no price, since a part of the cost would pass for the whole.
+    /// The caller's. `None` if any charge has no price, since a part of the cost would pass for the whole.
     pub fn usd(&self) -> Option<f64> {
-        self.charges.iter().map(|charge| charge.usd).sum()
+        self.charges.iter().map(|charge| charge.billed_separately.map_or(charge.usd, |_| Some(0.0))).sum()
     }
 }
 
@@ -54,6 +56,7 @@ impl Charge {
             model: sanitize(model),
             tokens: usage.tokens,
             web_searches: usage.web_searches,
+            billed_separately: SeparateBilling::of(usage.terms),
             terms: usage.terms,
             usd: (prices.of_model(model)).map(|prices| {
                 prices.cost(usage.terms, usage.tokens.all_input(), &usage.tokens, usage.web_searches)

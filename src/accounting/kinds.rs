@@ -1,5 +1,7 @@
 //! The fixed values that classify an exchange, or a failure to begin one. They are also label values and log fields.
 
+use crate::wire::Terms;
+
 /// Defines an enum with a name for each value, and a list of all of them.
 macro_rules! named_values {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
@@ -97,6 +99,22 @@ named_values! {
         ResponseUnread = "response_unread",
         /// A Messages request was sent, but the client left or the connection failed before any answer.
         NoResponse = "no_response",
+    }
+}
+
+named_values! {
+    /// Why usage is not on the caller's bill. Its value is given at list prices, without the caller's discount.
+    SeparateBilling {
+        /// The request's `billing_policy` named a customer.
+        Customer = "customer",
+        /// It drew on capacity that is paid for in advance.
+        PriorityTier = "priority_tier",
+    }
+}
+
+impl SeparateBilling {
+    pub fn of(terms: Terms) -> Option<Self> {
+        terms.customer.then_some(Self::Customer).or(terms.priority_tier.then_some(Self::PriorityTier))
     }
 }
 

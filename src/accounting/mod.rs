@@ -46,7 +46,9 @@ pub use detail::{
 };
 pub use estimate::SavingFactors;
 pub use habits::{ANY_TOOL, Habits};
-pub use kinds::{Calling, HandshakeFailure, Outcome, RouteKind, Uninspected, Unmetered, WaitCause};
+pub use kinds::{
+    Calling, HandshakeFailure, Outcome, RouteKind, SeparateBilling, Uninspected, Unmetered, WaitCause,
+};
 pub use membership::{Arm, FallbackCause, Joining, LeaveCause, Place, Skipped, Trial, TrialActivity};
 pub use name_limit::{NameLimit, PAIRS_PER_NAME};
 pub use price_hint::price_hint;

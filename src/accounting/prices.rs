@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
 
+use super::SeparateBilling;
 use crate::wire::{ByClass, Name, Terms, Tokens, Usage, sanitize};
 
 const BUILT_IN: &str = include_str!("../../config/prices.toml");
@@ -133,17 +134,21 @@ impl ModelPrices {
             [(terms.fast, self.fast), (terms.us_only, self.us_inference), (terms.batch, self.batch)];
         let multiplier: f64 = multipliers.iter().filter(|(applies, _)| *applies).map(|(_, by)| by).product();
         let rates =
-            |prices: ByClass<f64>| prices.map(|price| price * multiplier * (1.0 - self.discount) / 1e6);
+            |prices: ByClass<f64>| prices.map(|price| price * multiplier * self.share_paid(terms) / 1e6);
         Tariff {
             standard: rates(self.standard),
             long_input: self.long_input.map(|(above, prices)| (above, rates(prices))),
         }
     }
 
+    fn share_paid(&self, terms: Terms) -> f64 {
+        if SeparateBilling::of(terms).is_some() { 1.0 } else { 1.0 - self.discount }
+    }
+
     /// `prompt` is the input that decides the tier.
     pub fn cost(&self, terms: Terms, prompt: u64, tokens: &Tokens, web_searches: u64) -> f64 {
         self.tariff(terms).at(prompt as f64).cost(tokens)
-            + web_searches as f64 * self.web_search * (1.0 - self.discount)
+            + web_searches as f64 * self.web_search * self.share_paid(terms)
     }
 }
 

@@ -107,7 +107,8 @@ impl ExchangeRecord {
         self.outcome.as_str()
     }
 
-    /// The cost at the settings' prices. `None` if no usage was reported, or if a model in it has no price.
+    /// The cost at the settings' prices, without what is billed to a customer or under Priority Tier. `None` if no
+    /// usage was reported, or if a model in it has no price.
     pub fn billed_usd(&self) -> Option<f64> {
         self.response.bill.as_ref()?.usd()
     }

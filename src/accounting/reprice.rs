@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Amount, ChargeDetail, ModelPrices, Prices, Rates, RecordDetail, Row, Sums,
+    Amount, ChargeDetail, ModelPrices, Prices, Rates, RecordDetail, Row, SeparateBilling, Sums,
     detail::{SavingParts, round},
     terms,
 };
@@ -89,7 +89,12 @@ impl<'a> Repricing<'a> {
             if let Some(after) =
                 after.filter(|after| differ(*after, sums.usd()) || sums.unpriced_tokens > 0.0)
             {
-                (sums.billed_usd, sums.unpriced_tokens) = (after, 0.0);
+                *match terms::from_text(&key.terms).and_then(|(terms, _)| SeparateBilling::of(terms)) {
+                    None => &mut sums.billed_usd,
+                    Some(SeparateBilling::Customer) => &mut sums.customer_usd,
+                    Some(SeparateBilling::PriorityTier) => &mut sums.priority_tier_usd,
+                } = after;
+                sums.unpriced_tokens = 0.0;
             }
             if all_before > 0.0 && differ(all_before, all_after) {
                 sums.scale_estimates(all_after / all_before);

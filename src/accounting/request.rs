@@ -18,6 +18,7 @@ pub struct RequestSummary {
     /// The input at which the request has the API clear or compact old results.
     pub trims_context_at: Option<u64>,
     pub on_thread: bool,
+    pub bills_customer: bool,
     /// The `cache_control` that the gateway adds to it.
     pub added_cache: Option<Lifetime>,
     /// Those in its results. Only a thread needs them: a full history shows the results again.

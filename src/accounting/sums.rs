@@ -4,7 +4,8 @@
 //! A new measure is one entry in [`Sums`], and a migration that adds its column to `ptc_totals`.
 
 use super::{
-    Amount, AmountRange, CacheMiss, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind, ToolDetail,
+    Amount, AmountRange, CacheMiss, ChargeDetail, FindingDetail, Outcome, RecordDetail, RouteKind,
+    SeparateBilling, ToolDetail,
 };
 use crate::rules::Action;
 
@@ -84,7 +85,9 @@ measures! {
         cache_write_1h_tokens: charge.tokens.cache_write_1h,
         output_tokens: charge.tokens.output,
         web_searches: charge.web_searches,
-        billed_usd: charge.usd.unwrap_or(0.0),
+        billed_usd: charge.usd_for(None),
+        customer_usd: charge.usd_for(Some(SeparateBilling::Customer)),
+        priority_tier_usd: charge.usd_for(Some(SeparateBilling::PriorityTier)),
         unpriced_tokens: if charge.usd.is_none() { charge.tokens.total() } else { 0 },
     }
 
@@ -141,9 +144,9 @@ impl Sums {
             > 0.0
     }
 
-    /// What the priced usage cost.
+    /// What the priced usage cost, whoever pays for it.
     pub fn usd(&self) -> f64 {
-        self.billed_usd
+        self.billed_usd + self.customer_usd + self.priority_tier_usd
     }
 
     pub fn billed_tokens(&self) -> f64 {

@@ -27,6 +27,12 @@ pub(super) fn from_text(text: &str) -> Option<(Terms, [u64; 2])> {
     Some((terms, prompts))
 }
 
-fn words(terms: &mut Terms) -> [(&'static str, &mut bool); 3] {
-    [("fast", &mut terms.fast), ("us", &mut terms.us_only), ("batch", &mut terms.batch)]
+fn words(terms: &mut Terms) -> [(&'static str, &mut bool); 5] {
+    [
+        ("fast", &mut terms.fast),
+        ("us", &mut terms.us_only),
+        ("batch", &mut terms.batch),
+        ("priority", &mut terms.priority_tier),
+        ("customer", &mut terms.customer),
+    ]
 }

@@ -83,6 +83,9 @@ pub struct Measured {
     pub billed_responses: u64,
     pub unsampled_responses: u64,
     pub billed_usd: f64,
+    /// These two are not in the bill.
+    pub customer_usd: f64,
+    pub priority_tier_usd: f64,
     /// Cached ones included.
     pub input_tokens: u64,
     pub cache_read_tokens: u64,
@@ -305,6 +308,8 @@ impl StatusFigures {
                 billed_responses: sums.billed_responses as u64,
                 unsampled_responses: sums.unsampled_responses as u64,
                 billed_usd: sums.billed_usd,
+                customer_usd: sums.customer_usd,
+                priority_tier_usd: sums.priority_tier_usd,
                 input_tokens: sums.input_tokens() as u64,
                 cache_read_tokens: sums.cache_read_tokens as u64,
                 output_tokens: sums.output_tokens as u64,

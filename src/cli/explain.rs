@@ -132,7 +132,8 @@ fn cost(row: &Figures) -> impl Iterator<Item = String> {
         let (cost, tokens) = (figures::miss_cost(row, precise_dollars), row.estimated_cache_miss_tokens);
         format!("Estimated cost over cache hits: {cost}, for {tokens} tokens that were paid for again")
     });
-    billed.into_iter().chain(estimate).chain(misses)
+    let separately = figures::billed_separately(row.customer_usd, row.priority_tier_usd, precise_dollars);
+    billed.into_iter().chain(separately).chain(estimate).chain(misses)
 }
 
 fn finding(finding: &RecordedFinding) -> [String; 3] {

@@ -119,3 +119,15 @@ pub(super) fn period(period: Period, zone: &str) -> String {
         (None, None) => format!("in the whole history ({zone})"),
     }
 }
+
+pub(super) fn billed_separately(
+    customer_usd: f64,
+    priority_tier_usd: f64,
+    text: fn(f64) -> String,
+) -> Option<String> {
+    let parts = [(customer_usd, "billed to customers"), (priority_tier_usd, "under Priority Tier")];
+    let parts = Vec::from_iter(
+        parts.iter().filter(|(usd, _)| *usd > 0.0).map(|(usd, how)| format!("{} {how}", text(*usd))),
+    );
+    (!parts.is_empty()).then(|| format!("Not in the bill, and at list prices: {}.", parts.join(", and ")))
+}

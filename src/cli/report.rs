@@ -105,6 +105,7 @@ fn notes(report: &Report) -> impl Iterator<Item = String> {
             "No dollar figure includes {unpriced_tokens} tokens of {models}. Give a price in the settings, and run \
              `ptc-gateway history reprice`."
         )),
+        figures::billed_separately(report.total.customer_usd, report.total.priority_tier_usd, dollars),
         (unmetered_requests > 0)
             .then(|| format!("{unmetered_requests} requests were not metered, and may have cost more.")),
         report.by.contains(&Dimension::Tool).then(|| {

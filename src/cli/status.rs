@@ -57,6 +57,12 @@ fn text(status: &Status) -> String {
     sections.extend((status.messages_requests == 0).then(|| format!("No Messages request yet. {help}")));
 
     sections.push(bill(status));
+    let measured = &status.total.measured;
+    sections.extend(super::figures::billed_separately(
+        measured.customer_usd,
+        measured.priority_tier_usd,
+        dollars,
+    ));
     sections.extend(
         status.price_hint.as_ref().map(|hint| {
             format!("Some models have no price. Add this to the end of the settings file:\n{hint}")

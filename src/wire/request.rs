@@ -110,6 +110,13 @@ impl<'a> Request<'a> {
         request
     }
 
+    pub fn bills_customer(&self) -> bool {
+        self.root
+            .get("billing_policy")
+            .and_then(|policy| policy.get("bill_to"))
+            .is_some_and(|payer| payer.is("user_profile"))
+    }
+
     /// Gives a thread's continuation the tools that the thread had before it.
     pub fn inherit_tools(&mut self, toolbox: &Arc<Toolbox>) {
         if self.continues_thread() {

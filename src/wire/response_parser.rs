@@ -78,6 +78,13 @@ impl ResponseParser {
         }
     }
 
+    /// Only the request says so, so this marks the usage that has come so far.
+    pub fn bill_to_customer(&mut self) {
+        let ResponseSummary { usage, superseded, .. } = &mut self.accumulator.summary;
+        let earlier = superseded.iter_mut().flat_map(|message| &mut message.usage);
+        usage.iter_mut().chain(earlier).for_each(|usage| usage.terms.customer = true);
+    }
+
     pub fn summary(&self) -> &ResponseSummary {
         &self.accumulator.summary
     }

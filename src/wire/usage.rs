@@ -77,12 +77,15 @@ pub struct Usage {
     pub terms: Terms,
 }
 
-/// The options of a response that multiply its price.
+/// The options of a response that multiply its price, or keep it off the caller's bill.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Terms {
     pub fast: bool,
     pub us_only: bool,
     pub batch: bool,
+    pub priority_tier: bool,
+    /// The request's `billing_policy` bills a customer of the caller.
+    pub customer: bool,
 }
 
 impl Usage {
@@ -103,6 +106,7 @@ impl Usage {
         self.terms.fast = speed.map_or(self.terms.fast, |speed| speed.is("fast"));
         self.terms.us_only = geo.map_or(self.terms.us_only, |geo| geo.is("us"));
         self.terms.batch = tier.map_or(self.terms.batch, |tier| tier.is("batch"));
+        self.terms.priority_tier = tier.map_or(self.terms.priority_tier, |tier| tier.is("priority"));
     }
 
     fn read_iterations(&mut self, iterations: Node) {

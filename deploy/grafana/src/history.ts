@@ -61,7 +61,7 @@ const costs = (
   breakdown({
     title,
     description:
-      "Billed is measured, at list price. The estimate is against calling the same tools directly, with the ends of its range. No dollar figure includes the unpriced tokens.",
+      "Billed is measured, at the gateway's prices. The estimate is against calling the same tools directly, with the ends of its range. No dollar figure includes the unpriced tokens.",
     names,
     columns: COSTS,
     rows: USAGE,
@@ -85,7 +85,7 @@ const headline = [
   stat({
     title: "Billed cost",
     description:
-      "Measured: the tokens and web searches that the API reported, at list price. Leaves out what the three panels on unpriced, unmetered and dropped usage count.",
+      "Measured: the tokens and web searches that the API reported, at the gateway's prices. Leaves out what the three panels on unpriced, unmetered and dropped usage count, and usage that is billed to customers or under Priority Tier.",
     sql: select({ Billed: BILLED }, USAGE),
     ...USD,
     empty: "Nothing with a price",
@@ -94,7 +94,7 @@ const headline = [
   stat({
     title: "Estimated net saving",
     description:
-      "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at list price. Negative where PTC costs more. Leaves out container time, and models without prices.",
+      "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at the gateway's prices. Negative where PTC costs more. Leaves out container time, and models without prices.",
     sql: select({ central: net(""), low: net("_low"), high: net("_high") }, USAGE),
     ...USD,
     steps: GAIN_OR_LOSS,
@@ -103,7 +103,7 @@ const headline = [
   }),
   stat({
     title: "Estimated container cost",
-    description: "Container time at list price, before your organization's free hours.",
+    description: "Container time at the gateway's prices, before your organization's free hours.",
     sql: select({ Cost: "SUM(estimated_container_usd)" }, USAGE),
     ...USD,
     empty: NO_ROWS,
@@ -119,7 +119,7 @@ const headline = [
   }),
   gap(
     "Unpriced tokens",
-    "Tokens of models without prices. They are priced once a gateway's settings give one.",
+    "Tokens of models without prices. Give a price in the settings, and run `ptc-gateway history reprice`.",
     "unpriced_tokens",
   ),
   gap(
@@ -138,7 +138,7 @@ const headline = [
 const days = [
   graph({
     title: "Billed cost by day and team",
-    description: "Reported usage at list price. An app's team is set under `[apps.NAME]`.",
+    description: "Reported usage at the gateway's prices. An app's team is set under `[apps.NAME]`.",
     sql: select({ time: DAY, metric: shown("team"), value: BILLED }, `${USAGE}\nGROUP BY 1, 2\nORDER BY 1`),
     unit: "currencyUSD",
     stacked: true,

@@ -90,7 +90,7 @@ const headline = [
   stat({
     title: "Estimated net saving",
     description:
-      "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at list price. Negative where PTC costs more. The range runs from no extra model turn with direct calls to one for every pause, and covers the doubt in bytes per token. Leaves out container time, and models without prices.",
+      "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at the gateway's prices. Negative where PTC costs more. The range runs from no extra model turn with direct calls to one for every pause, and covers the doubt in bytes per token. Leaves out container time, and models without prices.",
     ...signed(USD),
     ...withRange((end) => orNoPrice(net(total, "usd", end), total(overhead("tokens")))),
     empty: NO_PTC,
@@ -107,7 +107,7 @@ const headline = [
   }),
   stat({
     title: "Estimated container cost",
-    description: "Container time at list price, before your organization's free hours.",
+    description: "Container time at the gateway's prices, before your organization's free hours.",
     ...usd(total(containerUsd)),
     empty: "No containers",
     width: 4,
@@ -115,7 +115,7 @@ const headline = [
   stat({
     title: "Billed cost",
     description:
-      "Measured: the tokens and web searches that the API reported, at list price. Leaves out what the next three panels count, and what a pod was billed after its last scrape. The History dashboard is exact.",
+      "Measured: the tokens and web searches that the API reported, at the gateway's prices. Leaves out what the next three panels count, usage that is billed to customers or under Priority Tier, and what a pod was billed after its last scrape. The History dashboard is exact.",
     ...usd(orNoPrice(total(billedUsd), total(ofModel("ptc_unpriced_tokens_total")))),
     empty: NO_BILL,
     width: 4,
@@ -295,7 +295,7 @@ const misses = [
 const bill = [
   graph({
     title: "Billed cost per hour, by app",
-    description: "Reported usage at list price.",
+    description: "Reported usage at the gateway's prices.",
     series: { "{{app}}": perHour(billedUsd, "app") },
     unit: "currencyUSD",
     stacked: true,

@@ -64,8 +64,11 @@ array_encoding!(Wait => [taken, allowed] of Duration);
 encoding!(Duration => u64, |time| time.as_millis() as u64, Duration::from_millis);
 encoding!(
     Terms => u8,
-    |terms| u8::from(terms.fast) | u8::from(terms.us_only) << 1 | u8::from(terms.batch) << 2,
-    |bits| Self { fast: bits & 1 != 0, us_only: bits & 2 != 0, batch: bits & 4 != 0 }
+    |it| [it.customer, it.priority_tier, it.batch, it.us_only, it.fast].into_iter().fold(0, |bits, bit| bits << 1 | u8::from(bit)),
+    |bits| {
+        let [fast, us_only, batch, priority_tier, customer] = std::array::from_fn(|bit| bits >> bit & 1 != 0);
+        Self { fast, us_only, batch, priority_tier, customer }
+    }
 );
 
 encoding!(

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use self::encoding::Encoding;
 use super::{
     Amount, AmountRange, Bill, CacheMiss, CallCounts, Charge, ExchangeRecord, MissedDeadline, ModelPrices,
-    Obstacles, PromptReuse, RuleFinding, SavingFactors, ToolActivity, Wait,
+    Obstacles, PromptReuse, RuleFinding, SavingFactors, SeparateBilling, ToolActivity, Wait,
 };
 use crate::{
     accounting::Arm,
@@ -317,6 +317,10 @@ impl ChargeDetail {
     /// The input that decides its tier.
     pub fn prompt(&self) -> u64 {
         self.tokens.all_input()
+    }
+
+    pub(super) fn usd_for(&self, billing: Option<SeparateBilling>) -> f64 {
+        self.usd.filter(|_| SeparateBilling::of(self.terms) == billing).unwrap_or(0.0)
     }
 
     pub fn cost(&self, prices: &ModelPrices) -> f64 {

@@ -2,7 +2,7 @@
 
 import { billed, cost, IN_DOLLARS, IN_TOKENS } from "./amounts.js";
 import { byId, element, fill, joined, name, pairs } from "./dom.js";
-import { bytes, compact, count, counted, percent, sum } from "./format.js";
+import { bytes, compact, count, counted, dollars, percent, sum } from "./format.js";
 
 export const OUTCOMES = {
   ok: "Answered",
@@ -28,7 +28,12 @@ function showUsage({ measured, prices }) {
   );
   fill("billed", ...billed(measured));
   fill("billed-note", `at ${prices}`);
+  const separately = [
+    ["Not included: billed to customers", measured.customer_usd],
+    ["Not included: under Priority Tier", measured.priority_tier_usd],
+  ];
   pairs("usage", [
+    ...separately.filter(([, usd]) => usd > 0).map(([label, usd]) => [label, dollars(usd)]),
     ["Unmetered requests", unmetered],
     ["Input tokens", compact(measured.input_tokens)],
     ["Input read from the cache", percent(measured.cache_read_tokens / (measured.input_tokens || 1))],

@@ -94,6 +94,9 @@ pub struct Figures {
     pub unpriced_cache_misses: u64,
     pub estimated_cache_miss_tokens: u64,
     pub estimated_cache_miss_usd: Option<f64>,
+    /// These two are not in `billed_usd`.
+    pub customer_usd: f64,
+    pub priority_tier_usd: f64,
 }
 
 impl Figures {
@@ -129,6 +132,8 @@ impl Figures {
             estimated_cache_miss_tokens: sums.estimated_cache_miss_tokens as u64,
             estimated_cache_miss_usd: (sums.unpriced_cache_misses < sums.cache_misses.max(1.0))
                 .then_some(sums.estimated_cache_miss_usd),
+            customer_usd: sums.customer_usd,
+            priority_tier_usd: sums.priority_tier_usd,
         }
     }
 

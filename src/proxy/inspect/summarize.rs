@@ -49,6 +49,7 @@ pub(super) fn summarize(
         totals,
         trims_context_at: request.trims_context_at(),
         on_thread,
+        bills_customer: request.bills_customer(),
         added_cache: None,
         identifiers: match on_thread && context.answers.has_pending() {
             true => Identifiers::of_results(context.answers.calls.iter().filter_map(|call| call.result)),

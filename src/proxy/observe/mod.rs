@@ -118,8 +118,12 @@ impl Stage for Observe {
             head.headers.entry("x-accel-buffering").or_insert(HeaderValue::from_static("no"));
         }
 
-        let reader =
-            ResponseReader::new(is_stream, head.headers.get(header::CONTENT_ENCODING), sent.marks.is_some());
+        let reader = ResponseReader::new(
+            is_stream,
+            head.headers.get(header::CONTENT_ENCODING),
+            sent.marks.is_some(),
+            sent.summary.bills_customer,
+        );
         let is_close_delimited = head.extensions.remove::<CloseDelimited>().is_some() && is_accepted;
         let mut observer =
             ResponseObserver::new(self.0.clone(), exchange, sent, head.status, reader, is_close_delimited);

@@ -16,19 +16,25 @@ pub(super) struct ResponseReader {
     parser: ResponseParser,
     decoder: ContentDecoder,
     is_stream: bool,
+    bills_customer: bool,
     corrupt: bool,
     lease: Lease,
 }
 
 impl ResponseReader {
     /// `None` for an encoding that it cannot read.
-    pub fn new(is_stream: bool, encoding: Option<&HeaderValue>, keeps_digests: bool) -> Option<Self> {
+    pub fn new(
+        is_stream: bool,
+        encoding: Option<&HeaderValue>,
+        keeps_digests: bool,
+        bills_customer: bool,
+    ) -> Option<Self> {
         let decoder = ContentDecoder::new(encoding)?;
         let mut parser = if is_stream { ResponseParser::stream() } else { ResponseParser::json() };
         if keeps_digests {
             parser.keep_digests();
         }
-        Some(Self { parser, decoder, is_stream, corrupt: false, lease: Lease::default() })
+        Some(Self { parser, decoder, is_stream, bills_customer, corrupt: false, lease: Lease::default() })
     }
 
     pub fn push(&mut self, chunk: &[u8], budget: &Arc<Budget>) {
@@ -42,10 +48,18 @@ impl ResponseReader {
             Ok(())
         };
         *corrupt = *corrupt || decoder.push(chunk, take).is_err();
+        self.name_payer();
     }
 
     pub fn finish(&mut self) {
         self.parser.finish();
+        self.name_payer();
+    }
+
+    fn name_payer(&mut self) {
+        if self.bills_customer {
+            self.parser.bill_to_customer();
+        }
     }
 
     pub fn summary(&self) -> &ResponseSummary {

@@ -22,6 +22,7 @@ pub(super) struct Billing {
     responses: IntCounterVec,
     tokens: IntCounterVec,
     usd: CounterVec,
+    separate_usd: CounterVec,
     unpriced_responses: IntCounter,
     unpriced_tokens: IntCounterVec,
     unsampled: IntCounterVec,
@@ -79,8 +80,13 @@ impl Billing {
             ),
             usd: register.sums(
                 "ptc_billed_usd_total",
-                "Those tokens and web searches at list price.",
+                "Those tokens and web searches at the settings' prices.",
                 by_cohort,
+            ),
+            separate_usd: register.sums(
+                "ptc_separately_billed_usd_total",
+                "Usage that is billed to a customer or under Priority Tier, at list prices.",
+                &["model", "app", "billing"],
             ),
             unpriced_responses: register.count(
                 "ptc_unpriced_responses_total",
@@ -119,7 +125,7 @@ impl Billing {
             ),
             container_usd: register.sums(
                 "ptc_estimated_container_usd_total",
-                "Billed container time at list price, before the organization's free hours.",
+                "Billed container time, before the organization's free hours.",
                 by_app,
             ),
         }
@@ -180,6 +186,9 @@ impl Billing {
         billed.responses.inc_by(responses);
         billed.tokens.zip_with(&charge.tokens, |counter, &count| counter.inc_by(count));
         match charge.usd {
+            Some(usd) if let Some(billing) = charge.billed_separately => {
+                self.separate_usd.with_label_values(&[model, app, billing.as_str()]).inc_by(usd)
+            }
             Some(usd) => billed.usd.get_or_init(|| self.usd.with_label_values(&labels)).inc_by(usd),
             None => {
                 self.unpriced_responses.inc();

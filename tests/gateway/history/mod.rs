@@ -20,6 +20,7 @@ macro_rules! on_both {
     };
 }
 
+mod bills;
 mod cache_misses;
 mod clocks;
 mod commands;

@@ -68,6 +68,8 @@ CREATE TABLE ptc_totals (
     unpriced_cache_misses DOUBLE PRECISION NOT NULL DEFAULT 0,
     estimated_cache_miss_tokens DOUBLE PRECISION NOT NULL DEFAULT 0,
     estimated_cache_miss_usd DOUBLE PRECISION NOT NULL DEFAULT 0,
+    customer_usd DOUBLE PRECISION NOT NULL DEFAULT 0,
+    priority_tier_usd DOUBLE PRECISION NOT NULL DEFAULT 0,
     PRIMARY KEY (hours, start_us, app, team, fingerprint, model, outcome, tool, rule, terms, prices)
 );
 
@@ -84,7 +86,7 @@ SELECT hours, start_us, app, team, fingerprint, model, outcome, tool, rule, 'unk
     direct_result_bytes, estimated_avoided_tokens, estimated_avoided_usd, estimated_overhead_tokens,
     estimated_overhead_usd, estimated_net_tokens_low, estimated_net_tokens_high, estimated_net_usd_low,
     estimated_net_usd_high, estimated_direct_input_tokens, denied, repaired, warned, would_deny, would_repair,
-    0, 0, 0, 0
+    0, 0, 0, 0, 0, 0
 FROM ptc_totals_2;
 
 -- Only the terms of usage without a price are known. In ptc_unpriced, billed_usd counts what the rate applies to.

@@ -22,7 +22,9 @@ SELECT {date} AS day, app, team, fingerprint AS key, model,
     SUM(estimated_avoided_tokens - estimated_overhead_tokens) AS estimated_net_tokens,
     SUM(estimated_net_tokens_low) AS estimated_net_tokens_low,
     SUM(estimated_net_tokens_high) AS estimated_net_tokens_high,
-    SUM(estimated_container_usd) AS estimated_container_usd
+    SUM(estimated_container_usd) AS estimated_container_usd,
+    SUM(customer_usd) AS customer_usd,
+    SUM(priority_tier_usd) AS priority_tier_usd
 FROM ptc_totals JOIN ptc_days USING (start_us)
 WHERE hours = 24 AND outcome NOT IN ('missed_deadline', 'dropped')
 GROUP BY 1, app, team, fingerprint, model;
