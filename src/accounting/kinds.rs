@@ -114,7 +114,10 @@ named_values! {
 
 impl SeparateBilling {
     pub fn of(terms: Terms) -> Option<Self> {
-        terms.customer.then_some(Self::Customer).or(terms.priority_tier.then_some(Self::PriorityTier))
+        Self::ALL
+            .into_iter()
+            .zip([terms.customer, terms.priority_tier])
+            .find_map(|(this, applies)| applies.then_some(this))
     }
 }
 

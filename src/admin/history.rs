@@ -27,6 +27,7 @@ pub(super) struct HistoryRoutes {
 struct Query {
     period: PeriodQuery,
     by: Vec<Dimension>,
+    limit: Option<usize>,
     id: String,
     only_failures: bool,
     without_advice: bool,
@@ -51,7 +52,7 @@ impl HistoryRoutes {
     pub async fn answer(&self, path: &str, query: &str) -> Response<Body> {
         let route: fn(&Self, &Reader, Period, &Query) -> Answer = match path {
             "/history/report.json" => {
-                |_, reader, period, query| Ok(reply::json(&reader.report(period, &query.by)?))
+                |_, reader, period, query| Ok(reply::json(&reader.report(period, &query.by, query.limit)?))
             }
             "/history/findings.json" => {
                 |_, reader, period, query| Ok(reply::json(&reader.findings(period, query.only_failures)?))
@@ -128,12 +129,15 @@ impl Query {
                     let dimensions = value.split(',').map(|name| Dimension::from_str(name, false));
                     query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
                 }
+                ("limit", _) => {
+                    query.limit = Some(value.parse().map_err(|_| named("expected a number".to_owned()))?)
+                }
                 ("id", _) => query.id = value.to_string(),
                 ("only", "failures") => query.only_failures = true,
                 ("advice", "none") => query.without_advice = true,
                 _ => {
                     return Err(named(
-                        "expected since, until, by, id, only=failures or advice=none".to_owned(),
+                        "expected since, until, by, limit, id, only=failures or advice=none".to_owned(),
                     ));
                 }
             }

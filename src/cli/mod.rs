@@ -86,7 +86,7 @@ enum Command {
     },
     /// Show cost and savings: a running gateway's since its start, or the history's for a period
     #[command(
-        after_help = "Any of --since, --until, --by, --history and --format csv reports from the history."
+        after_help = "Any of --since, --until, --by, --limit, --history and --format csv reports from the history."
     )]
     Report {
         /// The period's start: a month or a date in history.time_zone, a timestamp, or a span back from now such as 7d
@@ -98,6 +98,9 @@ enum Command {
         /// What the rows are, separated by commas
         #[arg(long, value_name = "DIMENSIONS", value_delimiter = ',')]
         by: Vec<Dimension>,
+        /// List only so many of the dearest rows
+        #[arg(long, value_name = "ROWS")]
+        limit: Option<usize>,
         #[arg(long, default_value = "text")]
         format: report::ReportFormat,
         #[command(flatten)]
@@ -198,9 +201,9 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             (rules::explain(rules::named(&name).ok_or_else(unknown)?), 0)
         }
         Command::Rules { markdown, .. } => (if markdown { rules::manual() } else { rules::list() }, 0),
-        Command::Report { since, until, by, format, source } => {
+        Command::Report { since, until, by, limit, format, source } => {
             let period = PeriodQuery { since, until };
-            let is_bare = period == PeriodQuery::default() && by.is_empty();
+            let is_bare = period == PeriodQuery::default() && by.is_empty() && limit.is_none();
             let output = match (source.resolve()?, format) {
                 (HistorySource::Gateway(admin), report::ReportFormat::Text) if is_bare => {
                     status::run(admin, Format::Text)
@@ -208,7 +211,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
                 (HistorySource::Gateway(admin), report::ReportFormat::Json) if is_bare => {
                     status::run(admin, Format::Json)
                 }
-                (source, format) => report::run(&source, period, by, format),
+                (source, format) => report::run(&source, period, by, limit, format),
             };
             (output?, 0)
         }

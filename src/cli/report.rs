@@ -24,10 +24,11 @@ pub(super) fn run(
     source: &HistorySource,
     period: PeriodQuery,
     by: Vec<Dimension>,
+    limit: Option<usize>,
     format: ReportFormat,
 ) -> Result<String, BoxError> {
     let by = if by.is_empty() && format == ReportFormat::Text { vec![Dimension::App] } else { by };
-    let report = source.report(period, &by)?;
+    let report = source.report(period, &by, limit)?;
     Ok(match format {
         ReportFormat::Text => text(&report) + &trials::text(&source.trials(period)?),
         ReportFormat::Json => trials::json(&report, &source.trials(period)?)?,
@@ -42,9 +43,10 @@ pub(super) fn run(
 fn text(report: &Report) -> String {
     let period = figures::period(report.period, &report.time_zone);
     let prices = if report.prices.is_empty() { String::new() } else { format!(", at {}", report.prices) };
+    let columns = columns(&report.total);
     let line = |names: Vec<&str>, figures: &Figures| {
         let names = names.into_iter().map(str::to_owned);
-        names.chain(cells(figures)).collect::<Vec<_>>()
+        names.chain(columns.iter().map(|(_, cell)| cell(figures))).collect::<Vec<_>>()
     };
     let rows = report.rows.iter().map(|row| {
         let names = report.by.iter().map(|&dimension| row.group.get(dimension));
@@ -55,7 +57,7 @@ fn text(report: &Report) -> String {
         &report.total,
     );
     let dimensions = report.by.iter().map(|by| by.as_str()[..1].to_uppercase() + &by.as_str()[1..]);
-    let header: Vec<_> = dimensions.chain(HEADER.map(str::to_owned)).collect();
+    let header: Vec<_> = dimensions.chain(columns.iter().map(|(heading, _)| (*heading).to_owned())).collect();
 
     let mut sections = vec![match report.rows.is_empty() {
         true => format!("No requests {period}."),
@@ -66,35 +68,42 @@ fn text(report: &Report) -> String {
     sections.join("\n\n") + "\n"
 }
 
-const HEADER: [&str; 9] = [
-    "Requests",
-    "Refused",
-    "Input tokens",
-    "Output tokens",
-    "Billed",
-    "Estimated net",
-    "Range",
-    "Net tokens",
-    "Range",
-];
+type Column = (&'static str, fn(&Figures) -> String);
 
-fn cells(row: &Figures) -> [String; HEADER.len()] {
-    let (net, usd_range) = figures::net_dollars(row, dollars);
-    [
-        row.requests.to_string(),
-        row.refused_requests.to_string(),
-        row.input_tokens.to_string(),
-        row.output_tokens.to_string(),
-        figures::billed(row, dollars),
-        net,
-        usd_range,
-        if row.estimated_responses == 0 { NOTHING.to_owned() } else { row.estimated_net_tokens.to_string() },
-        figures::range(
-            row.estimated_net_tokens_low as f64,
-            row.estimated_net_tokens_high as f64,
-            figures::tokens,
-        ),
-    ]
+fn columns(total: &Figures) -> Vec<Column> {
+    let bill: [Column; 7] = [
+        ("Requests", |row| row.requests.to_string()),
+        ("Refused", |row| row.refused_requests.to_string()),
+        ("Input tokens", |row| row.input_tokens.to_string()),
+        ("Cache reads", |row| row.cache_read_tokens.to_string()),
+        ("Cache writes", |row| row.cache_write_tokens.to_string()),
+        ("Output tokens", |row| row.output_tokens.to_string()),
+        ("Billed", |row| figures::billed(row, dollars)),
+    ];
+    let separate: [(f64, Column); 2] = [
+        (total.customer_usd, ("To customers", |row| dollars(row.customer_usd))),
+        (total.priority_tier_usd, ("Priority Tier", |row| dollars(row.priority_tier_usd))),
+    ];
+    let estimate: [Column; 4] = [
+        ("Estimated net", |row| figures::net_dollars(row, dollars).0),
+        ("Range", |row| figures::net_dollars(row, dollars).1),
+        ("Net tokens", |row| {
+            if row.estimated_responses == 0 {
+                NOTHING.to_owned()
+            } else {
+                row.estimated_net_tokens.to_string()
+            }
+        }),
+        ("Range", |row| {
+            figures::range(
+                row.estimated_net_tokens_low as f64,
+                row.estimated_net_tokens_high as f64,
+                figures::tokens,
+            )
+        }),
+    ];
+    let separate = separate.into_iter().filter(|(usd, _)| *usd > 0.0).map(|(_, column)| column);
+    bill.into_iter().chain(separate).chain(estimate).collect()
 }
 
 fn notes(report: &Report) -> impl Iterator<Item = String> {

@@ -53,10 +53,19 @@ impl SourceFlags {
 }
 
 impl HistorySource {
-    pub fn report(&self, period: PeriodQuery, by: &[Dimension]) -> Result<Report, BoxError> {
+    pub fn report(
+        &self,
+        period: PeriodQuery,
+        by: &[Dimension],
+        limit: Option<usize>,
+    ) -> Result<Report, BoxError> {
         let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
-        let query = [&query(period)[..], &[("by", names.join(","))]].concat();
-        self.ask("/history/report.json", &query, |reader, _| reader.report(reader.period(period)?, by))
+        let query = [
+            &query(period)[..],
+            &[("by", names.join(",")), ("limit", limit.map(|it| it.to_string()).unwrap_or_default())],
+        ]
+        .concat();
+        self.ask("/history/report.json", &query, |reader, _| reader.report(reader.period(period)?, by, limit))
     }
 
     pub fn trials(&self, period: PeriodQuery) -> Result<Vec<TrialResult>, BoxError> {

@@ -151,8 +151,8 @@ async fn a_forged_header_moves_no_dollar_to_an_app_or_away_from_it() {
     for (position, (team, requests)) in
         [("", 3.0), ("commerce", 5.0), ("support", 1.0)].into_iter().enumerate()
     {
-        assert_eq!(rows[position]["team"], team);
-        assert_close(rows[position]["billed_usd"].as_f64().unwrap(), requests * USD);
+        let row = rows.as_array().unwrap().iter().find(|row| row["team"] == team).unwrap();
+        assert_close(row["billed_usd"].as_f64().unwrap(), requests * USD);
         for row in [&now, &stored].map(|status| status.json()["teams"][position].take()) {
             assert_eq!(row["team"], team);
             assert_close(row["measured"]["billed_usd"].as_f64().unwrap(), requests * USD);

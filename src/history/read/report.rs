@@ -1,6 +1,9 @@
 //! A period's cost and estimated saving, by any dimensions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +28,7 @@ pub struct Report {
     /// Those that the bill is at, in words. Empty if nothing has a price.
     pub prices: String,
     pub by: Vec<Dimension>,
-    /// Sorted by the dimensions.
+    /// By month and day, if those are dimensions, and then the dearest first.
     pub rows: Vec<ReportRow>,
     pub total: Figures,
     /// By app and cause, whatever the dimensions are.
@@ -137,6 +140,12 @@ impl Figures {
         }
     }
 
+    /// What rows are sorted by. Sums of floats are rounded, so that equal bills go by their names.
+    fn cost(&self) -> (f64, u64) {
+        let usd = self.billed_usd.unwrap_or(0.0) + self.customer_usd + self.priority_tier_usd;
+        ((usd * 1e9).round(), self.unpriced_tokens)
+    }
+
     /// The API bills a request and not a tool, so a tool's part of the bill is not known.
     fn of_tool(sums: &Sums) -> Self {
         Self { billed_usd: None, ..Self::new(&sums.as_tool()) }
@@ -149,7 +158,8 @@ impl Figures {
 }
 
 impl Reader {
-    pub fn report(&self, period: Period, by: &[Dimension]) -> Result<Report> {
+    /// With `limit`, only so many of the dearest rows are listed.
+    pub fn report(&self, period: Period, by: &[Dimension], limit: Option<usize>) -> Result<Report> {
         let first_mentions =
             by.iter().enumerate().filter(|(position, dimension)| !by[..*position].contains(dimension));
         let by: Vec<_> = first_mentions.map(|(_, dimension)| *dimension).collect();
@@ -161,7 +171,7 @@ impl Reader {
         let mut groups = BTreeMap::<Vec<Name>, Sums>::new();
         let mut misses = BTreeMap::<_, Sums>::new();
         let (mut unpriced_models, mut prices) = (BTreeSet::new(), BTreeSet::new());
-        let scan = self.scan(
+        let mut scan = self.scan(
             period,
             Grouping { columns: &columns, calendar, coarsest },
             &mut |time, key, conversation, sums| {
@@ -205,6 +215,17 @@ impl Reader {
                 rows.push(ReportRow { group, figures });
             }
         }
+        rows.sort_by(|one, other| {
+            other.figures.cost().partial_cmp(&one.figures.cost()).unwrap_or(Ordering::Equal)
+        });
+        if let Some(limit) = limit.filter(|&limit| limit < rows.len()) {
+            scan.notes.push(format!(
+                "These are the dearest {limit} of {} rows. The total covers them all.",
+                rows.len()
+            ));
+            rows.truncate(limit);
+        }
+        rows.sort_by_cached_key(|row| [row.group.month.clone(), row.group.day.clone()]);
         let total = Figures::new(&total);
         Ok(Report {
             period: scan.period,

@@ -64,3 +64,35 @@ fn a_discount_is_a_share() {
         assert_has(load("prices.discount", value).unwrap_err().to_string(), "such as 0.15 for 15%");
     }
 }
+
+#[tokio::test]
+async fn rows_are_in_the_order_of_time_and_then_of_cost_and_a_limit_keeps_the_dearest() {
+    let (database, day) = (Database::sqlite().await, (now() / DAY - 3) * DAY);
+    let mut cached = record(day, "b", 5);
+    (cached.detail.charges[0].tokens.cache_read, cached.detail.charges[0].tokens.cache_write_1h) =
+        (7001, 803);
+    write(
+        &database,
+        &[],
+        [record(day, "a", 1), cached, record(day + DAY, "a", 2), record(day + DAY, "c", 9)],
+    );
+    let gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[]);
+    for (flags, apps) in [
+        ("--by app", json!(["c", "b", "a"])),
+        ("--by app,day", json!(["b", "a", "c", "a"])),
+        ("--by day,app --limit 2", json!(["b", "c"])),
+    ] {
+        for report in [database.json(&format!("report {flags}")), gateway.json(&format!("report {flags}"))] {
+            assert_eq!(
+                [&column(&report["rows"], "app"), &report["total"]["billed_usd"]],
+                [&apps, &json!(17.0)]
+            );
+        }
+    }
+    let text = Vec::from_iter(gateway.text("report --limit 2").split_whitespace()).join(" ");
+    for words in
+        ["Input tokens Cache reads Cache writes", "b 1 0 7804 7001 803 5 $5.00", "the dearest 2 of 3 rows"]
+    {
+        assert_has(&text, words);
+    }
+}

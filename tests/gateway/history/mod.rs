@@ -95,6 +95,12 @@ trait Source {
         serde_json::from_str(&self.text(&format!("{words} --format json"))).unwrap()
     }
 
+    /// The rows of a report, in the order of their names.
+    #[track_caller]
+    fn rows_by(&self, dimensions: &str) -> Value {
+        sorted_by_name(self.json(&format!("report --by {dimensions}")))["rows"].take()
+    }
+
     #[track_caller]
     fn totals(&self) -> Value {
         self.json("report --by month")["total"].take()
@@ -126,6 +132,14 @@ fn number(value: &Value) -> f64 {
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
+}
+
+/// Leaves anything but a report as it is.
+fn sorted_by_name(mut report: Value) -> Value {
+    let by = report["by"].as_array().cloned().unwrap_or_default();
+    let names = |row: &Value| Vec::from_iter(by.iter().map(|by| row[by.as_str().unwrap()].to_string()));
+    report.get_mut("rows").and_then(Value::as_array_mut).into_iter().for_each(|rows| rows.sort_by_key(names));
+    report
 }
 
 /// One field of each item.

@@ -154,7 +154,7 @@ async fn records_expire_and_their_totals_stay(database: Database) {
     assert_eq!(database.number("SELECT COUNT(*) FROM ptc_totals WHERE hours = 1").await, 2.0);
 
     let by_conversation = database.json("report --by conversation");
-    assert_eq!(column(&by_conversation["rows"], "billed_usd"), json!([11.0, 100.0]));
+    assert_eq!(column(&by_conversation["rows"], "billed_usd"), json!([100.0, 11.0]));
     assert_has(by_conversation["notes"].to_string(), "have no conversation");
 
     let widened = database.json(&format!("report --since {} --until {}", text(oldest + HOUR), text(old)));

@@ -56,7 +56,7 @@ async fn every_grouping_adds_up_to_the_running_totals(database: Database) {
         }
     }
 
-    let rows_by = |by: &str| database.json(&format!("report --by {by}"))["rows"].take();
+    let rows_by = |by: &str| database.rows_by(by);
     let (apps, teams, tools) = (rows_by("app"), rows_by("team"), rows_by("tool"));
     assert_eq!(column(&apps, "app"), json!(["batch", "broken", "chat", "shop"]));
     assert_eq!(column(&apps, "refused_requests"), json!([0, 1, 0, 0]));
@@ -212,5 +212,5 @@ async fn an_advisors_charge_goes_to_its_own_model_and_the_request_counts_once() 
     gateway.send(&request(json!({}))).await;
     written(&gateway).await;
     let rows = &gateway.json("report --by model")["rows"];
-    assert_eq!([column(rows, "requests"), column(rows, "billed_usd")], [json!([0, 1]), json!([1.0, 4.0])]);
+    assert_eq!([column(rows, "requests"), column(rows, "billed_usd")], [json!([1, 0]), json!([4.0, 1.0])]);
 }

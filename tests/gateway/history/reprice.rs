@@ -149,7 +149,7 @@ async fn what_may_lie_in_either_tier_stays_without_a_price(database: Database) {
     stop(gateway).await;
 
     reprice(&database, &prices("soon"), "--since 1d --yes");
-    let report = database.json("report --by app,model");
+    let report = sorted_by_name(database.json("report --by app,model"));
     let [crossing, late_crossing, small, late_small, turns, late_turns] = list(&report["rows"]) else {
         panic!("{report}")
     };
@@ -225,7 +225,7 @@ async fn a_team_is_filled_in_and_moved_only_on_request(database: Database) {
             "apps.late.team = 'new'\napps.moved.team = 'new'",
             &format!("--since 2020-01 --yes {flags}"),
         );
-        column(&database.json("report --by app,team")["rows"], "team")
+        column(&database.rows_by("app,team"), "team")
     };
     for has_expired in [false, true] {
         write(

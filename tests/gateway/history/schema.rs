@@ -95,7 +95,8 @@ async fn assert_opens_whole_and_takes_new_records(database: &Database, expected:
         } else {
             gateway.json(question)
         };
-        super::reports::assert_alike(&found, expected, question);
+        // Rows have come to be sorted by cost.
+        super::reports::assert_alike(&sorted_by_name(found), &sorted_by_name(expected.clone()), question);
     }
 
     let before = number(&gateway.totals()["billed_usd"]);
