@@ -1,12 +1,12 @@
 //! `ptc-gateway history`: commands that change or copy the database. They need no gateway.
 
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tower::BoxError;
 
 use super::{
     SettingsFlag,
-    figures::{self, NOTHING, Priced, precise_dollars},
+    figures::{self, NOTHING, Priced, counted, precise_dollars},
     source::{failure, lasting_location},
     table::table,
 };
@@ -14,8 +14,11 @@ use crate::{
     accounting::{Sums, describe_prices},
     config::Settings,
     history::{
-        Changes, HistoryError, Housekeeper, PeriodQuery, Progress, RepriceOptions, Repriced, TimeQuery,
+        Changes, Erased, Erasure, HistoryError, Housekeeper, PeriodQuery, Progress, RepriceOptions, Repriced,
+        TimeQuery,
     },
+    trial::original,
+    wire::{conversation_id, sanitize},
 };
 
 /// Sums of many floats differ by less than this without any change.
@@ -40,6 +43,21 @@ pub(super) enum HistoryCommand {
         #[command(flatten)]
         target: Target,
     },
+    /// Erase an app or a conversation, and take its cost out of every total
+    #[command(group = ArgGroup::new("what").required(true).multiple(true))]
+    Delete {
+        #[arg(long, value_name = "NAME", group = "what", value_parser = name)]
+        app: Option<String>,
+        /// With --app, only that app's requests in it
+        #[arg(long, value_name = "ID", group = "what", value_parser = name)]
+        conversation: Option<String>,
+        #[command(flatten)]
+        target: Target,
+    },
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("it is empty")
 }
 
 #[derive(Args)]
@@ -60,6 +78,13 @@ pub(super) fn run(command: HistoryCommand) -> Result<String, BoxError> {
             let period = PeriodQuery { since: Some(since), until };
             let options = RepriceOptions { period, only_model: model, moves_teams: move_teams };
             target.change(|history, settings| Ok(repriced(&history.reprice(&options)?, settings)))
+        }
+        HistoryCommand::Delete { app, conversation, target } => {
+            let conversation = conversation.map(|id| conversation_id(original(&id)));
+            let (is_whole_app, app) = (conversation.is_none(), app.as_deref().map(sanitize));
+            target.change(|history, _| {
+                Ok(erased(&history.delete(Erasure { app, conversation })?, is_whole_app))
+            })
         }
     }
 }
@@ -102,9 +127,10 @@ fn repriced(repriced: &Repriced, settings: &Settings) -> (Vec<String>, bool) {
     let Repriced { changes, unpriced_models, undecided_tokens, .. } = repriced;
     let (period, prices) =
         (figures::period(repriced.period, &repriced.time_zone), describe_prices([&settings.prices.label()]));
+    let (lines, all) = comparison(changes);
     let models = Vec::from_iter(unpriced_models.iter().map(|model| model.as_str())).join(", ");
     let sections = [
-        Some(comparison(&format!("The bill {period}, at {prices}"), changes)),
+        Some(table(&format!("The bill {period}, at {prices}"), HEADER, 3, lines.into_iter().chain([all]))),
         (!models.is_empty()).then(|| format!("The settings have no price for {models}, so that usage stays as it is.")),
         (*undecided_tokens > 0).then(|| format!(
             "{undecided_tokens} tokens stay as they are. Their records have expired, and the totals do not say \
@@ -114,8 +140,31 @@ fn repriced(repriced: &Repriced, settings: &Settings) -> (Vec<String>, bool) {
     (sections.into_iter().flatten().collect(), changes.is_any)
 }
 
+fn erased(
+    Erased { changes, trial_conversations, has_expired }: &Erased,
+    is_whole_app: bool,
+) -> (Vec<String>, bool) {
+    let is_any = changes.is_any || *trial_conversations > 0;
+    let title = format!(
+        "{}, and {} in trials",
+        counted(changes.records, "record"),
+        counted(*trial_conversations, "conversation")
+    );
+    let sections = [
+        is_any.then(|| table(&title, HEADER, 3, comparison(changes).0.into_iter())),
+        (*has_expired && !is_whole_app).then(|| {
+            "The cost of any records that have expired stays in the totals, which name no conversation."
+                .to_owned()
+        }),
+    ];
+    (sections.into_iter().flatten().collect(), is_any)
+}
+
+const HEADER: [&str; 8] =
+    ["App", "Team", "Model", "Requests before", "after", "Billed before", "after", "Change"];
+
 /// The rows that differ, and the sum of all.
-fn comparison(title: &str, changes: &Changes) -> String {
+fn comparison(changes: &Changes) -> (Vec<Vec<String>>, Vec<String>) {
     let bill = |sums: &Sums| match sums.usd() + sums.unpriced_tokens + sums.requests > 0.0 {
         true => Priced {
             some: sums.usd() > 0.0 || sums.unpriced_tokens == 0.0,
@@ -138,7 +187,5 @@ fn comparison(title: &str, changes: &Changes) -> String {
                 .push(line(names.each_ref().map(|name| if name.is_empty() { "(none)" } else { name }), sums));
         }
     }
-    lines.push(line(["(all)", "", ""], &all));
-    let header = ["App", "Team", "Model", "Requests before", "after", "Billed before", "after", "Change"];
-    table(title, header, 3, lines.into_iter())
+    (lines, line(["(all)", "", ""], &all))
 }

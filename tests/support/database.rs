@@ -80,6 +80,14 @@ impl Database {
         self.rows(query).await[0][0].parse().unwrap_or(0.0)
     }
 
+    pub async fn tables(&self) -> Vec<String> {
+        let query = match self {
+            Self::Sqlite(_) => "SELECT name FROM sqlite_schema WHERE type = 'table'",
+            Self::Postgres(_) => "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
+        };
+        self.rows(query).await.concat()
+    }
+
     /// What its tables and indexes take on disk.
     pub async fn bytes(&self) -> f64 {
         self.number(match self {

@@ -32,6 +32,8 @@ pub struct Dialect {
     pub timestamp: fn(&str) -> String,
     /// The start of a statement that gives this view more columns.
     pub replace_view: fn(&str) -> String,
+    /// Has the connection overwrite what it deletes, if the database can.
+    pub overwrite_deleted: &'static str,
     pub has_roles: bool,
 }
 

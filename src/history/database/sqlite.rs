@@ -141,6 +141,7 @@ impl Connection for Sqlite {
             now: "(julianday('now') - 2440587.5) * 86400000000",
             timestamp: |column| format!("datetime({column} / 1000000, 'unixepoch')"),
             replace_view: |view| format!("DROP VIEW {view}; CREATE VIEW {view}"),
+            overwrite_deleted: "PRAGMA secure_delete = ON",
             has_roles: false,
         }
     }

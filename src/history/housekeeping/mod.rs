@@ -1,9 +1,11 @@
 //! What the `history` commands do to a database, also beside running gateways. It all blocks.
 
+mod delete;
 mod reprice;
 mod rewrite;
 
 pub use self::{
+    delete::{Erased, Erasure},
     reprice::{RepriceOptions, Repriced},
     rewrite::Changes,
 };

@@ -151,6 +151,7 @@ impl Step<'_> {
                 changed.extend((record.detail != original).then_some(record));
             }
             self.changes.records += (changed.len() + deleted.len()) as u64;
+            self.changes.is_any |= self.changes.records > 0;
             if self.writes {
                 records::update(self.connection, &changed)?;
                 records::delete(self.connection, &deleted)?;

@@ -33,7 +33,7 @@ pub struct Contribution {
     is_finished: bool,
     /// The tools that the response calls directly.
     called: Vec<Name>,
-    conversation: Name,
+    pub(super) conversation: Name,
     usage: MemberUsage,
     was_changed: bool,
     fallback: Name,

@@ -5,6 +5,7 @@
 pub(super) mod bookkeeping;
 mod contribution;
 mod definitions;
+mod erasure;
 mod guard;
 mod maintenance;
 mod marks;
@@ -23,6 +24,7 @@ use self::definitions::StoredTrial;
 pub use self::results::{ArmResult, TrialResult};
 pub(super) use self::{
     contribution::{Contribution, has_trouble},
+    erasure::Selection,
     maintenance::TrialMaintenance,
     outcomes::outcomes,
     results::overlapping,

@@ -179,6 +179,7 @@ impl Connection for Postgres {
             timestamp: |column| format!("to_timestamp({column} / 1000000)"),
             // It keeps the grants, and the views that users have built on it.
             replace_view: |view| format!("CREATE OR REPLACE VIEW {view}"),
+            overwrite_deleted: "",
             has_roles: true,
         }
     }
