@@ -5,17 +5,17 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tower::BoxError;
 
 use super::{
-    SettingsFlag,
+    BadInput, SettingsFlag,
     figures::{self, NOTHING, Priced, counted, precise_dollars},
     source::{failure, lasting_location},
     table::table,
 };
 use crate::{
     accounting::{Sums, describe_prices},
-    config::Settings,
+    config::{HistoryLocation, HistoryUrl, Settings},
     history::{
-        Changes, Erased, Erasure, HistoryError, Housekeeper, PeriodQuery, Progress, RepriceOptions, Repriced,
-        TimeQuery,
+        self, Changes, CopyError, Erased, Erasure, HistoryError, Housekeeper, PeriodQuery, Progress,
+        RepriceOptions, Repriced, TimeQuery,
     },
     trial::original,
     wire::{conversation_id, sanitize},
@@ -42,6 +42,15 @@ pub(super) enum HistoryCommand {
         move_teams: bool,
         #[command(flatten)]
         target: Target,
+    },
+    /// Copy a history, also beside a running gateway: a backup, or a move between SQLite and PostgreSQL
+    Copy {
+        /// sqlite://PATH or a postgres:// URL
+        #[arg(value_name = "FROM_URL")]
+        from: String,
+        /// An empty database, or an earlier copy to replace
+        #[arg(value_name = "TO_URL")]
+        to: String,
     },
     /// Erase an app or a conversation, and take its cost out of every total
     #[command(group = ArgGroup::new("what").required(true).multiple(true))]
@@ -79,6 +88,7 @@ pub(super) fn run(command: HistoryCommand) -> Result<String, BoxError> {
             let options = RepriceOptions { period, only_model: model, moves_teams: move_teams };
             target.change(|history, settings| Ok(repriced(&history.reprice(&options)?, settings)))
         }
+        HistoryCommand::Copy { from, to } => copy(&location("FROM_URL", from)?, &location("TO_URL", to)?),
         HistoryCommand::Delete { app, conversation, target } => {
             let conversation = conversation.map(|id| conversation_id(original(&id)));
             let (is_whole_app, app) = (conversation.is_none(), app.as_deref().map(sanitize));
@@ -87,6 +97,27 @@ pub(super) fn run(command: HistoryCommand) -> Result<String, BoxError> {
             })
         }
     }
+}
+
+/// Not through clap, whose errors would show a password.
+fn location(argument: &str, url: String) -> Result<HistoryLocation, BadInput> {
+    let url = HistoryUrl::try_from(url).map_err(|mistake| BadInput(format!("{argument}: {mistake}")))?;
+    let location = url.location().filter(|&location| *location != HistoryLocation::Memory);
+    location
+        .cloned()
+        .ok_or_else(|| BadInput(format!("{argument}: expected sqlite://PATH or a postgres:// URL")))
+}
+
+fn copy(from: &HistoryLocation, to: &HistoryLocation) -> Result<String, BoxError> {
+    if from == to {
+        return Err(BadInput("FROM_URL and TO_URL are the same database".to_owned()).into());
+    }
+    let records =
+        with_progress(|progress| history::copy(from, to, progress)).map_err(|error| match error {
+            CopyError::Source(error) => failure(error, format_args!("cannot read {from}")),
+            CopyError::Target(error) => failure(error, format_args!("cannot write {to}")),
+        })?;
+    Ok(format!("Copied {} and all totals from {from} to {to}.\n", counted(records, "record")))
 }
 
 impl Target {

@@ -1,6 +1,6 @@
 //! Why the history could not be read or written.
 
-use super::database::SCHEMA_VERSION;
+use super::database::schema::SCHEMA_VERSION;
 
 pub type Result<T, E = HistoryError> = std::result::Result<T, E>;
 

@@ -1,5 +1,7 @@
 //! What the history needs of a database. Statements use `$1` for parameters, and SQL that both accept.
 
+use std::time::Duration;
+
 use crate::{
     history::error::{HistoryError, Result},
     wire::Name,
@@ -48,8 +50,8 @@ pub trait Connection: Send {
         self.begin(access)
     }
 
-    /// For a transaction that goes through whole tables: lifts the time limits until it ends.
-    fn allow_long_transaction(&mut self) -> Result<()>;
+    /// For a transaction that goes through whole tables: until it ends, a statement may take this long.
+    fn allow_long_transaction(&mut self, timeout: Duration) -> Result<()>;
 
     /// Runs statements that have no parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
@@ -117,6 +119,10 @@ pub struct Cursor<'a>(std::slice::Iter<'a, Value<'a>>);
 impl<'a> Cursor<'a> {
     pub fn new(values: &'a [Value<'a>]) -> Self {
         Self(values.iter())
+    }
+
+    pub fn rest(&self) -> &'a [Value<'a>] {
+        self.0.as_slice()
     }
 
     pub fn integer(&mut self) -> Result<i64> {

@@ -3,14 +3,13 @@
 mod connection;
 mod late_prices;
 mod postgres;
-mod schema;
+pub mod schema;
 mod sqlite;
 
 use tokio::sync::Mutex;
 
 pub use self::{
     connection::{Access, Connection, Cursor, Value},
-    schema::SCHEMA_VERSION,
     sqlite::check_writable,
 };
 use self::{postgres::Postgres, sqlite::Sqlite};
@@ -69,13 +68,18 @@ impl Database {
 
     /// A new connection, in a transaction.
     fn connect(&self, access: Access) -> Result<Box<dyn Connection>> {
-        let mut connection: Box<dyn Connection> = match &self.location {
-            HistoryLocation::Memory => Box::new(Sqlite::in_memory()?),
-            HistoryLocation::Sqlite(path) => Box::new(Sqlite::open(path, self.access)?),
-            HistoryLocation::Postgres(url) => Box::new(Postgres::open(url, self.access)?),
-        };
+        let mut connection = open(&self.location, self.access)?;
         schema::prepare(&mut *connection, self.access)?;
         connection.begin(access)?;
         Ok(connection)
     }
+}
+
+/// It has not looked at the schema.
+pub fn open(location: &HistoryLocation, access: Access) -> Result<Box<dyn Connection>> {
+    Ok(match location {
+        HistoryLocation::Memory => Box::new(Sqlite::in_memory()?),
+        HistoryLocation::Sqlite(path) => Box::new(Sqlite::open(path, access)?),
+        HistoryLocation::Postgres(url) => Box::new(Postgres::open(url, access)?),
+    })
 }

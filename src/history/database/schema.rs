@@ -1,5 +1,7 @@
 //! The schema's version, and the migrations to it. The SQL of a released version never changes.
 
+use std::time::Duration;
+
 use super::{Access, Connection, Value, connection::Dialect, late_prices};
 use crate::history::error::{HistoryError, Result};
 
@@ -15,6 +17,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
             include_str!("sql/3-envelopes.sql"),
             include_str!("sql/3-totals.sql"),
             include_str!("sql/3-days.sql"),
+            include_str!("sql/3-copies.sql"),
             include_str!("sql/3-views.sql"),
         ),
         include_str!("sql/3-grants.sql"),
@@ -22,9 +25,28 @@ const MIGRATIONS: &[(&str, &str)] = &[
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
+const MIGRATION_TIMEOUT: Duration = Duration::from_mins(30);
+
+/// Those of every version.
+pub const TABLES: [&str; 13] = [
+    "ptc_schema",
+    "ptc_expiry",
+    "ptc_writers",
+    "ptc_days",
+    "ptc_totals",
+    "ptc_records",
+    "ptc_trials",
+    "ptc_trial_members",
+    "ptc_trial_marks",
+    "ptc_trial_savings",
+    "ptc_trial_pending",
+    "ptc_unpriced",
+    "ptc_late_prices",
+];
 
 fn in_dialect((statements, grants): (&str, &str), dialect: &Dialect) -> String {
     let statements = (statements.replace("{now}", dialect.now))
+        .replace("{random}", &fastrand::i64(1..).to_string())
         .replace("{day}", &(dialect.date)("start_us"))
         .replace("{date}", &(dialect.date)("date_us"))
         .replace("{joined_at}", &(dialect.timestamp)("m.joined_us"))
@@ -47,7 +69,7 @@ pub fn check_version(connection: &mut dyn Connection) -> Result<i64> {
 }
 
 /// 0 for a database without a history.
-fn version(connection: &mut dyn Connection) -> Result<i64> {
+pub fn version(connection: &mut dyn Connection) -> Result<i64> {
     if connection.has_table("ptc_schema")? { check_version(connection) } else { Ok(0) }
 }
 
@@ -62,7 +84,7 @@ pub fn prepare(connection: &mut dyn Connection, access: Access) -> Result<()> {
     connection.prepare_for_writing()?;
     if found < SCHEMA_VERSION {
         connection.begin(Access::Write)?;
-        connection.allow_long_transaction()?;
+        connection.allow_long_transaction(MIGRATION_TIMEOUT)?;
         migrate(connection, SCHEMA_VERSION)?;
         connection.script("COMMIT")?;
     }

@@ -94,7 +94,7 @@ impl Connection for Sqlite {
         self.script(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })
     }
 
-    fn allow_long_transaction(&mut self) -> Result<()> {
+    fn allow_long_transaction(&mut self, _: Duration) -> Result<()> {
         Ok(())
     }
 

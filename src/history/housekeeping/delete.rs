@@ -1,6 +1,6 @@
 //! `history delete`: erases an app or a conversation, with all that it added to any total.
 
-use std::ops::Range;
+use std::{ops::Range, time::Duration};
 
 use super::{Changes, Housekeeper, rewrite::Edit};
 use crate::{
@@ -38,7 +38,7 @@ impl Housekeeper<'_> {
         };
         let trial_conversations = self.database.transaction(self.access, |connection| {
             connection.script(connection.dialect().overwrite_deleted)?;
-            connection.allow_long_transaction()?;
+            connection.allow_long_transaction(Duration::from_mins(5))?;
             let selection = trials::Selection {
                 app: erasure.app.as_deref(),
                 conversation: erasure.conversation.as_deref(),

@@ -1,10 +1,12 @@
 //! What the `history` commands do to a database, also beside running gateways. It all blocks.
 
+mod copy;
 mod delete;
 mod reprice;
 mod rewrite;
 
 pub use self::{
+    copy::{CopyError, copy},
     delete::{Erased, Erasure},
     reprice::{RepriceOptions, Repriced},
     rewrite::Changes,

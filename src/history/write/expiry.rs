@@ -12,7 +12,7 @@ use crate::history::{
 /// More than a batch holds, so that expiry keeps up with writing.
 const RECORDS_AT_ONCE: i64 = 5000;
 /// A process that has written nothing for this long has ended, or has no batch to repeat.
-const WRITER_LIFETIME: i64 = 30 * time::DAY;
+pub const WRITER_LIFETIME: i64 = 30 * time::DAY;
 
 const USED_BYTES: &str =
     "SELECT (SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM ptc_writers) - freed_bytes FROM ptc_expiry";

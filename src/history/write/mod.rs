@@ -9,6 +9,7 @@ mod row_limit;
 mod writer;
 
 pub use self::{
+    expiry::WRITER_LIFETIME,
     queue::{HistoryStats, Queue},
     row_limit::{ROWS_PER_DAY, RowLimits},
     writer::Writer,

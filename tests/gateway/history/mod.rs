@@ -24,6 +24,7 @@ mod bills;
 mod cache_misses;
 mod clocks;
 mod commands;
+mod copy;
 mod delete;
 mod durability;
 mod explain;

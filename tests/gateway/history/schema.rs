@@ -26,7 +26,7 @@ async fn many_replicas_can_start_at_once_on_an_empty_database(database: Database
         }
     });
     assert_eq!(database.totals()["billed_usd"], 12.0);
-    assert_eq!(database.rows("SELECT * FROM ptc_schema").await, [["3"]]);
+    assert_eq!(database.rows("SELECT version FROM ptc_schema").await, [["3"]]);
 }
 
 async fn a_newer_schema_is_left_untouched(database: Database) {
@@ -64,7 +64,7 @@ async fn a_reader_takes_a_measure_that_the_history_lacks_as_zero(database: Datab
 }
 
 /// Loads the dump that a release with this version of the schema wrote. Those files must never change.
-async fn restore(database: &Database, version: u8) -> String {
+pub async fn restore(database: &Database, version: u8) -> String {
     let kind = if matches!(database, Database::Sqlite(_)) { "sqlite" } else { "postgres" };
     let stem = format!("{}/tests/gateway/history/version-{version}/{kind}", env!("CARGO_MANIFEST_DIR"));
     database.execute(&fs::read_to_string(format!("{stem}.sql")).unwrap()).await;

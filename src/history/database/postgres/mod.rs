@@ -30,7 +30,6 @@ const SERVER_TIMEOUTS: &str =
     "SET LOCAL statement_timeout = '20s'; SET LOCAL idle_in_transaction_session_timeout = '20s'";
 /// For a server or a network that has gone silent.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(25);
-const LONG_TIMEOUT: Duration = Duration::from_mins(30);
 /// A healthy server begins a transaction at once, and a new connection costs less than a longer wait.
 const RESUME_TIMEOUT: Duration = Duration::from_secs(3);
 const NOW: &str = "CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)";
@@ -108,9 +107,9 @@ impl Connection for Postgres {
         self.script(&begin_statements(access))
     }
 
-    fn allow_long_transaction(&mut self) -> Result<()> {
-        self.timeout = LONG_TIMEOUT;
-        let limit = LONG_TIMEOUT.as_millis();
+    fn allow_long_transaction(&mut self, timeout: Duration) -> Result<()> {
+        self.timeout = timeout;
+        let limit = timeout.as_millis();
         self.script(&format!(
             "SET LOCAL statement_timeout = {limit}; SET LOCAL idle_in_transaction_session_timeout = {limit}"
         ))
