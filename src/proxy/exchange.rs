@@ -234,7 +234,8 @@ impl Draft {
     fn unmetered(&self) -> Option<Unmetered> {
         let record = &self.record;
         if record.route != RouteKind::Messages {
-            return self.unmetered_route.filter(|_| self.awaits_api || record.is_accepted());
+            let lacks_usage = record.is_accepted() && record.response.tokens.is_none();
+            return self.unmetered_route.filter(|_| self.awaits_api || lacks_usage);
         }
         // An error in place of the message costs nothing.
         let is_blank = record.response.tokens.is_none() && record.error_type.is_none();

@@ -122,7 +122,21 @@ pub(super) fn route_kind<B>(request: &Request<B>) -> RouteKind {
     }
 }
 
-/// The kind of request, if it runs a model and the gateway does not read its usage.
+/// So that the response can be read.
+pub(super) fn ask_for_identity<B>(request: &mut Request<B>) {
+    request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+}
+
+/// Besides Messages, the routes whose responses the bill needs.
+pub(super) enum MeteredRoute {
+    ChatCompletions,
+}
+
+pub(super) fn metered_route<B>(request: &Request<B>) -> Option<MeteredRoute> {
+    (unmetered_route(request)? == Unmetered::ChatCompletions).then_some(MeteredRoute::ChatCompletions)
+}
+
+/// Besides Messages, the kind of request that runs a model. It counts as unmetered unless its usage is read.
 pub(super) fn unmetered_route<B>(request: &Request<B>) -> Option<Unmetered> {
     /// Text Completions, OpenAI's Responses, managed agents, Bedrock and Vertex AI.
     const OTHER_ENDINGS: [&str; 10] = [

@@ -41,6 +41,11 @@ impl ResponseParser {
         Self { framing, accumulator: StreamAccumulator::default(), discard: false, is_truncated: false }
     }
 
+    /// Has it read the format of `/v1/chat/completions`.
+    pub fn expect_chat(&mut self) {
+        self.accumulator.is_chat = true;
+    }
+
     /// Has it work out the [`digests`](Self::digests) of all that it is given from now on.
     pub fn keep_digests(&mut self) {
         self.accumulator.digests = Some(Box::default());

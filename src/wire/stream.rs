@@ -14,6 +14,8 @@ const MAX_OPEN_BLOCKS: usize = 64;
 pub(super) struct StreamAccumulator {
     pub summary: ResponseSummary,
     pub malformed: bool,
+    /// The response is in the format of `/v1/chat/completions`.
+    pub is_chat: bool,
     /// Only where they are asked for, since they need every delta.
     pub digests: Option<Box<ContentDigests>>,
     /// Blocks that have started and not stopped, oldest first.
@@ -73,6 +75,9 @@ impl StreamAccumulator {
 
     /// Takes in a whole message, or the one that opens a stream.
     pub fn merge_message(&mut self, message: Node) {
+        if self.is_chat {
+            return self.summary.merge_chat(message);
+        }
         self.summary.merge_message(message);
         if let Some(digests) = &mut self.digests {
             **digests = ContentDigests::default();
@@ -169,12 +174,16 @@ impl EventHandler for StreamAccumulator {
     fn on_event(&mut self, name: &str, data: &[u8]) {
         let Ok(document) = Document::parse(data) else {
             // Some relays end a stream as OpenAI's API does: after `message_stop`, or in its place.
-            self.summary.complete |=
-                data.trim_ascii() == b"[DONE]" && self.has_final_usage && self.summary.error.is_none();
+            self.summary.complete |= data.trim_ascii() == b"[DONE]"
+                && (self.is_chat || self.has_final_usage)
+                && self.summary.error.is_none();
             self.malformed |= !self.summary.complete;
             return;
         };
         let event = document.root();
+        if self.is_chat {
+            return self.summary.merge_chat(event);
+        }
         // The SDKs go by the event's name too. Some relays leave it out, or give SSE's default.
         let kind = match name {
             "" | "message" => event.get("type").and_then(Node::bytes).unwrap_or_default(),

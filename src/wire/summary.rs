@@ -81,6 +81,15 @@ impl ResponseSummary {
         self.merge_ending(Some(message), usage);
     }
 
+    /// Takes in a chat completion, or one chunk of its stream.
+    pub(super) fn merge_chat(&mut self, completion: Node) {
+        let [id, model, usage, error] = completion.fields(["id", "model", "usage", "error"]);
+        self.id = id.and_then(Node::name).or(self.id.take());
+        self.model = model.and_then(Node::name).or(self.model.take());
+        self.usage = usage.and_then(Usage::of_chat).or(self.usage.take());
+        self.error = error.filter(|error| !error.is_null()).map(ApiError::read).or(self.error.take());
+    }
+
     pub(super) fn read_block(&mut self, block: Node) -> ResponseBlock {
         self.has_thinking |= signature_field(block).is_some();
         ResponseBlock::read(block)

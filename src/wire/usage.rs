@@ -109,6 +109,17 @@ impl Usage {
         self.terms.priority_tier = tier.map_or(self.terms.priority_tier, |tier| tier.is("priority"));
     }
 
+    /// That of `/v1/chat/completions`, which has no cache.
+    pub(super) fn of_chat(usage: Node) -> Option<Self> {
+        let [input, output] = usage
+            .fields(["prompt_tokens", "completion_tokens"])
+            .map(|count| Some(count?.as_u64()?.min(MAX_COUNT)));
+        Some(Self {
+            tokens: Tokens { input: input?, output: output?, ..Tokens::default() },
+            ..Self::default()
+        })
+    }
+
     fn read_iterations(&mut self, iterations: Node) {
         let entries = || iterations.items().take(MAX_ITERATIONS);
         let is_fallback = |entry: &Node| entry.get("type").is_some_and(|kind| kind.is("fallback_message"));

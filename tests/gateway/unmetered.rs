@@ -135,3 +135,34 @@ async fn a_stream_that_ends_with_done_is_whole_only_if_its_final_usage_came() {
     }
     assert_eq!(gateway.total("ptc_partial_responses_total").await, 4.0);
 }
+
+#[tokio::test]
+async fn a_chat_completion_is_billed_if_it_reports_its_usage() {
+    let (api, gateway) = with_script(&[]);
+    let usage = json!({"prompt_tokens": 1_000_000, "completion_tokens": 100_000, "total_tokens": 1_100_000});
+    let completion =
+        |usage| json!({"id": "msg_1", "model": "claude-opus-5-5", "choices": [], "usage": usage});
+    let chunk = |usage| format!("data: {}\n\n", completion(usage));
+    let (text, done) = (chunk(json!(null)), "data: [DONE]\n\n");
+    for (app, content_type, body, usd, outcome) in [
+        ("whole", "application/json", completion(usage.clone()).to_string(), 6.0, "ok"),
+        ("streamed", "text/event-stream", format!("{text}{}{done}", chunk(usage)), 6.0, "ok"),
+        ("not-asked-for", "text/event-stream", format!("{text}{done}"), 0.0, "ok"),
+        ("cut", "text/event-stream", text.clone(), 0.0, "cut"),
+    ] {
+        api.then(typed(content_type, body.clone()));
+        let reply = gateway
+            .client
+            .send(gateway.post("/v1/chat/completions").header("ptc-gateway-app", app), "{}")
+            .await;
+        assert_eq!(reply.text(), body);
+        let metrics = gateway.metrics().await;
+        let counted = [
+            "ptc_billed_usd_total",
+            "ptc_unmetered_requests_total",
+            &format!("ptc_requests_total outcome={outcome}"),
+        ]
+        .map(|selector| metrics.total(&format!("{selector} app={app}")));
+        assert_eq!(counted, [usd, f64::from(usd == 0.0), 1.0], "{app}");
+    }
+}

@@ -1,5 +1,6 @@
 mod count_tokens;
 mod observer;
+mod other_routes;
 mod reader;
 
 use std::{sync::Arc, time::Instant};
@@ -72,7 +73,15 @@ impl Stage for Observe {
             if headers::inspected_route(&request).is_some() {
                 self.report_missing_inspect(&exchange);
             }
-            return forward(&exchange, request, next).await;
+            let route = headers::metered_route(&request);
+            if route.is_some() {
+                headers::ask_for_identity(&mut request);
+            }
+            let response = forward(&exchange, request, next).await?;
+            return Ok(match route.filter(|_| response.status().is_success()) {
+                Some(route) => other_routes::follow(self.0, exchange, route, response),
+                None => response,
+            });
         };
         let (route, scope, sample) = (inspection.route, inspection.scope, inspection.sample.take());
         let (summary, lookup) =
@@ -91,7 +100,7 @@ impl Stage for Observe {
         let calibration = calibration.map(|request| Box::new((request, next.clone())));
         let sent =
             SentRequest { scope, is_read, summary, delivery, unread, marks, prompt, at: Instant::now() };
-        request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        headers::ask_for_identity(&mut request);
 
         let (mut head, body) = forward(&exchange, request, next).await?.into_parts();
         debug_step!(

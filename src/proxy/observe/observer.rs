@@ -29,7 +29,7 @@ use crate::{
         recorder::Recorder,
         trial::MarkRecorder,
     },
-    wire::{ErrorSubject, ResponseSummary, Unreadable, abbreviate},
+    wire::{ErrorSubject, ResponseSummary, abbreviate},
 };
 
 /// What the observers of all responses share.
@@ -155,7 +155,7 @@ impl ResponseObserver {
                 Some(_) => {
                     self.lacks_ending = reader.lacks_ending();
                     let reading = match reader.unreadable() {
-                        Some(unreadable) => Reading::Failed(reason(unreadable)),
+                        Some(reason) => Reading::Failed(reason),
                         None if reader.is_truncated() => Reading::TruncatedJson,
                         None => Reading::Full,
                     };
@@ -165,13 +165,6 @@ impl ResponseObserver {
             }
         }
         release.unwrap_or_default()
-    }
-}
-
-fn reason(unreadable: Unreadable) -> Uninspected {
-    match unreadable {
-        Unreadable::Malformed => Uninspected::ResponseMalformed,
-        Unreadable::TooLarge => Uninspected::ResponseTooLarge,
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use http::HeaderValue;
 
 use crate::{
+    accounting::Uninspected,
     proxy::{
         budget::{ALLOWANCE, Budget, Lease},
         content_decoder::ContentDecoder,
@@ -35,6 +36,10 @@ impl ResponseReader {
             parser.keep_digests();
         }
         Some(Self { parser, decoder, is_stream, bills_customer, corrupt: false, lease: Lease::default() })
+    }
+
+    pub fn expect_chat(&mut self) {
+        self.parser.expect_chat();
     }
 
     pub fn push(&mut self, chunk: &[u8], budget: &Arc<Budget>) {
@@ -83,7 +88,10 @@ impl ResponseReader {
         self.is_truncated() || self.is_stream && !summary.complete && summary.error.is_none()
     }
 
-    pub fn unreadable(&self) -> Option<Unreadable> {
-        self.parser.unreadable().or(self.corrupt.then_some(Unreadable::Malformed))
+    pub fn unreadable(&self) -> Option<Uninspected> {
+        Some(match self.parser.unreadable().or(self.corrupt.then_some(Unreadable::Malformed))? {
+            Unreadable::Malformed => Uninspected::ResponseMalformed,
+            Unreadable::TooLarge => Uninspected::ResponseTooLarge,
+        })
     }
 }
