@@ -64,7 +64,7 @@ mod rules;
 
 mod wire;
 
-pub use accounting::{ExchangeRecord, MissedDeadline, RecordConsumer};
+pub use accounting::{BatchBill, ExchangeRecord, MissedDeadline, RecordConsumer};
 pub use body::Body;
 pub use config::{Settings, SettingsError, Sources, StartError};
 pub use proxy::Gateway;

@@ -1,4 +1,4 @@
-use super::{ExchangeRecord, MissedDeadline};
+use super::{BatchBill, ExchangeRecord, MissedDeadline};
 
 /// Receives a gateway's records. Register one with [`Gateway::add_consumer`](crate::Gateway::add_consumer).
 ///
@@ -12,6 +12,9 @@ pub trait RecordConsumer: Send + Sync + 'static {
 
     /// Called when paused code has not got a tool's results by its deadline.
     fn missed_deadline(&self, _record: &MissedDeadline) {}
+
+    /// Called on the history's thread when a Message Batch's results add to the bill. Without a history, it never is.
+    fn batch_billed(&self, _bill: &BatchBill) {}
 
     /// Writes out whatever is queued. [`Gateway::flush`](crate::Gateway::flush) calls it on a thread that
     /// may block.

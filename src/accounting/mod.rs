@@ -16,6 +16,7 @@ mod fixtures;
 mod habits;
 mod kinds;
 mod membership;
+mod message_batch;
 mod name_limit;
 mod pauses;
 mod price_hint;
@@ -50,6 +51,7 @@ pub use kinds::{
     Calling, HandshakeFailure, Outcome, RouteKind, SeparateBilling, Uninspected, Unmetered, WaitCause,
 };
 pub use membership::{Arm, FallbackCause, Joining, LeaveCause, Place, Skipped, Trial, TrialActivity};
+pub use message_batch::{BatchActivity, BatchBill, BatchFetch};
 pub use name_limit::{NameLimit, PAIRS_PER_NAME};
 pub use price_hint::price_hint;
 pub use prices::{ModelPrices, Prices, Rates, Tariff, USUAL_RATES, describe_prices};

@@ -6,7 +6,9 @@ use compact_str::format_compact;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::{Habits, Outcome, Place, ResponseFigures, RouteKind, TrialActivity, Uninspected, Unmetered};
+use super::{
+    BatchActivity, Habits, Outcome, Place, ResponseFigures, RouteKind, TrialActivity, Uninspected, Unmetered,
+};
 use crate::{
     rules::{Action, RuleResult},
     wire::{Name, printable},
@@ -51,6 +53,7 @@ pub struct ExchangeRecord {
     pub(crate) conversation: Option<Name>,
     #[serde(flatten)]
     pub(crate) trial: Option<Box<TrialActivity>>,
+    pub(crate) batch: Option<Box<BatchActivity>>,
     #[serde(rename = "trace_id")]
     pub(crate) trace: Option<TraceContext>,
     pub(crate) requested_model: Option<Name>,
@@ -138,6 +141,7 @@ impl ExchangeRecord {
             certificate: None,
             conversation: None,
             trial: None,
+            batch: None,
             trace: None,
             requested_model: None,
             habits: Habits::default(),

@@ -63,8 +63,16 @@ impl<'a> Repricing<'a> {
     pub fn record(&mut self, record: &mut RecordDetail) {
         record.charges.iter().for_each(|charge| self.note_if_unpriced(record.model_of(charge)));
         self.container(&record.model, record.container_seconds, &mut record.container_usd);
-        record.reprice(|model, _| self.prices_of(model));
-        if self.prices_of(&record.model).is_some() && !(record.prices.is_empty() && record.charges.is_empty())
+        // A sum of a batch's results tells their tier no better than totals do.
+        let is_decided = |prices: &ModelPrices, charge: &ChargeDetail| {
+            charge.largest_prompt.is_none()
+                || prices.tariff(charge.terms).is_flat(terms::prompts_like(charge.prompt()))
+        };
+        record.reprice(|model, charge| self.prices_of(model).filter(|prices| is_decided(prices, charge)));
+        let models = record.charges.iter().map(|charge| record.model_of(charge));
+        if models
+            .chain((!record.prices.is_empty()).then_some(&record.model))
+            .any(|model| self.prices_of(model).is_some())
         {
             record.prices = self.label.clone();
         }

@@ -78,7 +78,7 @@ fn charge_row(record: &RecordDetail, charge: &ChargeDetail) -> Row {
         prices: charge.usd.map(|_| record.prices.clone()).unwrap_or_default(),
         ..key(record)
     };
-    (key, Sums::of_charge(charge))
+    (key, Sums { billed_responses: charge.responses as f64, ..Sums::of_charge(charge) })
 }
 
 impl Sums {

@@ -59,7 +59,8 @@ measures! {
         messages_requests: record.route == RouteKind::Messages.as_str(),
         refused_requests: Outcome::named(&record.outcome).is_some_and(Outcome::is_refusal),
         unmetered_requests: !record.unmetered.is_empty(),
-        billed_responses: !record.charges.is_empty(),
+        /// Those of a batch are in the rows of its charges.
+        billed_responses: record.charges.iter().any(|charge| charge.largest_prompt.is_none()),
         unsampled_responses: record.unsampled,
         estimated_responses: record.is_estimated(),
         /// Those of them that are in the estimated tokens, but not in the dollars.

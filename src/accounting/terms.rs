@@ -15,16 +15,21 @@ pub(super) fn to_text(terms: Terms, prompt: u64) -> Name {
 
 /// With the least and the most tokens of its prompts. `None` for totals from before schema version 3, which say `unknown`.
 pub(super) fn from_text(text: &str) -> Option<(Terms, [u64; 2])> {
-    let (mut terms, mut prompts) = (Terms::default(), [0, TIER_ENDS[0].0]);
+    let (mut terms, mut prompt) = (Terms::default(), 0);
     for word in text.split_whitespace() {
-        match TIER_ENDS.iter().position(|(_, known)| *known == word) {
-            Some(tier) => {
-                prompts = [TIER_ENDS[tier].0 + 1, TIER_ENDS.get(tier + 1).map_or(u64::MAX, |next| next.0)]
-            }
+        match TIER_ENDS.iter().find(|(_, known)| *known == word) {
+            Some((end, _)) => prompt = end + 1,
             None => *words(&mut terms).into_iter().find(|(known, _)| *known == word)?.1 = true,
         }
     }
-    Some((terms, prompts))
+    Some((terms, prompts_like(prompt)))
+}
+
+/// The least and the most tokens of the prompts that have the same text.
+pub(super) fn prompts_like(prompt: u64) -> [u64; 2] {
+    let ends = TIER_ENDS.map(|(end, _)| end);
+    let least = ends.iter().rfind(|&&end| prompt > end).map_or(0, |end| end + 1);
+    [least, ends.into_iter().find(|&end| prompt <= end).unwrap_or(u64::MAX)]
 }
 
 fn words(terms: &mut Terms) -> [(&'static str, &mut bool); 5] {

@@ -126,6 +126,11 @@ impl Totals {
         rows(record).for_each(|(key, sums)| self.add(&key, &sums));
     }
 
+    /// Without its request, which has been counted.
+    pub fn add_charges(&mut self, record: &RecordDetail) {
+        rows(record).skip(1).take(record.charges.len()).for_each(|(key, sums)| self.add(&key, &sums));
+    }
+
     pub fn add(&mut self, key: &RowKey, sums: &Sums) {
         let kind = match () {
             _ if sums.has_usage() || key.miss_cause().is_some() => 0,

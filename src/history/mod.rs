@@ -5,6 +5,7 @@ mod database;
 mod error;
 mod housekeeping;
 mod location;
+mod message_batches;
 mod problem;
 mod read;
 mod record;
@@ -24,7 +25,7 @@ use jiff::tz::TimeZone;
 
 use self::{
     database::{Access, Database},
-    write::{Queue, Writer},
+    write::{OnBatchBilled, Queue, Writer},
 };
 pub use self::{
     error::HistoryError,
@@ -36,7 +37,7 @@ pub use self::{
     write::HistoryStats,
 };
 use crate::{
-    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer},
+    accounting::{BatchBill, ExchangeRecord, MissedDeadline, RecordConsumer},
     config::{HistoryLocation, Settings, StartError},
 };
 
@@ -51,6 +52,7 @@ pub struct History {
     trials: Option<Arc<Trials>>,
     flush_timeout: Duration,
     zone: TimeZone,
+    on_batch_billed: Arc<OnBatchBilled>,
 }
 
 impl History {
@@ -70,20 +72,31 @@ impl History {
             queue: Arc::new(Queue::new(settings.history.queue)),
             flush_timeout: settings.history.flush_timeout,
             zone: settings.history.time_zone.clone(),
+            on_batch_billed: Arc::default(),
         };
-        let writer = Writer::new(this.database.clone(), this.queue.clone(), this.trials.clone(), settings);
+        let writer = Writer::new(
+            this.database.clone(),
+            this.queue.clone(),
+            this.trials.clone(),
+            this.on_batch_billed.clone(),
+            settings,
+        );
         let spawned = thread::Builder::new().name("history".to_owned()).spawn(|| writer.run());
         spawned.map_err(|error| StartError::new("history.url", error))?;
         Ok(this)
     }
 
     pub fn add(&self, record: StoredRecord) {
-        // Conversations go on joining until the guard has seen it.
-        let is_urgent = trials::has_trouble(&record);
+        // Conversations go on joining until the guard has seen it, and the metrics wait for a batch's bill.
+        let is_urgent = trials::has_trouble(&record) || record.batch.is_some();
         self.queue.push(record);
         if is_urgent {
             self.queue.hurry();
         }
+    }
+
+    pub(crate) fn on_batch_billed(&self, report: impl Fn(&BatchBill) + Send + Sync + 'static) {
+        _ = self.on_batch_billed.set(Box::new(report));
     }
 
     pub fn stats(&self) -> HistoryStats {

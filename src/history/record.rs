@@ -2,7 +2,10 @@
 
 use super::time;
 use crate::{
-    accounting::{DROPPED, ExchangeRecord, MissedDeadline, RecordDetail, RouteKind, TrialActivity},
+    accounting::{
+        BatchActivity, BatchFetch, DROPPED, ExchangeRecord, MissedDeadline, RecordDetail, RouteKind,
+        TrialActivity,
+    },
     wire::Name,
 };
 
@@ -19,8 +22,9 @@ pub struct StoredRecord {
     pub detail: RecordDetail,
     /// As in [`ExchangeRecord`]. Only the writer needs it, so it is not stored.
     pub is_app_configured: bool,
-    /// Likewise.
+    /// Likewise these two.
     pub trial: Option<Box<TrialActivity>>,
+    pub batch: Option<Box<BatchActivity>>,
 }
 
 impl StoredRecord {
@@ -33,6 +37,7 @@ impl StoredRecord {
             detail: RecordDetail::of_exchange(record),
             is_app_configured: record.is_app_configured,
             trial: record.trial.clone().filter(|_| record.route == RouteKind::Messages),
+            batch: record.batch.clone(),
         }
     }
 
@@ -75,6 +80,10 @@ impl StoredRecord {
                 .as_deref()
                 .map_or(0, |it| size_of_val(it) + size_of_val(&*it.shown) + size_of_val(&*it.added))
             + detail.cache_miss.as_deref().map_or(0, |miss| size_of_val(miss) + miss.place.len())
+            + self
+                .batch
+                .as_deref()
+                .map_or(0, |it| size_of_val(it) + it.fetch.as_ref().map_or(0, BatchFetch::size))
             + detail.reuse.as_deref().map_or(0, size_of_val)
             + of_list(&detail.findings, |finding| finding.pointer.len())
             + of_list(&detail.charges, |charge| charge.model.len())

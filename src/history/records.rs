@@ -22,13 +22,12 @@ pub fn select(
     let mut records = Vec::new();
     connection.query(&sql, parameters, &mut |row| {
         records.push(StoredRecord {
-            is_app_configured: false,
-            trial: None,
             time: row.integer()?,
             id: row.integer()?,
             request_id: row.name()?,
             conversation: row.name()?,
             detail: serde_json::from_str(row.text()?)?,
+            ..StoredRecord::default()
         });
         Ok(())
     })?;

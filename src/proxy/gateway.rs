@@ -67,7 +67,15 @@ impl Gateway {
         recorder.add(metrics.clone());
         recorder.add(Arc::new(WarningLog::default()));
         recorder.add(Arc::new(RequestLog { is_enabled: settings.log.requests }));
-        history.iter().for_each(|history| recorder.add(history.clone()));
+        if let Some(history) = &history {
+            recorder.add(history.clone());
+            let recorder = Arc::downgrade(&recorder);
+            history.on_batch_billed(move |bill| {
+                recorder
+                    .upgrade()
+                    .inspect(|recorder| recorder.for_each(|consumer| consumer.batch_billed(bill)));
+            });
+        }
         #[cfg(feature = "otlp")]
         span_exporter(&settings)?.into_iter().for_each(|exporter| recorder.add(exporter));
 

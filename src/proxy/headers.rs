@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header, uri::Authority};
+use percent_encoding::percent_decode_str;
 
 use super::attribution::fingerprint;
 use crate::{
@@ -130,10 +131,21 @@ pub(super) fn ask_for_identity<B>(request: &mut Request<B>) {
 /// Besides Messages, the routes whose responses the bill needs.
 pub(super) enum MeteredRoute {
     ChatCompletions,
+    BatchCreation,
+    /// With the batch's id.
+    BatchResults(Name),
 }
 
 pub(super) fn metered_route<B>(request: &Request<B>) -> Option<MeteredRoute> {
-    (unmetered_route(request)? == Unmetered::ChatCompletions).then_some(MeteredRoute::ChatCompletions)
+    match unmetered_route(request) {
+        Some(Unmetered::ChatCompletions) => Some(MeteredRoute::ChatCompletions),
+        Some(Unmetered::Batch) => Some(MeteredRoute::BatchCreation),
+        _ if request.method() == Method::GET => {
+            let id = request.uri().path().strip_suffix("/results")?.rsplit_once("/v1/messages/batches/")?.1;
+            Some(MeteredRoute::BatchResults(conversation_id(&percent_decode_str(id).decode_utf8_lossy())))
+        }
+        _ => None,
+    }
 }
 
 /// Besides Messages, the kind of request that runs a model. It counts as unmetered unless its usage is read.

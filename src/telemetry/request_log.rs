@@ -9,13 +9,15 @@ use tracing::{
 };
 
 use crate::accounting::{
-    Bill, ExchangeRecord, MissedDeadline, RecordConsumer, RuleFinding, TraceContext, Unmetered,
+    BatchBill, Bill, ExchangeRecord, MissedDeadline, RecordConsumer, RuleFinding, TraceContext, Unmetered,
 };
 
 /// The fields whose text is JSON. The JSON log format nests them, in place of quoting them.
-pub const JSON_FIELDS: [&str; 11] = [
+pub const JSON_FIELDS: [&str; 13] = [
     "tokens",
     "bill",
+    "batch",
+    "charges",
     "estimated",
     "estimated_unreported_output",
     "cache_miss",
@@ -79,6 +81,7 @@ macro_rules! log_record {
             code_runs = (response.code_runs > 0).then_some(response.code_runs),
             tokens = response.tokens.map(json),
             bill = response.bill.as_ref().map(json),
+            batch = record.batch.as_ref().map(json),
             estimated = response.saving.map(json),
             estimated_unreported_output = response.unreported_output.map(json),
             cache_miss = response.cache.miss.as_ref().map(json),
@@ -110,11 +113,32 @@ macro_rules! log_missed_deadline {
     };
 }
 
+macro_rules! log_batch_bill {
+    ($level:expr, $bill:expr) => {
+        tracing::event!(
+            $level,
+            app = $bill.app(),
+            batch_id = $bill.batch(),
+            billed_usd = $bill.billed_usd(),
+            charges = %Json(&$bill.charges),
+            "billed a batch's results"
+        )
+    };
+}
+
 impl RecordConsumer for RequestLog {
     fn exchange(&self, record: &ExchangeRecord) {
         match self.is_enabled {
             true => log_record!(Level::INFO, record),
             false => log_record!(Level::DEBUG, record),
+        }
+    }
+
+    fn batch_billed(&self, bill: &BatchBill) {
+        match self.is_enabled {
+            _ if bill.charges.is_empty() => {}
+            true => log_batch_bill!(Level::INFO, bill),
+            false => log_batch_bill!(Level::DEBUG, bill),
         }
     }
 

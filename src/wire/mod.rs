@@ -1,6 +1,7 @@
 //! Views of a request, a response and a stream. Pure: no runtime, no HTTP and no clock.
 
 mod answers;
+mod batch_results;
 mod block;
 mod cache_markers;
 mod definition;
@@ -31,6 +32,7 @@ mod tool_changes;
 mod usage;
 
 pub use answers::{Answers, OpenCall};
+pub use batch_results::BatchResultsParser;
 pub use block::{Block, BlockKind, CallState, Caller, InScript, runs_code};
 pub use cache_markers::{Lifetime, MAX_MARKERS, Marker, MarkerPlace};
 pub use definition::Definition;

@@ -5,6 +5,7 @@
 
 pub mod agent;
 pub mod app;
+pub mod batches;
 pub mod client;
 pub mod clock;
 pub mod database;

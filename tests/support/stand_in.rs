@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use super::{
+    batches::{self, Batches},
     events,
     model::{self, blocks, container_of, is_hidden_call},
     prompt::without_markers,
@@ -42,6 +43,7 @@ struct State {
     /// Each thread as the whole request that it has come to. An id continues once.
     threads: HashMap<String, Value>,
     cache: PromptCache,
+    batches: Batches,
     /// The digests of its first responses.
     turns: HashSet<u64>,
     tally: BTreeMap<&'static str, u64>,
@@ -75,7 +77,8 @@ impl StandIn {
             // On top of that.
             ("ephemeral_1h_input_tokens", 3.0),
         ];
-        per_million.iter().map(|(field, price)| self.tally(field) as f64 * price / 1e6).sum()
+        let live: f64 = per_million.iter().map(|(field, price)| self.tally(field) as f64 * price / 1e6).sum();
+        live + self.state.lock().unwrap().batches.billed_usd
     }
 
     /// As happens after five idle minutes. `POST /forget-threads` does the same.
@@ -127,6 +130,14 @@ impl StandIn {
                     "size_bytes": body.len(), "created_at": "2026-01-01T00:00:00Z",
                 }),
             ),
+            path if let Some((_, rest)) = path.split_once(batches::PATH) => {
+                let header = |name| head.headers.get(name).map_or("", |value| value.to_str().unwrap());
+                let batches = &mut self.state.lock().unwrap().batches;
+                match serde_json::from_slice(&body) {
+                    Ok(body) => batches.create(&body, header("stand-in-copies").parse().unwrap_or(1)),
+                    Err(_) => batches.get(&self.url, rest, header("stand-in-fault") == "cut"),
+                }
+            }
             path if !path.contains("/v1/messages") => error(404, "not_found_error", "Not found"),
             path => match parsed() {
                 None => invalid("The request body is not valid"),

@@ -132,8 +132,8 @@ const headline = [
   }),
   stat({
     title: "Unmetered requests",
-    description: `Requests that may have cost money, but whose usage the gateway did not see: chat completions, batches, and responses that passed unread or never came. ${NOT_BY_MODEL}`,
-    expr: `round(${total(ofApp("ptc_unmetered_requests_total"))})`,
+    description: `Requests that may have cost money, but whose usage the gateway did not see: batches whose results are yet to be fetched, other routes, and responses that passed unread or never came. ${NOT_BY_MODEL}`,
+    expr: `clamp_min(round(${total(ofApp("ptc_unmetered_requests_total"))} - (${total(ofApp("ptc_metered_batches_total"))} or vector(0))), 0)`,
     unit: "short",
     steps: ["text", [1, "orange"]],
     empty: "None",

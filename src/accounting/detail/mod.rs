@@ -121,6 +121,9 @@ sparse! {
         usd: Option<f64>,
         #[serde(with = "encoding")]
         terms: Terms,
+        /// These two only in a sum of a batch's results.
+        responses: u64,
+        largest_prompt: Option<u64>,
     }
 }
 
@@ -311,12 +314,12 @@ impl ChargeDetail {
     fn new(charge: &Charge, own_model: &str) -> Self {
         let Charge { tokens, web_searches, usd, terms, .. } = *charge;
         let model = if charge.model == own_model { Name::default() } else { charge.model.clone() };
-        Self { model, tokens, web_searches, usd, terms }
+        Self { model, tokens, web_searches, usd, terms, ..Self::default() }
     }
 
     /// The input that decides its tier.
     pub fn prompt(&self) -> u64 {
-        self.tokens.all_input()
+        self.largest_prompt.unwrap_or(self.tokens.all_input())
     }
 
     pub(super) fn usd_for(&self, billing: Option<SeparateBilling>) -> f64 {

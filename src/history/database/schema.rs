@@ -18,6 +18,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
             include_str!("sql/3-totals.sql"),
             include_str!("sql/3-days.sql"),
             include_str!("sql/3-copies.sql"),
+            include_str!("sql/3-batches.sql"),
             include_str!("sql/3-views.sql"),
         ),
         include_str!("sql/3-grants.sql"),
@@ -28,13 +29,14 @@ pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
 const MIGRATION_TIMEOUT: Duration = Duration::from_mins(30);
 
 /// Those of every version.
-pub const TABLES: [&str; 13] = [
+pub const TABLES: [&str; 14] = [
     "ptc_schema",
     "ptc_expiry",
     "ptc_writers",
     "ptc_days",
     "ptc_totals",
     "ptc_records",
+    "ptc_batches",
     "ptc_trials",
     "ptc_trial_members",
     "ptc_trial_marks",

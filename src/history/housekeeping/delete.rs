@@ -9,6 +9,7 @@ use crate::{
         calendar::Unit,
         database::{Access, Value},
         error::Result,
+        message_batches,
         read::{Period, segments},
         record::StoredRecord,
         records, trials,
@@ -46,6 +47,9 @@ impl Housekeeper<'_> {
             let count = selection.count(connection)?;
             if self.access == Access::Write {
                 selection.delete(connection)?;
+                if let (Some(app), None) = (selection.app, selection.conversation) {
+                    message_batches::forget_app(connection, app)?;
+                }
             }
             Ok(count)
         })?;

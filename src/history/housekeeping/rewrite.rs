@@ -119,7 +119,7 @@ impl Step<'_> {
                 true => self.edit_totals(Unit::Hour, &hour)?,
                 false => {
                     let slot = (Unit::Hour, hour.start);
-                    let before = totals::select(self.connection, slot)?;
+                    let before = totals::select(self.connection, slot, "TRUE")?;
                     self.replace(slot, &before, of_records.as_ref().unwrap_or(&before))?
                 }
             };
@@ -164,7 +164,7 @@ impl Step<'_> {
         if times.start < self.period.start || times.end > self.period.end {
             return Err(HistoryError::Expired);
         }
-        let before = totals::select(self.connection, (unit, times.start))?;
+        let before = totals::select(self.connection, (unit, times.start), "TRUE")?;
         let mut after = before.clone();
         self.edit.totals(&mut after);
         self.replace((unit, times.start), &before, &after)

@@ -39,7 +39,10 @@ impl Backlog {
     }
 
     /// Gets one batch written, unless there are no records.
-    pub fn write_next(&mut self, mut write: impl FnMut(&Batch) -> Result<()>) -> Result<Option<Written>> {
+    pub fn write_next(
+        &mut self,
+        mut write: impl FnMut(&Batch, &mut RowLimits) -> Result<()>,
+    ) -> Result<Option<Written>> {
         let mut first_note = None;
         loop {
             let is_repeat = self.failed.is_some() || !self.parts.is_empty();
@@ -47,7 +50,7 @@ impl Backlog {
             if batch.is_empty() {
                 return Ok(None);
             }
-            match write(&batch) {
+            match write(&batch, &mut self.row_limits) {
                 Ok(()) => {
                     self.queue.count_written(batch.queued());
                     if let Some((record, cause)) = self.rejected.take() {

@@ -7,11 +7,12 @@ use jiff::tz::TimeZone;
 
 use super::row_limit::RowLimits;
 use crate::{
-    accounting::{RowKey, Sums},
+    accounting::{BatchBill, RowKey, Sums},
     history::{
         calendar::{Calendar, QUARTER_HOUR, Unit},
         database::{Connection, Value},
         error::Result,
+        message_batches,
         record::StoredRecord,
         records, time,
         totals::{self, Additions},
@@ -21,6 +22,8 @@ use crate::{
 
 const MAX_BYTES: i64 = 1 << 20;
 const MAX_ROWS_OF_TOTALS: usize = 2000;
+/// Each takes a few statements.
+const MAX_UNSETTLED: usize = 100;
 /// About what the databases add to a record for its other columns, its index entries and their free space.
 const RECORD_OVERHEAD: usize = 220;
 /// About what an hourly row takes besides its names. It expires with the records, so it counts with them.
@@ -39,36 +42,132 @@ struct Encoded {
     detail: String,
 }
 
-pub struct Batch {
-    writer: i64,
-    number: i64,
+/// Records, with what they add to the totals.
+#[derive(Default)]
+struct Rows {
     records: Vec<Encoded>,
     /// By the start of a quarter of an hour, since only the database knows when hours and days begin.
     additions: HashMap<(i64, RowKey), Sums>,
+    bytes: i64,
+}
+
+pub struct Batch {
+    writer: i64,
+    number: i64,
+    rows: Rows,
+    /// Those about Message Batches, whose charges depend on what the database holds.
+    unsettled: Vec<StoredRecord>,
     contributions: Vec<Contribution>,
     call_timeout: Duration,
-    /// What counts towards `history.max_size`.
-    pub bytes: i64,
 }
 
 impl Batch {
     /// `number` must be greater than that of the writer's last batch.
     pub fn new(writer: i64, number: i64, call_timeout: Duration) -> Self {
-        let (records, additions, contributions) = Default::default();
-        Self { writer, number, records, additions, contributions, call_timeout, bytes: 0 }
+        let (rows, unsettled, contributions) = Default::default();
+        Self { writer, number, rows, unsettled, contributions, call_timeout }
+    }
+
+    fn records(&self) -> impl Iterator<Item = &StoredRecord> {
+        self.rows.records.iter().map(|encoded| &encoded.record).chain(&self.unsettled)
+    }
+
+    /// What counts towards `history.max_size`.
+    pub fn bytes(&self) -> i64 {
+        self.rows.bytes
     }
 
     pub fn is_empty(&self) -> bool {
-        self.records.is_empty()
+        self.records().next().is_none()
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= MAX_BYTES || 2 * self.additions.len() >= MAX_ROWS_OF_TOTALS
+        self.rows.bytes >= MAX_BYTES
+            || 2 * self.rows.additions.len() >= MAX_ROWS_OF_TOTALS
+            || self.unsettled.len() >= MAX_UNSETTLED
     }
 
     pub fn add(&mut self, mut record: StoredRecord, limits: &mut RowLimits) {
         record.detail.round();
         self.contributions.extend(Contribution::of(&record, self.call_timeout));
+        match record.batch {
+            Some(_) => self.unsettled.push(record),
+            None => self.rows.add(record, limits),
+        }
+    }
+
+    /// How many of its records count in the queue. A note of dropped ones does not.
+    pub fn queued(&self) -> u64 {
+        self.records().filter(|record| !record.is_drop_note()).count() as u64
+    }
+
+    /// Whether a trial's guard must look, once it is written.
+    pub fn has_trouble(&self) -> bool {
+        self.records().any(has_trouble)
+    }
+
+    pub fn into_records(self) -> Vec<StoredRecord> {
+        self.rows.records.into_iter().map(|encoded| encoded.record).chain(self.unsettled).collect()
+    }
+
+    /// Does nothing if an earlier attempt was committed. `now` is the history's time.
+    pub fn write(
+        &self,
+        connection: &mut dyn Connection,
+        now: i64,
+        zone: &TimeZone,
+        trials: Option<&Trials>,
+        limits: &mut RowLimits,
+    ) -> Result<Vec<BatchBill>> {
+        let claim = [self.writer, self.number, self.rows.bytes, now].map(Value::Integer);
+        if connection.integer(CLAIM, &claim)?.is_none() {
+            return Ok(Vec::new());
+        }
+        let calendar =
+            Calendar::extend(connection, zone, &Vec::from_iter(self.records().map(|record| record.time)))?;
+        let (mut additions, mut bills) = (Additions::new(), Vec::new());
+        self.rows.insert(connection, &calendar, &mut additions)?;
+        if !self.unsettled.is_empty() {
+            bills = self.settle(connection, zone, limits, &mut additions)?;
+        }
+        if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
+            bookkeeping::add(connection, &self.contributions, trials)?;
+        }
+        // Last, since other replicas wait for these rows until the commit.
+        totals::add(connection, &additions).map(|()| bills)
+    }
+
+    fn settle(
+        &self,
+        connection: &mut dyn Connection,
+        zone: &TimeZone,
+        limits: &mut RowLimits,
+        additions: &mut Additions,
+    ) -> Result<Vec<BatchBill>> {
+        let (calendar, mut records) = (Calendar::load(connection, zone)?, self.unsettled.clone());
+        records.sort_by_cached_key(|record| record.batch.as_deref().map(message_batches::order));
+        let (mut rows, mut bills) = (Rows::default(), Vec::new());
+        for mut record in records {
+            if let Some(activity) = record.batch.take() {
+                bills.extend(message_batches::settle(
+                    connection,
+                    &calendar,
+                    &activity,
+                    &mut record,
+                    additions,
+                )?);
+            }
+            record.detail.round();
+            rows.add(record, limits);
+        }
+        let count_bytes = "UPDATE ptc_writers SET bytes = bytes + $2 WHERE id = $1";
+        connection.execute(count_bytes, &[self.writer, rows.bytes].map(Value::Integer))?;
+        rows.insert(connection, &calendar, additions).map(|()| bills)
+    }
+}
+
+impl Rows {
+    fn add(&mut self, record: StoredRecord, limits: &mut RowLimits) {
         let StoredRecord { time, ref request_id, ref conversation, ref detail, is_app_configured, .. } =
             record;
         let json = serde_json::to_string(detail).expect("a record has only plain fields");
@@ -83,51 +182,19 @@ impl Batch {
         self.records.push(Encoded { bytes: bytes as i64, record, detail: json });
     }
 
-    /// How many of its records count in the queue. A note of dropped ones does not.
-    pub fn queued(&self) -> u64 {
-        self.records.iter().filter(|encoded| !encoded.record.is_drop_note()).count() as u64
-    }
-
-    /// Whether a trial's guard must look, once it is written.
-    pub fn has_trouble(&self) -> bool {
-        self.records.iter().any(|encoded| has_trouble(&encoded.record))
-    }
-
-    pub fn into_records(self) -> Vec<StoredRecord> {
-        self.records.into_iter().map(|encoded| encoded.record).collect()
-    }
-
-    /// Does nothing if an earlier attempt was committed. `now` is the history's time.
-    pub fn write(
+    /// Writes the records, and leaves their totals in `additions`.
+    fn insert(
         &self,
         connection: &mut dyn Connection,
-        now: i64,
-        zone: &TimeZone,
-        trials: Option<&Trials>,
+        calendar: &Calendar,
+        additions: &mut Additions,
     ) -> Result<()> {
-        let claim = [self.writer, self.number, self.bytes, now].map(Value::Integer);
-        if connection.integer(CLAIM, &claim)?.is_none() {
-            return Ok(());
-        }
-        let times = Vec::from_iter(self.records.iter().map(|encoded| encoded.record.time));
-        let calendar = Calendar::extend(connection, zone, &times)?;
-        let rows = self.records.iter().map(|it| records::values(&it.record, &it.detail, it.bytes));
-        connection.insert(
-            "ptc_records",
-            &records::COLUMNS,
-            &Vec::from_iter(rows),
-            "ON CONFLICT DO NOTHING",
-        )?;
-        if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
-            bookkeeping::add(connection, &self.contributions, trials)?;
-        }
-        let mut additions = Additions::new();
         for ((time, key), sums) in &self.additions {
             for unit in [Unit::Hour, Unit::Day] {
                 *additions.entry(((unit, calendar.floor(*time, unit)), key.clone())).or_default() += sums;
             }
         }
-        // Last, since other replicas wait for these rows until the commit.
-        totals::add(connection, &additions)
+        let rows = self.records.iter().map(|it| records::values(&it.record, &it.detail, it.bytes));
+        connection.insert("ptc_records", &records::COLUMNS, &Vec::from_iter(rows), "ON CONFLICT DO NOTHING")
     }
 }

@@ -6,7 +6,7 @@ use crate::history::{
     calendar::Unit,
     database::{Connection, Value},
     error::Result,
-    time,
+    message_batches, time,
 };
 
 /// More than a batch holds, so that expiry keeps up with writing.
@@ -45,6 +45,7 @@ impl Retention {
         if let Some(days) = self.days_of_totals {
             delete_totals(connection, Unit::Day, now - days * time::DAY)?;
         }
+        message_batches::expire(connection, now)?;
         // What a forgotten writer wrote is still there.
         freed -= delete(connection, "ptc_writers WHERE written_us < $1", now - WRITER_LIFETIME)?;
         if freed != 0 {

@@ -12,5 +12,5 @@ pub use self::{
     expiry::WRITER_LIFETIME,
     queue::{HistoryStats, Queue},
     row_limit::{ROWS_PER_DAY, RowLimits},
-    writer::Writer,
+    writer::{OnBatchBilled, Writer},
 };

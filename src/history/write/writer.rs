@@ -1,7 +1,7 @@
 //! The thread that writes batches, tries again after an error, and keeps the database in order.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -15,6 +15,7 @@ use super::{
     row_limit::{ROWS_PER_DAY, RowLimits},
 };
 use crate::{
+    accounting::BatchBill,
     config::Settings,
     history::{
         database::{Access, Database},
@@ -36,7 +37,10 @@ const MEMORY_RECORD_BYTES: u64 = 4 << 20;
 const MEMORY_ROWS_PER_DAY: usize = 500;
 const MEMORY_DAYS_OF_TOTALS: i64 = 31;
 
+pub type OnBatchBilled = OnceLock<Box<dyn Fn(&BatchBill) + Send + Sync>>;
+
 pub struct Writer {
+    on_batch_billed: Arc<OnBatchBilled>,
     database: Arc<Database>,
     queue: Arc<Queue>,
     trials: Option<TrialMaintenance>,
@@ -60,6 +64,7 @@ impl Writer {
         database: Arc<Database>,
         queue: Arc<Queue>,
         trials: Option<Arc<Trials>>,
+        on_batch_billed: Arc<OnBatchBilled>,
         settings: &Settings,
     ) -> Self {
         let (call_timeout, settings) = (settings.containers.call_timeout, &settings.history);
@@ -74,6 +79,7 @@ impl Writer {
             database,
             backlog: Backlog::new(queue.clone(), RowLimits::new(rows_per_day), call_timeout),
             queue,
+            on_batch_billed,
             retention: Retention { keep: settings.keep, max_bytes: max_bytes.cast_signed(), days_of_totals },
             clock: HistoryClock::new(settings.keep),
             zone: settings.time_zone.clone(),
@@ -128,14 +134,16 @@ impl Writer {
     /// Says whether more records may be waiting than the next batch would gather anyway.
     fn write(&mut self) -> Result<bool> {
         let trials = self.trials.as_ref().map(|maintenance| &*maintenance.trials);
-        let written = self.backlog.write_next(|batch| {
-            self.database.transaction(Access::Write, |db| {
-                self.clock.read(db).and_then(|now| batch.write(db, now, &self.zone, trials))
-            })
+        let written = self.backlog.write_next(|batch, limits| {
+            let bills = self.database.transaction(Access::Write, |db| {
+                self.clock.read(db).and_then(|now| batch.write(db, now, &self.zone, trials, limits))
+            })?;
+            self.on_batch_billed.get().into_iter().for_each(|report| bills.iter().for_each(report));
+            Ok(())
         })?;
         let Some(Written { batch, is_behind }) = written else { return Ok(false) };
         self.trials.iter_mut().for_each(|trials| trials.is_guard_due |= batch.has_trouble());
-        self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes);
+        self.maintained.iter_mut().for_each(|maintained| maintained.bytes_since += batch.bytes());
         Ok(is_behind)
     }
 

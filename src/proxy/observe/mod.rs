@@ -1,3 +1,4 @@
+mod batch_results;
 mod count_tokens;
 mod observer;
 mod other_routes;

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{Response, header};
+use http::{Response, StatusCode, header};
 
-use super::{observer::ObserverContext, reader::ResponseReader};
+use super::{batch_results::BatchResultsReader, observer::ObserverContext, reader::ResponseReader};
 use crate::{
-    accounting::{Observation, Pricing, RequestSummary, ResponseFigures, Uninspected},
+    accounting::{
+        BatchActivity, BatchFetch, Observation, Pricing, RequestSummary, ResponseFigures, Uninspected,
+    },
     body::Body,
     proxy::{
         exchange::Exchange,
@@ -15,6 +17,7 @@ use crate::{
         observed_body::{BodyObserver, Ending, Release, observe},
         panic::catch_panic,
     },
+    wire::{Name, conversation_id},
 };
 
 /// `response` has a success status.
@@ -26,12 +29,20 @@ pub(super) fn follow(
 ) -> Response<Body> {
     let (is_stream, encoding) =
         (headers::is_stream(response.headers()), response.headers().get(header::CONTENT_ENCODING));
-    let reader = ResponseReader::new(is_stream, encoding, false, false).map(|mut reader| match route {
-        MeteredRoute::ChatCompletions => {
+    let of_message = || ResponseReader::new(is_stream, encoding, false, false);
+    let reader = match route {
+        MeteredRoute::ChatCompletions => of_message().map(|mut reader| {
             reader.expect_chat();
             Reader::Chat(reader)
+        }),
+        MeteredRoute::BatchCreation => of_message().map(Reader::BatchCreation),
+        MeteredRoute::BatchResults(id) => {
+            // A range of the results is not all of them.
+            let is_whole = response.status() == StatusCode::OK;
+            let reader = BatchResultsReader::new(encoding, context.recorder.policy.load_full());
+            reader.map(|reader| Reader::BatchResults { reader, id, is_whole })
         }
-    });
+    };
     if reader.is_none() {
         exchange.passed_unread(Uninspected::ResponseEncoding);
     }
@@ -47,6 +58,8 @@ struct Observer {
 
 enum Reader {
     Chat(ResponseReader),
+    BatchCreation(ResponseReader),
+    BatchResults { reader: BatchResultsReader, id: Name, is_whole: bool },
 }
 
 impl Observer {
@@ -58,6 +71,11 @@ impl Observer {
             });
         }
         Release::Now
+    }
+
+    fn finish_batch(&self, id: Name, fetch: Option<BatchFetch>) {
+        self.exchange.name_conversation(|| Some(id.clone()));
+        self.exchange.record(|record| record.batch = Some(Box::new(BatchActivity { id, fetch })));
     }
 
     fn finish_chat(&self, reader: &ResponseReader) {
@@ -86,20 +104,31 @@ impl BodyObserver for Observer {
     fn frame(&mut self, data: &Bytes) -> Release {
         self.step(|mut reader, this| {
             match &mut reader {
-                Reader::Chat(reader) => reader.push(data, &this.context.budget),
+                Reader::Chat(reader) | Reader::BatchCreation(reader) => {
+                    reader.push(data, &this.context.budget)
+                }
+                Reader::BatchResults { reader, .. } => reader.push(data, &this.context.budget),
             }
             Some(reader)
         })
     }
 
     fn end(mut self, ending: Ending) -> Release {
-        self.step(|reader, this| {
+        self.step(|mut reader, this| {
+            if let (Reader::Chat(reader) | Reader::BatchCreation(reader), Ending::Clean) =
+                (&mut reader, ending)
+            {
+                reader.finish();
+            }
             match reader {
-                Reader::Chat(mut reader) => {
-                    if ending == Ending::Clean {
-                        reader.finish();
-                    }
-                    this.finish_chat(&reader);
+                Reader::Chat(reader) => this.finish_chat(&reader),
+                Reader::BatchCreation(reader) => {
+                    reader.summary().id.iter().for_each(|id| this.finish_batch(conversation_id(id), None));
+                }
+                Reader::BatchResults { reader, id, is_whole } => {
+                    let (fetch, unread) = reader.finish(is_whole && ending == Ending::Clean);
+                    unread.into_iter().for_each(|reason| this.exchange.passed_unread(reason));
+                    this.finish_batch(id, Some(fetch));
                 }
             }
             None

@@ -89,9 +89,13 @@ impl ResponseReader {
     }
 
     pub fn unreadable(&self) -> Option<Uninspected> {
-        Some(match self.parser.unreadable().or(self.corrupt.then_some(Unreadable::Malformed))? {
-            Unreadable::Malformed => Uninspected::ResponseMalformed,
-            Unreadable::TooLarge => Uninspected::ResponseTooLarge,
-        })
+        self.parser.unreadable().or(self.corrupt.then_some(Unreadable::Malformed)).map(reason)
+    }
+}
+
+pub(super) fn reason(unreadable: Unreadable) -> Uninspected {
+    match unreadable {
+        Unreadable::Malformed => Uninspected::ResponseMalformed,
+        Unreadable::TooLarge => Uninspected::ResponseTooLarge,
     }
 }

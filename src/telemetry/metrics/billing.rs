@@ -13,7 +13,7 @@ use super::{
     register::Register,
 };
 use crate::{
-    accounting::{AmountRange, Calling, Charge, ContainerUse, ExchangeRecord},
+    accounting::{AmountRange, BatchBill, Calling, Charge, ContainerUse, ExchangeRecord},
     wire::{ByClass, CLASS_NAMES, Name, UNKNOWN},
 };
 
@@ -176,6 +176,17 @@ impl Billing {
         }
     }
 
+    pub fn count_batch(&self, bill: &BatchBill) {
+        for (charge, sum) in bill.charges.iter().zip(&bill.detail.charges) {
+            self.count_charge(
+                &self.series(&charge.model, &bill.app),
+                Calling::Unknown,
+                charge,
+                sum.responses,
+            );
+        }
+    }
+
     fn count_charge(&self, series: &ModelSeries, calling: Calling, charge: &Charge, responses: u64) {
         let labels @ [model, app, cohort] = [&*series.model, &*series.app, calling.as_str()];
         let billed = series.billed[calling as usize].get_or_init(|| Billed {
@@ -191,7 +202,7 @@ impl Billing {
             }
             Some(usd) => billed.usd.get_or_init(|| self.usd.with_label_values(&labels)).inc_by(usd),
             None => {
-                self.unpriced_responses.inc();
+                self.unpriced_responses.inc_by(responses.max(1));
                 let unpriced =
                     series.unpriced.get_or_init(|| self.unpriced_tokens.with_label_values(&[model, app]));
                 unpriced.inc_by(charge.tokens.total());

@@ -25,7 +25,7 @@ pub use tls::TlsMetrics;
 
 use self::labels::CappedLabel;
 use crate::{
-    accounting::{ExchangeRecord, MissedDeadline, RecordConsumer, Uninspected},
+    accounting::{BatchBill, ExchangeRecord, MissedDeadline, RecordConsumer, Uninspected},
     history::HistoryStats,
     ledger::{LatencyObserver, LedgerStats},
     wire::Name,
@@ -126,6 +126,11 @@ impl RecordConsumer for Metrics {
         self.tools.count(record);
         self.responses.count(record);
         self.traffic.count(record);
+    }
+
+    fn batch_billed(&self, bill: &BatchBill) {
+        self.billing.count_batch(bill);
+        bill.metered_for.iter().for_each(|app| self.traffic.count_metered_batch(app));
     }
 
     fn missed_deadline(&self, record: &MissedDeadline) {

@@ -31,6 +31,7 @@ pub(super) struct TrafficMetrics {
     disagreements: IntCounterVec,
     unforeseen: IntCounterVec,
     unmetered: IntCounterVec,
+    metered_batches: IntCounterVec,
     ignored_claims: IntCounterVec,
     duration: [Histogram; RouteKind::ALL.len()],
     first_byte: [Histogram; RouteKind::ALL.len()],
@@ -73,6 +74,11 @@ impl TrafficMetrics {
                 "Requests that may have cost money which no billed figure includes.",
                 &["reason", "app"],
             ),
+            metered_batches: register.counts(
+                "ptc_metered_batches_total",
+                "Message Batches that counted as unmetered when they were created, and have since been billed in full.",
+                &["app"],
+            ),
             ignored_claims: register.counts(
                 "ptc_ignored_app_claims_total",
                 "Requests that named an app without one of its keys or certificates.",
@@ -91,6 +97,7 @@ impl TrafficMetrics {
         for reason in Unmetered::ALL {
             traffic.unmetered.with_label_values(&[reason.as_str(), default_app]);
         }
+        traffic.metered_batches.with_label_values(&[default_app]);
         for rule in RULES {
             traffic.findings(rule.name, Action::Warn, default_app);
             traffic.findings(rule.name, Action::Deny, default_app);
@@ -101,6 +108,10 @@ impl TrafficMetrics {
     fn series(&self, app: &Name) -> Arc<AppSeries> {
         let create = |app: &Name| AppSeries { app: app.clone(), requests: Default::default() };
         self.by_app.get(app).unwrap_or_else(|| self.by_app.get_or_create(self.apps.admit(app), create))
+    }
+
+    pub fn count_metered_batch(&self, app: &Name) {
+        self.metered_batches.with_label_values(&[&self.series(app).app]).inc();
     }
 
     pub fn start_claims_at_zero(&self, app: &str) {

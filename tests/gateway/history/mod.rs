@@ -20,6 +20,7 @@ macro_rules! on_both {
     };
 }
 
+pub mod batches;
 mod bills;
 mod cache_misses;
 mod clocks;
@@ -171,13 +172,12 @@ fn record(time: i64, app: &str, usd: u64) -> StoredRecord {
     let detail =
         json!({"app": app, "route": "messages", "outcome": "ok", "model": "model", "charges": [charge]});
     StoredRecord {
-        is_app_configured: false,
-        trial: None,
         time,
         id: fastrand::i64(..),
         request_id: format!("req_{time}").into(),
         conversation: format!("conversation_{}", time % 3).into(),
         detail: serde_json::from_value(detail).unwrap(),
+        ..StoredRecord::default()
     }
 }
 
