@@ -115,8 +115,9 @@ impl History {
         calendar::name(&self.zone)
     }
 
-    pub(crate) fn hurry(&self) {
-        self.queue.hurry();
+    /// For a reload, which may have ended a trial.
+    pub(crate) fn maintain_now(&self) {
+        self.queue.ask_for_maintenance();
     }
 
     /// A reader on the gateway's own connection. It blocks.

@@ -138,8 +138,7 @@ impl Gateway {
         prepare_for(&policy, &self.recorder.metrics, self.trials());
         self.recorder.policy.store(Arc::new(policy));
         self.recorder.metrics.trials.forget_stopped();
-        // It stores which trials have ended.
-        self.history.iter().for_each(|history| history.hurry());
+        self.history.iter().for_each(|history| history.maintain_now());
     }
 
     pub(crate) fn count_reload(&self, is_applied: bool) {

@@ -41,6 +41,7 @@ struct QueueState {
     stats: HistoryStats,
     /// The writer should not wait for more records, or for the end of a pause after an error.
     is_urgent: bool,
+    is_maintenance_due: bool,
     is_closed: bool,
 }
 
@@ -133,6 +134,15 @@ impl Queue {
     pub fn hurry(&self) {
         self.state.lock().is_urgent = true;
         self.has_work.notify_one();
+    }
+
+    pub fn ask_for_maintenance(&self) {
+        self.state.lock().is_maintenance_due = true;
+        self.hurry();
+    }
+
+    pub fn take_maintenance_request(&self) -> bool {
+        std::mem::take(&mut self.state.lock().is_maintenance_due)
     }
 
     /// Waits until all that is queued now has been written or rejected, and gives the number of those that have not.

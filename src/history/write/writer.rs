@@ -157,7 +157,7 @@ impl Writer {
             last.at.elapsed() < self.maintenance_interval()
                 && last.bytes_since < self.retention.max_bytes / 32
         };
-        if self.maintained.as_ref().is_some_and(is_recent) {
+        if !self.queue.take_maintenance_request() && self.maintained.as_ref().is_some_and(is_recent) {
             return Ok(false);
         }
         self.maintained = None;
