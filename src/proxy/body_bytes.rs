@@ -11,6 +11,7 @@ use std::{
 use bytes::Bytes;
 use http::{Request, header};
 use http_body::{Frame, SizeHint};
+use http_body_util::BodyExt;
 use tower::BoxError;
 
 use super::budget::Lease;
@@ -36,6 +37,19 @@ impl AsRef<[u8]> for BodyBytes {
 }
 
 impl BodyBytes {
+    /// Reads until it has at least `enough` bytes. What it has not read stays in `body`.
+    pub async fn read_start(body: &mut Body, enough: usize) -> Result<Self, BoxError> {
+        let mut read = Self::default();
+        while read.bytes.len() < enough {
+            let Some(frame) = body.frame().await else {
+                *body = Body::default();
+                break;
+            };
+            read.bytes.extend_from_slice(frame?.data_ref().map_or(&[], |data| data));
+        }
+        Ok(read)
+    }
+
     /// Gives back the room that its bytes do not fill.
     pub fn trim(&mut self) {
         self.lease.shrink_to(self.bytes.len());

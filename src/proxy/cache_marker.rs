@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use http::{HeaderValue, Response, StatusCode};
-use http_body_util::BodyExt;
 use memchr::memmem;
 
 use super::{body_bytes::BodyBytes, error::ProxyError, policy::Enforcement};
@@ -52,16 +51,11 @@ pub(super) async fn replay_on_mismatch(response: Response<Body>) -> Result<Respo
         return Ok(response);
     }
     let (head, mut body) = response.into_parts();
-    let mut read = BodyBytes::default();
-    while read.bytes.len() < MAX_ERROR_BYTES
-        && let Some(frame) = body.frame().await
-    {
-        let frame = frame.map_err(|error| ProxyError::from_error(&*error))?;
-        read.bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
-    }
+    let read = BodyBytes::read_start(&mut body, MAX_ERROR_BYTES)
+        .await
+        .map_err(|error| ProxyError::from_error(&*error))?;
     if memmem::find(&read.bytes, b"thread_fingerprint_mismatch").is_some() {
         return Err(ProxyError::thread_must_be_replayed());
     }
-    let rest = if read.bytes.len() < MAX_ERROR_BYTES { Body::default() } else { body };
-    Ok(Response::from_parts(head, Arc::new(read).followed_by(rest)))
+    Ok(Response::from_parts(head, Arc::new(read).followed_by(body)))
 }

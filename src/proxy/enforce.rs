@@ -11,6 +11,7 @@ use super::{
     headers,
     inspection::Evaluation,
     recorder::Recorder,
+    results_url,
     stage::{Next, Position, RequestContext, Stage, StageResult, impl_layer},
 };
 use crate::{
@@ -23,13 +24,14 @@ use crate::{
 
 /// Acts on the verdict of [`Inspect`](crate::layers::Inspect): refuses or repairs the request, and names the
 /// findings in the response's `ptc-gateway-findings` header. It also adds the `cache_control` that an app's
-/// settings ask for.
+/// settings ask for, and points a Message Batch's `results_url` at the gateway.
 ///
 /// Without `Inspect` above it there is no verdict, so it fails every Messages request with a 500.
 #[derive(Clone)]
 pub struct Enforce {
     recorder: Arc<Recorder>,
     ledger: Arc<Ledger>,
+    has_tls: bool,
 }
 
 impl_layer!(Enforce);
@@ -37,7 +39,11 @@ impl_layer!(Enforce);
 impl Enforce {
     /// The layer, with this gateway's ledger.
     pub fn new(gateway: &Gateway) -> Self {
-        Self { recorder: gateway.recorder.clone(), ledger: gateway.ledger.clone() }
+        Self {
+            recorder: gateway.recorder.clone(),
+            ledger: gateway.ledger.clone(),
+            has_tls: gateway.settings.server.has_tls(),
+        }
     }
 }
 
@@ -49,6 +55,20 @@ impl Stage for Enforce {
     }
 
     async fn handle(self, exchange: Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
+        let results_base = results_url::base(&request, self.has_tls);
+        if results_base.is_some() {
+            headers::ask_for_identity(&mut request);
+        }
+        let response = self.act(&exchange, request, next).await?;
+        let Some(base) = results_base else { return Ok(response) };
+        let enforcement =
+            self.recorder.policy.load().enforcement(&exchange.record(|record| record.app.clone()));
+        Box::pin(results_url::repair(&exchange, response, &base, &enforcement.levels)).await
+    }
+}
+
+impl Enforce {
+    async fn act(&self, exchange: &Exchange, mut request: Request<Body>, next: impl Next) -> StageResult {
         let is_inspected_route = headers::inspected_route(&request).is_some();
         let RequestContext { inspection, evaluation, .. } = RequestContext::of(&mut request);
         if inspection.is_none() && is_inspected_route {

@@ -27,6 +27,7 @@ mod record;
 mod recorder;
 mod rescue;
 mod reservation;
+mod results_url;
 mod stage;
 #[cfg(test)]
 mod tests;

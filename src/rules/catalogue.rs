@@ -86,6 +86,7 @@ fn show(outcome: &str, example: &Example) -> String {
         Given::ServerPair => ", after a response with the call `srvtoolu_1` and its result".to_owned(),
         Given::OtherTools => ", after a request of this conversation that lacked `notify`".to_owned(),
         Given::Signed => ", with `Authorization: AWS4-HMAC-SHA256 …` and AWS as the upstream".to_owned(),
+        Given::BatchResponse => ", as the API's response".to_owned(),
         Given::Container(age) => {
             format!(", for a container first seen {} days ago", age.as_secs() / 86_400)
         }

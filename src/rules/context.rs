@@ -45,6 +45,8 @@ pub struct RuleContext<'a> {
     pub prior: PriorState<'a>,
     pub answers: Answers<'a>,
     pub signature: Option<Signature>,
+    /// Only where `request` is a response with Message Batches: the start of a `results_url` that leads here.
+    pub results_base: Option<&'a str>,
 }
 
 /// A tool, and where a finding about it points.
@@ -64,7 +66,14 @@ impl<'a> Declared<'a> {
 
 impl<'a> RuleContext<'a> {
     pub fn new(request: &'a Request<'a>, route: Route, prior: PriorState<'a>) -> Self {
-        Self { request, route, prior, answers: Answers::of(request, prior.pending_calls), signature: None }
+        Self {
+            request,
+            route,
+            prior,
+            answers: Answers::of(request, prior.pending_calls),
+            signature: None,
+            results_base: None,
+        }
     }
 
     /// The conversation's tools. Unknown on a thread that the ledger does not know.

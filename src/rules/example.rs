@@ -53,6 +53,8 @@ pub(super) enum Given {
     OtherTools,
     /// An AWS signature in the request's headers, and AWS as the upstream.
     Signed,
+    /// The example is a response to an official SDK.
+    BatchResponse,
 }
 
 impl Example {
@@ -85,7 +87,7 @@ mod tests {
         let added = HeadChange::Tools("notify".into());
         let mut prior = PriorState::default();
         match given {
-            Given::Nothing | Given::Signed => {}
+            Given::Nothing | Given::Signed | Given::BatchResponse => {}
             Given::Pause => prior.pending_calls = Some(&pause),
             Given::OverduePause(by) => (prior.pending_calls, prior.late_by) = (Some(&pause), Some(by)),
             Given::Container(age) => prior.container_age = Some(age),
@@ -95,7 +97,9 @@ mod tests {
         let document = Document::parse(request).unwrap();
         let request = Request::read(document.root());
         let signature = matches!(given, Given::Signed).then_some(Signature::Broken);
-        let context = RuleContext { signature, ..RuleContext::new(&request, Route::Messages, prior) };
+        let results_base = matches!(given, Given::BatchResponse).then_some("");
+        let context =
+            RuleContext { signature, results_base, ..RuleContext::new(&request, Route::Messages, prior) };
         evaluate(&context, &Levels::default(), 20)
     }
 

@@ -14,7 +14,9 @@ pub use catalogue::{explain, list, manual};
 pub use context::{PriorState, RuleContext, Signature};
 pub use repair::{Edit, Piece, pieces, splice, write_with_items};
 pub use rule::{Level, Rule};
-pub use verdict::{Action, Finding, Levels, RuleResult, Verdict, evaluate, evaluate_signature};
+pub use verdict::{
+    Action, Finding, Levels, RuleResult, Verdict, evaluate, evaluate_batches, evaluate_signature,
+};
 
 macro_rules! rules {
     ($($file:ident,)*) => {
@@ -76,6 +78,7 @@ rules! {
     container_expired,
     result_late,
     two_environments,
+    results_url,
 }
 
 /// Whether the rule of this name finds blocks that a client has lost, moved or changed.

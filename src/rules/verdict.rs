@@ -9,7 +9,10 @@ use super::{
     repair::Edit,
     rule::{Api, Found, Reporter},
 };
-use crate::wire::{Request, Route, json::Document};
+use crate::wire::{
+    Request, Route,
+    json::{Document, Node},
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Levels {
@@ -213,4 +216,13 @@ pub fn evaluate_signature(signature: Signature, levels: &Levels) -> Verdict {
     let request = Request::read(empty.root());
     let context = RuleContext::new(&request, Route::Messages, PriorState::default());
     evaluate(&RuleContext { signature: Some(signature), ..context }, levels, 1)
+}
+
+/// Judges a response with a Message Batch, or with their list.
+pub fn evaluate_batches(response: Node, results_base: &str, levels: &Levels) -> Verdict {
+    let request = Request::read(response);
+    let context = RuleContext::new(&request, Route::Messages, PriorState::default());
+    let others = RULES.iter().filter(|rule| !std::ptr::eq(**rule, &super::results_url::RULE));
+    let levels = others.fold(levels.clone(), |levels, rule| levels.without(rule.name));
+    evaluate(&RuleContext { results_base: Some(results_base), ..context }, &levels, 1)
 }

@@ -13,5 +13,6 @@ mod raw;
 #[allow(dead_code, reason = "the other tests need more of it")]
 mod rig;
 
+mod batches;
 mod limits;
 mod memory;

@@ -190,3 +190,17 @@ test("a client with no certificate is turned away", async (t) => {
   await assert.rejects(client.messages.create(REQUEST), Anthropic.APIConnectionError);
   assert.deepEqual(await gateway.outcomes(), {});
 });
+
+test("a batch's results come through the gateway", async (t) => {
+  const { client, gateway } = await connect(t);
+  const requests = ["a", "b", "errored"].map((id) => ({ custom_id: id, params: OPENING }));
+  const batch = await client.messages.batches.create({ requests });
+  let usd = 0;
+  for await (const { result } of await client.messages.batches.results(batch.id)) {
+    if (result.type !== "succeeded") continue;
+    usd += (2 * result.message.usage.input_tokens + 10 * result.message.usage.output_tokens) / 1e6;
+  }
+  while ((await gateway.total("ptc_history_queued_records")) > 0);
+  assert.ok(usd > 0 && Math.abs((await gateway.total("ptc_billed_usd_total")) - usd) < 1e-9);
+  assert.deepEqual(await gateway.findings(), { "results-url=repair": 1 });
+});

@@ -167,3 +167,16 @@ def test_the_aws_client_with_an_api_key(gateway, api):
     )
     assert converse(client, request()).content[-1].text == ANSWER
     assert_counted(gateway, api, {})
+
+
+def test_a_batchs_results_come_through_the_gateway(client, gateway):
+    requests = [{"custom_id": name, "params": request(tools=[])} for name in ("a", "b", "errored")]
+    batch = client.messages.batches.create(requests=requests)
+    for batches in (client.messages.batches, client.beta.messages.batches):
+        results = {result.custom_id: result.result for result in batches.results(batch.id)}
+        assert sorted(results) == ["a", "b", "errored"]
+    usages = [results[name].message.usage for name in "ab"]
+    usd = sum(2 * usage.input_tokens + 10 * usage.output_tokens for usage in usages) / 1e6
+    harness.eventually(lambda: not gateway.total("ptc_history_queued_records"), "the history")
+    assert gateway.total("ptc_billed_usd_total") == pytest.approx(usd)
+    assert gateway.findings() == {"results-url=repair": 2}

@@ -51,7 +51,10 @@ impl Batches {
     /// `path` is what follows [`PATH`].
     pub fn get(&self, origin: &str, path: &str, is_cut: bool) -> Response<Body> {
         let ended = |id: &String| batch(id, Some(format!("{origin}{PATH}/{id}/results")));
-        let id = path.trim_start_matches('/').trim_end_matches("/results").to_owned();
+        let id =
+            percent_encoding::percent_decode_str(path.trim_start_matches('/').trim_end_matches("/results"))
+                .decode_utf8_lossy()
+                .into_owned();
         match self.by_id.get(&id).cloned() {
             None if id.is_empty() => server::json(
                 200,

@@ -148,3 +148,48 @@ async fn each_result_has_its_own_model_and_tier_and_one_that_cannot_be_read_leav
     assert_has(gateway.text("explain zipped"), "Billed: $2.0600");
     assert!(!gateway.text("explain zipped --format json").contains("secret-id"));
 }
+
+#[tokio::test]
+async fn results_url_leads_back_wherever_that_is_safe_and_no_other_byte_changes() {
+    let api = Script::start();
+    let (enforcing, observing) =
+        (gateway_to(&api.url, &[]), gateway_to(&api.url, &[("server.mode", "observe")]));
+    let batch =
+        |base: &str| format!(r#"{{ "id":"b1", "n": 1.0, "results_url" : "{base}{PATH}/b1/results" }}"#);
+    let list = |base: &str| {
+        format!(
+            r#"{{"data": [{0}, {{"id": "b2", "results_url": "https://files.test/b2"}}, {0}]}}"#,
+            batch(base)
+        )
+    };
+    let (original, own) = ("https://api.test", format!("{}/prefix", enforcing.url));
+    let remote = ("host", "gateway.test:8443");
+    for (gateway, headers, base, findings) in [
+        (&enforcing, &[("x-stainless-lang", "python"), remote][..], "", "results-url=repair"),
+        (&enforcing, &[], &own, "results-url=repair"),
+        (
+            &enforcing,
+            &[("x-forwarded-proto", "https"), remote],
+            "https://gateway.test:8443/prefix",
+            "results-url=repair",
+        ),
+        (
+            &enforcing,
+            &[("x-forwarded-proto", "https"), ("x-forwarded-host", "outer.test")],
+            "https://outer.test/prefix",
+            "results-url=repair",
+        ),
+        (&enforcing, &[remote], original, ""),
+        (&observing, &[], original, "results-url=warn"),
+    ] {
+        for (path, body) in [("/b1", &batch as &dyn Fn(&str) -> String), ("?limit=3", &list)] {
+            api.then(typed("application/json", body(original)));
+            let head = Request::get(format!("{}/prefix{PATH}{path}", gateway.url));
+            let reply = gateway
+                .client
+                .send(headers.iter().fold(head, |head, (name, value)| head.header(*name, *value)), "")
+                .await;
+            assert_eq!((reply.text(), reply.findings()), (&*body(base), findings), "{headers:?}");
+        }
+    }
+}

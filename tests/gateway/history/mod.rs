@@ -20,7 +20,7 @@ macro_rules! on_both {
     };
 }
 
-pub mod batches;
+mod batches;
 mod bills;
 mod cache_misses;
 mod clocks;
