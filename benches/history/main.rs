@@ -1,4 +1,4 @@
-//! Fills a history through the gateway's own writer, then times `report` and `explain` as a user runs them.
+//! Fills a history through the gateway's own writer, then times the commands as a user runs them.
 //! `docs/design/measurements.md` has the method and the results.
 
 #[path = "../../tests/support/mod.rs"]
@@ -6,7 +6,8 @@ mod support;
 mod traffic;
 
 use std::{
-    process::Command,
+    fs,
+    process::{Command, Stdio},
     thread::sleep,
     time::{Duration, Instant},
 };
@@ -80,6 +81,45 @@ async fn main() {
 
     // What the totals spare a report: without them, it would read every record of its period.
     time(&url, "A day by conversation, from single records", "report --since 1d --by conversation");
+
+    let mut reprice = binary();
+    reprice
+        .args(["history", "reprice", "--since", "31d", "--history", &url])
+        .env("PTC_GATEWAY__PRICES__DISCOUNT", "0.15");
+    measure("Show what reprice would change", &mut reprice);
+    measure("reprice, which changes every record", reprice.arg("--yes"));
+    let repriced = total_of(&url);
+    assert_eq!(repriced["requests"], options.records);
+    assert!(repriced["billed_usd"].as_f64().unwrap() < 0.86 * traffic.billed_usd);
+    for (name, target) in [("SQLite", Database::sqlite().await), ("PostgreSQL", Database::postgres().await)] {
+        measure(&format!("copy to {name}"), binary().args(["history", "copy", &url, &target.url()]));
+        assert_eq!(total_of(&target.url())["input_tokens"], repriced["input_tokens"]);
+        assert_eq!(target.number("SELECT COUNT(*) FROM ptc_records").await, records);
+    }
+    measure(
+        "delete a conversation",
+        binary().args(["history", "delete", "--conversation", conversation, "--yes", "--history", &url]),
+    );
+}
+
+fn total_of(url: &str) -> Value {
+    let ran = binary().args(["report", "--by", "month", "--format", "json", "--history", url]).output();
+    serde_json::from_slice::<Value>(&ran.unwrap().stdout).unwrap()["total"].take()
+}
+
+/// Prints the time of one run, and the most memory that its process had.
+fn measure(title: &str, command: &mut Command) {
+    let (began, mut child, mut peak) = (Instant::now(), command.stdout(Stdio::null()).spawn().unwrap(), 0);
+    while child.try_wait().unwrap().is_none() {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kib = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
+        peak = kib.unwrap_or(peak);
+        sleep(Duration::from_millis(10));
+    }
+    assert!(child.wait().unwrap().success());
+    println!("{title}: {:.1} s, in {} MiB", began.elapsed().as_secs_f64(), peak / 1024);
 }
 
 fn fill(url: &str, traffic: &mut Traffic) {

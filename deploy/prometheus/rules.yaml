@@ -312,4 +312,4 @@ groups:
           severity: info
         annotations:
           summary: A model without prices is in use, so every dollar figure leaves it out.
-          runbook: Find it under "Models without prices" on the Savings dashboard, and give it an alias or prices in the settings. `ptc-gateway report` prints the lines to paste.
+          runbook: Find it under "Models without prices" on the Savings dashboard, and give it an alias or prices in the settings. `ptc-gateway report` prints the lines to paste, and `ptc-gateway history reprice` applies them to earlier usage.
