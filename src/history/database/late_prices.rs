@@ -16,7 +16,8 @@ pub fn move_into_records(connection: &mut dyn Connection) -> Result<()> {
         models.push((row.name()?, serde_json::from_str(row.text()?)?));
         Ok(())
     })?;
-    models.iter().try_for_each(|(model, prices)| apply(connection, model, prices))
+    models.iter().try_for_each(|(model, prices)| apply(connection, model, prices))?;
+    connection.script("DROP TABLE ptc_late_prices")
 }
 
 fn apply(connection: &mut dyn Connection, late_model: &str, prices: &ModelPrices) -> Result<()> {

@@ -14,10 +14,10 @@ const MIGRATIONS: &[(&str, &str)] = &[
     (include_str!("sql/2-trials.sql"), include_str!("sql/2-grants.sql")),
     (
         concat!(
+            include_str!("sql/3-copies.sql"),
             include_str!("sql/3-envelopes.sql"),
             include_str!("sql/3-totals.sql"),
             include_str!("sql/3-days.sql"),
-            include_str!("sql/3-copies.sql"),
             include_str!("sql/3-batches.sql"),
             include_str!("sql/3-views.sql"),
         ),
@@ -98,12 +98,10 @@ pub fn migrate(connection: &mut dyn Connection, to: i64) -> Result<()> {
     connection.lock()?;
     // Another replica may have been first.
     for from in version(connection)?..to {
+        connection.script(&in_dialect(MIGRATIONS[from as usize], connection.dialect()))?;
         if from == 2 {
-            // An old replica must not write between the copy of a table and its end.
-            connection.lock_table("ptc_writers")?;
             late_prices::move_into_records(connection)?;
         }
-        connection.script(&in_dialect(MIGRATIONS[from as usize], connection.dialect()))?;
         connection.execute("UPDATE ptc_schema SET version = $1", &[Value::Integer(from + 1)])?;
     }
     Ok(())

@@ -145,3 +145,21 @@ async fn what_version_1_left_without_a_price_can_get_one_after_its_records_have_
         [&json!(0), &before["total"]["input_tokens"]]
     );
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_migration_waits_for_a_transaction_of_the_earlier_release_and_does_not_deadlock_with_it() {
+    let database = Database::postgres().await;
+    restore(&database, 2).await;
+    let old = database.session().await;
+    old.execute("BEGIN; SELECT version FROM ptc_schema").await;
+    let gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[("history.keep", "100y")]);
+    eventually("the wait", async || {
+        database.number("SELECT COUNT(*) FROM pg_locks WHERE NOT granted").await > 0.0
+    })
+    .await;
+    old.execute("UPDATE ptc_writers SET batch = batch + 1; UPDATE ptc_totals SET requests = 7; COMMIT").await;
+    opened(&gateway).await;
+    assert_eq!(gateway.total("ptc_history_errors_total").await, 0.0);
+    assert_eq!(database.number("SELECT MIN(requests) FROM ptc_totals WHERE terms = 'unknown'").await, 7.0);
+}

@@ -81,4 +81,3 @@ GROUP BY 1, app, team, fingerprint, model, rule;
 -- No view needs them any more.
 DROP TABLE ptc_totals_2;
 DROP TABLE ptc_unpriced;
-DROP TABLE ptc_late_prices;
