@@ -26,10 +26,7 @@ pub fn table(connection: &mut dyn Connection) -> Result<String> {
 
 pub fn select(connection: &mut dyn Connection, slot: Slot, condition: &str) -> Result<Vec<Row>> {
     let columns = [&RowKey::COLUMNS[..], &Sums::COLUMNS].concat().join(", ");
-    let sql = format!(
-        "SELECT {columns} FROM {} WHERE hours = $1 AND start_us = $2 AND {condition}",
-        table(connection)?
-    );
+    let sql = format!("SELECT {columns} FROM ptc_totals WHERE hours = $1 AND start_us = $2 AND {condition}");
     let mut rows = Vec::new();
     connection.query(&sql, &values(slot), &mut |row| {
         rows.push((RowKey::read(|| row.name())?, Sums::read(|| row.real())?));

@@ -17,8 +17,6 @@ use crate::{
     history::{
         database::{self, Access, Connection, Value, schema},
         error::{HistoryError, Result},
-        time,
-        write::WRITER_LIFETIME,
     },
     wire::Name,
 };
@@ -44,9 +42,19 @@ struct Table {
 struct Lineage {
     /// 0 before schema version 3.
     id: i64,
-    /// By each gateway process that has written to it: the number of its last batch, and that batch's time.
+    /// By each process that has written to it: the number of its last batch, and that batch's time.
     writers: BTreeMap<i64, [i64; 2]>,
+    /// The last write of those that it no longer lists.
+    forgotten: i64,
     is_empty: bool,
+}
+
+/// In a transaction.
+struct Source {
+    connection: Box<dyn Connection>,
+    version: i64,
+    lineage: Lineage,
+    tables: Vec<Table>,
 }
 
 enum OwnedValue {
@@ -59,7 +67,8 @@ type Chunk = (usize, Vec<Vec<OwnedValue>>);
 
 /// Gives the number of records.
 pub fn copy(from: &HistoryLocation, to: &HistoryLocation, progress: Progress) -> Result<u64, CopyError> {
-    let (mut source, version, lineage, tables) = open_source(from).map_err(CopyError::Source)?;
+    let Source { connection: mut source, version, lineage, tables } =
+        open_source(from).map_err(CopyError::Source)?;
     let mut target = open_target(to, version, &lineage, &tables).map_err(CopyError::Target)?;
     let (tables, all) = (&tables, tables.iter().map(|table| table.rows).sum());
     thread::scope(|scope| {
@@ -77,7 +86,7 @@ pub fn copy(from: &HistoryLocation, to: &HistoryLocation, progress: Progress) ->
     Ok(tables.iter().find(|table| table.name == "ptc_records").map_or(0, |table| table.rows))
 }
 
-fn open_source(location: &HistoryLocation) -> Result<(Box<dyn Connection>, i64, Lineage, Vec<Table>)> {
+fn open_source(location: &HistoryLocation) -> Result<Source> {
     let mut source = database::open(location, Access::Read)?;
     schema::prepare(&mut *source, Access::Read)?;
     source.begin(Access::Read)?;
@@ -91,7 +100,7 @@ fn open_source(location: &HistoryLocation) -> Result<(Box<dyn Connection>, i64, 
         }
     }
     let lineage = Lineage::read(&mut *source)?;
-    Ok((source, version, lineage, tables))
+    Ok(Source { connection: source, version, lineage, tables })
 }
 
 /// In a transaction, with empty tables.
@@ -115,7 +124,7 @@ fn open_target(
         target.lock_table("ptc_writers")?;
         if !source.includes(&Lineage::read(&mut *target)?) {
             return refusal(
-                "it has records that the source lacks, and histories cannot be merged. Copy to an empty database",
+                "it has records or corrections that the source lacks, and histories cannot be merged. Copy to an empty database",
             );
         }
     }
@@ -158,15 +167,20 @@ fn insert(target: &mut dyn Connection, table: &Table, rows: &[Vec<OwnedValue>]) 
 
 impl Lineage {
     fn read(connection: &mut dyn Connection) -> Result<Self> {
-        let schema = connection.with_columns("ptc_schema", &[("history_id", "CAST(0 AS BIGINT)")])?;
-        let id = connection.integer(&format!("SELECT history_id FROM {schema} AS own"), &[])?.unwrap_or(0);
+        let mut single = |table, column| {
+            let table = connection.with_columns(table, &[(column, "CAST(0 AS BIGINT)")])?;
+            connection
+                .integer(&format!("SELECT {column} FROM {table} AS own"), &[])
+                .map(Option::unwrap_or_default)
+        };
+        let (id, forgotten) = (single("ptc_schema", "history_id")?, single("ptc_expiry", "forgotten_us")?);
         let mut writers = BTreeMap::new();
         connection.query("SELECT id, batch, written_us FROM ptc_writers", &[], &mut |row| {
             writers.insert(row.integer()?, [row.integer()?, row.integer()?]);
             Ok(())
         })?;
         let is_empty = connection.integer("SELECT start_us FROM ptc_totals LIMIT 1", &[])?.is_none();
-        Ok(Self { id, writers, is_empty })
+        Ok(Self { id, writers, forgotten, is_empty })
     }
 
     /// Whether `other` is an earlier state of this history.
@@ -174,10 +188,11 @@ impl Lineage {
         let is_same = self.id == other.id && self.id != 0;
         let is_known = |(writer, [batch, time]): (&i64, &[i64; 2])| match self.writers.get(writer) {
             Some([own, _]) => own >= batch,
-            // It may have been forgotten here.
-            None => is_same && *time < time::now() - WRITER_LIFETIME,
+            None => is_same && *time <= self.forgotten,
         };
-        other.is_empty || (is_same || !other.writers.is_empty()) && other.writers.iter().all(is_known)
+        let latest = self.writers.values().map(|[_, time]| *time).fold(self.forgotten, i64::max);
+        let is_earlier = other.writers.iter().all(is_known) && other.forgotten <= latest;
+        other.is_empty || (is_same || !other.writers.is_empty()) && is_earlier
     }
 }
 

@@ -47,6 +47,9 @@ impl Housekeeper<'_> {
             let count = selection.count(connection)?;
             if self.access == Access::Write {
                 selection.delete(connection)?;
+                if count > 0 {
+                    self.note_change(connection)?;
+                }
                 if let (Some(app), None) = (selection.app, selection.conversation) {
                     message_batches::forget_app(connection, app)?;
                 }

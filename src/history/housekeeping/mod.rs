@@ -13,8 +13,11 @@ pub use self::{
 };
 use super::{
     calendar::Calendar,
-    database::{Access, Database},
-    error::Result,
+    database::{
+        Access, Connection, Database, Value,
+        schema::{self, SCHEMA_VERSION},
+    },
+    error::{HistoryError, Result},
 };
 use crate::config::{HistoryLocation, Settings};
 
@@ -27,6 +30,8 @@ pub struct Housekeeper<'a> {
     access: Access,
     settings: &'a Settings,
     progress: Progress<'a>,
+    /// Its id in `ptc_writers`.
+    writer: i64,
 }
 
 impl<'a> Housekeeper<'a> {
@@ -36,10 +41,29 @@ impl<'a> Housekeeper<'a> {
         settings: &'a Settings,
         progress: Progress<'a>,
     ) -> Result<Self> {
-        // A writer would create a history where there is none.
-        Database::new(location.clone(), Access::Read).transaction(Access::Read, |_| Ok(()))?;
+        // A writer would create a history where there is none, and would migrate one that old replicas still use.
+        if Database::new(location.clone(), Access::Read).transaction(Access::Read, schema::check_version)?
+            < SCHEMA_VERSION
+        {
+            let advice = "the history is from an earlier release. Start a gateway of this one on it first";
+            return Err(HistoryError::BadRequest(advice.to_owned()));
+        }
         let access = if writes { Access::Write } else { Access::Read };
-        Ok(Self { database: Database::new(location.clone(), access), access, settings, progress })
+        Ok(Self {
+            database: Database::new(location.clone(), access),
+            access,
+            settings,
+            progress,
+            writer: fastrand::i64(..),
+        })
+    }
+
+    /// So that `copy` does not take the history for an earlier state of itself. The history's clock hardly moves.
+    fn note_change(&self, connection: &mut dyn Connection) -> Result<()> {
+        let sql = "INSERT INTO ptc_writers (id, batch, bytes, written_us)
+            SELECT $1, 1, 0, COALESCE((SELECT MAX(written_us) FROM ptc_writers), forgotten_us) + 1 FROM ptc_expiry
+            WHERE TRUE ON CONFLICT (id) DO UPDATE SET batch = ptc_writers.batch + 1";
+        connection.execute(sql, &[Value::Integer(self.writer)])
     }
 
     fn calendar(&self) -> Result<Calendar> {

@@ -77,8 +77,12 @@ impl Housekeeper<'_> {
                         connection.lock_table("ptc_writers")?;
                     }
                     let calendar = Calendar::load(connection, &self.settings.history.time_zone)?;
-                    Step { connection, writes, period, edit, changes: &mut changes, configured }
-                        .run(&calendar, next)
+                    let done = Step { connection, writes, period, edit, changes: &mut changes, configured }
+                        .run(&calendar, next)?;
+                    if writes && changes.is_any {
+                        self.note_change(connection)?;
+                    }
+                    Ok(done)
                 })?;
                 next = done.end;
                 let first = *first.get_or_insert(done.start);

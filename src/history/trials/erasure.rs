@@ -23,9 +23,6 @@ impl Selection<'_> {
 
     /// Of its conversations in trials.
     pub fn count(&self, connection: &mut dyn Connection) -> Result<u64> {
-        if !connection.has_table("ptc_trials")? {
-            return Ok(0);
-        }
         Ok(connection.integer(&format!("SELECT COUNT(*) {MEMBERS}"), &self.parameters())?.unwrap_or(0) as u64)
     }
 

@@ -12,7 +12,7 @@ use crate::history::{
 /// More than a batch holds, so that expiry keeps up with writing.
 const RECORDS_AT_ONCE: i64 = 5000;
 /// A process that has written nothing for this long has ended, or has no batch to repeat.
-pub const WRITER_LIFETIME: i64 = 30 * time::DAY;
+const WRITER_LIFETIME: i64 = 30 * time::DAY;
 
 const USED_BYTES: &str =
     "SELECT (SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM ptc_writers) - freed_bytes FROM ptc_expiry";
@@ -46,6 +46,11 @@ impl Retention {
             delete_totals(connection, Unit::Day, now - days * time::DAY)?;
         }
         message_batches::expire(connection, now)?;
+        let forgotten = "FROM ptc_writers WHERE written_us < $1";
+        let note = format!(
+            "UPDATE ptc_expiry SET forgotten_us = (SELECT MAX(written_us) {forgotten}) WHERE EXISTS (SELECT 1 {forgotten} AND written_us > forgotten_us)"
+        );
+        connection.execute(&note, &[Value::Integer(now - WRITER_LIFETIME)])?;
         // What a forgotten writer wrote is still there.
         freed -= delete(connection, "ptc_writers WHERE written_us < $1", now - WRITER_LIFETIME)?;
         if freed != 0 {

@@ -9,7 +9,6 @@ mod row_limit;
 mod writer;
 
 pub use self::{
-    expiry::WRITER_LIFETIME,
     queue::{HistoryStats, Queue},
     row_limit::{ROWS_PER_DAY, RowLimits},
     writer::{OnBatchBilled, Writer},

@@ -13,6 +13,7 @@ on_both! {
     an_earlier_copy_is_replaced_and_no_other_history_is,
     a_kill_leaves_the_earlier_copy_and_a_gateway_can_write_meanwhile,
     a_released_version_is_copied_as_it_is,
+    a_backup_does_not_undo_a_correction_even_a_month_later,
 }
 
 fn try_copy(from: &Database, to: &Database) -> Ran {
@@ -58,6 +59,30 @@ async fn every_table_goes_there_and_back_and_a_gateway_goes_on_with_it(database:
     assert_tally(&original.totals(), &api);
 }
 
+async fn age(database: &Database) {
+    database.execute(&format!("UPDATE ptc_writers SET written_us = written_us - {}", 31 * DAY)).await;
+}
+
+async fn forget_writers(database: &Database) {
+    age(database).await;
+    let gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[("history.keep", "100y")]);
+    eventually("expiry", async || database.number("SELECT COUNT(*) FROM ptc_writers").await == 0.0).await;
+    stop(gateway).await;
+}
+
+async fn a_backup_does_not_undo_a_correction_even_a_month_later(database: Database) {
+    let backup = Database::sqlite().await;
+    write(&database, &[], [record(now(), "kept", 1), record(now(), "erased", 1)]);
+    copy(&database, &backup);
+    database.text("history delete --app erased --yes");
+    assert_eq!(try_copy(&backup, &database).code, 2);
+    forget_writers(&database).await;
+    age(&backup).await;
+    assert_eq!(try_copy(&backup, &database).code, 2);
+    copy(&database, &backup);
+    assert_bills(&backup, &[("kept", 1.0)]).await;
+}
+
 async fn an_earlier_copy_is_replaced_and_no_other_history_is(database: Database) {
     let (original, unrelated) = (Database::sqlite().await, Database::sqlite().await);
     for expected in [1.0, 2.0] {
@@ -66,15 +91,15 @@ async fn an_earlier_copy_is_replaced_and_no_other_history_is(database: Database)
         assert_eq!(database.totals()["billed_usd"], expected);
     }
     // A month later, the original has forgotten the gateways that wrote it.
-    database.execute(&format!("UPDATE ptc_writers SET written_us = {}", now() - 31 * DAY)).await;
-    original.execute("DELETE FROM ptc_writers").await;
+    age(&database).await;
+    forget_writers(&original).await;
     copy(&original, &database);
 
     write(&unrelated, &[], [record(now(), "app", 100)]);
     let assert_refused = |source, usd: f64| {
         let ran = try_copy(source, &database);
         assert_eq!((ran.code, database.totals()["billed_usd"].as_f64()), (2, Some(usd)));
-        assert_has(ran.stderr, "it has records that the source lacks");
+        assert_has(ran.stderr, "it has records or corrections that the source lacks");
     };
     assert_refused(&unrelated, 2.0);
     write(&database, &[], [record(now(), "app", 10)]);

@@ -114,6 +114,7 @@ async fn version_1_opens_whole_and_takes_new_records(database: Database) {
 
 async fn version_2_opens_whole_and_takes_new_records(database: Database) {
     let stem = restore(&database, 2).await;
+    assert_has(database.run("history delete --app shop --yes").stderr, "from an earlier release");
     // A reader does not migrate it.
     assert!(database.json("report")["trials"][0]["programmatic"]["conversations"].as_u64() > Some(0));
     for row in database.rows("SELECT detail FROM ptc_records").await {
