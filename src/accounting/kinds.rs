@@ -103,7 +103,7 @@ named_values! {
 }
 
 named_values! {
-    /// Why usage is not on the caller's bill. Its value is given at list prices, without the caller's discount.
+    /// Why usage is not on the caller's bill. Its value is given without the caller's discount.
     SeparateBilling {
         /// The request's `billing_policy` named a customer.
         Customer = "customer",

@@ -145,6 +145,14 @@ impl Sums {
             > 0.0
     }
 
+    /// What only rounding leaves is zero.
+    pub fn minus(&self, other: &Self) -> Self {
+        let differences = self.values().into_iter().zip(other.values()).map(|(all, part)| (all, all - part));
+        let mut values =
+            differences.map(|(all, rest)| if rest.abs() <= all.abs() * 1e-12 { 0.0 } else { rest });
+        Self::read(|| values.next().ok_or(())).expect("it has as many values as it reads")
+    }
+
     /// What the priced usage cost, whoever pays for it.
     pub fn usd(&self) -> f64 {
         self.billed_usd + self.customer_usd + self.priority_tier_usd

@@ -129,5 +129,5 @@ pub(super) fn billed_separately(
     let parts = Vec::from_iter(
         parts.iter().filter(|(usd, _)| *usd > 0.0).map(|(usd, how)| format!("{} {how}", text(*usd))),
     );
-    (!parts.is_empty()).then(|| format!("Not in the bill, and at list prices: {}.", parts.join(", and ")))
+    (!parts.is_empty()).then(|| format!("Not in the bill, and with no discount: {}.", parts.join(", and ")))
 }

@@ -6,7 +6,7 @@ use tower::BoxError;
 
 use super::{
     BadInput, SettingsFlag,
-    figures::{self, NOTHING, Priced, counted, precise_dollars},
+    figures::{self, Priced, counted, precise_dollars},
     source::{failure, lasting_location},
     table::table,
 };
@@ -86,7 +86,11 @@ pub(super) fn run(command: HistoryCommand) -> Result<String, BoxError> {
         HistoryCommand::Reprice { since, until, model, move_teams, target } => {
             let period = PeriodQuery { since: Some(since), until };
             let options = RepriceOptions { period, only_model: model, moves_teams: move_teams };
-            target.change(|history, settings| Ok(repriced(&history.reprice(&options)?, settings)))
+            let lacks_file = target.settings.config.is_none();
+            let text =
+                target.change(|history, settings| Ok(repriced(&history.reprice(&options)?, settings)))?;
+            let warning = "No settings file was given. If yours has prices, a discount or teams, name it with --config.\n\n";
+            Ok(if lacks_file { warning.to_owned() + &text } else { text })
         }
         HistoryCommand::Copy { from, to } => copy(&location("FROM_URL", from)?, &location("TO_URL", to)?),
         HistoryCommand::Delete { app, conversation, target } => {
@@ -101,11 +105,12 @@ pub(super) fn run(command: HistoryCommand) -> Result<String, BoxError> {
 
 /// Not through clap, whose errors would show a password.
 fn location(argument: &str, url: String) -> Result<HistoryLocation, BadInput> {
-    let url = HistoryUrl::try_from(url).map_err(|mistake| BadInput(format!("{argument}: {mistake}")))?;
-    let location = url.location().filter(|&location| *location != HistoryLocation::Memory);
-    location
-        .cloned()
-        .ok_or_else(|| BadInput(format!("{argument}: expected sqlite://PATH or a postgres:// URL")))
+    let is_url = url.contains("://");
+    let location = match HistoryUrl::try_from(url) {
+        Err(mistake) if is_url => return Err(BadInput(format!("{argument}: {mistake}"))),
+        parsed => parsed.ok().and_then(|url| url.location().cloned()).filter(|_| is_url),
+    };
+    location.ok_or_else(|| BadInput(format!("{argument}: expected sqlite://PATH or a postgres:// URL")))
 }
 
 fn copy(from: &HistoryLocation, to: &HistoryLocation) -> Result<String, BoxError> {
@@ -158,14 +163,24 @@ fn repriced(repriced: &Repriced, settings: &Settings) -> (Vec<String>, bool) {
     let Repriced { changes, unpriced_models, undecided_tokens, .. } = repriced;
     let (period, prices) =
         (figures::period(repriced.period, &repriced.time_zone), describe_prices([&settings.prices.label()]));
-    let (lines, all) = comparison(changes);
+    let (rows, [before, after]) = differing(changes);
+    let lines = rows.into_iter().map(|(names, [before, after])| {
+        let change = precise_dollars(((after.billed_usd - before.billed_usd) * 1e4).round() / 1e4);
+        names.into_iter().chain([bill(&before), bill(&after), change])
+    });
+    let header = ["App", "Team", "Model", "Billed before", "Billed after", "Change"];
+    let [separate_before, separate_after] =
+        [&before, &after].map(|sums| precise_dollars(sums.usd() - sums.billed_usd));
     let models = Vec::from_iter(unpriced_models.iter().map(|model| model.as_str())).join(", ");
     let sections = [
-        Some(table(&format!("The bill {period}, at {prices}"), HEADER, 3, lines.into_iter().chain([all]))),
+        Some(table(&format!("Repricing {period}, at {prices}"), header, 3, lines.map(Vec::from_iter))),
+        (separate_before != separate_after).then(|| {
+            format!("Billed to customers or under Priority Tier: {separate_before} before, and {separate_after} after.")
+        }),
         (!models.is_empty()).then(|| format!("The settings have no price for {models}, so that usage stays as it is.")),
         (*undecided_tokens > 0).then(|| format!(
-            "{undecided_tokens} tokens stay as they are. Their records have expired, and the totals do not say \
-             which of their model's rates apply."
+            "{undecided_tokens} tokens stay as they are. Only their sums are kept, which do not say which of their \
+             model's rates apply."
         )),
     ];
     (sections.into_iter().flatten().collect(), changes.is_any)
@@ -176,13 +191,17 @@ fn erased(
     is_whole_app: bool,
 ) -> (Vec<String>, bool) {
     let is_any = changes.is_any || *trial_conversations > 0;
-    let title = format!(
-        "{}, and {} in trials",
-        counted(changes.records, "record"),
-        counted(*trial_conversations, "conversation")
-    );
+    let (records, in_trials) =
+        (counted(changes.records, "record"), counted(*trial_conversations, "conversation"));
+    let (rows, [before, after]) = differing(changes);
+    let lines = rows.into_iter().map(|(names, [before, after])| {
+        let gone = before.minus(&after);
+        Vec::from_iter(names.into_iter().chain([gone.requests.to_string(), bill(&gone)]))
+    });
+    let (header, gone) = (["App", "Team", "Model", "Requests", "Billed"], before.minus(&after));
     let sections = [
-        is_any.then(|| table(&title, HEADER, 3, comparison(changes).0.into_iter())),
+        is_any.then(|| table(&format!("To delete: {records}, and {in_trials} in trials"), header, 3, lines)),
+        figures::billed_separately(gone.customer_usd, gone.priority_tier_usd, precise_dollars),
         (*has_expired && !is_whole_app).then(|| {
             "The cost of any records that have expired stays in the totals, which name no conversation."
                 .to_owned()
@@ -191,32 +210,26 @@ fn erased(
     (sections.into_iter().flatten().collect(), is_any)
 }
 
-const HEADER: [&str; 8] =
-    ["App", "Team", "Model", "Requests before", "after", "Billed before", "after", "Change"];
+fn bill(sums: &Sums) -> String {
+    Priced { some: sums.usd() > 0.0, lacks: sums.unpriced_tokens > 0.0 }
+        .qualify(precise_dollars(sums.billed_usd))
+}
 
-/// The rows that differ, and the sum of all.
-fn comparison(changes: &Changes) -> (Vec<Vec<String>>, Vec<String>) {
-    let bill = |sums: &Sums| match sums.usd() + sums.unpriced_tokens + sums.requests > 0.0 {
-        true => Priced {
-            some: sums.usd() > 0.0 || sums.unpriced_tokens == 0.0,
-            lacks: sums.unpriced_tokens > 0.0,
-        }
-        .qualify(precise_dollars(sums.billed_usd)),
-        false => NOTHING.to_owned(),
-    };
-    let line = |names: [&str; 3], [before, after]: &[Sums; 2]| {
-        let requests = [before, after].map(|sums| sums.requests.to_string());
-        let change = precise_dollars(((after.billed_usd - before.billed_usd) * 1e4).round() / 1e4);
-        [&names.map(str::to_owned)[..], &requests, &[bill(before), bill(after), change]].concat()
-    };
-    let (mut lines, mut all) = (Vec::new(), <[Sums; 2]>::default());
+type BeforeAndAfter = [Sums; 2];
+
+/// The rows that differ, and then the sum of all, which it also gives by itself.
+fn differing(changes: &Changes) -> (Vec<([String; 3], BeforeAndAfter)>, BeforeAndAfter) {
+    let (mut rows, mut all) = (Vec::new(), BeforeAndAfter::default());
     for (names, sums @ [before, after]) in &changes.sums {
         all.iter_mut().zip(sums).for_each(|(all, sums)| *all += sums);
         let counts = |sums: &Sums| [sums.requests, sums.unpriced_tokens];
-        if (after.usd() - before.usd()).abs() >= LEAST_USD || counts(before) != counts(after) {
-            lines
-                .push(line(names.each_ref().map(|name| if name.is_empty() { "(none)" } else { name }), sums));
+        if (after.billed_usd - before.billed_usd).abs() >= LEAST_USD || counts(before) != counts(after) {
+            rows.push((
+                names.each_ref().map(|name| if name.is_empty() { "(none)" } else { name }.to_owned()),
+                sums.clone(),
+            ));
         }
     }
-    (lines, line(["(all)", "", ""], &all))
+    rows.push((["(all)", "", ""].map(str::to_owned), all.clone()));
+    (rows, all)
 }

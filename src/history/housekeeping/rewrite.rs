@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 use super::Housekeeper;
 use crate::{
-    accounting::{Row, RowKey, Sums},
+    accounting::{self, Row, RowKey, Sums},
     history::{
         calendar::{Calendar, Unit},
         database::{Access, Connection, Value},
@@ -47,6 +47,13 @@ pub struct Changes {
     pub records: u64,
     /// Also where only an estimate differs, or the label of the prices.
     pub is_any: bool,
+}
+
+/// The rows of the records of one hour or day.
+struct Edited {
+    /// `None` if no record has changed.
+    kept: Option<Vec<Row>>,
+    erased: HashMap<RowKey, Sums>,
 }
 
 /// One transaction.
@@ -109,8 +116,8 @@ impl Step<'_> {
         let (day, horizon) = (calendar.day_at(start), records::horizon(self.connection)?);
         if day.times.end <= horizon {
             // A record may have been written after its day had expired.
-            self.edit_records(&day.times)?;
-            self.edit_totals(Unit::Day, &day.times)?;
+            let erased = self.edit_records(&day.times, 0)?.erased;
+            self.edit_totals(Unit::Day, &day.times, &erased)?;
             return Ok(day.times);
         }
 
@@ -118,14 +125,12 @@ impl Step<'_> {
         let (began, mut next, mut has_changed) = (Instant::now(), start, false);
         while next < day.times.end.min(self.period.end) && began.elapsed() < TURN {
             let hour = calendar.span(next, Unit::Hour);
-            let of_records = self.edit_records(&hour)?;
-            has_changed |= match hour.start < horizon {
-                true => self.edit_totals(Unit::Hour, &hour)?,
-                false => {
-                    let slot = (Unit::Hour, hour.start);
-                    let before = totals::select(self.connection, slot, "TRUE")?;
-                    self.replace(slot, &before, of_records.as_ref().unwrap_or(&before))?
-                }
+            let slot = (Unit::Hour, hour.start);
+            let before = totals::select(self.connection, slot, "TRUE")?;
+            let edited = self.edit_records(&hour, before.len())?;
+            has_changed |= match edited.kept {
+                _ if hour.start < horizon => self.edit_totals(Unit::Hour, &hour, &edited.erased)?,
+                kept => self.replace(slot, &before, kept.as_ref().unwrap_or(&before))?,
             };
             next = hour.end;
         }
@@ -135,15 +140,18 @@ impl Step<'_> {
         Ok(start..next)
     }
 
-    /// Gives the rows of all records of these times, if any has changed.
-    fn edit_records(&mut self, times: &Range<i64>) -> Result<Option<Vec<Row>>> {
-        let (mut pages, mut limits) = (Pages::new(times), RowLimits::new(ROWS_PER_DAY));
+    fn edit_records(&mut self, times: &Range<i64>, stored_rows: usize) -> Result<Edited> {
+        // Each replica had a limit of its own, and no name that has a row now may lose it.
+        let mut limits = RowLimits::new(ROWS_PER_DAY.max(8 * stored_rows));
+        let (mut pages, mut erased) = (Pages::new(times), HashMap::<RowKey, Sums>::default());
         let (mut rows, before) = (HashMap::<RowKey, Sums>::default(), self.changes.records);
         while let Some(page) = pages.next(self.connection)? {
             let (mut changed, mut deleted) = (Vec::new(), Vec::new());
             for mut record in page {
                 let original = record.detail.clone();
                 if self.period.contains(&record.time) && !self.edit.record(&mut record) {
+                    accounting::rows(&original)
+                        .for_each(|(key, sums)| *erased.entry(key).or_default() += &sums);
                     deleted.push(record);
                     continue;
                 }
@@ -161,15 +169,25 @@ impl Step<'_> {
                 records::delete(self.connection, &deleted)?;
             }
         }
-        Ok((self.changes.records > before).then(|| Vec::from_iter(rows)))
+        Ok(Edited { kept: (self.changes.records > before).then(|| Vec::from_iter(rows)), erased })
     }
 
-    fn edit_totals(&mut self, unit: Unit, times: &Range<i64>) -> Result<bool> {
+    fn edit_totals(
+        &mut self,
+        unit: Unit,
+        times: &Range<i64>,
+        erased: &HashMap<RowKey, Sums>,
+    ) -> Result<bool> {
         if times.start < self.period.start || times.end > self.period.end {
             return Err(HistoryError::Expired);
         }
         let before = totals::select(self.connection, (unit, times.start), "TRUE")?;
         let mut after = before.clone();
+        after.retain_mut(|(key, sums)| {
+            let Some(erased) = erased.get(key) else { return true };
+            *sums = sums.minus(erased);
+            *sums != Sums::default()
+        });
         self.edit.totals(&mut after);
         self.replace((unit, times.start), &before, &after)
     }

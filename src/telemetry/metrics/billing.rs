@@ -85,7 +85,7 @@ impl Billing {
             ),
             separate_usd: register.sums(
                 "ptc_separately_billed_usd_total",
-                "Usage that is billed to a customer or under Priority Tier, at list prices.",
+                "Usage that is billed to a customer or under Priority Tier, with no discount.",
                 &["model", "app", "billing"],
             ),
             unpriced_responses: register.count(

@@ -10,6 +10,7 @@ on_both! {
     an_app_goes_from_every_table_whatever_has_expired,
     a_conversation_goes_from_its_totals_and_its_trial,
     what_counted_as_other_is_taken_from_there,
+    a_record_is_taken_from_an_hour_that_has_expired_in_part,
 }
 
 async fn assert_nowhere(database: &Database, text: &str) {
@@ -90,4 +91,19 @@ async fn a_mistyped_path_creates_no_history() {
     let database = Database::sqlite().await;
     assert_eq!(database.run("history delete --app shop --yes").code, 1);
     assert!(!std::fs::exists(&database.url()["sqlite://".len()..]).unwrap());
+}
+
+async fn a_record_is_taken_from_an_hour_that_has_expired_in_part(database: Database) {
+    let hour = (now() / HOUR - 48) * HOUR;
+    let named = |minutes, app, usd| StoredRecord {
+        conversation: "long".into(),
+        ..record(hour + minutes * (HOUR / 60), app, usd)
+    };
+    write(&database, &[], [named(1, "shop", 1), named(58, "shop", 10), named(59, "blog", 100)]);
+    let keep = format!("{}s", (now() - hour - HOUR / 2) / 1_000_000);
+    let _gateway = gateway_on(&database.url(), "http://127.0.0.1:9", &[("history.keep", &keep)]);
+    eventually("expiry", async || database.number("SELECT horizon_us FROM ptc_expiry").await > 0.0).await;
+    let shown = database.text("history delete --conversation long --yes");
+    ["$110.0000", "have expired stays in the totals"].into_iter().for_each(|words| assert_has(&shown, words));
+    assert_bills(&database, &[("shop", 1.0)]).await;
 }

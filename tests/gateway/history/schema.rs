@@ -138,7 +138,7 @@ async fn what_version_1_left_without_a_price_can_get_one_after_its_records_have_
         "[prices.models.in-house-a]\nalias_of = 'claude-opus-5-5'",
         "--since 2020-01 --yes",
     );
-    assert_has(shown, "the totals do not say");
+    assert_has(shown, "Only their sums are kept");
     let after = database.totals();
     assert_near(&after["billed_usd"], number(&before["total"]["billed_usd"]) + at_opus_prices);
     assert_eq!(
