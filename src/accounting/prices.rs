@@ -141,6 +141,10 @@ impl ModelPrices {
         }
     }
 
+    pub(super) fn is_free(&self) -> bool {
+        self.standard == ByClass::default()
+    }
+
     fn share_paid(&self, terms: Terms) -> f64 {
         if SeparateBilling::of(terms).is_some() { 1.0 } else { 1.0 - self.discount }
     }

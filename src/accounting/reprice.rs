@@ -43,7 +43,8 @@ impl<'a> Repricing<'a> {
     }
 
     fn prices_of(&self, model: &str) -> Option<ModelPrices> {
-        self.prices.of_recorded_model(model).filter(|_| self.includes(model))
+        // Prices of 0 are most likely placeholders, and no estimate would come back from them.
+        self.prices.of_recorded_model(model).filter(|prices| self.includes(model) && !prices.is_free())
     }
 
     fn note_if_unpriced(&mut self, model: &Name) {
@@ -68,14 +69,26 @@ impl<'a> Repricing<'a> {
             charge.largest_prompt.is_none()
                 || prices.tariff(charge.terms).is_flat(terms::prompts_like(charge.prompt()))
         };
-        record.reprice(|model, charge| self.prices_of(model).filter(|prices| is_decided(prices, charge)));
-        let models = record.charges.iter().map(|charge| record.model_of(charge));
-        if models
-            .chain((!record.prices.is_empty()).then_some(&record.model))
-            .any(|model| self.prices_of(model).is_some())
-        {
+        let prices_of =
+            |model: &str, charge: &_| self.prices_of(model).filter(|prices| is_decided(prices, charge));
+        record.reprice(prices_of);
+
+        let (earlier, mut undecided) = (record.prices.clone(), 0);
+        let label = |charge: &ChargeDetail| match prices_of(record.model_of(charge), charge) {
+            Some(_) => self.label.clone(),
+            None => {
+                undecided += self.prices_of(record.model_of(charge)).map_or(0, |_| charge.tokens.total());
+                charge.prices.clone().unwrap_or_else(|| earlier.clone())
+            }
+        };
+        let labels = Vec::from_iter(record.charges.iter().map(label));
+        if self.prices_of(&record.model).is_some() && !(earlier.is_empty() && labels.is_empty()) {
             record.prices = self.label.clone();
         }
+        for (charge, label) in record.charges.iter_mut().zip(labels) {
+            charge.prices = (label != record.prices).then_some(label);
+        }
+        self.undecided_tokens += undecided as f64;
     }
 
     /// For all rows of one hour or day.
@@ -106,6 +119,8 @@ impl<'a> Repricing<'a> {
             }
             if all_before > 0.0 && differ(all_before, all_after) {
                 sums.scale_estimates(all_after / all_before);
+            } else if all_before == 0.0 {
+                sums.mark_estimates_unpriced();
             }
             key.prices = self.label.clone();
         }
@@ -151,7 +166,12 @@ impl RecordDetail {
         let rates = tariff.at(own.prompt() as f64);
         self.cache_miss = self.cache_miss.take().map(|miss| Box::new(miss.priced(own.tokens, Some(rates))));
         // The factors hold only within the first tier.
-        self.unpriced = !tariff.is_flat([0, self.largest_prompt]);
+        let is_flat = tariff.is_flat([0, self.largest_prompt]);
+        let can_scale = ratio.is_some() && !self.unpriced;
+        self.unpriced = !self
+            .tools
+            .iter()
+            .all(|tool| if tool.factors.is_some() { is_flat } else { can_scale || !tool.has_estimate() });
         let unless_unpriced = |rates| if self.unpriced { Rates::default() } else { rates };
         for amount in [&mut self.unreported.low, &mut self.unreported.central, &mut self.unreported.high] {
             *amount = Amount::priced(amount.tokens, unless_unpriced(rates).output);
@@ -166,7 +186,6 @@ impl RecordDetail {
                 let factors = [factors.avoided, factors.overhead, factors.net_low, factors.net_high];
                 parts.iter_mut().zip(factors).for_each(|(usd, factor)| **usd += factor * rate);
             }
-            tool.direct_input.usd *= ratio.unwrap_or(0.0);
         }
     }
 }
@@ -181,6 +200,13 @@ impl Sums {
         [input, read, self.cache_write_5m_tokens, self.cache_write_1h_tokens, output]
             .map(|count| count as u64)
             .into()
+    }
+
+    fn mark_estimates_unpriced(&mut self) {
+        self.estimated_unpriced_responses = self.estimated_responses;
+        self.tool_estimated_unpriced_responses = self.tool_estimated_responses;
+        self.estimated_unreported_unpriced_tokens = self.estimated_unreported_tokens;
+        self.unpriced_cache_misses = self.cache_misses;
     }
 
     fn scale_estimates(&mut self, factor: f64) {

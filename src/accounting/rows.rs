@@ -75,7 +75,10 @@ fn charge_row(record: &RecordDetail, charge: &ChargeDetail) -> Row {
     let key = RowKey {
         model: record.model_of(charge).clone(),
         terms: terms::to_text(charge.terms, charge.prompt()),
-        prices: charge.usd.map(|_| record.prices.clone()).unwrap_or_default(),
+        prices: charge
+            .usd
+            .map(|_| charge.prices.as_ref().unwrap_or(&record.prices).clone())
+            .unwrap_or_default(),
         ..key(record)
     };
     (key, Sums { billed_responses: charge.responses as f64, ..Sums::of_charge(charge) })

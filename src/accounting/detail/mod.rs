@@ -121,6 +121,8 @@ sparse! {
         usd: Option<f64>,
         #[serde(with = "encoding")]
         terms: Terms,
+        /// Its label, where `history reprice` has made that differ from the record's.
+        prices: Option<Name>,
         /// These two only in a sum of a batch's results.
         responses: u64,
         largest_prompt: Option<u64>,

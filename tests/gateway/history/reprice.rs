@@ -273,3 +273,49 @@ async fn a_kill_leaves_it_whole_and_a_gateway_can_write_meanwhile(database: Data
     written(&gateway).await;
     assert_bills(&database, &[("old", 2.0 * count as f64), ("live", api.billed_usd())]).await;
 }
+
+#[tokio::test]
+async fn only_a_charge_that_was_priced_again_is_said_to_be_at_the_new_prices() {
+    let (database, mut advised) = (Database::sqlite().await, underpriced(now(), "app"));
+    let mut advisor = advised.detail.charges[0].clone();
+    (advisor.model, advised.detail.prices) = ("advisor".into(), "2020-01".into());
+    advised.detail.charges.push(advisor);
+    write(&database, &[], [advised]);
+    let settings = format!("{DOUBLED}[prices.models.advisor]\nalias_of = 'model'");
+    for (model, usd, prices) in [
+        ("advisor", 3.0, "list prices of 2020-01 and the settings' own prices"),
+        ("model", 4.0, "the settings' own prices"),
+    ] {
+        reprice(&database, &settings, &format!("--since 1d --yes --model {model}"));
+        let report = database.json("report");
+        assert_eq!([&report["total"]["billed_usd"], &report["prices"]], [&json!(usd), &json!(prices)]);
+    }
+}
+
+#[tokio::test]
+async fn a_price_of_zero_neither_wipes_an_estimate_nor_leaves_one_of_zero() {
+    let (api, database) = (StandIn::start(), Database::sqlite().await);
+    let free = DOUBLED.replace("1e6", "0");
+    let priced = format!("[prices.models.model]\n{PRICES}");
+    for (app, settings) in [("free", &free), ("priced", &priced)] {
+        let (gateway, _file) = with_settings(&database, &api.url, settings);
+        App::new(&gateway.url, "rounds=4")
+            .named(app)
+            .returning(rows(20_000))
+            .with(json!({"model": "model"}))
+            .finish()
+            .await;
+        stop(gateway).await;
+    }
+    let (before, expired) = (database.rows_by("app"), Database::sqlite().await);
+    super::copy::copy(&database, &expired);
+    expire(&expired).await;
+    for database in [database, expired] {
+        assert_has(reprice(&database, &free, "--since 2020-01 --yes"), "nothing to change");
+        reprice(&database, &priced, "--since 2020-01 --yes");
+        let after = database.rows_by("app");
+        assert_near(&after[0]["billed_usd"], number(&before[1]["billed_usd"]));
+        assert_near(&after[1]["estimated_net_usd"], number(&before[1]["estimated_net_usd"]));
+        assert_eq!(after[0]["estimated_net_usd"], Value::Null);
+    }
+}
