@@ -39,6 +39,13 @@ pub struct Calendar {
     zone: TimeZone,
 }
 
+impl Day {
+    /// A clock that was ahead may have stored one that has not.
+    fn has_begun(&self) -> bool {
+        self.times.start <= time::now()
+    }
+}
+
 impl Calendar {
     /// For a reader, whose settings may not be the writers'. `zone` applies only while no day is stored.
     pub fn load(connection: &mut dyn Connection, zone: &TimeZone) -> Result<Self> {
@@ -46,7 +53,10 @@ impl Calendar {
             return Ok(Self { stored: Vec::new(), zone: TimeZone::UTC });
         }
         let stored = select(connection, 0..END)?;
-        Ok(Self { zone: stored.last().map_or(zone, |day| &day.zone).clone(), stored })
+        Ok(Self {
+            zone: stored.iter().rfind(|day| day.has_begun()).map_or(zone, |day| &day.zone).clone(),
+            stored,
+        })
     }
 
     /// Has the days of these times, and stores those that are new.
@@ -71,6 +81,10 @@ impl Calendar {
     /// `None` if it has that day already.
     fn add(&mut self, time: i64) -> Option<&Day> {
         let (position, day) = (self.position(time).err()?, self.day_at(time));
+        if let Some(before) = self.neighbors(position).0.filter(|before| before.zone != day.zone) {
+            let [from, to] = [&before.zone, &day.zone].map(name);
+            tracing::warn!(from, to, date = %day.date, "the history's time zone changes; all replicas need the same");
+        }
         Some(self.stored.insert_mut(position, day))
     }
 
@@ -84,13 +98,18 @@ impl Calendar {
         (self.stored[..position].last(), self.stored.get(position))
     }
 
+    /// For the days that are not stored, up to this one.
+    fn zone_before<'a>(&'a self, next: Option<&'a Day>) -> &'a TimeZone {
+        next.filter(|day| day.has_begun()).map_or(&self.zone, |day| &day.zone)
+    }
+
     pub fn day_at(&self, time: i64) -> Day {
         let (before, after) = match self.position(time) {
             Ok(position) => return self.stored[position].clone(),
             Err(position) => self.neighbors(position),
         };
         // No date comes twice, so where the zone has changed, one day is longer or shorter.
-        let zone = after.map_or(&self.zone, |after| &after.zone);
+        let zone = self.zone_before(after);
         let mut date = zone.to_datetime(time::timestamp(time)).date();
         date = before.map_or(date, |before| date.max(next(before.date)));
         date = after.map_or(date, |after| date.min(after.date.saturating_sub(1.day())));
@@ -101,7 +120,7 @@ impl Calendar {
         match self.neighbors(self.stored.partition_point(|day| day.date < date)) {
             (_, Some(day)) if day.date == date => day.times.start,
             (Some(before), _) if next(before.date) == date => before.times.end,
-            (before, after) => midnight(date, after.map_or(&self.zone, |after| &after.zone))
+            (before, after) => midnight(date, self.zone_before(after))
                 .clamp(before.map_or(0, |day| day.times.end), after.map_or(END, |day| day.times.start)),
         }
     }
@@ -123,7 +142,7 @@ impl Calendar {
 
     /// That of the last day of `range`.
     pub fn zone_of(&self, range: &Range<i64>) -> &TimeZone {
-        self.days(range).last().map_or(&self.zone, |day| &day.zone)
+        self.days(range).filter(|day| day.has_begun()).last().map_or(&self.zone, |day| &day.zone)
     }
 
     /// The stored days that overlap `range`.

@@ -79,10 +79,10 @@ impl FromStr for TimeQuery {
         let text = text.trim();
         // The other parsers would accept a zone, and ignore it.
         if text.contains('[') {
-            return text
-                .parse()
+            let zoned = text.parse().or_else(|error| text.replacen('[', "-01[", 1).parse().or(Err(error)));
+            return zoned
                 .map(|time: ZonedDateTime| Self::Exact(time.timestamp()))
-                .map_err(|error| error.to_string());
+                .map_err(|error: jiff::Error| error.to_string());
         }
         let local = || text.parse().or_else(|_| format!("{text}-01").parse()).ok().map(Self::Local);
         let ago = || {

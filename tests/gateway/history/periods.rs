@@ -86,7 +86,7 @@ async fn a_month_in_any_zone_is_the_same_once_its_records_have_expired(database:
 
         let periods = [
             [month.to_owned(), next.to_owned()],
-            [month, next].map(zoned),
+            [zoned(month), format!("{next}[{zone}]")],
             [start, end].map(|end| end.to_string()),
         ];
         let reports = || {
@@ -122,7 +122,8 @@ async fn a_month_in_any_zone_is_the_same_once_its_records_have_expired(database:
 
 async fn another_zone_leaves_earlier_days_as_they_are(database: Database) {
     let midnight = "2025-12-01T00:00:00Z".parse::<Timestamp>().unwrap().as_microsecond();
-    write(&database, &[("history.keep", "100y")], [record(midnight - HOUR, "app", 1)]);
+    let from_a_wrong_clock = record(now() + 900 * DAY, "app", 1);
+    write(&database, &[("history.keep", "100y")], [record(midnight - HOUR, "app", 1), from_a_wrong_clock]);
     let november = database.json("report --since 2025-11 --until 2025-12 --by day");
 
     // There, the first of these is still in November.
@@ -131,7 +132,7 @@ async fn another_zone_leaves_earlier_days_as_they_are(database: Database) {
         [(1, 10), (31, 100), (32, 1000)].map(|(hours, usd)| record(midnight + hours * HOUR, "app", usd));
     write(&database, &settings, records);
     assert_eq!(database.json("report --since 2025-11 --until 2025-12 --by day"), november);
-    let report = database.json("report --by day");
+    let report = database.json("report --until 2026-01 --by day");
     assert_eq!(column(&report["rows"], "day"), json!(["2025-11-30", "2025-12-01", "2025-12-02"]));
     assert_eq!(column(&report["rows"], "billed_usd"), json!([1.0, 110.0, 1000.0]));
     assert_eq!(
