@@ -1,6 +1,6 @@
 //! The routes under `/history/`, which the page, `report` and `explain` ask.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{net::SocketAddr, num::NonZeroUsize, sync::Arc};
 
 use clap::ValueEnum;
 use http::{Response, StatusCode};
@@ -27,7 +27,7 @@ pub(super) struct HistoryRoutes {
 struct Query {
     period: PeriodQuery,
     by: Vec<Dimension>,
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
     id: String,
     only_failures: bool,
     without_advice: bool,
@@ -130,7 +130,8 @@ impl Query {
                     query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
                 }
                 ("limit", _) => {
-                    query.limit = Some(value.parse().map_err(|_| named("expected a number".to_owned()))?)
+                    query.limit =
+                        Some(value.parse().map_err(|_| named("expected a number from 1".to_owned()))?)
                 }
                 ("id", _) => query.id = value.to_string(),
                 ("only", "failures") => query.only_failures = true,

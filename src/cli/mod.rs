@@ -17,6 +17,7 @@ mod trials;
 
 use std::{
     io::{self, Write},
+    num::NonZeroUsize,
     path::PathBuf,
     process::ExitCode,
 };
@@ -100,7 +101,7 @@ enum Command {
         by: Vec<Dimension>,
         /// List only so many of the dearest rows
         #[arg(long, value_name = "ROWS")]
-        limit: Option<usize>,
+        limit: Option<NonZeroUsize>,
         #[arg(long, default_value = "text")]
         format: report::ReportFormat,
         #[command(flatten)]

@@ -1,5 +1,7 @@
 //! `ptc-gateway report` for a period, from the history.
 
+use std::num::NonZeroUsize;
+
 use clap::ValueEnum;
 use tower::BoxError;
 
@@ -24,7 +26,7 @@ pub(super) fn run(
     source: &HistorySource,
     period: PeriodQuery,
     by: Vec<Dimension>,
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
     format: ReportFormat,
 ) -> Result<String, BoxError> {
     let by = if by.is_empty() && format == ReportFormat::Text { vec![Dimension::App] } else { by };
@@ -116,7 +118,7 @@ fn notes(report: &Report) -> impl Iterator<Item = String> {
         )),
         figures::billed_separately(report.total.customer_usd, report.total.priority_tier_usd, dollars),
         (unmetered_requests > 0)
-            .then(|| format!("{unmetered_requests} requests were not metered, and may have cost more.")),
+            .then(|| format!("Not metered, and so not in the bill: {}.", figures::counted(unmetered_requests, "request"))),
         report.by.contains(&Dimension::Tool).then(|| {
             "The API bills requests and not tools, so the bill is in the rows without a tool. A request counts \
              there, and again under each of its tools."

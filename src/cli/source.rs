@@ -1,6 +1,6 @@
 //! Where `report`, `explain` and `plan` get the history from: a running gateway, or the database itself.
 
-use std::{fmt::Display, net::SocketAddr};
+use std::{fmt::Display, net::SocketAddr, num::NonZeroUsize};
 
 use clap::Args;
 use http::StatusCode;
@@ -57,7 +57,7 @@ impl HistorySource {
         &self,
         period: PeriodQuery,
         by: &[Dimension],
-        limit: Option<usize>,
+        limit: Option<NonZeroUsize>,
     ) -> Result<Report, BoxError> {
         let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
         let query = [

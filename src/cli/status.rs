@@ -54,7 +54,10 @@ fn text(status: &Status) -> String {
         list => format!(" ({list})"),
     };
     let mut sections = vec![format!("{requests} requests{since}, in {} mode{own_modes}", status.mode)];
-    sections.extend((status.messages_requests == 0).then(|| format!("No Messages request yet. {help}")));
+    sections.extend(
+        (status.messages_requests + status.total.measured.billed_responses == 0)
+            .then(|| format!("No Messages request yet. {help}")),
+    );
 
     sections.push(bill(status));
     let measured = &status.total.measured;

@@ -3,6 +3,7 @@
 use std::{
     cmp::Ordering,
     collections::{BTreeMap, BTreeSet},
+    num::NonZeroUsize,
 };
 
 use serde::{Deserialize, Serialize};
@@ -159,7 +160,7 @@ impl Figures {
 
 impl Reader {
     /// With `limit`, only so many of the dearest rows are listed.
-    pub fn report(&self, period: Period, by: &[Dimension], limit: Option<usize>) -> Result<Report> {
+    pub fn report(&self, period: Period, by: &[Dimension], limit: Option<NonZeroUsize>) -> Result<Report> {
         let first_mentions =
             by.iter().enumerate().filter(|(position, dimension)| !by[..*position].contains(dimension));
         let by: Vec<_> = first_mentions.map(|(_, dimension)| *dimension).collect();
@@ -218,11 +219,8 @@ impl Reader {
         rows.sort_by(|one, other| {
             other.figures.cost().partial_cmp(&one.figures.cost()).unwrap_or(Ordering::Equal)
         });
-        if let Some(limit) = limit.filter(|&limit| limit < rows.len()) {
-            scan.notes.push(format!(
-                "These are the dearest {limit} of {} rows. The total covers them all.",
-                rows.len()
-            ));
+        if let Some(limit) = limit.map(NonZeroUsize::get).filter(|&limit| limit < rows.len()) {
+            scan.notes.push(format!("Only the dearest {limit} of {} rows are listed.", rows.len()));
             rows.truncate(limit);
         }
         rows.sort_by_cached_key(|row| [row.group.month.clone(), row.group.day.clone()]);
