@@ -82,6 +82,23 @@ def test_after_a_restart_it_shows_the_history_and_not_an_empty_page(page, gatewa
         expect(page.locator("#turns > li")).to_have_count(4)
 
 
+@pytest.mark.parametrize(
+    "more_settings",
+    [{"PTC_GATEWAY__HISTORY__TIME_ZONE": "Asia/Kolkata", "PTC_GATEWAY__PRICES__DISCOUNT": "0.15"}],
+)
+def test_months_begin_in_the_historys_zone_and_the_bill_says_what_it_is(page, gateway, client):
+    converse(client, request())
+    policy = {"billing_policy": {"type": "billing_policy", "bill_to": "user_profile"}}
+    client.messages.create(**request(), extra_body=policy)
+    # There, February has begun.
+    page.clock.set_fixed_time(datetime(2026, 1, 31, 19, tzinfo=UTC))
+    page.goto(gateway.admin)
+    page.get_by_role("link", name="This month").click()
+    expect(page.locator("#summary")).to_contain_text(re.compile(r"from Feb 1, 2026, 12:00\sAM Asia/Kolkata"))
+    expect(page.locator("#billed-note")).to_contain_text("at 15% off list prices of")
+    expect(figure(page, "Not included: billed to customers")).to_contain_text("$0.0")
+
+
 def test_a_period_is_chosen_by_link_or_by_dates_and_stands_in_the_address(page, gateway, client):
     converse(client, request())
     page.goto(gateway.admin)
@@ -101,7 +118,7 @@ def test_a_period_is_chosen_by_link_or_by_dates_and_stands_in_the_address(page, 
     expect(page.get_by_label("From", exact=True)).to_have_value(since)
 
     page.goto(f"{gateway.admin}/?{urlencode({'since': HOSTILE_ID})}")
-    expect(page.get_by_role("status")).to_contain_text("Since: expected a UTC date")
+    expect(page.get_by_role("status")).to_contain_text("Since: expected a month")
 
 
 def test_a_refusal_leads_to_its_request_and_to_its_conversation(page, gateway, client):
