@@ -243,6 +243,8 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
     let settings =
         [("limits.body", "4KiB"), ("apps.default.team", "core"), ("apps.shop.keys", "0123456789abcdef")];
     let (api, binary) = with_script(&[REQUEST_LOG, &settings].concat());
+    api.then(server::json(200, &json!({"id": "msgbatch_1"})));
+    binary.client.send(binary.post("/v1/messages/batches"), "{}").await;
     let count = exchanges.len();
     for (request, response) in exchanges {
         api.then(response);
@@ -252,7 +254,7 @@ async fn the_request_log_has_every_field_of_the_record_and_the_manual_explains_e
             .header("traceparent", format!("00-{}-{}-01", "1".repeat(32), "2".repeat(16)));
         binary.client.send(head, request.to_string()).await;
     }
-    let logged = lines_where(&binary, count, |line| line["message"] == "request").await;
+    let logged = lines_where(&binary, count + 1, |line| line["message"] == "request").await;
 
     let library = gateway_to(&api.url, &[]).await;
     let records = collect_records(&library);
