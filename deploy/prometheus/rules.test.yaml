@@ -556,7 +556,7 @@ tests:
           - exp_labels: { severity: info, job: g }
             exp_annotations:
               summary: A model without prices is in use, so every dollar figure leaves it out.
-              runbook: Find it under "Models without prices" on the Savings dashboard, and give it an alias or prices in the settings. `ptc-gateway report` prints the lines to paste.
+              runbook: Find it under "Models without prices" on the Savings dashboard, and give it an alias or prices in the settings. `ptc-gateway report` prints the lines to paste, and `ptc-gateway history reprice` applies them to earlier usage.
       - { alertname: PtcUnpricedTraffic, eval_time: 75m, exp_alerts: [] }
 
   - name: the recorded net is summed over replicas and through a restart, and can be negative
