@@ -53,10 +53,8 @@ impl Calendar {
             return Ok(Self { stored: Vec::new(), zone: TimeZone::UTC });
         }
         let stored = select(connection, 0..END)?;
-        Ok(Self {
-            zone: stored.iter().rfind(|day| day.has_begun()).map_or(zone, |day| &day.zone).clone(),
-            stored,
-        })
+        let latest = stored.iter().rfind(|day| day.has_begun()).or(stored.last());
+        Ok(Self { zone: latest.map_or(zone, |day| &day.zone).clone(), stored })
     }
 
     /// Has the days of these times, and stores those that are new.
