@@ -115,6 +115,7 @@ export async function sendRareTraffic(gateway: string) {
     ["?stream", resumption(`toolu_${crypto.randomUUID()}`)],
     ["?late", resumption(`toolu_${crypto.randomUUID()}`)],
     ["?cut", "{}"],
+    ["", JSON.stringify({ billing_policy: { type: "billing_policy", bill_to: "user_profile" } })],
     ["", "not JSON"],
   ];
   for (const [query, body] of requests) {
