@@ -28,6 +28,10 @@ macro_rules! sums {
             pub fn read<E>(mut next: impl FnMut() -> Result<f64, E>) -> Result<Self, E> {
                 Ok(Self { $($field: next()?,)* })
             }
+
+            pub fn from_values([$($field),*]: [f64; Self::COLUMNS.len()]) -> Self {
+                Self { $($field),* }
+            }
         }
 
         impl std::ops::AddAssign<&$name> for $name {
@@ -147,10 +151,11 @@ impl Sums {
 
     /// What only rounding leaves is zero.
     pub fn minus(&self, other: &Self) -> Self {
-        let differences = self.values().into_iter().zip(other.values()).map(|(all, part)| (all, all - part));
-        let mut values =
-            differences.map(|(all, rest)| if rest.abs() <= all.abs() * 1e-12 { 0.0 } else { rest });
-        Self::read(|| values.next().ok_or(())).expect("it has as many values as it reads")
+        let (all, part) = (self.values(), other.values());
+        Self::from_values(std::array::from_fn(|column| {
+            let rest = all[column] - part[column];
+            if rest.abs() <= all[column].abs() * 1e-12 { 0.0 } else { rest }
+        }))
     }
 
     /// What the priced usage cost, whoever pays for it.

@@ -52,9 +52,7 @@ sums! {
 
 impl MemberUsage {
     pub fn times(&self, factor: f64) -> Self {
-        let mut values = self.values().into_iter();
-        Self::read(|| values.next().map(|value| value * factor).ok_or(()))
-            .expect("it has as many values as it reads")
+        Self::from_values(self.values().map(|value| value * factor))
     }
 }
 
