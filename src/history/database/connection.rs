@@ -84,6 +84,12 @@ impl dyn Connection + '_ {
         self.query(sql, parameters, &mut |_| Ok(()))
     }
 
+    /// Until the writing transaction ends. Expiry takes the first lock, and each batch of records begins with the second.
+    pub fn keep_writers_out(&mut self) -> Result<()> {
+        self.lock()?;
+        self.lock_table("ptc_writers")
+    }
+
     /// Empty if there is no such table.
     pub fn columns(&mut self, table: &str) -> Result<Vec<Name>> {
         let mut columns = Vec::new();

@@ -79,9 +79,7 @@ impl Housekeeper<'_> {
             while next < period.end {
                 let done = self.database.transaction(self.access, |connection| {
                     if writes {
-                        // Expiry takes the first, and each batch of records begins with the second.
-                        connection.lock()?;
-                        connection.lock_table("ptc_writers")?;
+                        connection.keep_writers_out()?;
                     }
                     let calendar = Calendar::load(connection, &self.settings.history.time_zone)?;
                     let done = Step { connection, writes, period, edit, changes: &mut changes, configured }

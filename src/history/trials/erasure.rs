@@ -27,9 +27,7 @@ impl Selection<'_> {
     }
 
     pub fn delete(&self, connection: &mut dyn Connection) -> Result<()> {
-        // These keep out every other writer of the tables of trials.
-        connection.lock()?;
-        connection.lock_table("ptc_writers")?;
+        connection.keep_writers_out()?;
         self.delete_pending(connection)?;
         let (parameters, mut changed) = (self.parameters(), Vec::new());
         connection.query(&format!("SELECT DISTINCT trial {MEMBERS}"), &parameters, &mut |row| {
