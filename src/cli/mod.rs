@@ -2,7 +2,6 @@
 
 mod admin_client;
 mod check;
-mod csv;
 mod explain;
 mod figures;
 mod fingerprint;

@@ -6,7 +6,6 @@ use clap::ValueEnum;
 use tower::BoxError;
 
 use super::{
-    csv,
     figures::{self, NOTHING, dollars},
     misses,
     source::HistorySource,
@@ -37,7 +36,7 @@ pub(super) fn run(
         ReportFormat::Csv => {
             let prices = (!report.prices.is_empty()).then(|| format!("Dollars are at {}.", report.prices));
             prices.into_iter().chain(notes(&report)).for_each(|note| eprintln!("note: {note}"));
-            csv::write(&report)?
+            report.to_csv()
         }
     })
 }

@@ -1,5 +1,6 @@
 //! Questions to the history. Their answers are also the JSON of the admin port and of the commands.
 
+mod csv;
 mod dimension;
 mod explain;
 mod findings;

@@ -3,13 +3,19 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use tower::BoxError;
 
-use crate::history::{Dimension, Figures, Report};
+use super::{Dimension, Figures, Report};
 
-/// Without dimensions, its one row is the total.
-pub(super) fn write(report: &Report) -> Result<String, BoxError> {
-    let mut csv = csv::Writer::from_writer(Vec::new());
+impl Report {
+    /// Without dimensions, its one row is the total.
+    pub fn to_csv(&self) -> String {
+        let mut bytes = Vec::new();
+        write(self, csv::Writer::from_writer(&mut bytes)).expect("every row has the same columns");
+        String::from_utf8(bytes).expect("every cell is text")
+    }
+}
+
+fn write(report: &Report, mut csv: csv::Writer<&mut Vec<u8>>) -> csv::Result<()> {
     let dimensions = report.by.iter().map(|dimension| dimension.as_str().to_owned());
     csv.write_record(dimensions.chain(cells(&report.total).map(|(column, _)| column)))?;
     if report.by.is_empty() {
@@ -22,7 +28,7 @@ pub(super) fn write(report: &Report) -> Result<String, BoxError> {
         });
         csv.write_record(names.chain(cells(&row.figures).map(|(_, cell)| cell)))?;
     }
-    Ok(String::from_utf8(csv.into_inner()?)?)
+    Ok(csv.flush()?)
 }
 
 /// Each column's name, and its cell. Dollars that are not known are empty.
