@@ -10,7 +10,7 @@ use tokio::{sync::Mutex, task::JoinError};
 use super::{Status, reply, timeline::Point};
 use crate::{
     body::Body,
-    history::{Dimension, HistoryError, Period, PeriodQuery, Plan, Reader},
+    history::{Dimension, Filter, HistoryError, Period, PeriodQuery, Plan, Reader, Report},
     plan::advise,
     proxy::Gateway,
 };
@@ -26,6 +26,7 @@ pub(super) struct HistoryRoutes {
 #[derive(Default)]
 struct Query {
     period: PeriodQuery,
+    filter: Filter,
     by: Vec<Dimension>,
     limit: Option<NonZeroUsize>,
     id: String,
@@ -52,7 +53,10 @@ impl HistoryRoutes {
     pub async fn answer(&self, path: &str, query: &str) -> Response<Body> {
         let route: fn(&Self, &Reader, Period, &Query) -> Answer = match path {
             "/history/report.json" => {
-                |_, reader, period, query| Ok(reply::json(&reader.report(period, &query.by, query.limit)?))
+                |_, reader, period, query| Ok(reply::json(&query.report(reader, period)?))
+            }
+            "/history/report.csv" => {
+                |_, reader, period, query| Ok(reply::csv(query.report(reader, period)?.to_csv()))
             }
             "/history/findings.json" => {
                 |_, reader, period, query| Ok(reply::json(&reader.findings(period, query.only_failures)?))
@@ -108,7 +112,7 @@ impl HistoryRoutes {
     }
 
     fn status(&self, reader: &Reader, period: Period, query: &Query) -> Answer {
-        let summary = reader.summary(period)?;
+        let summary = reader.summary(period, &query.filter)?;
         let timeline = summary.timeline.iter().map(|(at, totals)| Point::new(*at, totals)).collect();
         let advice = if query.without_advice { Vec::new() } else { advise(&self.plan(reader, period)?.apps) };
         let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline, advice);
@@ -117,6 +121,10 @@ impl HistoryRoutes {
 }
 
 impl Query {
+    fn report(&self, reader: &Reader, period: Period) -> Result<Report, HistoryError> {
+        reader.report(period, &self.filter, &self.by, self.limit)
+    }
+
     /// A parameter with an empty value counts as absent, since that is how a form sends it.
     fn parse(text: &str) -> Result<Self, String> {
         let mut query = Self::default();
@@ -125,6 +133,10 @@ impl Query {
             match (&*name, &*value) {
                 ("since", _) => query.period.since = Some(value.parse().map_err(named)?),
                 ("until", _) => query.period.until = Some(value.parse().map_err(named)?),
+                ("app", name) => query.filter.app = Some(name.into()),
+                ("team", name) => query.filter.team = Some(name.into()),
+                ("model", name) => query.filter.model = Some(name.into()),
+                ("tool", name) => query.filter.tool = Some(name.into()),
                 ("by", _) => {
                     let dimensions = value.split(',').map(|name| Dimension::from_str(name, false));
                     query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
@@ -138,7 +150,7 @@ impl Query {
                 ("advice", "none") => query.without_advice = true,
                 _ => {
                     return Err(named(
-                        "expected since, until, by, limit, id, only=failures or advice=none".to_owned(),
+                        "expected since, until, app, team, model, tool, by, limit, id, only=failures or advice=none".to_owned(),
                     ));
                 }
             }

@@ -27,7 +27,7 @@ use tower::BoxError;
 use self::source::{HistorySource, SourceFlags};
 use crate::{
     config::{AppSettings, Mode, Settings, SettingsError, Sources},
-    history::{Dimension, PeriodQuery, TimeQuery},
+    history::{Dimension, Filter, PeriodQuery, TimeQuery},
     rules::{self, Levels},
     server,
 };
@@ -86,7 +86,7 @@ enum Command {
     },
     /// Show cost and savings: a running gateway's since its start, or the history's for a period
     #[command(
-        after_help = "Any of --since, --until, --by, --limit, --history and --format csv reports from the history."
+        after_help = "A period, a name, --by, --limit, --history or --format csv reports from the history."
     )]
     Report {
         /// The period's start: a month or a date in history.time_zone, a timestamp, or a span back from now such as 7d
@@ -95,6 +95,8 @@ enum Command {
         /// The period's end, which is not part of it
         #[arg(long, value_name = "TIME")]
         until: Option<TimeQuery>,
+        #[command(flatten)]
+        filter: Filter,
         /// What the rows are, separated by commas
         #[arg(long, value_name = "DIMENSIONS", value_delimiter = ',')]
         by: Vec<Dimension>,
@@ -201,9 +203,12 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             (rules::explain(rules::named(&name).ok_or_else(unknown)?), 0)
         }
         Command::Rules { markdown, .. } => (if markdown { rules::manual() } else { rules::list() }, 0),
-        Command::Report { since, until, by, limit, format, source } => {
+        Command::Report { since, until, filter, by, limit, format, source } => {
             let period = PeriodQuery { since, until };
-            let is_bare = period == PeriodQuery::default() && by.is_empty() && limit.is_none();
+            let is_bare = period == PeriodQuery::default()
+                && filter == Filter::default()
+                && by.is_empty()
+                && limit.is_none();
             let output = match (source.resolve()?, format) {
                 (HistorySource::Gateway(admin), report::ReportFormat::Text) if is_bare => {
                     status::run(admin, Format::Text)
@@ -211,7 +216,7 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
                 (HistorySource::Gateway(admin), report::ReportFormat::Json) if is_bare => {
                     status::run(admin, Format::Json)
                 }
-                (source, format) => report::run(&source, period, by, limit, format),
+                (source, format) => report::run(&source, period, &filter, by, limit, format),
             };
             (output?, 0)
         }

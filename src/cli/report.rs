@@ -12,7 +12,7 @@ use super::{
     table::table,
     trials,
 };
-use crate::history::{Dimension, Figures, PeriodQuery, Report};
+use crate::history::{Dimension, Figures, Filter, NO_NAME, PeriodQuery, Report};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum ReportFormat {
@@ -24,15 +24,21 @@ pub(super) enum ReportFormat {
 pub(super) fn run(
     source: &HistorySource,
     period: PeriodQuery,
+    filter: &Filter,
     by: Vec<Dimension>,
     limit: Option<NonZeroUsize>,
     format: ReportFormat,
 ) -> Result<String, BoxError> {
     let by = if by.is_empty() && format == ReportFormat::Text { vec![Dimension::App] } else { by };
-    let report = source.report(period, &by, limit)?;
+    let report = source.report(period, filter, &by, limit)?;
+    let trials = || {
+        let mut trials = source.trials(period)?;
+        trials.retain(|trial| filter.app.as_ref().is_none_or(|app| *app == trial.app));
+        Ok::<_, BoxError>(trials)
+    };
     Ok(match format {
-        ReportFormat::Text => text(&report) + &trials::text(&source.trials(period)?),
-        ReportFormat::Json => trials::json(&report, &source.trials(period)?)?,
+        ReportFormat::Text => text(&report, filter) + &trials::text(&trials()?),
+        ReportFormat::Json => trials::json(&report, &trials()?)?,
         ReportFormat::Csv => {
             let prices = (!report.prices.is_empty()).then(|| format!("Dollars are at {}.", report.prices));
             prices.into_iter().chain(notes(&report)).for_each(|note| eprintln!("note: {note}"));
@@ -41,8 +47,9 @@ pub(super) fn run(
     })
 }
 
-fn text(report: &Report) -> String {
-    let period = figures::period(report.period, &report.time_zone);
+fn text(report: &Report, filter: &Filter) -> String {
+    let names: String = filter.names().map(|(kind, name)| format!(", of the {kind} {name:?}")).collect();
+    let period = figures::period(report.period, &report.time_zone) + &names;
     let prices = if report.prices.is_empty() { String::new() } else { format!(", at {}", report.prices) };
     let columns = columns(&report.total);
     let line = |names: Vec<&str>, figures: &Figures| {
@@ -51,7 +58,7 @@ fn text(report: &Report) -> String {
     };
     let rows = report.rows.iter().map(|row| {
         let names = report.by.iter().map(|&dimension| row.group.get(dimension));
-        line(names.map(|name| if name.is_empty() { "(none)" } else { name }).collect(), &row.figures)
+        line(names.map(|name| if name.is_empty() { NO_NAME } else { name }).collect(), &row.figures)
     });
     let all = line(
         (0..report.by.len()).map(|column| if column == 0 { "(all)" } else { "" }).collect(),

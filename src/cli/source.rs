@@ -14,7 +14,8 @@ use super::{
 use crate::{
     config::{HistoryLocation, Settings},
     history::{
-        self, Dimension, Explanation, HistoryError, PeriodQuery, Plan, Reader, Report, TimeQuery, TrialResult,
+        self, Dimension, Explanation, Filter, HistoryError, PeriodQuery, Plan, Reader, Report, TimeQuery,
+        TrialResult,
     },
     server::dialable,
 };
@@ -56,16 +57,20 @@ impl HistorySource {
     pub fn report(
         &self,
         period: PeriodQuery,
+        filter: &Filter,
         by: &[Dimension],
         limit: Option<NonZeroUsize>,
     ) -> Result<Report, BoxError> {
         let names: Vec<_> = by.iter().map(|dimension| dimension.as_str()).collect();
         let query = [
             &query(period)[..],
+            &Vec::from_iter(filter.names().map(|(parameter, name)| (parameter, name.to_owned()))),
             &[("by", names.join(",")), ("limit", limit.map(|it| it.to_string()).unwrap_or_default())],
         ]
         .concat();
-        self.ask("/history/report.json", &query, |reader, _| reader.report(reader.period(period)?, by, limit))
+        self.ask("/history/report.json", &query, |reader, _| {
+            reader.report(reader.period(period)?, filter, by, limit)
+        })
     }
 
     pub fn trials(&self, period: PeriodQuery) -> Result<Vec<TrialResult>, BoxError> {

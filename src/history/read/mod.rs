@@ -3,6 +3,7 @@
 mod csv;
 mod dimension;
 mod explain;
+mod filter;
 mod findings;
 mod period;
 mod plan;
@@ -18,6 +19,7 @@ use jiff::tz::TimeZone;
 pub use self::{
     dimension::Dimension,
     explain::{ExplainedTurn, Explanation},
+    filter::{Filter, NO_NAME},
     findings::RecordedFinding,
     period::{Period, PeriodQuery, TimeQuery},
     plan::Plan,

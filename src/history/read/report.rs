@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dimension, Period, Reader, scan::Grouping, segments::Granularity};
+use super::{Dimension, Filter, NO_NAME, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
     accounting::{Amount, CacheMisses, Sums, describe_prices},
     history::{
@@ -147,20 +147,30 @@ impl Figures {
         ((usd * 1e9).round(), self.unpriced_tokens)
     }
 
-    /// The API bills a request and not a tool, so a tool's part of the bill is not known.
-    fn of_tool(sums: &Sums) -> Self {
-        Self { billed_usd: None, ..Self::new(&sums.as_tool()) }
-    }
-
-    /// In a report by tool, the row without a tool: it has the bill, and the tools have all of the estimate.
-    fn of_no_tool(sums: &Sums) -> Self {
-        Self::new(&Sums { estimated_responses: 0.0, estimated_unpriced_responses: 0.0, ..sums.clone() })
+    /// The API bills a request and not a tool, so a tool's part of the bill is not known. The rows without a tool have
+    /// the bill, and the tools have all of the estimate.
+    fn of_group(tool: Option<&str>, sums: &Sums) -> Self {
+        match tool {
+            None => Self::new(sums),
+            Some("" | NO_NAME) => Self::new(&Sums {
+                estimated_responses: 0.0,
+                estimated_unpriced_responses: 0.0,
+                ..sums.clone()
+            }),
+            Some(_) => Self { billed_usd: None, ..Self::new(&sums.as_tool()) },
+        }
     }
 }
 
 impl Reader {
     /// With `limit`, only so many of the dearest rows are listed.
-    pub fn report(&self, period: Period, by: &[Dimension], limit: Option<NonZeroUsize>) -> Result<Report> {
+    pub fn report(
+        &self,
+        period: Period,
+        filter: &Filter,
+        by: &[Dimension],
+        limit: Option<NonZeroUsize>,
+    ) -> Result<Report> {
         let first_mentions =
             by.iter().enumerate().filter(|(position, dimension)| !by[..*position].contains(dimension));
         let by: Vec<_> = first_mentions.map(|(_, dimension)| *dimension).collect();
@@ -174,7 +184,7 @@ impl Reader {
         let (mut unpriced_models, mut prices) = (BTreeSet::new(), BTreeSet::new());
         let mut scan = self.scan(
             period,
-            Grouping { columns: &columns, calendar, coarsest },
+            Grouping { columns: &columns, filter, calendar, coarsest },
             &mut |time, key, conversation, sums| {
                 if sums.unpriced_tokens > 0.0 && unpriced_models.len() < MAX_MODELS_NAMED {
                     unpriced_models.insert(key.model.clone());
@@ -200,11 +210,7 @@ impl Reader {
             total += &sums;
             let mut group = Group::default();
             by.iter().zip(names).for_each(|(&dimension, name)| group.set(dimension, name));
-            let figures = match group.tool.as_deref() {
-                None => Figures::new(&sums),
-                Some("") => Figures::of_no_tool(&sums),
-                Some(_) => Figures::of_tool(&sums),
-            };
+            let figures = Figures::of_group(group.tool.as_deref().or(filter.tool.as_deref()), &sums);
             // A missed deadline or a drop can open a group that has nothing to report.
             if sums.requests
                 + sums.tool_requests
@@ -224,7 +230,7 @@ impl Reader {
             rows.truncate(limit);
         }
         rows.sort_by_cached_key(|row| [row.group.month.clone(), row.group.day.clone()]);
-        let total = Figures::new(&total);
+        let total = Figures::of_group(filter.tool.as_deref(), &total);
         Ok(Report {
             period: scan.period,
             time_zone: calendar::name(calendar.zone_of(&scan.period.micros())).to_owned(),

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    Period, Reader,
+    Filter, Period, Reader,
+    filter::{Conditions, spellings},
     segments::{self, Granularity},
 };
 use crate::{
@@ -28,6 +29,7 @@ pub struct Grouping<'a> {
     /// Of `ptc_totals`. In a row from there, the other names are empty, and without `start_us` the time is zero. It
     /// always has its `prices`, and its `model` if that has no price.
     pub columns: &'a [&'a str],
+    pub filter: &'a Filter,
     pub calendar: &'a Calendar,
     pub coarsest: Granularity,
 }
@@ -97,7 +99,9 @@ impl Reader {
         scan.most_dropped += drops.unwrap_or(0) as f64;
 
         records::for_each(&self.database, range, |record| {
+            let filter = scan.grouping.filter;
             rows(&record.detail)
+                .filter(|(key, _)| filter.matches(key) || key.outcome == DROPPED)
                 .for_each(|(key, sums)| scan.add(record.time, &key, &record.conversation, &sums));
         })
     }
@@ -151,8 +155,17 @@ impl Scan<'_> {
     }
 
     fn add_totals(&mut self, connection: &mut dyn Connection, unit: Unit, range: Range<i64>) -> Result<()> {
-        let parameters = [unit as i64, range.start, range.end].map(Value::Integer);
-        connection.query(&self.sql(), &parameters, &mut |row| {
+        let mut conditions = Conditions::default();
+        conditions.add(
+            "hours = ? AND start_us >= ? AND start_us < ?",
+            [unit as i64, range.start, range.end].map(Value::Integer),
+        );
+        // Records that were dropped may have had any names.
+        for (column, name) in self.grouping.filter.names() {
+            let clause = format!("({column} IN (?, ?) OR outcome = '{DROPPED}')");
+            conditions.add(&clause, spellings(name).map(Value::Text));
+        }
+        connection.query(&self.sql(&conditions.sql()), &conditions.parameters, &mut |row| {
             let (start, key, sums) =
                 (row.integer()?, RowKey::read(|| row.name())?, Sums::read(|| row.real())?);
             self.most_dropped += sums.dropped_records;
@@ -163,7 +176,7 @@ impl Scan<'_> {
 
     /// Selects a start, a key and the sums. The groups with the most dollars come first, so it is mostly the
     /// least that a caller folds into `other`.
-    fn sql(&self) -> String {
+    fn sql(&self, conditions: &str) -> String {
         let grouped = |column| match column {
             _ if column == "prices" || self.grouping.columns.contains(&column) => Some(column),
             "model" => Some("CASE WHEN unpriced_tokens > 0 THEN model ELSE '' END"),
@@ -172,7 +185,7 @@ impl Scan<'_> {
         let start = grouped("start_us");
         let names = RowKey::COLUMNS.map(grouped);
         format!(
-            "SELECT {}, {}, {} FROM {} WHERE hours = $1 AND start_us >= $2 AND start_us < $3 GROUP BY {}
+            "SELECT {}, {}, {} FROM {} WHERE {conditions} GROUP BY {}
              ORDER BY SUM(billed_usd) + SUM(estimated_avoided_usd) + SUM(estimated_overhead_usd) DESC",
             start.unwrap_or("CAST(0 AS BIGINT)"),
             names.map(|name| name.unwrap_or("CAST('' AS TEXT)")).join(", "),

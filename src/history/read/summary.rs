@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Period, Reader, scan::Grouping, segments::Granularity};
+use super::{Filter, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
     accounting::{Sums, Totals},
     history::{
@@ -27,11 +27,11 @@ pub struct Summary {
 }
 
 impl Reader {
-    pub fn summary(&self, period: Period) -> Result<Summary> {
+    pub fn summary(&self, period: Period, filter: &Filter) -> Result<Summary> {
         let mut totals = Totals::new(MAX_NAMES);
         let columns = &["app", "team", "outcome", "tool", "rule"];
         let calendar = &self.calendar()?;
-        let grouping = Grouping { columns, calendar, coarsest: Granularity::Days };
+        let grouping = Grouping { columns, filter, calendar, coarsest: Granularity::Days };
         let mut scan = self.scan(period, grouping, &mut |_, key, _, sums| totals.add(key, sums))?;
         if totals.is_cut {
             scan.notes
@@ -40,12 +40,17 @@ impl Reader {
         Ok(Summary {
             period: scan.period,
             totals,
-            timeline: self.timeline(calendar, scan.period)?,
+            timeline: self.timeline(calendar, scan.period, filter)?,
             notes: scan.notes,
         })
     }
 
-    fn timeline(&self, calendar: &Calendar, period: Period) -> Result<Vec<(Timestamp, Sums)>> {
+    fn timeline(
+        &self,
+        calendar: &Calendar,
+        period: Period,
+        filter: &Filter,
+    ) -> Result<Vec<(Timestamp, Sums)>> {
         let (start, end) = (period.micros().start, period.micros().end.min(time::now()));
         let (coarsest, step) = match end - start <= CHARTED_BY_HOUR {
             true => (Granularity::Hours, Unit::Hour),
@@ -54,7 +59,7 @@ impl Reader {
         let mut steps = BTreeMap::<i64, Sums>::new();
         self.scan(
             period,
-            Grouping { columns: &["start_us"], calendar, coarsest },
+            Grouping { columns: &["start_us"], filter, calendar, coarsest },
             &mut |time, _, _, sums| {
                 *steps.entry(calendar.floor(time, step)).or_default() += sums;
             },

@@ -12,6 +12,7 @@ use crate::{
 
 on_both! {
     every_grouping_adds_up_to_the_running_totals,
+    a_name_narrows_a_report_and_the_csv_route_gives_what_the_command_prints,
     a_period_has_the_status_that_the_process_had,
     advice_follows_a_tools_latest_definition_in_every_view,
     the_views_give_the_figures_of_the_report,
@@ -69,6 +70,37 @@ async fn every_grouping_adds_up_to_the_running_totals(database: Database) {
     assert!(list(&tools)[1..].iter().all(|tool| tool["billed_usd"].is_null()));
     assert_eq!(column(&rows_by("model"), "model"), json!(["claude-haiku-4-5", "claude-opus-5-5"]));
     assert_eq!([list(&rows_by("key")).len(), list(&rows_by("conversation")).len()], [2, 5]);
+}
+
+async fn a_name_narrows_a_report_and_the_csv_route_gives_what_the_command_prints(database: Database) {
+    let api = StandIn::start();
+    let gateway = gateway_on(&database.url(), &api.url, TEAMS);
+    mixed_traffic(&gateway).await;
+    let names = [
+        ("app", "shop"),
+        ("team", "commerce"),
+        ("team", ""),
+        ("model", "claude-haiku-4-5"),
+        ("tool", "stock"),
+    ];
+    for (kind, name) in names {
+        let mut row = list(&database.rows_by(kind)).iter().find(|row| row[kind] == name).unwrap().clone();
+        row.as_object_mut().unwrap().remove(kind);
+        let name = if name.is_empty() { "(none)" } else { name };
+        // From single records, and from totals.
+        for since in ["1m", "2020-01"] {
+            assert_alike(
+                &gateway.json(&format!("report --since {since} --{kind} {name}"))["total"],
+                &row,
+                kind,
+            );
+        }
+        let csv = gateway.admin(&format!("/history/report.csv?by=day,app&{kind}={name}")).await;
+        assert_eq!(csv.header("content-type"), "text/csv; charset=utf-8");
+        assert_eq!(csv.text(), database.text(&format!("report --by day,app --{kind} {name} --format csv")));
+    }
+    assert_eq!(gateway.json("report --app shop --model claude-haiku-4-5")["total"]["requests"], 0);
+    assert_has(gateway.text("report --app shop"), "of the app \"shop\"");
 }
 
 #[track_caller]
