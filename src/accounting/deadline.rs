@@ -11,13 +11,17 @@ use crate::wire::Name;
 /// A result is near its deadline once this share of the allowed time has passed.
 const NEAR_DEADLINE: f64 = 0.75;
 
-/// The time from a pause until its results first came.
+/// Each is counted from the start of a pause.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wait {
+    /// Until its results first came, which is the tool's own time.
     #[serde(rename = "ms", serialize_with = "as_millis", deserialize_with = "from_millis")]
     pub taken: Duration,
     #[serde(rename = "allowed_ms", serialize_with = "as_millis", deserialize_with = "from_millis")]
     pub allowed: Duration,
+    /// Until the try that the API accepted, or until the deadline that was missed.
+    #[serde(rename = "total_ms", serialize_with = "as_millis", deserialize_with = "from_millis")]
+    pub total: Duration,
 }
 
 fn from_millis<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
@@ -25,6 +29,11 @@ fn from_millis<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D
 }
 
 impl Wait {
+    /// With no failed try.
+    pub fn new(taken: Duration, allowed: Duration) -> Self {
+        Self { taken, allowed, total: taken }
+    }
+
     pub fn is_near_deadline(self) -> bool {
         self.taken > self.allowed.mul_f64(NEAR_DEADLINE)
     }
@@ -34,6 +43,8 @@ impl Wait {
 #[derive(Debug, Clone, Serialize)]
 pub struct MissedDeadline {
     pub(crate) deadline: Timestamp,
+    #[serde(rename = "allowed_ms", serialize_with = "as_millis")]
+    pub(crate) allowed: Duration,
     pub(crate) app: Name,
     pub(crate) team: Option<Name>,
     pub(crate) conversation: Option<Name>,

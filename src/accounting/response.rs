@@ -13,7 +13,8 @@ use super::{
     tools::ToolActivities,
 };
 use crate::wire::{
-    ErrorSubject, Name, ResponseSummary, TextKind, Tokens, ToolKind, UNKNOWN, Usage, abbreviate, sanitize,
+    ErrorSubject, Name, ResponseSummary, ScriptEnding, TextKind, Tokens, ToolKind, UNKNOWN, Usage,
+    abbreviate, sanitize,
 };
 
 /// A request, the API's response to it, and what the ledger knows of both.
@@ -89,6 +90,8 @@ pub struct ResponseFigures {
     pub code_runs: u64,
     /// The `error_code` of each run that failed.
     pub code_errors: Vec<Name>,
+    /// Those that ended in an exception or with an error code. One that timed out on a call counts with its tool.
+    pub failed_scripts: u64,
     pub container: Option<ContainerUse>,
     pub wait: Option<Wait>,
 }
@@ -151,6 +154,10 @@ impl ResponseFigures {
             tools: observed.tools(&shares),
             code_runs: response.runs().count() as u64,
             code_errors: response.runs().filter_map(|run| run.error_code.as_deref()).map(sanitize).collect(),
+            failed_scripts: response
+                .runs()
+                .filter(|run| run.is_script && run.ending == ScriptEnding::Failed)
+                .count() as u64,
             container: observed.container(pricing.prices),
             wait: observed.wait,
         }

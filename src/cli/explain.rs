@@ -67,11 +67,10 @@ fn lines(turn: &ExplainedTurn) -> Vec<String> {
     lines.push(facts.join(", "));
 
     lines.extend(turn.wait.map(|wait| {
-        format!(
-            "Paused code had waited {} of {} for its results",
-            duration(wait.taken.as_millis() as u64),
-            duration(wait.allowed.as_millis() as u64)
-        )
+        let [taken, allowed, total] =
+            [wait.taken, wait.allowed, wait.total].map(|time| duration(time.as_millis() as u64));
+        let first = if taken == total { String::new() } else { format!(", which first came after {taken}") };
+        format!("Paused code had waited {total} of {allowed} for its results{first}")
     }));
     for tool in &turn.tools {
         for (calls, to) in [(tool.programmatic, "code"), (tool.direct, "the model")] {

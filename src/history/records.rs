@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::history::{
     database::{Access, Connection, Database, Value},
     error::{HistoryError, Result},
-    problem::severity,
+    problem::Severity,
     record::StoredRecord,
 };
 
@@ -101,7 +101,7 @@ pub const COLUMNS: [&str; 7] = ["time_us", "id", "severity", "bytes", "request_i
 
 /// `detail` is its JSON.
 pub fn values<'a>(record: &'a StoredRecord, detail: &'a str, bytes: i64) -> Vec<Value<'a>> {
-    let numbers = [record.time, record.id, severity(&record.detail) as i64, bytes];
+    let numbers = [record.time, record.id, Severity::of_record(&record.detail) as i64, bytes];
     let texts = [record.request_id.as_str(), &record.conversation, detail];
     [&numbers.map(Value::Integer)[..], &texts.map(Value::Text)].concat()
 }

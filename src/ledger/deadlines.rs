@@ -90,6 +90,7 @@ fn records_of(pause: &Pause) -> Vec<MissedDeadline> {
     }
     let record = |(tool, calls)| MissedDeadline {
         deadline: pause.deadline,
+        allowed: pause.time_until(pause.deadline),
         app: pause.app.clone().unwrap_or_default(),
         team: None,
         conversation: pause.conversation.as_deref().map(Name::new),

@@ -170,12 +170,12 @@ impl Pause {
         then.duration_since(self.since).try_into().unwrap_or_default()
     }
 
-    /// The tool's own time, without what failed tries added. `None` before the results are sent, and if
-    /// the ledger did not see the pause begin.
+    /// `None` before the results are sent, and if the ledger did not see the pause begin.
     pub fn wait(&self) -> Option<Wait> {
         let results_at = self.results_at.filter(|_| !self.calls.is_empty())?;
         let first_at = self.tries.first().unwrap_or(results_at).min(results_at);
-        Some(Wait { taken: self.time_until(first_at), allowed: self.time_until(self.deadline) })
+        let [taken, allowed, total] = [first_at, self.deadline, results_at].map(|then| self.time_until(then));
+        Some(Wait { taken, allowed, total })
     }
 }
 
@@ -318,7 +318,7 @@ mod tests {
     fn the_time_that_a_client_takes_to_fix_a_refusal_is_not_the_tools() {
         let refused = refused_at(10);
         let wait = Pause::results_accepted(Some(&refused), at(230)).unwrap().wait().unwrap();
-        assert_eq!((wait.taken.as_secs(), wait.allowed.as_secs()), (10, 240));
+        assert_eq!([wait.taken, wait.total, wait.allowed].map(|time| time.as_secs()), [10, 230, 240]);
     }
 
     #[test]

@@ -165,7 +165,7 @@ impl Survey {
             false => self.called_at.remove(&conversation),
         };
         let taken = Duration::from_micros(called_at.map_or(0, |at| (time - at).max(0).unsigned_abs()));
-        for (kind, subject) in blockers(detail, Wait { taken, allowed: self.call_timeout }) {
+        for (kind, subject) in blockers(detail, Wait::new(taken, self.call_timeout)) {
             let is_new = is_new(Some(kind), &subject);
             entry(&mut app.blockers, (kind, subject), room).into_iter().for_each(|count| *count += is_new);
         }

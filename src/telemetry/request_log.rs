@@ -79,6 +79,7 @@ macro_rules! log_record {
             unmetered = record.unmetered.map(Unmetered::as_str),
             free_refusal = response.free_refusal.then_some(true),
             code_runs = (response.code_runs > 0).then_some(response.code_runs),
+            failed_scripts = (response.failed_scripts > 0).then_some(response.failed_scripts),
             tokens = response.tokens.map(json),
             bill = response.bill.as_ref().map(json),
             batch = record.batch.as_ref().map(json),
@@ -108,6 +109,7 @@ macro_rules! log_missed_deadline {
             calls = $record.calls,
             cause = $record.cause.as_str(),
             deadline = %$record.deadline,
+            allowed_ms = $record.allowed.as_millis() as u64,
             "missed deadline"
         )
     };

@@ -59,6 +59,8 @@ pub enum ResponseBlock {
 /// One run of code execution: Python, bash or the text editor.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
+    /// It is Python. For a command, an exit code above 0 is often an ordinary answer.
+    pub is_script: bool,
     pub ending: ScriptEnding,
     pub error_code: Option<Name>,
     /// How many calls timed out, by the tool that `stderr` names. The name is empty where there is none.
@@ -112,7 +114,8 @@ impl ResponseBlock {
             BlockKind::ServerResult => Self::ServerResult {
                 id: answers?.name()?,
                 bytes: content.map_or(0, output_bytes),
-                run: (kind?.bytes()?.ends_with(b"code_execution_tool_result")).then(|| Run::read(content)),
+                run: (kind?.bytes()?.strip_suffix(b"code_execution_tool_result"))
+                    .map(|program| Run::read(program.is_empty(), content)),
             },
             BlockKind::Compaction => {
                 Self::Compaction { has_summary: content.is_some_and(|summary| !summary.is_null()) }
@@ -129,7 +132,7 @@ impl ResponseBlock {
 }
 
 impl Run {
-    fn read(content: Option<Node>) -> Self {
+    fn read(is_script: bool, content: Option<Node>) -> Self {
         let mut timeouts = BTreeMap::new();
         if let Some(content) = content {
             for_each_timeout(content, |tool| {
@@ -139,6 +142,7 @@ impl Run {
             });
         }
         Self {
+            is_script,
             ending: ScriptEnding::of(content),
             error_code: content.and_then(|content| content.get("error_code")?.name()),
             timeouts,

@@ -2,8 +2,8 @@
 //!
 //! It uses the request's first custom tool that is not deferred: from code if that has a code caller, else
 //! directly. The user's prompt steers it with the words `rounds=N` (2 by default), `calls=N` (1 in each round) and
-//! `tool=N` (the tool `tool_N`), and with `timeout`, for a run that ends in a timed-out call. Or the prompt is a
-//! [`Workload`].
+//! `tool=N` (the tool `tool_N`), and with `timeout` or `traceback`, for a run that ends in a timed-out call or an
+//! exception. Or the prompt is a [`Workload`].
 
 use std::time::Duration;
 
@@ -90,7 +90,7 @@ pub fn respond(request: &Value, bill: impl FnOnce(&Prompt) -> Value) -> Value {
             ([opening, calls].concat(), Some(script["id"].clone()))
         }
         (Some(tool), None) => (calls(tool, json!({"type": "direct"})), None),
-        (None, Some(script_id)) => (vec![output_of(&script_id, prompt.contains("timeout")), answer], None),
+        (None, Some(script_id)) => (vec![output_of(&script_id, tool, &prompt), answer], None),
         (None, None) => (vec![answer], None),
     };
     let is_sampled = running.is_none() || paused_script.is_none();
@@ -141,11 +141,15 @@ fn script_for(tool: &Value) -> Value {
     json!({"type": "server_tool_use", "id": id("srvtoolu"), "name": "code_execution", "input": {"code": code}, "caller": {"type": "direct"}})
 }
 
-fn output_of(script_id: &Value, timed_out: bool) -> Value {
-    let stderr = if timed_out {
-        "TimeoutError: Calling tool ['query'] timed out (no response after 270s)."
-    } else {
-        ""
+fn output_of(script_id: &Value, tool: Option<&Value>, prompt: &str) -> Value {
+    let stderr = match tool.and_then(|tool| tool["name"].as_str()) {
+        Some(tool) if prompt.contains("timeout") => {
+            format!("TimeoutError: Calling tool ['{tool}'] timed out (no response after 270s).")
+        }
+        _ if prompt.contains("traceback") => {
+            "Traceback (most recent call last):\nKeyError: 'West'".to_owned()
+        }
+        _ => String::new(),
     };
     let content = json!({
         "type": "code_execution_result",

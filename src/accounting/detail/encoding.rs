@@ -59,9 +59,20 @@ array_encoding!(CallCounts => [calls, results, result_bytes] of u64);
 array_encoding!(Obstacles => [strict, recursive_schema, non_text_results] of bool);
 array_encoding!(OfferedTools => [count, bytes, head_bytes] of u64);
 array_encoding!(SavingParts<T> where T => [avoided, overhead, net_low, net_high] of T);
-array_encoding!(Wait => [taken, allowed] of Duration);
 
-encoding!(Duration => u64, |time| time.as_millis() as u64, Duration::from_millis);
+// The total is left out where no try failed.
+encoding!(
+    Wait => Vec<u64>,
+    |wait| {
+        let times = [wait.taken, wait.allowed].into_iter().chain((wait.total != wait.taken).then_some(wait.total));
+        times.map(|time| time.as_millis() as u64).collect()
+    },
+    |stored| {
+        let time = |position| stored.get(position).or(stored.first()).copied().map(Duration::from_millis);
+        let [taken, allowed, total] = [0, 1, 2].map(|position| time(position).unwrap_or_default());
+        Self { taken, allowed, total }
+    }
+);
 encoding!(
     Terms => u8,
     |it| [it.customer, it.priority_tier, it.batch, it.us_only, it.fast].into_iter().fold(0, |bits, bit| bits << 1 | u8::from(bit)),

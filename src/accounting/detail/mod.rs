@@ -71,9 +71,10 @@ sparse! {
         tools: Vec<ToolDetail>,
         code_runs: u64,
         code_errors: Vec<Name>,
+        failed_scripts: u64,
         container_seconds: f64,
         container_usd: f64,
-        /// That of the pause to which this request brought results.
+        /// That of the pause to which this request brought results, or whose deadline was missed.
         #[serde(with = "encoding")]
         wait: Option<Wait>,
         /// Why a deadline was missed.
@@ -224,6 +225,7 @@ impl RecordDetail {
                 .collect(),
             code_runs: response.code_runs,
             code_errors: response.code_errors.clone(),
+            failed_scripts: response.failed_scripts,
             container_seconds: container.map_or(0.0, |container| container.seconds),
             container_usd: container.map_or(0.0, |container| container.usd),
             wait: response.wait,
@@ -262,6 +264,7 @@ impl RecordDetail {
                 overdue: record.calls,
                 ..ToolDetail::default()
             }],
+            wait: Some(Wait::new(record.allowed, record.allowed)),
             cause: Name::const_new(record.cause.as_str()),
             ..Self::default()
         }
@@ -300,6 +303,11 @@ impl RecordDetail {
 
     pub fn is_exchange(&self) -> bool {
         self.outcome != MISSED_DEADLINE && self.outcome != DROPPED
+    }
+
+    /// Whether its request has the model's earlier turns.
+    pub fn continues_conversation(&self) -> bool {
+        self.follows_up || self.tools.iter().any(|tool| tool.programmatic.results + tool.direct.results > 0)
     }
 
     pub fn model_of<'a>(&'a self, charge: &'a ChargeDetail) -> &'a Name {

@@ -9,7 +9,7 @@ use crate::{
     history::{
         database::{Access, Value},
         error::Result,
-        problem::{Severity, problem},
+        problem::{Problem, Severity, describe, problems},
         record::StoredRecord,
         records, time,
     },
@@ -29,7 +29,7 @@ pub struct RecordedFinding {
     pub would: Option<Action>,
     /// The first of `count` places in the request.
     pub pointer: Option<Name>,
-    /// For a missed deadline, the tool of the `count` calls.
+    /// For a problem with a tool, that of the `count` calls.
     pub tool: Option<Name>,
     pub count: u64,
     pub description: String,
@@ -83,21 +83,20 @@ pub(super) fn given(name: &Name) -> Option<Name> {
 }
 
 pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<RecordedFinding> {
-    let overdue = detail.tools.iter().find(|tool| tool.overdue > 0);
-    let problem = problem(detail).map(|problem| RecordedFinding {
-        problem: Some(problem.name.into()),
-        tool: overdue.map(|tool| tool.name.clone()),
-        count: overdue.map_or(detail.dropped.max(1), |tool| tool.overdue),
-        // The gateway's own message is the more exact.
-        description: if detail.error.is_empty() {
-            problem.description.to_owned()
-        } else {
-            detail.error.clone()
-        },
-        remedy: problem.remedy.to_owned(),
-        ..RecordedFinding::default()
-    });
-    detail.findings.iter().map(of_rule).chain(problem).collect()
+    let of_problem = |(position, Problem { name, tool, count })| {
+        let [description, remedy] = describe(&name, &detail.cause);
+        RecordedFinding {
+            problem: Some(name),
+            tool: given(&tool),
+            count,
+            // The gateway's own message is the more exact, and is about the outcome, which comes first.
+            description: if detail.error.is_empty() || position > 0 { description } else { &detail.error }
+                .to_owned(),
+            remedy: remedy.to_owned(),
+            ..RecordedFinding::default()
+        }
+    };
+    detail.findings.iter().map(of_rule).chain(problems(detail).enumerate().map(of_problem)).collect()
 }
 
 fn of_rule(finding: &FindingDetail) -> RecordedFinding {

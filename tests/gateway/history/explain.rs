@@ -5,7 +5,7 @@ use crate::{
     rig::{assert_has, with_script, with_stand_in},
     support::{
         app::App,
-        messages::{request, text},
+        messages::{request, response, text},
         stand_in::error,
     },
 };
@@ -92,7 +92,8 @@ async fn failures_that_no_rule_found_are_explained_too() {
     gateway.send(&request(json!({"system": "x".repeat(5000)}))).await;
     written(&gateway).await;
     let findings = &gateway.admin("/history/findings.json?only=failures").await.json()["findings"];
-    let problems = json!(["request-too-large", "request-too-large", "api-refusal", "unforeseen-refusal"]);
+    let problems =
+        json!(["request-too-large", "api-429", "request-too-large", "api-refusal", "unforeseen-refusal"]);
     assert_eq!(column(findings, "problem"), problems);
     assert_has(
         gateway.text(&format!("explain {}", findings[0]["request_id"].as_str().unwrap())),
@@ -108,9 +109,35 @@ async fn a_missed_deadline_stands_in_its_conversation_with_its_tool() {
     app.step().await;
     gateway.reaches("ptc_history_written_records_total", 2.0).await;
     assert_has(gateway.text("explain slow"), "Problem missed-deadline, 2 calls to query");
+    assert_has(gateway.text("explain slow"), "had waited 50ms of 50ms");
     assert_eq!(gateway.totals()["requests"], 1);
     for status in ["/status.json", "/history/status.json"] {
         let overdue = &gateway.admin(status).await.json()["containers"]["overdue"];
         assert_eq!(*overdue, json!([{"app": "shop", "tool": "query", "calls": 2}]));
     }
+}
+
+#[tokio::test]
+async fn a_failed_script_and_a_timed_out_call_are_findings_with_their_tool() {
+    let (_api, gateway) = with_stand_in(&[]);
+    for ending in ["traceback", "timeout", "success"] {
+        App::new(&gateway.url, &format!("rounds=1 {ending}")).finish().await;
+    }
+    written(&gateway).await;
+    let findings = &gateway.admin("/history/findings.json?only=failures").await.json()["findings"];
+    assert_eq!(column(findings, "problem"), json!(["tool-timed-out", "script-failed"]));
+    assert_eq!(column(findings, "tool"), json!(["query", "query"]));
+}
+
+#[tokio::test]
+async fn a_command_that_exits_with_1_is_no_failed_script() {
+    let (api, gateway) = with_script(&[]);
+    for kind in ["bash_code_execution_tool_result", "code_execution_tool_result"] {
+        let run = json!({"type": kind, "tool_use_id": "srvtoolu_1", "content": {"return_code": 1}});
+        api.then_message(&response(json!({"content": [run]})), false);
+        gateway.send(&request(json!({}))).await;
+    }
+    written(&gateway).await;
+    let findings = &gateway.admin("/history/findings.json").await.json()["findings"];
+    assert_eq!(column(findings, "problem"), json!(["script-failed"]));
 }

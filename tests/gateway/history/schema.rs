@@ -89,6 +89,14 @@ async fn assert_opens_whole_and_takes_new_records(database: &Database, expected:
             |key: &str| key.starts_with("estimated") || has_more && key.starts_with("monthly_billed");
         app.as_object_mut().unwrap().retain(|key, _| !is_new(key));
     }
+    // A cut response has come to be a finding.
+    for explained in expected.as_object_mut().unwrap().values_mut() {
+        for turn in explained.get_mut("turns").and_then(Value::as_array_mut).into_iter().flatten() {
+            if turn["outcome"] == "cut" {
+                turn["findings"] = json!([{"problem": "response-cut"}]);
+            }
+        }
+    }
     for (question, expected) in expected.as_object().unwrap() {
         let found = if question.starts_with('/') {
             gateway.admin(question).await.json()
