@@ -10,7 +10,10 @@ use tokio::{sync::Mutex, task::JoinError};
 use super::{Status, reply, timeline::Point};
 use crate::{
     body::Body,
-    history::{Dimension, Filter, HistoryError, Period, PeriodQuery, Plan, Reader, Report},
+    history::{
+        ConversationOrder, Dimension, Filter, FindingQuery, HistoryError, Period, PeriodQuery, Plan, Reader,
+        Report,
+    },
     plan::advise,
     proxy::Gateway,
 };
@@ -30,7 +33,10 @@ struct Query {
     by: Vec<Dimension>,
     limit: Option<NonZeroUsize>,
     id: String,
-    only_failures: bool,
+    findings: FindingQuery,
+    order: ConversationOrder,
+    /// From 0.
+    page: usize,
     without_advice: bool,
 }
 
@@ -58,11 +64,19 @@ impl HistoryRoutes {
             "/history/report.csv" => {
                 |_, reader, period, query| Ok(reply::csv(query.report(reader, period)?.to_csv()))
             }
-            "/history/findings.json" => {
-                |_, reader, period, query| Ok(reply::json(&reader.findings(period, query.only_failures)?))
-            }
+            "/history/findings.json" => |_, reader, period, query| {
+                Ok(reply::json(&reader.findings(period, &query.filter, &query.findings)?))
+            },
+            "/history/failures.json" => |_, reader, period, query| {
+                Ok(reply::json(&reader.failures(period, &query.filter, &query.findings.kind)?))
+            },
+            "/history/conversations.json" => |_, reader, period, query| {
+                Ok(reply::json(&reader.conversations(period, &query.filter, query.order, query.page)?))
+            },
             // `null` for an unknown id, since a 404 means that the route is unknown.
-            "/history/explain.json" => |_, reader, _, query| Ok(reply::json(&reader.explain(&query.id)?)),
+            "/history/explain.json" => |_, reader, _, query| {
+                Ok(reply::json(&reader.explain(&query.id, query.filter.app.as_deref())?))
+            },
             "/history/plan.json" => |this, reader, period, _| Ok(reply::json(&this.plan(reader, period)?)),
             "/history/trials.json" => |_, reader, period, _| Ok(reply::json(&reader.trials(period)?)),
             "/history/status.json" => Self::status,
@@ -130,6 +144,8 @@ impl Query {
         let mut query = Self::default();
         for (name, value) in form_urlencoded::parse(text.as_bytes()).filter(|(_, value)| !value.is_empty()) {
             let named = |mistake: String| format!("{}: {mistake}", name.escape_debug());
+            let number =
+                || value.parse::<NonZeroUsize>().map_err(|_| named("expected a number from 1".to_owned()));
             match (&*name, &*value) {
                 ("since", _) => query.period.since = Some(value.parse().map_err(named)?),
                 ("until", _) => query.period.until = Some(value.parse().map_err(named)?),
@@ -141,16 +157,18 @@ impl Query {
                     let dimensions = value.split(',').map(|name| Dimension::from_str(name, false));
                     query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
                 }
-                ("limit", _) => {
-                    query.limit =
-                        Some(value.parse().map_err(|_| named("expected a number from 1".to_owned()))?)
-                }
+                ("limit", _) => query.limit = Some(number()?),
+                ("page", _) => query.page = number()?.get() - 1,
+                ("sort", _) => query.order = ConversationOrder::from_str(&value, false).map_err(named)?,
                 ("id", _) => query.id = value.to_string(),
-                ("only", "failures") => query.only_failures = true,
+                ("kind", name) => query.findings.kind = Some(name.into()),
+                ("before", _) => query.findings.before = Some(value.parse().map_err(named)?),
+                ("only", "failures") => query.findings.only_failures = true,
                 ("advice", "none") => query.without_advice = true,
                 _ => {
                     return Err(named(
-                        "expected since, until, app, team, model, tool, by, limit, id, only=failures or advice=none".to_owned(),
+                        "expected since, until, app, team, model, tool, by, limit, sort, page, id, kind, before, \
+                         only=failures or advice=none".to_owned(),
                     ));
                 }
             }

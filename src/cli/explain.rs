@@ -10,14 +10,20 @@ use super::{
     source::HistorySource,
 };
 use crate::{
-    history::{ExplainedTurn, Explanation, Figures, RecordedFinding},
+    history::{AppPart, ExplainedTurn, Explanation, Figures, RecordedFinding},
     rules::Action,
 };
 
-pub(super) fn run(source: &HistorySource, id: &str, format: Format) -> Result<String, BoxError> {
-    let explanation = source.explain(id)?.ok_or_else(|| {
+pub(super) fn run(
+    source: &HistorySource,
+    id: &str,
+    app: Option<&str>,
+    format: Format,
+) -> Result<String, BoxError> {
+    let explanation = source.explain(id, app)?.ok_or_else(|| {
+        let of_app = app.map(|app| format!(" of the app {app:?}")).unwrap_or_default();
         format!(
-            "the history has no request or conversation with the id {id:?}\nIts records may have expired, or be in \
+            "the history has no request or conversation{of_app} with the id {id:?}\nIts records may have expired, or be in \
              another gateway's history."
         )
     })?;
@@ -27,11 +33,18 @@ pub(super) fn run(source: &HistorySource, id: &str, format: Format) -> Result<St
     })
 }
 
-fn text(Explanation { id, kind, turns, total, notes }: &Explanation) -> String {
+fn text(Explanation { id, kind, turns, apps, notes, .. }: &Explanation) -> String {
     let heading = match turns.first().and_then(|turn| turn.conversation.as_ref()) {
         _ if kind == "conversation" => {
-            let summary = [counted(total.requests, "request")].into_iter().chain(cost(total));
-            format!("Conversation {id}\n{}", summary.collect::<Vec<_>>().join("\n"))
+            let of_app = |part: &AppPart| {
+                let name = if apps.len() > 1 { format!(" of {}", part.app) } else { String::new() };
+                let summary =
+                    [counted(part.figures.requests, "request")].into_iter().chain(cost(&part.figures));
+                format!("Conversation {id}{name}\n{}", summary.collect::<Vec<_>>().join("\n"))
+            };
+            let choice = (apps.len() > 1)
+                .then(|| "Several apps use this id. --app shows the turns of one.".to_owned());
+            apps.iter().map(of_app).chain(choice).collect::<Vec<_>>().join("\n\n")
         }
         Some(conversation) => format!("Request {id}, in conversation {conversation}"),
         None => format!("Request {id}"),

@@ -112,6 +112,9 @@ enum Command {
     Explain {
         /// A request's id, or a conversation's
         id: String,
+        /// Only this app's turns, where several use the id
+        #[arg(long, value_name = "NAME")]
+        app: Option<String>,
         #[arg(long, default_value = "text")]
         format: Format,
         #[command(flatten)]
@@ -220,7 +223,9 @@ fn execute(command: Command, trim: server::TrimHeap) -> Result<ExitCode, BoxErro
             };
             (output?, 0)
         }
-        Command::Explain { id, format, source } => (explain::run(&source.resolve()?, &id, format)?, 0),
+        Command::Explain { id, app, format, source } => {
+            (explain::run(&source.resolve()?, &id, app.as_deref(), format)?, 0)
+        }
         Command::Plan { since, format, source } => {
             (plan::run(&source.resolve()?, PeriodQuery { since, until: None }, format)?, 0)
         }

@@ -83,8 +83,9 @@ impl HistorySource {
         })
     }
 
-    pub fn explain(&self, id: &str) -> Result<Option<Explanation>, BoxError> {
-        self.ask("/history/explain.json", &[("id", id.to_owned())], |reader, _| reader.explain(id))
+    pub fn explain(&self, id: &str, app: Option<&str>) -> Result<Option<Explanation>, BoxError> {
+        let query = [("id", id.to_owned()), ("app", app.unwrap_or_default().to_owned())];
+        self.ask("/history/explain.json", &query, |reader, _| reader.explain(id, app))
     }
 
     fn ask<T: DeserializeOwned>(

@@ -1,12 +1,14 @@
 //! The history: records and their hourly and daily totals, in SQLite or PostgreSQL. See `docs/reference/limits.md`.
 
 mod calendar;
+mod conversations;
 mod database;
 mod error;
 mod housekeeping;
 mod location;
 mod message_batches;
 mod problem;
+mod problem_counts;
 mod read;
 mod record;
 mod records;

@@ -81,7 +81,8 @@ pub fn update(connection: &mut dyn Connection, records: &[StoredRecord]) -> Resu
     let details = details.collect::<Result<Vec<_>, _>>()?;
     let rows = records.iter().zip(&details).map(|(record, detail)| values(record, detail, 0));
     // One statement for them all, which an `UPDATE` cannot be in both databases.
-    let conflict = "ON CONFLICT (time_us, id) DO UPDATE SET detail = excluded.detail";
+    let conflict =
+        "ON CONFLICT (time_us, id) DO UPDATE SET detail = excluded.detail, severity = excluded.severity";
     connection.insert("ptc_records", &COLUMNS, &Vec::from_iter(rows), conflict)
 }
 

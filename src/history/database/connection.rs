@@ -160,3 +160,16 @@ impl<'a> Cursor<'a> {
 fn expected(kind: &str) -> HistoryError {
     HistoryError::Malformed(format!("a column that should hold {kind}"))
 }
+
+/// For an `ON CONFLICT` on a table that is named `old`, as is the next. The databases' functions for this differ.
+pub fn earliest(column: &str) -> String {
+    format!(
+        "{column} = CASE WHEN excluded.{column} < old.{column} THEN excluded.{column} ELSE old.{column} END"
+    )
+}
+
+pub fn latest(column: &str) -> String {
+    format!(
+        "{column} = CASE WHEN excluded.{column} > old.{column} THEN excluded.{column} ELSE old.{column} END"
+    )
+}

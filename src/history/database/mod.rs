@@ -1,5 +1,6 @@
 //! One connection to SQLite or PostgreSQL, made when it is needed and made again after an error.
 
+mod backfill;
 mod connection;
 mod late_prices;
 mod postgres;
@@ -9,7 +10,7 @@ mod sqlite;
 use tokio::sync::Mutex;
 
 pub use self::{
-    connection::{Access, Connection, Cursor, Value},
+    connection::{Access, Connection, Cursor, Value, earliest, latest},
     sqlite::check_writable,
 };
 use self::{postgres::Postgres, sqlite::Sqlite};

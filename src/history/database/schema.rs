@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Access, Connection, Value, connection::Dialect, late_prices};
+use super::{Access, Connection, Value, backfill, connection::Dialect, late_prices};
 use crate::history::error::{HistoryError, Result};
 
 /// From each version to the next, starting from none: its statements, and its grants for a database with roles.
@@ -19,6 +19,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
             include_str!("sql/3-totals.sql"),
             include_str!("sql/3-days.sql"),
             include_str!("sql/3-batches.sql"),
+            include_str!("sql/3-lists.sql"),
             include_str!("sql/3-views.sql"),
         ),
         include_str!("sql/3-grants.sql"),
@@ -29,13 +30,15 @@ pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
 const MIGRATION_TIMEOUT: Duration = Duration::from_mins(30);
 
 /// Those of every version.
-pub const TABLES: [&str; 14] = [
+pub const TABLES: [&str; 16] = [
     "ptc_schema",
     "ptc_expiry",
     "ptc_writers",
     "ptc_days",
     "ptc_totals",
     "ptc_records",
+    "ptc_conversations",
+    "ptc_problems",
     "ptc_batches",
     "ptc_trials",
     "ptc_trial_members",
@@ -101,6 +104,7 @@ pub fn migrate(connection: &mut dyn Connection, to: i64) -> Result<()> {
         connection.script(&in_dialect(MIGRATIONS[from as usize], connection.dialect()))?;
         if from == 2 {
             late_prices::move_into_records(connection)?;
+            backfill::sum_records(connection)?;
         }
         connection.execute("UPDATE ptc_schema SET version = $1", &[Value::Integer(from + 1)])?;
     }

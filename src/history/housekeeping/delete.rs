@@ -7,6 +7,7 @@ use crate::{
     accounting::Row,
     history::{
         calendar::Unit,
+        conversations,
         database::{Access, Value},
         error::Result,
         message_batches,
@@ -57,6 +58,13 @@ impl Housekeeper<'_> {
             Ok(count)
         })?;
         let changes = self.rewrite(&periods, &mut erasure)?;
+        if self.access == Access::Write {
+            self.database.transaction(self.access, |connection| {
+                connection.allow_long_transaction(Duration::from_mins(5))?;
+                connection.keep_writers_out()?;
+                conversations::delete(connection, erasure.app.as_deref(), erasure.conversation.as_deref())
+            })?;
+        }
         Ok(Erased { changes, trial_conversations, has_expired: horizon > 0 })
     }
 

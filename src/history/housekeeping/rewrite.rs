@@ -16,8 +16,10 @@ use crate::{
     accounting::{self, Row, RowKey, Sums},
     history::{
         calendar::{Calendar, Unit},
+        conversations::ConversationSums,
         database::{Access, Connection, Value},
         error::{HistoryError, Result},
+        problem_counts::ProblemCounts,
         record::StoredRecord,
         records::{self, Pages},
         time,
@@ -145,11 +147,13 @@ impl Step<'_> {
         let (mut rows, before) = (HashMap::<RowKey, Sums>::default(), self.changes.records);
         while let Some(page) = pages.next(self.connection)? {
             let (mut changed, mut deleted) = (Vec::new(), Vec::new());
+            let (mut conversations, mut problems) = (ConversationSums::default(), ProblemCounts::default());
             for mut record in page {
                 let original = record.detail.clone();
                 if self.period.contains(&record.time) && !self.edit.record(&mut record) {
                     accounting::rows(&original)
                         .for_each(|(key, sums)| *erased.entry(key).or_default() += &sums);
+                    problems.subtract(&record);
                     deleted.push(record);
                     continue;
                 }
@@ -158,13 +162,18 @@ impl Step<'_> {
                 {
                     *rows.entry(key).or_default() += &sums;
                 }
-                changed.extend((record.detail != original).then_some(record));
+                if record.detail != original {
+                    conversations.correct(&record, &original);
+                    changed.push(record);
+                }
             }
             self.changes.records += (changed.len() + deleted.len()) as u64;
             self.changes.is_any |= self.changes.records > 0;
             if self.writes {
                 records::update(self.connection, &changed)?;
                 records::delete(self.connection, &deleted)?;
+                conversations.write(self.connection)?;
+                problems.write(self.connection)?;
             }
         }
         Ok(Edited { kept: (self.changes.records > before).then(|| Vec::from_iter(rows)), erased })

@@ -1,10 +1,11 @@
 //! One request, or the turns of one conversation.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use humantime_serde::re::humantime::format_duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::{
     Figures, Reader, RecordedFinding,
@@ -22,6 +23,9 @@ use crate::{
     wire::{Name, conversation_id},
 };
 
+const BEGAN_EARLIER: &str = "This is not the whole cost: the first request here had earlier turns, which are not under \
+    this id. Without the header ptc-gateway-conversation, a conversation has an id only from its first tool call on.";
+
 #[derive(Serialize, Deserialize)]
 pub struct Explanation {
     pub id: Name,
@@ -30,7 +34,16 @@ pub struct Explanation {
     /// In the order in which they began.
     pub turns: Vec<ExplainedTurn>,
     pub total: Figures,
+    /// Each app's part of the total. Several may use one id for conversations that have nothing in common.
+    pub apps: Vec<AppPart>,
     pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AppPart {
+    pub app: Name,
+    #[serde(flatten)]
+    pub figures: Figures,
 }
 
 /// An exchange, or a missed deadline.
@@ -92,15 +105,19 @@ pub struct ToolUse {
 }
 
 impl Reader {
-    /// `None` if no record has this id.
-    pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
+    /// `None` if no record has this id, or none of `app`.
+    pub fn explain(&self, id: &str, app: Option<&str>) -> Result<Option<Explanation>> {
         let id = conversation_id(original(id.trim()));
-        let parameters = [Value::Text(&id), Value::Integer(self.max_turns as i64 + 1)];
+        // A detail's JSON begins with its app.
+        let opening = app.map(|app| format!("{{\"app\":{},", Json::from(app))).unwrap_or_default();
+        let parameters = [Value::Text(&id), Value::Text(&opening), Value::Integer(self.max_turns as i64 + 1)];
         let found = self.database.transaction(Access::Read, |connection| {
             for (kind, column) in [("request", "request_id"), ("conversation", "conversation")] {
                 // The second condition is that of the partial index.
-                let clauses =
-                    format!("WHERE {column} = $1 AND {column} <> '' ORDER BY time_us DESC LIMIT $2");
+                let clauses = format!(
+                    "WHERE {column} = $1 AND {column} <> '' AND substr(detail, 1, length($2)) = $2
+                     ORDER BY time_us DESC LIMIT $3"
+                );
                 let records = records::select(connection, &clauses, &parameters)?;
                 if !records.is_empty() {
                     return Ok(Some((kind, records, records::horizon(connection)?)));
@@ -119,15 +136,22 @@ impl Reader {
         {
             let horizon = time::timestamp(horizon);
             notes.push(format!("Records before {horizon:.0} have expired, so earlier turns may be missing."));
+        } else if kind == "conversation"
+            && records.last().is_some_and(|first| first.detail.continues_conversation())
+        {
+            notes.push(BEGAN_EARLIER.to_owned());
         }
-        let mut total = Sums::default();
+        let (mut total, mut apps) = (Sums::default(), BTreeMap::<Name, Sums>::new());
         let turn = |record: StoredRecord| {
             let sums = Sums::of_record(&record.detail);
             total += &sums;
+            *apps.entry(record.detail.app.clone()).or_default() += &sums;
             ExplainedTurn::new(record, &sums)
         };
         let turns = records.into_iter().rev().map(turn).collect();
-        Ok(Some(Explanation { id, kind: kind.into(), turns, total: Figures::new(&total), notes }))
+        let apps =
+            apps.into_iter().map(|(app, sums)| AppPart { app, figures: Figures::new(&sums) }).collect();
+        Ok(Some(Explanation { id, kind: kind.into(), turns, total: Figures::new(&total), apps, notes }))
     }
 }
 

@@ -55,11 +55,17 @@ pub(super) fn spellings(wanted: &str) -> [&str; 2] {
 impl<'a> Conditions<'a> {
     /// Each `?` in `clause` stands for the next of `values`.
     pub fn add(&mut self, clause: &str, values: impl IntoIterator<Item = Value<'a>>) {
-        let numbered = values.into_iter().fold(clause.to_owned(), |clause, value| {
+        let mut parts = clause.split('?');
+        let mut numbered = parts.next().unwrap_or_default().to_owned();
+        for (value, part) in values.into_iter().zip(parts) {
             self.parameters.push(value);
-            clause.replacen('?', &format!("${}", self.parameters.len()), 1)
-        });
+            numbered += &format!("${}{part}", self.parameters.len());
+        }
         self.clauses.push(numbered);
+    }
+
+    pub fn add_name(&mut self, column: &str, wanted: &'a str) {
+        self.add(&format!("{column} IN (?, ?)"), spellings(wanted).map(Value::Text));
     }
 
     pub fn sql(&self) -> String {

@@ -1,23 +1,16 @@
-//! The latest findings: what rules found, and what else went wrong.
+//! A record's findings: what rules found, and what else went wrong.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Period, Reader};
 use crate::{
     accounting::FindingDetail,
     history::{
-        database::{Access, Value},
-        error::Result,
-        problem::{Problem, Severity, describe, problems},
+        problem::{Problem, describe, problems},
         record::StoredRecord,
-        records, time,
     },
     rules::{self, Action},
     wire::Name,
 };
-
-const RECORDS_SHOWN: usize = 50;
 
 /// Has either `rule` or `problem`.
 #[derive(Default, Serialize, Deserialize)]
@@ -34,48 +27,6 @@ pub struct RecordedFinding {
     pub count: u64,
     pub description: String,
     pub remedy: String,
-}
-
-#[derive(Serialize)]
-pub struct RecentFindings {
-    /// The latest first.
-    pub findings: Vec<RecentFinding>,
-    /// The period has earlier ones too.
-    pub is_cut: bool,
-}
-
-#[derive(Serialize)]
-pub struct RecentFinding {
-    pub time: Timestamp,
-    pub app: Name,
-    pub request_id: Option<Name>,
-    pub conversation: Option<Name>,
-    #[serde(flatten)]
-    pub finding: RecordedFinding,
-}
-
-impl Reader {
-    pub fn findings(&self, period: Period, only_failures: bool) -> Result<RecentFindings> {
-        // A literal, so that the partial index applies.
-        let least = if only_failures { Severity::Failure } else { Severity::Warning } as u8;
-        let clauses = format!(
-            "WHERE severity >= {least} AND time_us >= $1 AND time_us < $2 ORDER BY time_us DESC LIMIT $3"
-        );
-        let range = period.micros();
-        let parameters = [range.start, range.end, RECORDS_SHOWN as i64 + 1].map(Value::Integer);
-        let records =
-            self.database.transaction(Access::Read, |db| records::select(db, &clauses, &parameters))?;
-        let findings = records.iter().take(RECORDS_SHOWN).flat_map(|record| {
-            of_record(record).into_iter().map(|finding| RecentFinding {
-                time: time::timestamp(record.time),
-                app: record.detail.app.clone(),
-                request_id: given(&record.request_id),
-                conversation: given(&record.conversation),
-                finding,
-            })
-        });
-        Ok(RecentFindings { findings: findings.collect(), is_cut: records.len() > RECORDS_SHOWN })
-    }
 }
 
 pub(super) fn given(name: &Name) -> Option<Name> {
@@ -99,11 +50,16 @@ pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<Recor
     detail.findings.iter().map(of_rule).chain(problems(detail).enumerate().map(of_problem)).collect()
 }
 
+/// What it finds, and its remedy.
+pub(super) fn describe_rule(name: &str) -> [String; 2] {
+    match rules::named(name) {
+        Some(rule) => [rule.finds.replace('`', ""), rule.remedy.to_owned()],
+        None => ["A rule of a later release.", "Run `ptc-gateway rules` of that release."].map(str::to_owned),
+    }
+}
+
 fn of_rule(finding: &FindingDetail) -> RecordedFinding {
-    let (description, remedy) = match rules::named(&finding.rule) {
-        Some(rule) => (rule.finds.replace('`', ""), rule.remedy),
-        None => ("A rule of a later release.".to_owned(), "Run `ptc-gateway rules` of that release."),
-    };
+    let [description, remedy] = describe_rule(&finding.rule);
     RecordedFinding {
         rule: Some(finding.rule.clone()),
         action: finding.action,
@@ -111,7 +67,7 @@ fn of_rule(finding: &FindingDetail) -> RecordedFinding {
         pointer: Some(finding.pointer.clone()),
         count: finding.count,
         description,
-        remedy: remedy.to_owned(),
+        remedy,
         ..RecordedFinding::default()
     }
 }

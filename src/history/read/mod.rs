@@ -1,5 +1,6 @@
 //! Questions to the history. Their answers are also the JSON of the admin port and of the commands.
 
+mod conversations;
 mod csv;
 mod dimension;
 mod explain;
@@ -7,28 +8,33 @@ mod filter;
 mod findings;
 mod period;
 mod plan;
+mod problems;
 mod report;
 mod scan;
 pub(super) mod segments;
+mod selection;
 mod summary;
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use jiff::tz::TimeZone;
 
 pub use self::{
+    conversations::ConversationOrder,
     dimension::Dimension,
-    explain::{ExplainedTurn, Explanation},
+    explain::{AppPart, ExplainedTurn, Explanation},
     filter::{Filter, NO_NAME},
     findings::RecordedFinding,
     period::{Period, PeriodQuery, TimeQuery},
     plan::Plan,
+    problems::FindingQuery,
     report::{Figures, Report},
 };
 use super::{
     calendar::Calendar,
     database::{Access, Database},
     error::Result,
+    time,
     trials::{self, TrialResult},
 };
 use crate::config::{HistoryLocation, Settings};
@@ -77,6 +83,13 @@ impl Reader {
     /// The trials that ran in some part of the period, each with its whole result.
     pub fn trials(&self, period: Period) -> Result<Vec<TrialResult>> {
         self.database.transaction(Access::Read, |connection| trials::overlapping(connection, period.micros()))
+    }
+
+    /// For a list that only single records can give.
+    fn notes_on_list(&self, period: &Range<i64>, horizon: i64) -> Vec<String> {
+        let expired =
+            format!("Records before {:.0} have expired, and are not listed.", time::timestamp(horizon));
+        self.notes().into_iter().chain((period.start < horizon).then_some(expired)).collect()
     }
 
     /// What holds for every answer.

@@ -10,9 +10,11 @@ use crate::{
     accounting::{BatchBill, RowKey, Sums},
     history::{
         calendar::{Calendar, QUARTER_HOUR, Unit},
+        conversations::ConversationSums,
         database::{Connection, Value},
         error::Result,
         message_batches,
+        problem_counts::{self, ProblemCounts},
         record::StoredRecord,
         records, time,
         totals::{self, Additions},
@@ -48,6 +50,8 @@ struct Rows {
     records: Vec<Encoded>,
     /// By the start of a quarter of an hour, since only the database knows when hours and days begin.
     additions: HashMap<(i64, RowKey), Sums>,
+    conversations: ConversationSums,
+    problems: ProblemCounts,
     bytes: i64,
 }
 
@@ -125,15 +129,21 @@ impl Batch {
         }
         let calendar =
             Calendar::extend(connection, zone, &Vec::from_iter(self.records().map(|record| record.time)))?;
-        let (mut additions, mut bills) = (Additions::new(), Vec::new());
+        let (mut additions, mut bills, mut settled) = (Additions::new(), Vec::new(), Rows::default());
         self.rows.insert(connection, &calendar, &mut additions)?;
         if !self.unsettled.is_empty() {
-            bills = self.settle(connection, zone, limits, &mut additions)?;
+            // One statement must have all of a table's rows, to lock them in order.
+            (settled.conversations, settled.problems) =
+                (self.rows.conversations.clone(), self.rows.problems.clone());
+            bills = self.settle(connection, zone, limits, &mut settled, &mut additions)?;
         }
         if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
             bookkeeping::add(connection, &self.contributions, trials)?;
         }
         // Last, since other replicas wait for these rows until the commit.
+        let all = if self.unsettled.is_empty() { &self.rows } else { &settled };
+        all.conversations.write(connection)?;
+        all.problems.write(connection)?;
         totals::add(connection, &additions).map(|()| bills)
     }
 
@@ -142,11 +152,12 @@ impl Batch {
         connection: &mut dyn Connection,
         zone: &TimeZone,
         limits: &mut RowLimits,
+        rows: &mut Rows,
         additions: &mut Additions,
     ) -> Result<Vec<BatchBill>> {
         let (calendar, mut records) = (Calendar::load(connection, zone)?, self.unsettled.clone());
         records.sort_by_cached_key(|record| record.batch.as_deref().map(message_batches::order));
-        let (mut rows, mut bills) = (Rows::default(), Vec::new());
+        let mut bills = Vec::new();
         for mut record in records {
             if let Some(activity) = record.batch.take() {
                 bills.extend(message_batches::settle(
@@ -178,6 +189,11 @@ impl Rows {
                 * (TOTALS_ROW_BYTES + 2 * key.values().map(str::len).iter().sum::<usize>());
             *self.additions.entry((time::floor(time, QUARTER_HOUR), key)).or_default() += &sums;
         }
+        let problem_rows = self.problems.len();
+        self.conversations.add(&record);
+        self.problems.add(&record);
+        bytes += ConversationSums::bytes(&record)
+            + (self.problems.len() - problem_rows) * problem_counts::ROW_BYTES;
         self.bytes += bytes as i64;
         self.records.push(Encoded { bytes: bytes as i64, record, detail: json });
     }

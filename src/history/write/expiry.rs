@@ -1,12 +1,13 @@
-//! Deletes the oldest records, by age and by size, and the hourly totals of the days before them.
+//! Deletes the oldest records, by age and by size, with what is summed from them, but for the daily totals.
 
 use std::time::Duration;
 
 use crate::history::{
     calendar::Unit,
+    conversations,
     database::{Connection, Value},
     error::Result,
-    message_batches, time,
+    message_batches, problem_counts, time,
 };
 
 /// More than a batch holds, so that expiry keeps up with writing.
@@ -37,6 +38,8 @@ impl Retention {
             freed += delete(connection, "ptc_records WHERE time_us < $1", horizon)?;
             let parameter = [Value::Integer(horizon)];
             connection.execute("UPDATE ptc_expiry SET horizon_us = $1 WHERE horizon_us < $1", &parameter)?;
+            conversations::expire(connection, horizon)?;
+            problem_counts::expire(connection, horizon)?;
             let last_whole_day =
                 "SELECT end_us FROM ptc_days WHERE end_us <= $1 ORDER BY end_us DESC LIMIT 1";
             let end = connection.integer(last_whole_day, &parameter)?;

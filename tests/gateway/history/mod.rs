@@ -30,6 +30,7 @@ mod delete;
 mod durability;
 mod explain;
 mod files;
+mod lists;
 mod month_end;
 mod periods;
 mod plan;
