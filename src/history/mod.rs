@@ -122,10 +122,15 @@ impl History {
         self.queue.ask_for_maintenance();
     }
 
-    /// A reader on the gateway's own connection. It blocks.
+    /// It blocks. It has a connection of its own while it lasts, so that the writer never waits for it.
     pub(crate) fn reader(&self) -> Reader {
         let patience = if self.stats().is_up { READ_FLUSH_TIMEOUT } else { Duration::ZERO };
-        Reader::of_gateway(self.database.clone(), self.zone.clone(), self.queue.flush(patience))
+        let database = match self.database.is_in_memory() {
+            true => self.database.clone(),
+            // As a writer's, so that it goes to the server that has the latest records.
+            false => Arc::new(Database::new(self.location().clone(), Access::Write)),
+        };
+        Reader::of_gateway(database, self.zone.clone(), self.queue.flush(patience))
     }
 
     /// For the end of the process: counts and logs the records that could not be written.

@@ -9,7 +9,7 @@ use crate::history::{
     record::StoredRecord,
 };
 
-/// Between two pages, the writer gets its turn on the connection.
+/// A page bounds the memory that reading takes, and the time for which a transaction is open.
 const PAGE: usize = 1000;
 
 /// `clauses` are all of the query after its table.

@@ -21,7 +21,7 @@ use crate::config::HistoryLocation;
 pub struct Database {
     pub location: HistoryLocation,
     access: Access,
-    /// Tokio's lock is fair, so neither the writer nor a long read can starve the other.
+    /// Tokio's lock is fair, so in memory, where they share it, neither the writer nor a long read starves the other.
     connection: Mutex<Option<Box<dyn Connection>>>,
 }
 

@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// A page bounds what the database sorts in memory. Between two, the writer gets its turn on the connection.
+/// A page bounds what the database sorts in memory.
 const PAGE_OF_TOTALS: usize = 5000;
 
 const DROPS: &str = "SELECT CAST(COALESCE(SUM(dropped_records), 0) AS BIGINT) FROM ptc_totals
