@@ -69,6 +69,11 @@ impl Outcome {
     pub fn is_refusal(self) -> bool {
         matches!(self, Self::Refused | Self::Rejected)
     }
+
+    /// Whether the client got an error or a broken response, other than a refusal by the gateway.
+    pub fn is_failure(self) -> bool {
+        !self.is_refusal() && !matches!(self, Self::Ok | Self::Cancelled)
+    }
 }
 
 named_values! {

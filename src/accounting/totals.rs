@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use derive_more::{Add, AddAssign, Sum};
 use serde::{Deserialize, Serialize};
 
-use super::{NameLimit, PAIRS_PER_NAME, RecordDetail, RowKey, Sums, rows};
+use super::{NameLimit, Outcome, PAIRS_PER_NAME, RecordDetail, RowKey, Sums, rows};
 use crate::wire::Name;
 
 #[derive(Debug, Clone)]
@@ -15,6 +15,8 @@ pub struct Totals {
     /// By outcome.
     pub requests: BTreeMap<Name, u64>,
     pub apps: BTreeMap<Name, Sums>,
+    /// By app.
+    pub failed_requests: BTreeMap<Name, u64>,
     /// Under an empty name, the apps without a team. Only the settings name teams, so they need no limit.
     pub teams: BTreeMap<Name, Sums>,
     /// By app, then by tool.
@@ -104,6 +106,7 @@ impl Totals {
             all: Sums::default(),
             requests: BTreeMap::new(),
             apps: BTreeMap::new(),
+            failed_requests: BTreeMap::new(),
             teams: BTreeMap::new(),
             tools: BTreeMap::new(),
             findings: BTreeMap::new(),
@@ -151,6 +154,9 @@ impl Totals {
         *self.requests.entry(key.outcome.clone()).or_default() += sums.requests as u64;
         *self.teams.entry(key.team.clone()).or_default() += sums;
         *self.apps.entry(app.clone()).or_default() += sums;
+        if sums.requests > 0.0 && Outcome::named(&key.outcome).is_some_and(Outcome::is_failure) {
+            *self.failed_requests.entry(app.clone()).or_default() += sums.requests as u64;
+        }
         if key.miss_cause().is_some() {
             *self.cache_misses.entry((app, key.rule.clone())).or_default() += sums;
         } else if !key.rule.is_empty() {

@@ -4,10 +4,13 @@ use std::{net::SocketAddr, num::NonZeroUsize, sync::Arc};
 
 use clap::ValueEnum;
 use http::{Response, StatusCode};
-use serde::Serialize;
 use tokio::{sync::Mutex, task::JoinError};
 
-use super::{Status, reply, timeline::Point};
+use super::{
+    Status,
+    period_status::{PeriodStatus, timeline},
+    reply,
+};
 use crate::{
     body::Body,
     history::{
@@ -38,15 +41,6 @@ struct Query {
     /// From 0.
     page: usize,
     without_advice: bool,
-}
-
-#[derive(Serialize)]
-struct PeriodStatus {
-    #[serde(flatten)]
-    period: Period,
-    notes: Vec<String>,
-    #[serde(flatten)]
-    status: Status,
 }
 
 type Answer = Result<Response<Body>, HistoryError>;
@@ -127,10 +121,9 @@ impl HistoryRoutes {
 
     fn status(&self, reader: &Reader, period: Period, query: &Query) -> Answer {
         let summary = reader.summary(period, &query.filter)?;
-        let timeline = summary.timeline.iter().map(|(at, totals)| Point::new(*at, totals)).collect();
         let advice = if query.without_advice { Vec::new() } else { advise(&self.plan(reader, period)?.apps) };
-        let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline, advice);
-        Ok(reply::json(&PeriodStatus { period: summary.period, notes: summary.notes, status }))
+        let status = Status::new(&self.gateway, &summary.totals, self.proxy, timeline(&summary), advice);
+        Ok(reply::json(&PeriodStatus::new(summary, status)))
     }
 }
 

@@ -3,8 +3,10 @@
 mod advice;
 mod assets;
 mod history;
+mod period_status;
 mod reply;
 mod scrapes;
+mod settings_status;
 mod status;
 mod timeline;
 mod totals;

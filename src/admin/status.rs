@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::timeline::Point;
+use super::{settings_status::SettingsStatus, timeline::Point};
 use crate::{
     accounting::{
         ActionCounts, Amount, AmountRange, CacheMisses, Outcome, Sums, Totals, describe_prices, price_hint,
@@ -58,6 +58,7 @@ pub struct Status {
     pub advice: Vec<Advice>,
     pub timeline: Vec<Point>,
     pub history: Option<HistoryStatus>,
+    pub settings: SettingsStatus,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +124,9 @@ pub struct Estimated {
 #[derive(Serialize, Deserialize)]
 pub struct AppStatus {
     pub app: String,
+    pub requests: u64,
+    /// Those that the API answered with an error, or that got no whole answer.
+    pub failed_requests: u64,
     /// By a rule, or for being past a limit.
     pub refused_requests: u64,
     #[serde(flatten)]
@@ -133,6 +137,7 @@ pub struct AppStatus {
 pub struct TeamStatus {
     /// Empty for the apps that have none.
     pub team: Name,
+    pub requests: u64,
     #[serde(flatten)]
     pub total: StatusFigures,
 }
@@ -169,6 +174,8 @@ pub struct ContainerStatus {
     pub overdue: Vec<Overdue>,
     /// Nearest first.
     pub deadlines: Vec<Deadline>,
+    /// Code that paused before this gateway's start may still wait, and it has no shared store to learn of that.
+    pub may_lack_pauses: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -183,6 +190,7 @@ pub struct Deadline {
     /// Abbreviated.
     pub container: Option<Name>,
     pub app: Name,
+    pub conversation: Option<Name>,
     pub calls: usize,
     pub tools: Vec<Name>,
     pub seconds_allowed: f64,
@@ -218,9 +226,11 @@ impl Status {
         advice: Vec<Advice>,
     ) -> Self {
         let mut apps: Vec<_> = (totals.apps.iter())
-            .filter(|(_, sums)| sums.has_usage() || sums.refused_requests > 0.0)
+            .filter(|(_, sums)| sums.has_usage() || sums.refused_requests + sums.messages_requests > 0.0)
             .map(|(app, sums)| AppStatus {
                 app: app.to_string(),
+                requests: sums.requests as u64,
+                failed_requests: totals.failed_requests.get(app).copied().unwrap_or(0),
                 refused_requests: sums.refused_requests as u64,
                 total: StatusFigures::new(sums),
             })
@@ -270,6 +280,7 @@ impl Status {
             advice,
             timeline,
             history: gateway.history().map(|history| HistoryStatus::new(history)),
+            settings: SettingsStatus::new(gateway),
         }
     }
 }
@@ -301,7 +312,7 @@ fn sort_by_saving<T>(rows: &mut [T], key: impl Fn(&T) -> (bool, [f64; 3])) {
 }
 
 impl StatusFigures {
-    fn new(sums: &Sums) -> Self {
+    pub(super) fn new(sums: &Sums) -> Self {
         let AmountRange { low, central, high } = sums.net();
         Self {
             measured: Measured {
@@ -395,6 +406,7 @@ impl ContainerStatus {
             calls_overdue: totals.all.overdue_calls as u64,
             overdue,
             deadlines: runs.into_iter().take(PAUSED_SHOWN).map(Deadline::new).collect(),
+            may_lack_pauses: stats.may_lack_pauses,
         }
     }
 }
@@ -405,6 +417,7 @@ impl Deadline {
         Self {
             container: run.container.as_deref().map(abbreviate),
             app: run.app.clone(),
+            conversation: run.conversation.clone(),
             calls: run.tools.len(),
             tools: tools.into_iter().take(TOOLS_PER_PAUSE).collect(),
             seconds_allowed: run.allowed.as_secs_f64(),
@@ -418,7 +431,13 @@ fn teams(totals: &Totals) -> Vec<TeamStatus> {
     let teams = totals.teams.iter().filter(|(_, sums)| sums.has_usage());
     let has_teams = teams.clone().any(|(team, _)| !team.is_empty());
     let teams = teams.filter(|_| has_teams);
-    teams.map(|(team, total)| TeamStatus { team: team.clone(), total: StatusFigures::new(total) }).collect()
+    teams
+        .map(|(team, total)| TeamStatus {
+            team: team.clone(),
+            requests: total.requests as u64,
+            total: StatusFigures::new(total),
+        })
+        .collect()
 }
 
 fn findings(totals: &Totals) -> Vec<RuleFindings> {

@@ -70,6 +70,12 @@ pub fn for_each(database: &Database, range: Range<i64>, mut visit: impl FnMut(&S
     Ok(())
 }
 
+/// Whether the period has more records than `limit`.
+pub fn are_over(connection: &mut dyn Connection, period: &Range<i64>, limit: i64) -> Result<bool> {
+    let sql = "SELECT time_us FROM ptc_records WHERE time_us >= $1 AND time_us < $2 ORDER BY time_us LIMIT 1 OFFSET $3";
+    Ok(connection.integer(sql, &[period.start, period.end, limit].map(Value::Integer))?.is_some())
+}
+
 /// No record from this time on has expired.
 pub fn horizon(connection: &mut dyn Connection) -> Result<i64> {
     Ok(connection.integer("SELECT horizon_us FROM ptc_expiry", &[])?.unwrap_or(0))

@@ -61,6 +61,7 @@ impl Ledger {
     /// Learns of the pauses that began before this replica did, for the status page. They do not count in its
     /// metrics, since the replica that saw them begin may still be counting them.
     pub async fn inherit_pauses(&self, now: Timestamp) {
+        *self.unknown_until.lock() = now.checked_add(self.call_timeout()).ok();
         let Some(valkey) = &self.valkey else { return };
         let inherit = |key, stored: Pause| {
             if stored.is_open(now) {
@@ -69,8 +70,11 @@ impl Ledger {
                 self.pauses.memory().update(key, None, now, unless_known);
             }
         };
-        if let Err(error) = valkey.scan(inherit).await {
-            tracing::info!(%error, "the status page will lack the pauses from before this start");
+        match valkey.scan(inherit).await {
+            Ok(()) => *self.unknown_until.lock() = None,
+            Err(error) => {
+                tracing::info!(%error, "the status page will lack the pauses from before this start")
+            }
         }
     }
 

@@ -32,6 +32,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use self::{
     container::Container,
@@ -68,6 +69,8 @@ pub struct Ledger {
     toolboxes: Toolboxes,
     valkey: Option<Arc<Valkey>>,
     call_timeout: Duration,
+    /// The last deadline of a pause from before the start, unless the shared store has given those.
+    unknown_until: Mutex<Option<Timestamp>>,
 }
 
 impl Ledger {
@@ -86,6 +89,7 @@ impl Ledger {
             toolboxes: Toolboxes::default(),
             valkey,
             call_timeout,
+            unknown_until: Mutex::default(),
         }
     }
 

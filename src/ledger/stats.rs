@@ -17,6 +17,8 @@ pub struct LedgerStats {
     pub paused_runs: Vec<PausedRun>,
     /// Those that were waiting in the shared store when this replica started. No other field counts them.
     pub inherited_runs: Vec<PausedRun>,
+    /// Some may have begun before this replica did, and it has not learnt of them.
+    pub may_lack_pauses: bool,
     pub paused: usize,
     pub warm: usize,
     pub idle: usize,
@@ -30,6 +32,7 @@ pub struct LedgerStats {
 pub struct PausedRun {
     pub container: Option<Name>,
     pub app: Name,
+    pub conversation: Option<Name>,
     /// The tool of each pending call.
     pub tools: Vec<Name>,
     pub allowed: Duration,
@@ -51,6 +54,7 @@ impl Ledger {
             // Server blocks and prompts are left out: a busy gateway always drops some, and no request fails for it.
             evicted: turns.evicted() + pauses.evicted() + containers.evicted(),
             store: self.valkey.as_ref().map(|valkey| (valkey.health().is_up(), valkey.health().errors())),
+            may_lack_pauses: self.unknown_until.lock().is_some_and(|end| now < end),
             ..LedgerStats::default()
         };
         let mut paused = HashSet::default();
@@ -66,6 +70,7 @@ impl Ledger {
             runs.push(PausedRun {
                 container: container.map(|(_, id)| id.clone()),
                 app: sanitize(pause.app.as_deref().unwrap_or_default()),
+                conversation: pause.conversation.as_deref().map(Name::new),
                 tools: pause.calls.iter().map(|call| call.tool.clone()).collect(),
                 allowed: pause.time_until(pause.deadline),
                 left: pause.deadline.duration_since(now).unsigned_abs(),

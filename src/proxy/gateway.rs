@@ -1,12 +1,14 @@
 //! Builds a gateway's components from its settings. Each layer takes the ones that it needs.
 
 use std::{
+    path::Path,
     sync::{Arc, Weak},
     time::Duration,
 };
 
 use arc_swap::Guard;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::{
     budget::Budget, calibrator::Calibrator, memory::MemoryLimit, parser::RequestParser, policy::Policy,
@@ -19,7 +21,7 @@ use crate::{
     ledger::{Ledger, LedgerStats, Valkey},
     telemetry::{
         RequestLog, WarningLog,
-        metrics::{Metrics, TlsMetrics},
+        metrics::{Metrics, TlsMetrics, TrialMetrics},
     },
     trial::Offer,
     upstream::{Signer, Upstream},
@@ -41,6 +43,14 @@ pub struct Gateway {
     pub(super) response_budget: Arc<Budget>,
     pub(super) recent_places: Arc<RecentPlaces>,
     signer: Option<Arc<Signer>>,
+    settings_file: Arc<Mutex<SettingsFileState>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct SettingsFileState {
+    pub path: Option<String>,
+    /// The mistakes for which its latest content was rejected.
+    pub rejected: Option<String>,
 }
 
 impl Gateway {
@@ -101,6 +111,7 @@ impl Gateway {
             response_budget: Budget::new(settings.limits.response_budget),
             recent_places: Arc::default(),
             signer,
+            settings_file: Arc::default(),
             settings,
         })
     }
@@ -141,8 +152,21 @@ impl Gateway {
         self.history.iter().for_each(|history| history.maintain_now());
     }
 
-    pub(crate) fn count_reload(&self, is_applied: bool) {
-        self.recorder.metrics.count_reload(is_applied);
+    pub(crate) fn set_settings_file(&self, path: Option<&Path>) {
+        self.settings_file.lock().path = path.map(|path| path.display().to_string());
+    }
+
+    pub(crate) fn note_reload(&self, rejected: Option<String>) {
+        self.recorder.metrics.count_reload(rejected.is_none());
+        self.settings_file.lock().rejected = rejected;
+    }
+
+    pub(crate) fn settings_file(&self) -> SettingsFileState {
+        self.settings_file.lock().clone()
+    }
+
+    pub(crate) fn trial_metrics(&self) -> &TrialMetrics {
+        &self.recorder.metrics.trials
     }
 
     pub(crate) fn watch_tls(&self) -> TlsMetrics {

@@ -51,6 +51,7 @@ use self::{
 pub(crate) use self::{
     attribution::{ClientCertificate, fingerprint},
     browser_guard::{BrowserGuard, names_loopback},
+    gateway::SettingsFileState,
     memory::{H2_STREAM_WINDOW, MemoryLimit, cgroup_limit},
 };
 pub use self::{

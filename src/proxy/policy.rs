@@ -82,7 +82,7 @@ impl Policy {
         }
     }
 
-    pub(super) fn offers(&self) -> impl Iterator<Item = &Offer> {
+    pub fn offers(&self) -> impl Iterator<Item = &Offer> {
         self.by_app.values().filter_map(|app| app.trial.as_ref())
     }
 
@@ -105,7 +105,11 @@ impl Policy {
         self.general.mode
     }
 
-    /// The apps that are in another mode than that.
+    pub fn mode_of(&self, app: &Name) -> Mode {
+        self.enforcement(app).mode
+    }
+
+    /// The apps that are in another mode than `server.mode`.
     pub fn app_modes(&self) -> impl Iterator<Item = (&Name, Mode)> {
         self.by_app.iter().map(|(app, own)| (app, own.mode)).filter(|(_, mode)| *mode != self.mode())
     }

@@ -25,6 +25,8 @@ pub(super) struct SettingsFile {
 
 impl SettingsFile {
     pub fn new(sources: Sources, gateway: Gateway) -> Self {
+        let path = sources.path().map(|path| std::path::absolute(path).unwrap_or(path.to_owned()));
+        gateway.set_settings_file(path.as_deref());
         Self { sources, gateway, seen: None }
     }
 
@@ -90,7 +92,7 @@ impl Watched for SettingsFile {
             let reloaded = self
                 .reload(content)
                 .inspect_err(|mistakes| tracing::error!(mistakes, "kept the old settings"));
-            self.gateway.count_reload(reloaded.is_ok());
+            self.gateway.note_reload(reloaded.err());
         }
         self.seen = Some(content.clone());
     }

@@ -29,6 +29,7 @@ pub use self::{
     plan::Plan,
     problems::FindingQuery,
     report::{Figures, Report},
+    summary::{Interval, Summary},
 };
 use super::{
     calendar::Calendar,

@@ -1,87 +1,120 @@
 //! A period's totals, for the status page.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 
 use super::{Filter, Period, Reader, scan::Grouping, segments::Granularity};
 use crate::{
-    accounting::{Sums, Totals},
+    accounting::{NameLimit, RowKey, Sums, Totals},
     history::{
         calendar::{Calendar, Unit},
+        database::Access,
         error::Result,
-        time,
+        records, time,
     },
+    wire::Name,
 };
 
-/// A longer period is charted by the day.
-const CHARTED_BY_HOUR: i64 = 10 * time::DAY;
 const MAX_NAMES: usize = 2500;
+const MINUTE: i64 = time::HOUR / 60;
+/// The longest period for each length of interval. The first two need single records.
+const STEPS: [(i64, Step); 3] = [
+    (5 * MINUTE, Step::Micros(MINUTE / 12)),
+    (2 * time::HOUR, Step::Micros(MINUTE)),
+    (2 * time::DAY, Step::Of(Unit::Hour)),
+];
+const MAX_CHARTED_RECORDS: i64 = 30_000;
 
 pub struct Summary {
     pub period: Period,
     pub totals: Totals,
-    /// The running totals, from zero at the start.
-    pub timeline: Vec<(Timestamp, Sums)>,
+    pub models: BTreeMap<Name, Sums>,
+    /// Those with records, in order.
+    pub intervals: Vec<Interval>,
     pub notes: Vec<String>,
+}
+
+/// A day, an hour or less, cut to the period.
+pub struct Interval {
+    pub times: Range<Timestamp>,
+    /// That of a day.
+    pub date: Option<Date>,
+    pub sums: Sums,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Micros(i64),
+    Of(Unit),
 }
 
 impl Reader {
     pub fn summary(&self, period: Period, filter: &Filter) -> Result<Summary> {
-        let mut totals = Totals::new(MAX_NAMES);
-        let columns = &["app", "team", "outcome", "tool", "rule"];
-        let calendar = &self.calendar()?;
+        let (mut totals, mut models) = (Totals::new(MAX_NAMES), BTreeMap::<_, Sums>::new());
+        let (calendar, mut model_limit) = (&self.calendar()?, NameLimit::new(MAX_NAMES));
+        let columns = &["app", "team", "model", "outcome", "tool", "rule"];
         let grouping = Grouping { columns, filter, calendar, coarsest: Granularity::Days };
-        let mut scan = self.scan(period, grouping, &mut |_, key, _, sums| totals.add(key, sums))?;
+        let mut scan = self.scan(period, grouping, &mut |_, key, _, sums| {
+            let sums = &as_selected(filter, key, sums);
+            totals.add(key, sums);
+            *models.entry(model_limit.name_or_other(&key.model, &key.model)).or_default() += sums;
+        })?;
         if totals.is_cut {
             scan.notes
                 .push("The period has too many apps and tools to list. Some are summed as \"other\".".into());
         }
-        Ok(Summary {
-            period: scan.period,
-            totals,
-            timeline: self.timeline(calendar, scan.period, filter)?,
-            notes: scan.notes,
+        let intervals = self.intervals(calendar, scan.period, filter)?;
+        Ok(Summary { period: scan.period, totals, models, intervals, notes: scan.notes })
+    }
+
+    fn intervals(&self, calendar: &Calendar, period: Period, filter: &Filter) -> Result<Vec<Interval>> {
+        let (start, end) = (period.micros().start, period.micros().end.min(time::now()));
+        let step = self.step(start..end)?;
+        let coarsest = match step {
+            Step::Micros(_) => Granularity::Records,
+            Step::Of(Unit::Hour) => Granularity::Hours,
+            Step::Of(Unit::Day) => Granularity::Days,
+        };
+        let mut intervals = BTreeMap::<[i64; 2], Sums>::new();
+        let columns = if filter.tool.is_some() { &["start_us", "tool"][..] } else { &["start_us"] };
+        let horizon = self.database.transaction(Access::Read, records::horizon)?;
+        self.scan(period, Grouping { columns, filter, calendar, coarsest }, &mut |time, key, _, sums| {
+            let span = match step {
+                Step::Micros(length) => time::floor(time, length)..time::floor(time, length) + length,
+                Step::Of(Unit::Hour) if time >= calendar.floor(horizon, Unit::Day) => {
+                    calendar.span(time, Unit::Hour)
+                }
+                Step::Of(_) => calendar.span(time, Unit::Day),
+            };
+            *intervals.entry([span.start, span.end]).or_default() += &as_selected(filter, key, sums);
+        })?;
+        let interval = |([from, to], sums): ([i64; 2], Sums)| {
+            let day = calendar.day_at(from);
+            let times = time::timestamp(from.max(start))..time::timestamp(to.min(period.micros().end));
+            Interval { times, date: (day.times == (from..to)).then_some(day.date), sums }
+        };
+        Ok(intervals.into_iter().map(interval).collect())
+    }
+
+    /// It goes by the part of the period that the history reaches back to.
+    fn step(&self, period: Range<i64>) -> Result<Step> {
+        self.database.transaction(Access::Read, |connection| {
+            let horizon = records::horizon(connection)?;
+            let first =
+                connection.integer("SELECT time_us FROM ptc_records ORDER BY time_us LIMIT 1", &[])?;
+            let start = first.filter(|_| horizon == 0).map_or(period.start, |first| first.max(period.start));
+            let has_few = start >= horizon
+                && !records::are_over(connection, &(start..period.end), MAX_CHARTED_RECORDS)?;
+            let fits = |&(longest, step): &(i64, Step)| {
+                period.end - start <= longest && (has_few || matches!(step, Step::Of(_)))
+            };
+            Ok(STEPS.into_iter().find(fits).map_or(Step::Of(Unit::Day), |(_, step)| step))
         })
     }
+}
 
-    fn timeline(
-        &self,
-        calendar: &Calendar,
-        period: Period,
-        filter: &Filter,
-    ) -> Result<Vec<(Timestamp, Sums)>> {
-        let (start, end) = (period.micros().start, period.micros().end.min(time::now()));
-        let (coarsest, step) = match end - start <= CHARTED_BY_HOUR {
-            true => (Granularity::Hours, Unit::Hour),
-            false => (Granularity::Days, Unit::Day),
-        };
-        let mut steps = BTreeMap::<i64, Sums>::new();
-        self.scan(
-            period,
-            Grouping { columns: &["start_us"], filter, calendar, coarsest },
-            &mut |time, _, _, sums| {
-                *steps.entry(calendar.floor(time, step)).or_default() += sums;
-            },
-        )?;
-
-        let (mut points, mut sums) = (Vec::new(), Sums::default());
-        let mut add_point = |at: i64, sums: &Sums| {
-            let at = time::timestamp(at.min(end).max(start));
-            if points.last().is_none_or(|(last, _)| *last <= at) {
-                points.pop_if(|(last, _)| *last == at);
-                points.push((at, sums.clone()));
-            }
-        };
-        if period.since.is_some() {
-            add_point(start, &sums);
-        }
-        for (from, more) in steps {
-            add_point(from, &sums);
-            sums += &more;
-            add_point(calendar.span(from, step).end, &sums);
-        }
-        add_point(end, &sums);
-        Ok(points)
-    }
+/// A tool's rows count its requests and responses in columns of their own.
+fn as_selected(filter: &Filter, key: &RowKey, sums: &Sums) -> Sums {
+    if filter.tool.is_some() && !key.tool.is_empty() { sums.as_tool() } else { sums.clone() }
 }

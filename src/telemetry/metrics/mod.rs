@@ -22,6 +22,7 @@ pub use aws::AwsCredentialMetrics;
 pub use calibration::CalibrationMetrics;
 use prometheus::{Registry, TextEncoder};
 pub use tls::TlsMetrics;
+pub use trials::TrialMetrics;
 
 use self::labels::CappedLabel;
 use crate::{

@@ -64,6 +64,16 @@ impl TrialMetrics {
         self.unavailable.with_label_values(&[app]);
     }
 
+    /// Those that have joined it, and those that have not.
+    pub fn new_conversations(
+        &self,
+        Trial { app, name, .. }: &Trial,
+    ) -> (u64, impl Iterator<Item = (Skipped, u64)>) {
+        let count = |counter: &IntCounterVec, last: &str| counter.with_label_values(&[app, name, last]).get();
+        let skipped = Skipped::ALL.map(|why| (why, count(&self.skipped, why.as_str())));
+        (Arm::ALL.iter().map(|arm| count(&self.joined, arm.as_str())).sum(), skipped.into_iter())
+    }
+
     pub fn count_joined(&self, Place { trial, arm }: &Place) {
         self.joined.with_label_values(&[&trial.app, &trial.name, arm.as_str()]).inc();
     }
