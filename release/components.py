@@ -88,6 +88,19 @@ def sqlite(bindings: dict[str, Any]) -> Component:
     return Component("sqlite", version, "blessing", [dedication])
 
 
+def page_libraries(root: Path) -> list[Component]:
+    """The status page's. A test holds each copy against the version that is read here."""
+
+    def library(folder: Path) -> Component:
+        lock = json.loads(read(root / "tests/node/package-lock.json"))
+        package = lock["packages"][f"node_modules/{folder.name}"]
+        return Component(
+            folder.name, package["version"], package["license"], [read(folder / "LICENSE")], "npm"
+        )
+
+    return [library(folder) for folder in sorted(root.glob("src/admin/vendor/*"))]
+
+
 def glibc() -> Component:
     debian = [Path("/usr/share/doc/libc6/copyright"), SYSTEM_LICENCES / "LGPL-2.1"]
     files = debian if all(map(Path.is_file, debian)) else sorted(Path("/usr/share/licenses/glibc").glob("*"))
@@ -127,7 +140,7 @@ def linked(target: str, features: str) -> tuple[Component, list[Component]]:
     (_, name, version), *rows = re.findall(r"(?m)^(\d+)(\S+) v(\S+)", tree)
 
     root = Component(name, version, None, kind="cargo")
-    others = runtime(toolchain)
+    others = runtime(toolchain) + page_libraries(Path(metadata["workspace_root"]))
     root.dependencies = {component.purl for component in others}
     crates: dict[tuple[str, str], Component] = {}
     ancestors = [root]

@@ -193,6 +193,7 @@ def test_the_notices_have_a_text_for_everything_in_the_sbom(sbom):
     assert "GNU LESSER GENERAL PUBLIC LICENSE" in by_name["glibc"]
     assert "The Rust Project Developers" in by_name["rust-std"]
     assert "disclaims copyright" in by_name["sqlite"]
+    assert "Permission is hereby granted" in by_name["preact"]
 
 
 def test_nothing_holds_a_path_or_a_registry_of_the_builder(wheel, tarball):
