@@ -10,32 +10,39 @@ macro_rules! assets {
 }
 
 const ASSETS: &[(&str, &str)] = assets! {
+    "address.js",
     "amounts.js",
     "bill.js",
     "chart.js",
     "containers.js",
-    "conversation.js",
     "dom.js",
     "findings.js",
     "format.js",
+    "header.js",
     "lists.js",
     "main.js",
-    "navigation.js",
-    "overview.js",
-    "plan.js",
     "poll.js",
     "saving.js",
+    "settings.js",
     "style.css",
     "tables.js",
+    "time.js",
     "trials.js",
+    "views/conversation.js",
+    "views/conversations.js",
+    "views/costs.js",
+    "views/overview.js",
+    "views/plan.js",
+    "views/problems.js",
 };
 
 pub(super) fn find(path: &str) -> Option<Response<Body>> {
     if path == "/" {
         return Some(reply::ok("text/html; charset=utf-8", include_str!("page/index.html")));
     }
-    let (_, text) = ASSETS.iter().find(|(known, _)| *known == path)?;
+    let preact = ("/assets/preact.js", include_str!("vendor/preact/preact.mjs"));
+    let &(_, text) = ASSETS.iter().chain([&preact]).find(|(known, _)| *known == path)?;
     let kind =
         if path.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" };
-    Some(reply::ok(kind, *text))
+    Some(reply::ok(kind, text))
 }

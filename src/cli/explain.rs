@@ -105,11 +105,7 @@ fn lines(turn: &ExplainedTurn) -> Vec<String> {
     );
     lines.extend(turn.code_errors.iter().map(|error| format!("A run of code failed: {error}")));
     for tool in &turn.tools {
-        let events = [
-            (tool.timeouts, "A script timed out on"),
-            (tool.programmatic.calls, "Code paused on"),
-            (tool.direct.calls, "The model made"),
-        ];
+        let events = [(tool.programmatic.calls, "Code paused on"), (tool.direct.calls, "The model made")];
         let happened = events.into_iter().filter(|(count, _)| *count > 0);
         lines.extend(
             happened.map(|(count, what)| format!("{what} {} to {}", counted(count, "call"), tool.tool)),

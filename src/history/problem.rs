@@ -158,7 +158,8 @@ fn deadline_remedy(cause: &str) -> &'static str {
         Some(WaitCause::NotAccepted) => {
             "The API did not accept the request with the results. Send it again sooner."
         }
-        _ => {
+        None => "Each finding says whether the results were late, refused, or not accepted by the API.",
+        Some(WaitCause::NoResults) => {
             "No results came. Make the tool faster or split its work, and check that the client has not stopped."
         }
     }

@@ -12,11 +12,20 @@ from conversation import CODE_TOOL, QUERY_TOOL, converse, request
 HOSTILE_TOOL = "<img src=x onerror=alert(1)>"
 HOSTILE_APP = "</td></script><script>alert(2)</script>"
 HOSTILE_MODEL = "<svg onload=alert(3)>"
+HOSTILE_ID = '"><img src=x onerror=alert(4)>&since=#%41 javascript:alert(5)'
 LONG_NAME = "W" * 64
 
 
 def named(client: anthropic.Anthropic, app: str) -> anthropic.Anthropic:
     return client.with_options(default_headers={"ptc-gateway-app": app})
+
+
+def within(
+    client: anthropic.Anthropic, conversation: str, app: str = "shop", **headers: str
+) -> anthropic.Anthropic:
+    return client.with_options(
+        default_headers={"ptc-gateway-conversation": conversation, "ptc-gateway-app": app, **headers}
+    )
 
 
 def with_tool(name: str, prompt: str, **changes: object) -> dict[str, Any]:
@@ -31,6 +40,10 @@ def lose_enough_for_advice(client: anthropic.Anthropic, tool: str) -> None:
 def get_refused(client: anthropic.Anthropic) -> None:
     with pytest.raises(anthropic.BadRequestError):
         client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
+
+
+def click(place: Page | Locator, name: str) -> None:
+    place.get_by_role("link", name=name, exact=True).first.click()
 
 
 def figure(page: Page, term: str) -> Locator:
@@ -57,3 +70,8 @@ def assert_fits(page: Page) -> None:
         "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth).map(node => node.innerText)"
     )
     assert page.locator("html, .card").evaluate_all(overflowing) == []
+
+
+def assert_nothing_injected(page: Page) -> None:
+    foreign = "main a:not([href^='?'], [href^='history/report.csv?'])"
+    assert page.locator(f"#page img, #page script, [onload], [onerror], {foreign}").count() == 0

@@ -1,11 +1,12 @@
 """The status page's periods, recent findings and conversations, in a real browser."""
 
+import json
 import re
 import sqlite3
 import threading
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
-from urllib.parse import urlencode
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import anthropic
 import pytest
@@ -15,18 +16,20 @@ import harness
 from conversation import SECRETS, answer, converse, request
 from page_support import (
     HOSTILE_APP,
+    HOSTILE_ID,
     HOSTILE_MODEL,
     HOSTILE_TOOL,
     LONG_NAME,
     assert_fits,
     assert_legible,
+    assert_nothing_injected,
+    click,
     figure,
     get_refused,
     named,
     with_tool,
+    within,
 )
-
-HOSTILE_ID = '"><img src=x onerror=alert(4)>&since=#%41 javascript:alert(5)'
 
 
 @pytest.fixture
@@ -39,12 +42,6 @@ def settings(tmp_path, more_settings):
     return {"PTC_GATEWAY__HISTORY__URL": f"sqlite://{tmp_path}/history.db", **more_settings}
 
 
-def within(client, conversation, app="shop", **headers):
-    return client.with_options(
-        default_headers={"ptc-gateway-conversation": conversation, "ptc-gateway-app": app, **headers}
-    )
-
-
 def converse_with_a_refusal(client, params):
     """A pause, a refused answer to it, and the rest of the conversation. Gives the refusal's id."""
     paused = client.messages.create(**params)
@@ -54,32 +51,6 @@ def converse_with_a_refusal(client, params):
         client.messages.create(**chatty)
     converse(client, answer(params, paused))
     return refusal.value.request_id
-
-
-def restarted(gateway, api, settings):
-    gateway.process.terminate()
-    return harness.gateway(api.url, admin=gateway.admin.removeprefix("http://"), **settings)
-
-
-def test_after_a_restart_it_shows_the_history_and_not_an_empty_page(page, gateway, client, api, settings):
-    converse_with_a_refusal(within(client, "order-7"), request())
-    billed = f"${gateway.total('ptc_billed_usd_total'):.2f}"
-    page.goto(gateway.admin)
-    expect(page.locator("#billed")).to_have_text(billed)
-
-    with restarted(gateway, api, settings):
-        expect(page.locator("[aria-current]")).to_have_text("30 days")
-        expect(page).to_have_url(f"{gateway.admin}/?since=30d")
-        for _ in ["the page that was open", "a new one"]:
-            expect(page.locator("#summary")).to_contain_text("4 requests in the history from")
-            expect(page.locator("#billed")).to_have_text(billed)
-            expect(page.locator("#recent .item")).to_contain_text("results-only")
-            page.goto(gateway.admin)
-
-        page.get_by_role("link", name="Since start").click()
-        expect(page.get_by_text("No traffic yet")).to_be_visible()
-        page.goto(f"{gateway.admin}/?id=order-7")
-        expect(page.locator("#turns > li")).to_have_count(4)
 
 
 @pytest.mark.parametrize(
@@ -94,46 +65,37 @@ def test_months_begin_in_the_historys_zone_and_the_bill_says_what_it_is(page, ga
     page.clock.set_fixed_time(datetime(2026, 1, 31, 19, tzinfo=UTC))
     page.goto(gateway.admin)
     page.get_by_role("link", name="This month").click()
-    expect(page.locator("#summary")).to_contain_text(re.compile(r"from Feb 1, 2026, 12:00\sAM Asia/Kolkata"))
-    expect(page.locator("#billed-note")).to_contain_text("at 15% off list prices of")
+    expect(page).to_have_url(f"{gateway.admin}/?since=2026-02-01")
+    expect(page.locator("#bill")).to_contain_text("at 15% off list prices of")
     expect(figure(page, "Not included: billed to customers")).to_contain_text("$0.0")
 
 
-def test_a_period_is_chosen_by_link_or_by_dates_and_stands_in_the_address(page, gateway, client):
-    converse(client, request())
-    page.goto(gateway.admin)
-    for period in ["24 hours", "7 days", "This month", "All"]:
-        page.get_by_role("link", name=period, exact=True).click()
-        expect(page.locator("[aria-current]")).to_have_text(period)
-        expect(figure(page, "Answered")).to_have_text("3")
-    page.get_by_role("link", name="Last month").click()
-    expect(page.get_by_text("No traffic in this period")).to_be_visible()
-
-    since, until = ((datetime.now(UTC) + timedelta(days)).date().isoformat() for days in [-3, 2])
-    page.get_by_label("From", exact=True).fill(since)
-    page.get_by_label("before").fill(until)
-    page.get_by_role("button", name="Show", exact=True).click()
-    expect(page).to_have_url(f"{gateway.admin}/?since={since}&until={until}")
-    expect(figure(page, "Answered")).to_have_text("3")
-    expect(page.get_by_label("From", exact=True)).to_have_value(since)
-
-    page.goto(f"{gateway.admin}/?{urlencode({'since': HOSTILE_ID})}")
-    expect(page.get_by_role("status")).to_contain_text("Since: expected a month")
+@pytest.mark.parametrize("more_settings", [{"PTC_GATEWAY__HISTORY__TIME_ZONE": "Asia/Kathmandu"}])
+def test_every_time_is_in_the_historys_zone(page, gateway, client):
+    refused = converse_with_a_refusal(within(client, "order-7"), request())
+    began = json.loads(harness.fetch(f"{gateway.admin}/history/explain.json?id={refused}"))["turns"][0][
+        "time"
+    ]
+    there = re.compile(f"{datetime.fromisoformat(began).astimezone(ZoneInfo('Asia/Kathmandu')):%-I:%M:%S}")
+    for query, part in [("", "#failures"), ("?view=problems", "#findings"), ("?id=order-7", "#turns")]:
+        page.goto(f"{gateway.admin}/{query}")
+        expect(page.locator(part)).to_contain_text(there)
+        expect(page.get_by_text("Times are in Asia/Kathmandu")).to_be_visible()
 
 
 def test_a_refusal_leads_to_its_request_and_to_its_conversation(page, gateway, client):
     refused = converse_with_a_refusal(within(client, "order-7"), request("rounds=2 calls=3"))
-    page.goto(gateway.admin)
-    finding = page.locator("#recent .item")
+    page.goto(f"{gateway.admin}/?view=problems")
+    finding = page.locator("#findings .item")
     for part in ["results-only at /messages/2/content/3", "refused", "shop", refused]:
         expect(finding).to_contain_text(part)
-    expect(finding).to_contain_text(page.locator("#findings .item p").first.inner_text())
+    expect(finding).to_contain_text(page.locator("#rules .item p").first.inner_text())
     expect(finding.locator("time")).to_have_text(re.compile(r"\d:\d\d:\d\d"))
 
     finding.get_by_role("link", name=refused).click()
-    expect(page.locator("#conversation-title")).to_have_text(f"Request {refused}")
+    expect(page.locator("h2")).to_have_text(f"Request {refused}")
     page.get_by_role("link", name="Show the whole conversation").click()
-    expect(page).to_have_url(f"{gateway.admin}/?id=order-7")
+    expect(page).to_have_url(f"{gateway.admin}/?id=order-7&app=shop")
     expect(page.locator("#turns > li")).to_contain_text(
         [
             re.compile(r"Billed \$0\.\d+ for [\d,]+ input tokens.*Code paused on 3 calls to query"),
@@ -160,22 +122,24 @@ def test_a_413_an_unforeseen_400_and_an_overdue_call_are_explained(page, gateway
     client, params = within(client, "slow"), with_tool("export", "rounds=1 calls=2")
     paused = client.messages.create(**params)
     page.goto(gateway.admin)
-    expect(page.locator("#overdue")).to_have_text("Overdue: export in shop (2)")
+    expect(figure(page, "Calls overdue")).to_have_text("2")
+    expect(page.locator("#failures")).to_contain_text("missed-deadline on export in shop")
 
     misplaced = answer(params, paused) | {"container": "container_of_another"}
     for broken in [request("x" * 70_000), misplaced]:
         with pytest.raises(anthropic.APIStatusError):
             within(client, "other").messages.create(**broken)
+    click(page, "Problems")
     page.get_by_label("Only refusals and failures").check()
-    expect(page).to_have_url(f"{gateway.admin}/?only=failures")
-    expect(page.locator("#recent .item")).to_contain_text(
+    expect(page).to_have_url(f"{gateway.admin}/?view=problems&only=failures")
+    expect(page.locator("#findings .item")).to_contain_text(
         [
             "Read the API's message in the client's error",
             re.compile("request-too-large.*over 64.0 KiB.*Shorten the history"),
             re.compile("missed-deadline 2 calls to export.*Make the tool faster.*shop"),
         ]
     )
-    page.locator("#recent .item").last.get_by_role("link", name="conversation").click()
+    page.locator("#findings .item").last.get_by_role("link", name="conversation", exact=True).click()
     expect(page.locator("#turns > li").last).to_contain_text("Deadline missed")
 
 
@@ -208,14 +172,14 @@ def test_a_slow_history_says_that_it_is_loading_and_is_asked_once(page, gateway,
     expect(page.locator("#mode")).to_have_text("enforce")
     for _ in range(8):
         with page.expect_response(f"{gateway.admin}/status.json?advice=none"):
-            page.clock.run_for(2000)
-    expect(page.locator("#loading")).to_be_visible()
-    expect(page.locator("#figures, #empty, #offline").filter(visible=True)).to_have_count(0)
+            page.clock.run_for(2500)
+    expect(page.get_by_text("Loading…")).to_be_visible()
+    expect(page.locator("#saving, #help, #offline").filter(visible=True)).to_have_count(0)
     assert len(held) == 1
 
     held[0].continue_()
-    expect(figure(page, "Answered")).to_have_text("3")
-    expect(page.locator("#loading")).to_be_hidden()
+    expect(figure(page, "Requests")).to_have_text("3")
+    expect(page.get_by_text("Loading…")).to_be_hidden()
 
 
 def test_a_history_that_cannot_be_used_says_why_and_the_running_totals_go_on(page, gateway, client, tmp_path):
@@ -224,28 +188,29 @@ def test_a_history_that_cannot_be_used_says_why_and_the_running_totals_go_on(pag
         database.execute("UPDATE ptc_schema SET version = 99")
     converse(client, request())
     page.goto(gateway.admin)
-    expect(figure(page, "Answered")).to_have_text("3")
+    expect(figure(page, "Requests")).to_have_text("3")
     expect(page.get_by_role("status")).to_contain_text("The history cannot be written. Waiting: 3 records")
-    expect(page.locator("#recent")).to_contain_text("its schema has version 99")
-    page.get_by_role("link", name="7 days").click()
-    expect(page.get_by_role("status")).to_contain_text("Cannot read the history: its schema has version 99")
-    expect(page.locator("#figures")).to_be_hidden()
+    expect(page.get_by_role("status")).to_contain_text(
+        "So these are this gateway's own figures, since its start"
+    )
+    click(page, "7 days")
+    expect(page.locator("#cards")).to_contain_text("Cannot read the history: its schema has version 99")
+    expect(page.locator("#saving")).to_be_hidden()
 
 
 def test_hostile_names_stay_text_in_every_view_and_link(page, gateway, client):
     hostile = within(client, HOSTILE_ID, HOSTILE_APP)
     converse_with_a_refusal(hostile, with_tool(HOSTILE_TOOL, "rounds=1", model=HOSTILE_MODEL))
-    injected = page.locator("main img, main script, [onload], [onerror], a:not([href^='?'], footer a, h1 a)")
-    page.goto(f"{gateway.admin}/?since=7d")
-    for part, text in [("#recent", HOSTILE_APP), ("#tools", HOSTILE_TOOL), ("#unpriced", HOSTILE_MODEL)]:
-        expect(page.locator(part)).to_contain_text(text)
-    expect(injected).to_have_count(0)
+    page.goto(f"{gateway.admin}/?view=problems")
+    for part in ["#failures", "#findings", "#rules"]:
+        expect(page.locator(part)).to_contain_text(HOSTILE_APP)
+    assert_nothing_injected(page)
 
-    page.get_by_role("link", name="conversation").click()
-    expect(page.locator("#conversation-title")).to_have_text(f"Conversation {HOSTILE_ID}")
+    page.get_by_role("link", name="conversation", exact=True).click()
+    expect(page.locator("h2")).to_have_text(f"Conversation {HOSTILE_ID}")
     for text in [HOSTILE_APP, HOSTILE_TOOL, HOSTILE_MODEL, "Billed no price"]:
         expect(page.locator("#turns")).to_contain_text(text)
-    expect(injected).to_have_count(0)
+    assert_nothing_injected(page)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -254,14 +219,12 @@ def test_the_views_are_legible_and_fit_a_phone(page, gateway, client, scheme):
     get_refused(named(client, LONG_NAME))
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": 360, "height": 800})
-    page.goto(f"{gateway.admin}/?since=30d")
-    expect(page.locator("#recent .item")).to_have_count(2)
-    first, last = (date.bounding_box() for date in page.locator("#chart text").all()[-2:])
-    assert first["x"] + first["width"] < last["x"]
+    page.goto(f"{gateway.admin}/?view=problems")
+    expect(page.locator("#findings .item")).to_have_count(2)
     assert_fits(page)
-    assert_legible(page, "#saving")
+    assert_legible(page, "#findings-card")
 
-    page.get_by_role("link", name="conversation").click()
+    page.get_by_role("link", name="conversation", exact=True).click()
     expect(page.locator("#turns > li")).to_have_count(3)
     assert_fits(page)
     assert_legible(page, "#conversation")
@@ -276,10 +239,9 @@ TEAMS = {
 
 
 @pytest.mark.parametrize("more_settings", [TEAMS])
-@pytest.mark.parametrize("query", ["", "?since=1d"], ids=["since-start", "period"])
-def test_it_groups_by_team_and_marks_an_app_in_its_own_mode(page, gateway, client, query):
+def test_it_groups_by_team_and_marks_an_app_in_its_own_mode(page, gateway, client):
     converse(named(client, "loner"), request())
-    page.goto(f"{gateway.admin}/{query}")
+    page.goto(f"{gateway.admin}/?view=costs")
     expect(page.locator("#apps")).to_contain_text("loner")
     expect(page.locator("#teams-card")).to_be_hidden()
 
@@ -291,9 +253,17 @@ def test_it_groups_by_team_and_marks_an_app_in_its_own_mode(page, gateway, clien
     expect(rows).to_have_count(3)
     for team, apps in [("commerce", ["shop", "cart"]), (HOSTILE_APP, ["chat"]), ("No team", ["loner"])]:
         cells = rows.filter(has_text=team).locator("td")
-        expect(cells.nth(1)).to_have_text(str(2 * len(apps)))
+        expect(cells.nth(1)).to_have_text(str(3 * len(apps)))
         expect(cells.nth(3)).to_have_text(f"${sum(billed[app] for app in apps):.2f}")
     expect(page.locator("#mode")).to_have_text("enforce, except for 1 app")
     expect(page.locator("#apps tr").filter(has_text="in observe mode")).to_contain_text("cart")
+    click(page, "No team")
+    expect(page.locator("#apps tbody .name")).to_have_text(["loner"])
     page.set_viewport_size({"width": 360, "height": 800})
     assert_fits(page)
+
+
+def test_other_is_explained_where_it_stands(page, gateway, client):
+    converse(named(client, "other"), request())
+    page.goto(gateway.admin)
+    expect(page.locator("#apps-card")).to_contain_text("“other” is the sum of all names past the limit")

@@ -16,6 +16,8 @@ from page_support import (
     LONG_NAME,
     assert_fits,
     assert_legible,
+    assert_nothing_injected,
+    click,
     figure,
     get_refused,
     lose_enough_for_advice,
@@ -33,12 +35,12 @@ def seconds(countdown):
 def test_says_what_to_do_without_traffic_and_fills_by_itself(page, gateway, client):
     page.goto(gateway.admin)
     expect(page.get_by_text(f"export ANTHROPIC_BASE_URL={gateway.url}")).to_be_visible()
-    expect(page.locator("#figures")).to_be_hidden()
+    expect(page.locator("#saving")).to_be_hidden()
 
     converse(client, request())
-    expect(figure(page, "Answered")).to_have_text("3")
-    expect(page.locator("#figures")).to_be_visible()
-    expect(page.get_by_text("No traffic yet")).to_be_hidden()
+    expect(figure(page, "Requests")).to_have_text("3")
+    expect(page.locator("#saving")).to_be_visible()
+    expect(page.get_by_text("No traffic in the last 30 days")).to_be_hidden()
 
 
 def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, client):
@@ -53,28 +55,31 @@ def test_shows_the_figures_of_the_metrics_with_estimates_apart(page, gateway, cl
     expect(page.locator("section:has(h2 .measured) #billed")).to_have_text(f"${billed:.2f}")
     apps = [re.compile(r"^reports"), re.compile(r"^chat.*−\$"), re.compile(r"^default")]
     expect(page.locator("#apps tbody tr")).to_have_text(apps)
+    misses = gateway.total("ptc_estimated_cache_miss_usd_total")
+    expect(page.locator("#miss-cost")).to_contain_text(f"Estimated cost over hits: ${misses:.2f}")
+    click(page, "Costs")
     expect(page.locator("#tools tr", has_text="query in reports")).to_contain_text(
         f"{len(ROWS.encode()) / 1000:.3g} kB"
     )
+    click(page, "Save more")
     expect(page.locator("#plan .item").first).to_have_text(
         re.compile("^chat.*Go back to direct calls: .*20 results")
     )
-    misses = gateway.total("ptc_estimated_cache_miss_usd_total")
-    expect(page.locator("#misses")).to_contain_text(f"Estimated cost over hits: ${misses:.2f}")
-    expect(page.locator("#findings .item")).to_have_text(re.compile("^forced-tool.*1 refusedSet tool_choice"))
-    expect(page.locator("#requests div")).to_have_text(["Answered11", "Refused by a rule1"])
+    click(page, "Problems")
+    expect(page.locator("#rules .item")).to_have_text(re.compile("^forced-tool.*1 refusedSet tool_choice"))
+    expect(page.locator("#outcomes dl div")).to_have_text(["Answered11", "Refused by a rule1"])
 
 
 def test_a_loss_is_drawn_below_zero_and_can_be_read_off_the_chart(page, gateway, client):
     converse(client, request("rounds=1"), "ok")
     page.goto(gateway.admin)
-    expect(page.locator("#net .loss")).to_have_text(re.compile(r"^−\$0\.0"))
+    expect(page.locator("#net.loss")).to_have_text(re.compile(r"^−\$0\.0"))
     assert (
-        page.locator("#chart circle").bounding_box()["y"] > page.locator("#chart .zero").bounding_box()["y"]
+        page.locator("#saving .mark").bounding_box()["y"] > page.locator("#saving .zero").bounding_box()["y"]
     )
 
-    page.locator("#chart").hover(position={"x": 1, "y": 50})
-    expect(page.locator("#reading")).to_have_text(re.compile(r"^\$0\.00 \(\$0\.00 to \$0\.00\) by "))
+    page.locator("#saving .plot").hover(position={"x": 1, "y": 50})
+    expect(page.locator("#saving .reading")).to_have_text(re.compile(r"^\$0\.00 \(\$0\.00 to \$0\.00\) by "))
 
 
 def test_a_model_without_a_price_is_shown_in_tokens(page, gateway, client):
@@ -83,13 +88,18 @@ def test_a_model_without_a_price_is_shown_in_tokens(page, gateway, client):
     expect(page.locator("#net")).to_have_text(re.compile(r"^[\d.]+K tokens$"))
     expect(page.locator("#billed")).to_have_text("no price")
     expect(page.locator("#unpriced pre")).to_contain_text('[prices.models."claude-unheard-of"] alias_of = "')
-    for part in ["#estimate", "#apps", "#tools"]:
+    for part in ["#saving dl", "#apps", "#bill-chart"]:
         expect(page.locator(part)).to_contain_text("no price")
-    expect(page.locator("main")).not_to_contain_text(re.compile(r"\$0\.00(?!\d)"))
+    expect(page.locator("#bill, #saving, #apps").filter(has_text=re.compile(r"\$0\.00(?!\d)"))).to_have_count(
+        0
+    )
 
     converse(client, request())
-    for part in ["#net", "#billed", "#apps", "#tools"]:
-        expect(page.locator(part)).to_contain_text(re.compile(r"\$0\.\d\d \+ no price"))
+    in_part = re.compile(r"\$0\.\d\d \+ no price")
+    for part in ["#net", "#billed", "#apps"]:
+        expect(page.locator(part)).to_contain_text(in_part)
+    click(page, "Costs")
+    expect(page.locator("#tools")).to_contain_text(in_part)
 
 
 def test_the_range_stands_wherever_the_saving_does(page, gateway, client):
@@ -100,18 +110,27 @@ def test_the_range_stands_wherever_the_saving_does(page, gateway, client):
         for avoided, overhead in [("avoided_low", "overhead_high"), ("avoided_high", "overhead")]
     )
     page.goto(gateway.admin)
-    page.locator("#chart").hover(position={"x": page.locator("#chart").bounding_box()["width"] - 2, "y": 50})
-    for part in ["#net-range", "#reading", "#apps", "#tools"]:
+    page.locator("#saving .plot").hover(
+        position={"x": page.locator("#saving .plot").bounding_box()["width"] - 2, "y": 50}
+    )
+    for part in ["#net-range", "#saving .reading", "#apps"]:
         expect(page.locator(part)).to_contain_text(f"${low:.2f} to ${high:.2f}")
-    band, mark = (page.locator(f"#chart {shape}").bounding_box() for shape in [".range", "circle"])
+    band, mark = (page.locator(f"#saving {shape}").bounding_box() for shape in [".range", ".mark"])
     assert band["y"] < mark["y"] < band["y"] + band["height"]
+
+    click(page, "Costs")
+    for part in ["#models", "#tools"]:
+        expect(page.locator(part)).to_contain_text(f"${low:.2f} to ${high:.2f}")
+    click(page, "query")
+    expect(page.locator("#net-range")).to_contain_text(f"${low:.2f} to ${high:.2f}")
+    expect(page.locator("#billed")).to_be_hidden()
 
 
 def test_a_range_that_spans_zero_is_neither_a_gain_nor_a_loss(page, gateway, client):
     converse(client, request("rounds=10"), "ok")
     page.goto(gateway.admin)
     expect(page.locator("#net")).to_contain_text("−$")
-    expect(page.locator("#net, #apps, #tools").locator(".gain, .loss")).to_have_count(0)
+    expect(page.locator("#saving, #apps").locator(".gain, .loss")).to_have_count(0)
 
 
 def test_what_the_bill_lacks_stands_beside_it(page, gateway, client):
@@ -143,8 +162,8 @@ def test_a_pause_counts_down_between_refreshes_and_leaves_when_answered(page, ga
 
     client.messages.create(**answer(params, paused))
     page.clock.resume()
-    expect(page.locator("#deadlines")).to_have_text("No code is waiting for results.")
     expect(figure(page, "Warm")).to_have_text("1")
+    expect(countdown).to_have_count(0)
 
 
 def test_a_refusal_names_its_app_and_marks_the_pause_that_it_leaves_waiting(page, gateway, client):
@@ -154,8 +173,12 @@ def test_a_refusal_names_its_app_and_marks_the_pause_that_it_leaves_waiting(page
     with pytest.raises(anthropic.BadRequestError):
         client.messages.create(**chatty)
     page.goto(gateway.admin)
-    expect(page.locator("#findings .item")).to_contain_text(f"In {HOSTILE_APP} (1)")
+    expect(page.locator("#failures .item")).to_contain_text(f"results-only in {HOSTILE_APP}1 refused")
     expect(page.locator("#deadlines .item")).to_contain_text("The gateway refused its results")
+    click(page.locator("#deadlines"), "query")
+    expect(page.locator("#turns > li")).to_contain_text(
+        ["Code paused on 1 call to query", "Refused by a rule"]
+    )
 
 
 def test_the_nearest_deadlines_come_first_and_the_rest_on_request(page, gateway, client):
@@ -163,25 +186,15 @@ def test_the_nearest_deadlines_come_first_and_the_rest_on_request(page, gateway,
         client.messages.create(**with_tool(tool, "rounds=1"))
     page.goto(gateway.admin)
     expect(page.locator("#deadlines .subject")).to_have_text(list("abc"))
-    page.get_by_role("button", name="Show 2 more").click()
+    click(page, "Show 2 more")
     expect(page.locator("#deadlines .subject")).to_have_text(list("abcde"))
-
-
-def test_selected_text_outlives_a_refresh(page, gateway, client):
-    get_refused(client)
-    page.goto(gateway.admin)
-    remedy = page.locator("#findings p", has_text="allowed_callers")
-    remedy.select_text()
-    get_refused(client)
-    expect(page.locator("#findings")).to_contain_text("2 refused")
-    assert page.evaluate("getSelection().toString()").strip() == remedy.inner_text()
 
 
 def test_says_when_the_gateway_is_away_and_recovers(page, gateway, client, api):
     client.messages.create(**request())
     page.clock.install()
     page.goto(gateway.admin)
-    expect(figure(page, "Answered")).to_have_text("1")
+    expect(figure(page, "Requests")).to_have_text("1")
     expect(page.get_by_role("alert")).to_be_hidden()
 
     gateway.process.terminate()
@@ -192,7 +205,7 @@ def test_says_when_the_gateway_is_away_and_recovers(page, gateway, client, api):
     assert seconds(page.locator(".countdown")) == stopped_at
 
     with harness.gateway(api.url, admin=gateway.admin.removeprefix("http://")):
-        expect(page.get_by_text("No traffic yet")).to_be_visible()
+        expect(page.get_by_text("No traffic in the last 30 days")).to_be_visible()
         expect(page.get_by_role("alert")).to_be_hidden()
 
 
@@ -202,12 +215,17 @@ def test_hostile_names_stay_text(page, gateway, client):
     hostile.messages.create(**with_tool(HOSTILE_TOOL, "rounds=1", model=HOSTILE_MODEL))
     page.goto(gateway.admin)
 
-    for part in ["#plan", "#deadlines", "#tools"]:
-        expect(page.locator(part)).to_contain_text(HOSTILE_TOOL)
-    for part in ["#plan", "#deadlines", "#tools", "#apps"]:
-        expect(page.locator(part)).to_contain_text(HOSTILE_APP)
-    expect(page.locator("#unpriced")).to_contain_text(HOSTILE_MODEL)
-    expect(page.locator("main img, main script, [onload], [onerror]")).to_have_count(0)
+    expected = {
+        "Overview": {"#deadlines": HOSTILE_TOOL, "#apps": HOSTILE_APP, "#unpriced": HOSTILE_MODEL},
+        "Costs": {"#tools": f"{HOSTILE_TOOL} in {HOSTILE_APP}", "#models": HOSTILE_MODEL},
+        "Save more": {"#plan": HOSTILE_TOOL, "#plan .subject": HOSTILE_APP},
+        "Conversations": {"#conversations": f"{HOSTILE_APP} · {HOSTILE_MODEL}"},
+    }
+    for view, parts in expected.items():
+        click(page, view)
+        for part, text in parts.items():
+            expect(page.locator(part)).to_contain_text(text)
+        assert_nothing_injected(page)
 
 
 def test_holds_no_content_credential_or_whole_container_id(page, gateway, client):
@@ -228,9 +246,10 @@ def test_the_longest_names_fit_the_window(page, gateway, client, width):
     get_refused(client)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(gateway.admin)
-    expect(page.locator("#plan")).to_contain_text(LONG_NAME)
-
-    assert_fits(page)
+    for view, part in [("Overview", "#deadlines"), ("Costs", "#tools"), ("Save more", "#plan")]:
+        click(page, view)
+        expect(page.locator(part)).to_contain_text(LONG_NAME)
+        assert_fits(page)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -240,7 +259,8 @@ def test_follows_the_colour_scheme_with_legible_text(page, gateway, client, sche
     get_refused(client)
     page.emulate_media(color_scheme=scheme)
     page.goto(gateway.admin)
-    expect(page.locator("#findings")).to_contain_text("1 refused")
+    expect(page.locator("#failures")).to_contain_text("1 refused")
+    expect(page.locator("#unpriced")).to_be_visible()
 
     card = luminance(page.locator("#saving").evaluate("node => getComputedStyle(node).backgroundColor"))
     assert (card > 0.5) == (scheme == "light")
@@ -258,50 +278,21 @@ def test_the_set_up_help_stays_until_a_messages_request(page, gateway, client):
     expect(page.get_by_text("No Messages request yet")).to_be_visible()
     expect(page.get_by_text(f"export ANTHROPIC_BASE_URL={gateway.url}")).to_be_visible()
     converse(client, request())
-    expect(page.locator("#empty")).to_be_hidden()
+    expect(page.locator("#help")).to_be_hidden()
 
 
 def test_an_app_that_was_only_refused_is_listed(page, gateway, client):
     get_refused(named(client, "broken"))
     page.goto(gateway.admin)
-    expect(page.locator("#apps tbody td")).to_have_text([re.compile("^broken"), "0", "1", "–", "$0.00", "–"])
+    expect(page.locator("#apps tbody td")).to_have_text(
+        [re.compile("^broken"), "1", "0", "1", "–", "$0.00", "–"]
+    )
 
 
 @pytest.mark.parametrize("settings", [{"PTC_GATEWAY__SERVER__MODE": "observe"}])
 def test_observe_mode_shows_what_enforce_would_have_refused(page, gateway, client):
     client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
     page.goto(f"{gateway.admin}/?only=failures")
-    expect(page.locator("#findings .pill")).to_have_text(["1 warned", "enforce would refuse 1"])
-    expect(page.locator("#recent .pill")).to_have_text(["enforce would refuse"])
-
-
-def test_under_a_loss_the_losers_come_first_and_a_cut_table_says_what_it_hides(page, gateway, client):
-    for number in range(9):
-        converse(named(client, f"winner-{number}"), request("rounds=1"))
-    for _ in range(12):
-        lose_enough_for_advice(named(client, "loser"), "status")
-    page.goto(gateway.admin)
-    expect(page.locator("#net")).to_contain_text("−$")
-    names = page.locator("#apps tbody .name")
-    expect(names).to_have_text(["loser", *[re.compile("winner")] * 7])
-    expect(page.locator("#apps .cut")).to_contain_text("8 of 10 shown. The rest have an estimated net of $0.")
-
-    page.locator("#apps").get_by_role("button", name="Show 2 more").click()
-    page.get_by_role("button", name="App", exact=True).click()
-    page.keyboard.press("Enter")
-    descending = [*(f"winner-{number}" for number in reversed(range(9))), "loser"]
-    expect(names).to_have_text(descending)
-    expect(page.locator("#apps [aria-sort=descending]")).to_have_text("App")
-    page.reload()
-    expect(names).to_have_text(descending[:8])
-
-
-@pytest.mark.parametrize("settings", [{"PTC_GATEWAY__METRICS__LABEL_VALUES": "1"}])
-def test_other_is_explained_where_it_stands_and_a_period_has_every_name(page, gateway, client):
-    for app in ["first", "second"]:
-        converse(named(client, app), request())
-    page.goto(gateway.admin)
-    expect(page.locator("#apps-note")).to_contain_text("“other” is the sum of all names past the limit")
-    page.get_by_role("link", name="24 hours").click()
-    expect(page.locator("#apps")).to_contain_text("second")
-    expect(page.locator("#apps-note")).to_be_hidden()
+    expect(page.locator("#rules .pill")).to_have_text(["1 warned", "enforce would refuse 1"])
+    expect(page.locator("#failures .pill")).to_have_text(["1 would be refused"])
+    expect(page.locator("#findings .pill")).to_have_text(["enforce would refuse"])

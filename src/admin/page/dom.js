@@ -1,71 +1,39 @@
-// Names come from traffic, so every string enters the page as a text node and never as markup.
+// The page's building blocks. Names come from traffic, and Preact puts every string in as text, never as markup.
 
-export const byId = (id) => document.getElementById(id);
+import { h } from "./preact.js";
 
-export function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
+/** `attributes` may be only the class. A child that is null or false is left out. */
+export const element = (tag, attributes, ...children) =>
+  h(tag, typeof attributes === "string" ? { class: attributes || undefined } : attributes, ...children);
 
-export function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
+export const redraw = () => dispatchEvent(new Event("redraw"));
 
-/** Replaces only the nodes that differ, so that text which someone has selected outlives a refresh. */
-function patch(parent, wanted) {
-  const present = [...parent.childNodes];
-  for (const [index, node] of [...wanted.childNodes].entries()) {
-    const old = present[index];
-    if (!old) parent.append(node);
-    else if (old.cloneNode().isEqualNode(node.cloneNode())) patch(old, node);
-    else old.replaceWith(node);
-    present[index] = null;
-  }
-  for (const surplus of present) surplus?.remove();
-}
-
-export const fill = (id, ...children) => patch(byId(id), element("div", "", ...children));
 export const quiet = (...children) => element("span", "quiet", ...children);
+export const note = (...children) => element("p", "note", ...children);
 export const pill = (className, text) => element("span", `pill ${className}`, text);
 /** A right-to-left name must not reorder the figures beside it. */
 export const name = (text, className = "") => element("bdi", className, text);
+export const link = (href, ...children) => element("a", { href }, ...children);
+/** It keeps the colour of its figure. */
+export const figureLink = (href, ...children) => element("a", { href, class: "figure" }, ...children);
 
-export function item(subject, aside, ...details) {
-  const heading = element(
-    "div",
-    "spread",
-    element("span", "", ...subject),
-    element("span", "aside", ...aside),
-  );
-  return element("div", "item", heading, ...details);
+/** `heading` is its title, and what stands at the other end of that line. */
+export function card(id, className, [title, aside], ...children) {
+  const heading = element("div", "spread", element("h2", "", title), aside);
+  return element("section", { id, key: id, class: `card ${className}` }, heading, ...children);
 }
 
-export function list(id, items, whenEmpty) {
-  fill(id, ...(items.length > 0 ? items : [element("p", "item quiet", whenEmpty)]));
+export function item(key, subject, aside, ...details) {
+  const heading = element("div", "spread", element("span", "", subject), element("span", "aside", aside));
+  return element("div", { key, class: "item" }, heading, ...details);
 }
 
-export function pairs(id, entries) {
-  const pair = ([term, ...value]) => element("div", "", element("dt", "", term), element("dd", "", ...value));
-  fill(id, ...entries.map(pair));
-}
+export const emptyItem = (text) => element("p", "item quiet", text);
 
-export function link(query, ...children) {
-  const node = element("a", "", ...children);
-  node.href = `?${new URLSearchParams(query)}`;
-  return node;
-}
-
-/** A refresh may keep an older node, so listeners are on the document, and `data` tells them the button. */
-export function button(data, ...children) {
-  const node = element("button", "", ...children);
-  node.type = "button";
-  Object.assign(node.dataset, data);
-  return node;
+export function pairs(className, entries) {
+  const pair = ([term, ...value]) =>
+    element("div", { key: term }, element("dt", "", term), element("dd", "", ...value));
+  return element("dl", className, entries.filter(Boolean).map(pair));
 }
 
 /** Puts `separator` between those of `parts` that are given. */

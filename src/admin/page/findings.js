@@ -1,20 +1,69 @@
-// What the rules found: the counts for each rule, and single findings.
+// What went wrong: a period's failures, the counts for each rule, and single findings.
 
-import { element, fill, item, joined, link, list, name, pill, quiet } from "./dom.js";
-import { count, counted, instant } from "./format.js";
-import { cutList } from "./lists.js";
+import { toView } from "./address.js";
+import { card, element, figureLink, item, joined, link, name, pill, quiet } from "./dom.js";
+import { count, counted } from "./format.js";
+import { list, pending } from "./lists.js";
+import { instant } from "./time.js";
+
+export const OUTCOMES = {
+  ok: "Answered",
+  refused: "Refused by a rule",
+  rejected: "Past a limit, or incomplete",
+  api_error: "Error from the API",
+  stream_error: "Error within a stream",
+  upstream_failed: "No answer from the API",
+  cut: "Response broke off",
+  cancelled: "Client left first",
+  internal_error: "A bug in the gateway",
+};
 
 const APPS_PER_RULE = 5;
-const RECENT_SHOWN = 5;
 const ACTIONS = { deny: ["loss", "refused"], repair: ["gain", "repaired"], warn: ["warn", "warned"] };
 const IN_ENFORCE_MODE = { deny: ["loss", "enforce would refuse"], repair: ["warn", "enforce would repair"] };
 
-export function showFindings({ findings }) {
+const asSentence = (text) => text.replace(/\.?$/, ". ");
+const kindLink = (kind, names) =>
+  link(toView("problems", { kind, ...names }), element("code", "subject", kind));
+const nameLink = (kind, value) => link(toView("problems", { [kind]: value }), name(value));
+
+/** `answer` is that of the route for failures. A brief card leaves out the remedies. */
+export function failuresCard(answer, { limit, isBrief }) {
+  const draw = ({ kind, action, app, tool, records, first, last, description, remedy }, key) => {
+    const what = action === null ? "failed" : action === "deny" ? "refused" : "would be refused";
+    const when = records === 1 ? `At ${instant(first)}` : `Since ${instant(first)}, last at ${instant(last)}`;
+    return item(
+      key,
+      [
+        kindLink(kind, { app }),
+        tool && [quiet(" on "), nameLink("tool", tool)],
+        quiet(" in "),
+        nameLink("app", app),
+      ],
+      figureLink(toView("problems", { kind, app, tool }), pill("loss", `${count(records)} ${what}`)),
+      element("p", "quiet context", element("time", "", when), ". ", asSentence(description)),
+      !isBrief && element("p", "", remedy),
+    );
+  };
+  const keyOf = ({ kind, action, app, tool }) => JSON.stringify([kind, action, app, tool]);
+  return card(
+    "failures-card",
+    "",
+    ["Failures and refusals"],
+    answer.data
+      ? list("failures", answer.data.failures, { keyOf, draw, limit, whenEmpty: "None in this period." })
+      : pending(answer),
+  );
+}
+
+export function rulesCard({ findings }, className) {
   const refusals = (rule) => rule.denied + (rule.would_deny ?? 0);
   const gravest = findings.toSorted(
     (a, b) => refusals(b) - refusals(a) || b.repaired - a.repaired || b.warned - a.warned,
   );
-  list("findings", gravest.map(ruleItem), "No rule has found anything.");
+  const whenEmpty = "No rule has found anything.";
+  const rules = list("rules", gravest, { keyOf: ({ rule }) => rule, draw: ruleItem, whenEmpty });
+  return card("rules-card", className, ["Findings by rule"], rules);
 }
 
 function ruleItem({ rule, denied, repaired, warned, would_deny, would_repair, apps, finds, remedy }) {
@@ -26,47 +75,32 @@ function ruleItem({ rule, denied, repaired, warned, would_deny, would_repair, ap
     .map(([action, times]) =>
       pill(IN_ENFORCE_MODE[action][0], `${IN_ENFORCE_MODE[action][1]} ${count(times)}`),
     );
-  const subject = [element("code", "subject", rule), quiet(` ${finds}`)];
-  const one = (row) =>
-    element("span", "", name(row.app), ` (${count(row.denied + row.repaired + row.warned)})`);
-  const more = apps.length > APPS_PER_RULE ? ` and ${count(apps.length - APPS_PER_RULE)} more` : "";
-  const where = element("p", "quiet", "In ", ...joined(apps.slice(0, APPS_PER_RULE).map(one), ", "), more);
-  return item(subject, [...done, ...undone], element("p", "", remedy), where);
+  const ofApp = (row) => [
+    link(toView("problems", { kind: rule, app: row.app }), name(row.app)),
+    ` (${count(row.denied + row.repaired + row.warned)})`,
+  ];
+  const [first, rest] = [apps.slice(0, APPS_PER_RULE), apps.slice(APPS_PER_RULE)];
+  const more = element("summary", "", `and ${count(rest.length)} more`);
+  return item(
+    rule,
+    [kindLink(rule), quiet(` ${finds}`)],
+    [...done, ...undone],
+    element("p", "", remedy),
+    element("p", "quiet", "In ", joined(first.map(ofApp), ", ")),
+    rest.length > 0 && element("details", "quiet", more, joined(rest.map(ofApp), ", ")),
+  );
 }
 
 /** One finding. `context` is what goes under it. */
-export function findingItem(finding, ...context) {
+export function findingItem(finding, key, ...context) {
   const { rule, problem, action, would, pointer, tool, description, remedy } = finding;
-  const detail = [
+  const subject = [
+    kindLink(rule ?? problem),
     pointer !== null && quiet(" at ", pointer === "" ? "the top level" : element("code", "", name(pointer))),
     pointer !== null && finding.count > 1 && quiet(` and ${count(finding.count - 1)} more`),
-    tool !== null && quiet(` ${counted(finding.count, "call")} to `, name(tool)),
+    tool !== null && quiet(` ${counted(finding.count, "call")} to `, nameLink("tool", tool)),
     problem === "records-dropped" && quiet(` ${counted(finding.count, "record")}`),
   ];
-  const subject = [element("code", "subject", rule ?? problem), ...detail.filter(Boolean)];
   const verdict = pill(...(IN_ENFORCE_MODE[would] ?? ACTIONS[action] ?? ["loss", "failed"]));
-  return item(
-    subject,
-    [verdict],
-    element("p", "", quiet(description.replace(/\.?$/, ". ")), remedy),
-    ...context,
-  );
-}
-
-export function showRecentFindings({ findings, is_cut: isCut }) {
-  const items = findings.map((finding) => {
-    const { time, app, request_id: request, conversation } = finding;
-    const context = [
-      element("time", "", instant(time)),
-      app && name(app),
-      request && link({ id: request }, element("code", "", name(request))),
-      conversation && link({ id: conversation }, "conversation"),
-    ];
-    return findingItem(finding, element("p", "quiet context", ...joined(context, " · ")));
-  });
-  cutList("recent", items, RECENT_SHOWN, "Nothing in this period.");
-  fill(
-    "recent-note",
-    isCut ? "Only the latest are listed. For earlier ones, choose a period that ends sooner." : "",
-  );
+  return item(key, subject, verdict, element("p", "", quiet(asSentence(description)), remedy), ...context);
 }

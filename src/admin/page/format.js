@@ -1,6 +1,17 @@
 // Figures as text.
 
-export const format = (value, options) => value.toLocaleString("en-US", options).replace("-", "−");
+/** Making a formatter takes far longer than using one. */
+export function cached(make) {
+  const made = new Map();
+  return (options) => {
+    const key = JSON.stringify(options);
+    return made.get(key) ?? made.set(key, make(options)).get(key);
+  };
+}
+
+const formatter = cached((options) => new Intl.NumberFormat("en-US", options));
+
+export const format = (value, options) => formatter(options).format(value).replace("-", "−");
 export const count = (value) => format(value, {});
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const compact = (value) =>
@@ -8,8 +19,7 @@ export const compact = (value) =>
 export const percent = (share) => format(share, { style: "percent" });
 export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
-export const DATE_AND_TIME = { dateStyle: "medium", timeStyle: "short" };
-export const moment = (time, style) => new Date(time).toLocaleString(undefined, style);
+export const sentence = (message) => message[0].toUpperCase() + message.slice(1);
 
 export function dollars(value, digits = value !== 0 && Math.abs(value) < 0.01 ? 4 : 2) {
   return format(value, { style: "currency", currency: "USD", minimumFractionDigits: digits });
@@ -20,17 +30,6 @@ export function bytes(value) {
   const power = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), 4);
   return `${count(rounded / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
-
-/** With its zone, since a link may be opened anywhere. */
-export const instant = (time) =>
-  moment(time, {
-    month: "short",
-    day: "numeric",
-    hour: "numeric",
-    minute: "2-digit",
-    second: "2-digit",
-    timeZoneName: "short",
-  });
 
 export function duration(ms) {
   if (ms < 1000) return `${count(Math.round(ms))} ms`;

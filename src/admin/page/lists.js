@@ -1,83 +1,131 @@
-// Lists and tables that say when they are cut, and tables that can be sorted.
+// Lists and tables: they say when they are cut, can be sorted, and keep still while they are in use.
 
-import { button, element, list, quiet } from "./dom.js";
-import { count } from "./format.js";
-import { parameter, setParameter } from "./navigation.js";
+import { inPlace, parameter } from "./address.js";
+import { element, emptyItem, link, quiet } from "./dom.js";
+import { count, sentence } from "./format.js";
 
 const ROWS_SHOWN = 8;
 
-/** The ids of the lists that are shown whole. */
-const expanded = new Set();
-/** By id, what draws each list again. */
-const painters = new Map();
+/** By id, the rows that each list has, and the address at which it got them. */
+const shown = new Map();
 
-const visible = (id, all, limit) => (expanded.has(id) ? all : all.slice(0, limit));
-
-function footer(id, length, limit, aboutTheRest = "") {
-  if (length <= limit) return [];
-  const parts = expanded.has(id)
-    ? [button({ expand: id }, "Show fewer")]
-    : [
-        quiet(`${limit} of ${count(length)} shown. ${aboutTheRest}`),
-        button({ expand: id }, `Show ${count(length - limit)} more`),
-      ];
-  return [element("p", "cut", ...parts)];
+/**
+ * While the pointer or the keyboard's focus is in the element `id`, its rows keep their places and only their figures
+ * change. One that has left `rows` meanwhile has `isGone`. Gives the rows to draw, and that element's attributes.
+ */
+export function steady(id, rows, keyOf) {
+  const before = shown.get(id);
+  const use = matchMedia("(hover: hover)").matches ? ":hover, :has(:focus-visible)" : ":has(:focus-visible)";
+  const isInUse = before?.address === location.search && document.getElementById(id)?.matches(use);
+  if (!isInUse || before.rows.length === 0) {
+    shown.set(id, { address: location.search, rows });
+    return [rows, { id }];
+  }
+  const latest = new Map(rows.map((row) => [keyOf(row), row]));
+  const held = before.rows.map((row) => latest.get(keyOf(row)) ?? { ...row, isGone: true });
+  const isCurrent = held.length === rows.length && held.every((row, index) => row === rows[index]);
+  return [held, { id, class: isCurrent ? undefined : "held" }];
 }
 
-export function cutList(id, items, limit, whenEmpty) {
-  const copies = () => visible(id, items, limit).map((item) => item.cloneNode(true));
-  painters.set(id, () => list(id, [...copies(), ...footer(id, items.length, limit)], whenEmpty));
-  painters.get(id)();
+/** What stands in a list's place until it has an answer. */
+export const pending = ({ error }) =>
+  error ? element("p", "item loss", sentence(error)) : element("p", "item quiet loading", "Loading…");
+
+const expanded = () => parameter("more")?.split(",") ?? [];
+const visible = (id, all, limit) => (expanded().includes(id) ? all : all.slice(0, limit));
+
+function footer(id, length, limit, aboutTheRest) {
+  if (length <= limit) return null;
+  const isWhole = expanded().includes(id);
+  const others = expanded().filter((other) => other !== id);
+  const more = (isWhole ? others : [...others, id]).join(",") || null;
+  return element(
+    "p",
+    "cut",
+    !isWhole && quiet(`${limit} of ${count(length)} shown. `, aboutTheRest),
+    element("a", inPlace({ more }), isWhole ? "Show fewer" : `Show ${count(length - limit)} more`),
+  );
+}
+
+/** `draw` takes a row and its key. */
+export function list(id, rows, { keyOf, draw, limit = Infinity, whenEmpty }) {
+  const [held, attributes] = steady(id, rows, keyOf);
+  const items = visible(id, held, limit).map((row) => draw(row, keyOf(row)));
+  return element(
+    "div",
+    attributes,
+    items,
+    held.length === 0 && emptyItem(whenEmpty),
+    footer(id, held.length, limit),
+  );
+}
+
+/** Each of `links` is its text and its address, or false. */
+export function pager(label, ...links) {
+  const given = links.filter(Boolean).map(([text, href]) => link(href, text));
+  return (
+    given.length > 0 && element("nav", { class: "cut pager", "aria-label": "Pages" }, given, quiet(label))
+  );
 }
 
 /**
- * A column has a `key`, a `heading`, a `className`, and the functions `cell` and `value` of a row. A row whose
- * value is null comes last. `order` is a column's key, with "-" before it for descending, until the reader
- * chooses another. `describe` sums up the rows that are cut.
+ * A column has a `key`, a `heading`, a `className`, and the function `cell` of a row. `sorting` gives a column's
+ * `direction` if the rows are sorted by it, and the `changes` to the address that a click on it makes.
  */
-export function table(id, rows, { columns, order, describe, whenEmpty }) {
-  painters.set(id, () => {
-    const columnOf = (wanted) => columns.find((column) => column.key === wanted?.replace(/^-/, ""));
-    const chosen = columnOf(parameter(id)) ? parameter(id) : order;
-    const sorted = sort(rows, columnOf(chosen).value, chosen.startsWith("-") ? -1 : 1);
-    const head = element("tr", "", ...columns.map((column) => heading(id, column, chosen)));
-    const line = (row) =>
-      element("tr", "", ...columns.map(({ className, cell }) => element("td", className, cell(row))));
-    const body = element("tbody", "");
-    for (const row of visible(id, sorted, ROWS_SHOWN)) body.append(line(row));
-    const whole = element("table", "", element("thead", "", head), body);
-    const cut = footer(id, rows.length, ROWS_SHOWN, describe(sorted.slice(ROWS_SHOWN)));
-    list(id, rows.length > 0 ? [whole, ...cut] : [], whenEmpty);
-  });
-  painters.get(id)();
+export function table(rows, { columns, keyOf, sorting }) {
+  const heading = (column) => {
+    const { direction, changes } = sorting(column);
+    const text = changes ? element("a", inPlace(changes), column.heading) : column.heading;
+    return element("th", { class: column.className, "aria-sort": direction }, text);
+  };
+  const cells = (row) => columns.map(({ className, cell }) => element("td", className, cell(row)));
+  return element(
+    "table",
+    "",
+    element("thead", "", element("tr", "", columns.map(heading))),
+    element(
+      "tbody",
+      "",
+      rows.map((row) => element("tr", { key: keyOf(row) }, cells(row))),
+    ),
+  );
 }
+
+/**
+ * A table that has all of its rows, and sorts them itself by each column's function `value`. A row whose value is null
+ * comes last. `order` is a column's key, with "-" before it for descending, until the reader chooses another.
+ * `describe` sums up the rows that are cut.
+ */
+export function sortedTable(id, rows, { columns, keyOf, order, describe, whenEmpty }) {
+  const columnOf = (wanted) => columns.find((column) => column.key === wanted?.replace(/^-/, ""));
+  const chosen = columnOf(parameter(id)) ? parameter(id) : order;
+  const [sorted, attributes] = steady(
+    id,
+    sort(rows, columnOf(chosen).value, chosen.startsWith("-") ? -1 : 1),
+    keyOf,
+  );
+  const sorting = ({ key, className }) => {
+    // A first click puts names in ascending order, and numbers in descending order.
+    const isNextDescending = chosen === key || (chosen !== `-${key}` && className.includes("number"));
+    const direction = { [key]: "ascending", [`-${key}`]: "descending" }[chosen];
+    return { direction, changes: { [id]: isNextDescending ? `-${key}` : key } };
+  };
+  return element(
+    "div",
+    attributes,
+    sorted.length === 0
+      ? emptyItem(whenEmpty)
+      : table(visible(id, sorted, ROWS_SHOWN), { columns, keyOf, sorting }),
+    footer(id, sorted.length, ROWS_SHOWN, describe?.(sorted.slice(ROWS_SHOWN))),
+  );
+}
+
+const collator = new Intl.Collator(undefined, { numeric: true });
 
 function sort(rows, sortKey, direction) {
   return rows.toSorted((one, other) => {
     const [a, b] = [sortKey(one), sortKey(other)];
     if (a === null || b === null) return (a === null) - (b === null);
-    return direction * (typeof a === "string" ? a.localeCompare(b, undefined, { numeric: true }) : a - b);
+    return direction * (typeof a === "string" ? collator.compare(a, b) : a - b);
   });
 }
-
-function heading(id, { key, heading, className }, order) {
-  const directions = { [key]: "ascending", [`-${key}`]: "descending" };
-  // A first click puts names in ascending order, and numbers in descending order.
-  const isNextDescending = order === key || (order !== `-${key}` && className.includes("number"));
-  const cell = element(
-    "th",
-    className,
-    button({ table: id, order: isNextDescending ? `-${key}` : key }, heading),
-  );
-  if (order in directions) cell.setAttribute("aria-sort", directions[order]);
-  return cell;
-}
-
-document.addEventListener("click", ({ target }) => {
-  const { expand, table: id, order } = target.closest("button")?.dataset ?? {};
-  if (expand && !expanded.delete(expand)) expanded.add(expand);
-  if (id) setParameter(id, order);
-  painters.get(expand ?? id)?.();
-  // The heading's node has been replaced, and the keyboard's place must stay.
-  if (id) document.querySelector(`#${id} [aria-sort] button`).focus();
-});

@@ -1,11 +1,13 @@
-// The card with the results of trials.
+// The card with the trials in the settings, and with the results of those that have run.
 
+import { narrowed } from "./address.js";
 import { IN_DOLLARS, IN_TOKENS, tone } from "./amounts.js";
-import { byId, element, item, joined, name, pill, quiet } from "./dom.js";
-import { compact, count, DATE_AND_TIME, dollars, duration, format, moment, percent } from "./format.js";
-import { cutList } from "./lists.js";
+import { card, element, item, joined, link, name, note, pill, quiet } from "./dom.js";
+import { compact, count, counted, dollars, duration, format, percent } from "./format.js";
+import { list } from "./lists.js";
+import { DATE_AND_TIME, moment } from "./time.js";
 
-const SHOWN = 2;
+const SHOWN = 3;
 /** Of dollars. A conversation often costs a few cents. */
 const DIGITS = 4;
 const VERDICTS = {
@@ -17,8 +19,17 @@ const VERDICTS = {
   stopped: ["quiet", "No result"],
   ended: ["quiet", "No result"],
 };
+/** Why a trial in the settings takes no conversations. */
+const OBSTACLES = {
+  observe_mode: 'Its app is in observe mode, which changes no request. Set mode = "enforce" for the app.',
+  no_share: "Its share is 0, so only the conversations that had joined go on.",
+  stopped: "The guard has stopped it. Fix the client, and start again under a new name.",
+};
+const SKIPS = {
+  other_tools: "whose tools do not fit the trial",
+  invalid: "that the API might refuse in one arm, for a cause that the log names",
+};
 
-const usd = (value) => (value === null ? "no price" : dollars(value, DIGITS));
 const counts = (key) => (arm) => count(arm[key]);
 const total = (key) => (arm) => count(Object.values(arm[key]).reduce((sum, some) => sum + some, 0));
 const each = (text) => (arm) => (arm.per_finished === null ? "–" : text(arm.per_finished));
@@ -33,37 +44,68 @@ const COLUMNS = [
   ["Timeouts", counts("with_timeouts")],
   ["Fallbacks", total("fallbacks")],
   ["Left", total("left")],
-  ["Billed each", each((it) => usd(it.billed_usd))],
+  ["Billed each", each((it) => (it.billed_usd === null ? "no price" : dollars(it.billed_usd, DIGITS)))],
   ["Tokens each", each((it) => compact(it.tokens))],
   ["Requests each", each((it) => format(it.requests, { maximumFractionDigits: 1 }))],
   ["Duration", each((it) => duration(it.seconds * 1000))],
   ["Container, estimated", each((it) => duration(it.estimated_container_seconds * 1000))],
 ];
 
-export function showTrials(trials) {
-  byId("trials-card").hidden = trials.length === 0;
-  cutList("trials", trials.map(trialItem), SHOWN, "");
+const subject = (trial) => [
+  name(trial.name, "subject"),
+  quiet(" in ", link(narrowed({ app: trial.app }), name(trial.app))),
+];
+
+export function trialsCard(settings, results) {
+  if (settings.length + results.length === 0) return null;
+  const keyOf = (trial) => JSON.stringify([trial.app, trial.name, trial.started_at]);
+  return card(
+    "trials-card",
+    "",
+    [["Trials ", pill("measured", "measured")]],
+    settings.length > 0 && list("trial-settings", settings, { keyOf, draw: settingItem, limit: SHOWN }),
+    results.length > 0 && list("trials", results, { keyOf, draw: resultItem, limit: SHOWN }),
+  );
 }
 
-function trialItem(trial) {
+function settingItem(trial, key) {
+  const isRunning = trial.state === "running";
+  const skipped = Object.entries(SKIPS).map(
+    ([reason, text]) => trial.skipped[reason] > 0 && ` It left out ${count(trial.skipped[reason])} ${text}.`,
+  );
+  const joining = [
+    `It changes ${percent(trial.share)} of new conversations. `,
+    `Through this gateway since its start, ${counted(trial.joined, "conversation")} joined.`,
+    skipped,
+  ];
+  return item(
+    key,
+    [subject(trial), quiet(", as the settings have it")],
+    isRunning ? pill("gain", "Running") : pill("warn", "Not running"),
+    element("p", "", isRunning ? joining : OBSTACLES[trial.state]),
+  );
+}
+
+function resultItem(trial, key) {
   const [tools, shares] = [trial.tools.map((tool) => name(tool)), trial.shares.map(percent).join(" and ")];
   const change = ` with ${trial.to} calls in ${shares} of conversations, since ${moment(trial.started_at, DATE_AND_TIME)}`;
   const method =
     "“Each” is all that an arm took, also in failed and open conversations, divided by the number that finished. " +
     "Container time is not deducted.";
   return item(
-    [name(trial.name, "subject"), quiet(" in ", name(trial.app))],
+    key,
+    subject(trial),
     [
-      ...(trial.stopped_at === null ? [] : [pill("loss", "Stopped by the guard")]),
-      ...(trial.ended_at === null ? [] : [pill("quiet", "Ended")]),
+      trial.stopped_at !== null && pill("loss", "Stopped by the guard"),
+      trial.ended_at !== null && pill("quiet", "Ended"),
       pill(...(hasNoControl(trial) ? ["quiet", "No arm to compare with"] : VERDICTS[trial.verdict])),
     ],
-    element("p", "quiet", ...joined(tools, ", "), change),
-    ...saving(trial),
+    element("p", "quiet", joined(tools, ", "), change),
+    saving(trial),
     arms(trial),
-    ...causes(trial[trial.to].fallbacks, "A script was left out, and its calls went as direct ones"),
-    ...causes(trial[trial.to].left, "Left the trial, and went on with their own tools"),
-    element("p", "note", [method, ...trial.notes].join(" ")),
+    causes(trial[trial.to].fallbacks, "A script was left out, and its calls went as direct ones"),
+    causes(trial[trial.to].left, "Left the trial, and went on with their own tools"),
+    note([method, ...trial.notes].join(" ")),
   );
 }
 
@@ -73,7 +115,7 @@ function hasNoControl(trial) {
 
 function causes(counts, label) {
   const parts = Object.entries(counts).map(([cause, some]) => `${count(some)} ${cause.replaceAll("_", " ")}`);
-  return parts.length === 0 ? [] : [element("p", "", `${label}: ${parts.join(", ")}.`)];
+  return parts.length > 0 && element("p", "", `${label}: ${parts.join(", ")}.`);
 }
 
 function arms(trial) {
@@ -89,30 +131,29 @@ function arms(trial) {
   return element(
     "div",
     "scrolls",
-    element("table", "", element("thead", "", head), element("tbody", "", ...rows)),
+    element("table", "", element("thead", "", head), element("tbody", "", rows)),
   );
 }
 
 function saving(trial) {
-  const [unit, text, key] =
-    trial.measured_saving_usd === null ? [IN_TOKENS, IN_TOKENS.text, "tokens"] : [IN_DOLLARS, usd, "usd"];
+  const [unit, key] = trial.measured_saving_usd === null ? [IN_TOKENS, "tokens"] : [IN_DOLLARS, "usd"];
   const [measured, estimated] = [trial[`measured_saving_${key}`], trial[`estimated_saving_${key}`]];
   if (measured === null) {
     const isWaiting = trial.verdict === "too_early" && !hasNoControl(trial);
-    return isWaiting ? [element("p", "", "Each arm needs 20 finished conversations.")] : [];
+    return isWaiting && element("p", "", "Each arm needs 20 finished conversations.");
   }
   const line = (className, label, range, kind, ...rest) =>
     element(
       "p",
       "",
       element("span", className, label),
-      element("b", trial.verdict === "unequal_failures" ? "" : tone(range), text(range.central)),
-      quiet(` (${kind} ${unit.span(range, DIGITS)})`),
+      element("b", trial.verdict === "unequal_failures" ? "" : tone(range), unit.text(range.central, DIGITS)),
+      quiet(` (${kind} `, unit.span(range, DIGITS), ")"),
       ...rest,
     );
-  const lines = [line("measured", "Measured saving for each conversation ", measured, "95% interval")];
-  if (estimated === null) return lines;
+  const first = line("measured", "Measured saving for each conversation ", measured, "95% interval");
+  if (estimated === null) return first;
   const error = estimated.central - measured.central;
-  const difference = `, which is ${text(Math.abs(error))} ${error < 0 ? "less" : "more"}`;
-  return [...lines, line("estimated", "The estimate was ", estimated, "range", difference)];
+  const difference = [", which is ", unit.text(Math.abs(error), DIGITS), error < 0 ? " less" : " more"];
+  return [first, line("estimated", "The estimate was ", estimated, "range", difference)];
 }
