@@ -22,7 +22,7 @@ def api() -> Iterator[harness.StandIn]:
 
 @pytest.fixture
 def settings() -> dict[str, str]:
-    """The gateway's environment, for a test or a module to override."""
+    """The gateway's environment and its `config`, for a test or a module to override."""
     return {}
 
 

@@ -139,9 +139,17 @@ class Gateway:
         return self.counts("ptc_requests_total", "outcome")
 
 
+def earlier_clock(seconds: float) -> dict[str, str]:
+    """The variables that put a program's clock back, by libfaketime."""
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+    flags = {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+    return {"LD_PRELOAD": str(library), "FAKETIME": f"-{seconds:.0f}", **flags}
+
+
 @contextmanager
-def gateway(upstream: str, admin: str = "127.0.0.1:0", **env: str) -> Iterator[Gateway]:
+def gateway(upstream: str, admin: str = "127.0.0.1:0", config: str = "", **env: str) -> Iterator[Gateway]:
     flags = ["--upstream", upstream, "--listen", "127.0.0.1:0", "--admin-listen", admin]
+    flags += ["--config", config] if config else []
     with running(TARGET / "ptc-gateway", "serve", *flags, env=env) as process:
         found = process.prints(r"listening listen=(\S+) admin=(\S+) (tls=)?.*\n")
         scheme = "https" if found[3] else "http"

@@ -1,7 +1,7 @@
 //! A stand-in for the Messages API, which refuses as the API is documented or reported to.
 //!
-//! The request header `stand-in-fault` makes it fail: `overloaded`, `hang-up`, and in a stream `cut`
-//! or `error-event`. `stand-in-pace` is the milliseconds between a stream's events. The response
+//! The request header `stand-in-fault` makes it fail: `overloaded`, `rate-limited`, `hang-up`, and in a stream
+//! `cut` or `error-event`. `stand-in-pace` is the milliseconds between a stream's events. The response
 //! headers `stand-in-received` and `stand-in-sent` hold the [`digest`] of each body.
 
 use std::{
@@ -172,6 +172,7 @@ impl StandIn {
         let fault = header("stand-in-fault");
         match fault {
             "overloaded" => return Ok(error(529, "overloaded_error", "Overloaded")),
+            "rate-limited" => return Ok(error(429, "rate_limit_error", "Slow down")),
             "hang-up" => return Err(io::Error::other("hanging up")),
             _ => {}
         }
