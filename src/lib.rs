@@ -82,7 +82,7 @@ pub mod layers {
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
-        accounting::{Arm, Trial},
+        accounting::{Arm, RecordDetail, Trial},
         cli::run,
         history::{History, StoredRecord},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},

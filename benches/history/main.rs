@@ -1,6 +1,7 @@
-//! Fills a history through the gateway's own writer, then times the commands as a user runs them.
+//! Fills a history through the gateway's own writer, then times the commands and the status page.
 //! `docs/design/measurements.md` has the method and the results.
 
+mod page;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod traffic;
@@ -29,6 +30,9 @@ struct Options {
     records: u64,
     #[arg(long, default_value = "sqlite")]
     database: Kind,
+    /// Leave out `history reprice`, `copy` and `delete`, which take most of the time
+    #[arg(long)]
+    reads_only: bool,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -82,6 +86,12 @@ async fn main() {
     // What the totals spare a report: without them, it would read every record of its period.
     time(&url, "A day by conversation, from single records", "report --since 1d --by conversation");
 
+    page::measure(&url, conversation).await;
+    if options.reads_only {
+        return;
+    }
+
+    let before = total_of(&url);
     let mut reprice = binary();
     reprice
         .args(["history", "reprice", "--since", "31d", "--history", &url])
@@ -89,12 +99,15 @@ async fn main() {
     measure("Show what reprice would change", &mut reprice);
     measure("reprice, which changes every record", reprice.arg("--yes"));
     let repriced = total_of(&url);
-    assert_eq!(repriced["requests"], options.records);
-    assert!(repriced["billed_usd"].as_f64().unwrap() < 0.86 * traffic.billed_usd);
+    assert_eq!(repriced["requests"], before["requests"]);
+    assert!(repriced["billed_usd"].as_f64().unwrap() < 0.86 * before["billed_usd"].as_f64().unwrap());
     for (name, target) in [("SQLite", Database::sqlite().await), ("PostgreSQL", Database::postgres().await)] {
         measure(&format!("copy to {name}"), binary().args(["history", "copy", &url, &target.url()]));
         assert_eq!(total_of(&target.url())["input_tokens"], repriced["input_tokens"]);
-        assert_eq!(target.number("SELECT COUNT(*) FROM ptc_records").await, records);
+        assert_eq!(
+            target.number("SELECT COUNT(*) FROM ptc_records").await,
+            before["requests"].as_f64().unwrap()
+        );
     }
     measure(
         "delete a conversation",
@@ -139,7 +152,7 @@ fn fill(url: &str, traffic: &mut Traffic) {
 /// Prints the times of the whole process, and gives its output.
 fn time(url: &str, title: &str, words: &str) -> Value {
     let mut output = Vec::new();
-    let mut seconds = [(); RUNS].map(|()| {
+    let seconds = [(); RUNS].map(|()| {
         let began = Instant::now();
         let ran =
             binary().args(words.split(' ')).args(["--history", url, "--format", "json"]).output().unwrap();
@@ -147,7 +160,7 @@ fn time(url: &str, title: &str, words: &str) -> Value {
         output = ran.stdout;
         began.elapsed().as_secs_f64()
     });
-    seconds.sort_by(f64::total_cmp);
-    println!("{title}: {:.3} s, at worst {:.3} s", seconds[RUNS / 2], seconds[RUNS - 1]);
+    let [median, worst] = page::median_and_worst(seconds.into());
+    println!("{title}: {median:.3} s, at worst {worst:.3} s");
     serde_json::from_slice(&output).unwrap()
 }

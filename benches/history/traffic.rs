@@ -3,7 +3,7 @@
 use std::{ops::Range, process::Command};
 
 use jiff::Timestamp;
-use ptc_gateway::internals::StoredRecord;
+use ptc_gateway::internals::{RecordDetail, StoredRecord};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -19,6 +19,10 @@ const APPS: usize = 20;
 const MODELS: [&str; 3] = ["claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5"];
 const KEYS_PER_APP: usize = 2;
 const TOOLS_PER_APP: usize = 5;
+/// One conversation in so many ends in an error from the API.
+const FAILING: usize = 20;
+/// It has a single request, which fails, on the first day.
+pub const RARE_APP: &str = "rare";
 
 pub struct Traffic {
     /// Each is the records of one conversation.
@@ -81,6 +85,14 @@ impl Traffic {
                 (format!("application-{app}").into(), format!("team-{}", app / 4).into());
             (detail.key, detail.model) = (format!("{key:016x}").into(), model.into());
             detail.tools.iter_mut().for_each(|used| used.name = format!("query_database_{tool}").into());
+        }
+        let is_rare = self.made == 0;
+        if is_rare || fastrand::usize(..FAILING) == 0 {
+            let RecordDetail { app, team, key, route, model, .. } = self.turns[0].detail.clone();
+            let (outcome, status) = ("api_error".into(), [429, 500, 529][fastrand::usize(..3)]);
+            let app = if is_rare { RARE_APP.into() } else { app };
+            self.turns[0].detail =
+                RecordDetail { app, team, key, route, model, outcome, status, ..Default::default() };
         }
     }
 }
