@@ -24,6 +24,9 @@ struct Options {
     /// Where the gateway's admin port listens
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
     admin_listen: String,
+    /// An empty database for the history, in place of a temporary file
+    #[arg(long, value_name = "URL")]
+    history: Option<String>,
 }
 
 fn main() -> ExitCode {
@@ -41,12 +44,14 @@ async fn demo(options: Options) -> ExitCode {
     let api = StandIn::start();
     // A trial's result needs a history that lasts.
     let directory = tempfile::tempdir().unwrap();
-    let (file, history) = (directory.path().join("settings.toml"), directory.path().join("history.db"));
-    std::fs::write(&file, "# No trial yet.").unwrap();
+    let history =
+        options.history.unwrap_or_else(|| format!("sqlite://{}/history.db", directory.path().display()));
+    let file = directory.path().join("settings.toml");
+    std::fs::write(&file, traffic::TEAMS).unwrap();
     let settings = [
         ("server.admin_listen", options.admin_listen.as_str()),
         ("containers.call_timeout", "40s"),
-        ("history.url", &format!("sqlite://{}", history.display())),
+        ("history.url", &history),
     ];
     let mut command = gateway::serve(itself(), &api.url, &settings);
     command.arg("--config").arg(&file);

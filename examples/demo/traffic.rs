@@ -7,6 +7,16 @@ use tokio::{task::JoinSet, time::sleep};
 
 use crate::support::app::{App, code_tool, direct_tool, programmatic_tool, rows, with};
 
+/// Settings that give the applications their teams.
+pub const TEAMS: &str = r#"
+[apps]
+sales-report.team = "analytics"
+research.team = "analytics"
+log-triage.team = "platform"
+support-bot.team = "support"
+help-desk.team = "support"
+"#;
+
 /// Never returns. Dropping it ends all of its conversations.
 pub async fn play(url: &str) {
     let mut conversations = JoinSet::new();

@@ -30,7 +30,7 @@ pub async fn play(gateway: &Gateway, settings: &Path) {
     let plan: Value = gateway.admin("/history/plan.json").await.json();
     let trial = plan["apps"][0]["settings"].as_str().unwrap().replace("share = 0.1", "share = 0.5");
     trial.lines().for_each(|line| println!("   {line}"));
-    fs::write(settings, trial).unwrap();
+    fs::write(settings, fs::read_to_string(settings).unwrap() + &trial).unwrap();
     gateway.signal(Signal::HUP);
     gateway.logs("reloaded").await;
 
