@@ -10,8 +10,6 @@ interface Frame {
   description: string;
   from: string;
   refresh: string;
-  /** The browser's own unless given. */
-  timezone?: "utc";
   variables: (dashboard.DatasourceVariableBuilder | dashboard.QueryVariableBuilder)[];
   /** Each row's title with its panels. */
   rows: Record<string, Panel[]>;
@@ -44,7 +42,7 @@ export function frame(spec: Frame): dashboard.Dashboard {
         .includeVars(true)
         .keepTime(true),
     )
-    .timezone(spec.timezone ?? "browser")
+    .timezone("browser")
     .variables(spec.variables);
   let id = 0;
   for (const [title, panels] of Object.entries(spec.rows)) {

@@ -2,11 +2,10 @@
 
 import { frame } from "./frame.ts";
 import { COUNT, type Format, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
-import { from, graph, IN_RANGE, select, shown, stat, table, variables } from "./sql.ts";
+import { DAY, from, graph, IN_RANGE, select, shown, stat, table, variables } from "./sql.ts";
 import { trials } from "./trials.ts";
 
 const USAGE = from("ptc_daily_usage");
-const DAY = "day::timestamp AT TIME ZONE 'UTC'";
 
 /** A cost that is not known is NULL, and never 0. */
 const BILLED =
@@ -236,7 +235,6 @@ export const history = frame({
     "What the API billed and what PTC is estimated to have saved, from the record of every request.",
   from: "now-30d/d",
   refresh: "5m",
-  timezone: "utc",
   variables,
   rows: {
     "Totals for every day in the time range, by the history's time zone": headline,

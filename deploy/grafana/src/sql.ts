@@ -15,8 +15,19 @@ import {
 
 const DATABASE = { type: "grafana-postgresql-datasource", uid: "$database" };
 
-/** The views have whole days, so each day that the time range touches counts. */
-export const IN_RANGE = "day BETWEEN $__timeFrom()::date AND $__timeTo()::date";
+/** The time picker's zone. The macros give UTC, whatever the picker shows. */
+const ZONE = `\${__timezone:sqlstring}`;
+const date = (macro: string) => `(${macro}::timestamptz AT TIME ZONE ${ZONE})::date`;
+const ENDS_NOW = "ABS(EXTRACT(EPOCH FROM now() - $__timeTo()::timestamptz)) < 300";
+
+/**
+ * The views have whole days, so each date that the time picker shows counts. A range that ends now has no last
+ * date, since the history's zone may be a day ahead.
+ */
+export const IN_RANGE = `day >= ${date("$__timeFrom()")}\n  AND (day <= ${date("$__timeTo()")} OR ${ENDS_NOW})`;
+
+/** Where a time axis has the row's date. */
+export const DAY = `day::timestamp AT TIME ZONE ${ZONE}`;
 
 /** An empty name could be neither seen nor chosen. */
 export const shown = (column: string) => `COALESCE(NULLIF(${column}, ''), '(none)')`;

@@ -3,25 +3,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { historyDashboard, panelsOf, quoted, read, tableRows } from "./support/files.ts";
-import { startPostgres } from "./support/postgres.ts";
+import { READER, startPostgres } from "./support/postgres.ts";
+import { interpolate, type Period } from "./support/sql.ts";
 import { serve, stop, stopAll } from "./support/stack.ts";
 import { converse, startStandIn } from "./support/stand-in.ts";
 
 const MANUAL = "docs/reference/records.md";
 
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 const HOSTILE_APP = "o'neil'); --";
 const panels = panelsOf(historyDashboard);
 
-/** What Grafana does to a query. A variable that is not in `chosen` is at "All". */
-function interpolate(sql: string, chosen: Record<string, string[]> = {}, to = Date.now()): string {
-  const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
-  const all = (name: string) => historyDashboard.templating.list.find((it) => it.name === name).allValue;
-  return sql
-    .replaceAll("$__timeFrom()", literal(new Date(to - DAY_MS).toISOString()))
-    .replaceAll("$__timeTo()", literal(new Date(to).toISOString()))
-    .replace(/\$\{(\w+):sqlstring\}/g, (_, name) => chosen[name]?.map(literal).join(",") ?? all(name));
-}
+const sqlOf = (title: string) => panels.find((panel) => panel.title === title).targets[0].rawSql;
+const lastDay = (): Period => ({ from: Date.now() - DAY_MS, to: Date.now(), zone: "utc" });
 
 const sum = (rows, column: string) => rows.reduce((total, row) => total + row[column], 0);
 
@@ -49,10 +44,8 @@ test("with three gateways on one database", async (t) => {
   await Promise.all(gateways.map(({ child }) => stop(child)));
   postgres.execute("gateway", read(MANUAL).match(/```sql\n(CREATE ROLE ptc_reader[^`]+)```/)[1]);
 
-  const rows = (title: string, chosen?: Record<string, string[]>, to?: number) => {
-    const [{ rawSql }] = panels.find((panel) => panel.title === title).targets;
-    return postgres.rows("ptc_reader", interpolate(rawSql, chosen, to));
-  };
+  const rows = (title: string, chosen?: Record<string, string[]>, period = lastDay()) =>
+    postgres.rows(READER, interpolate(sqlOf(title), period, chosen));
   const near = (found: number, expected: number, what: string) =>
     assert.ok(Math.abs(found - expected) < 1e-6, `${what}: ${found} is not ${expected}`);
 
@@ -91,7 +84,7 @@ test("with three gateways on one database", async (t) => {
   await t.test("the variables list the names, and filter by them", () => {
     const values = historyDashboard.templating.list
       .filter(({ type }) => type === "query")
-      .map(({ query }) => postgres.rows("ptc_reader", interpolate(query)).flatMap(Object.values).sort());
+      .map(({ query }) => postgres.rows(READER, interpolate(query, lastDay())).flatMap(Object.values).sort());
     assert.deepEqual(values, [["(none)", "commerce"], [HOSTILE_APP, "shop"], ["claude-opus-5-5"]]);
     for (const [chosen, usd] of [
       [{ team: ["commerce"] }, shop.usd],
@@ -103,9 +96,36 @@ test("with three gateways on one database", async (t) => {
     }
   });
 
-  await t.test("a day is one in UTC, and other days are left out", () => {
-    for (const { time } of rows("Billed cost by day and team")) assert.equal(Date.parse(time) % DAY_MS, 0);
-    for (const days of [-2, 2]) assert.deepEqual(rows("By app", {}, Date.now() + days * DAY_MS), []);
+  await t.test("a date in the time picker is that day of the history, in any zone", () => {
+    const [{ day }] = postgres.rows(READER, "SELECT MAX(day) AS day FROM ptc_daily_usage");
+    for (const [zone, offset] of Object.entries({
+      utc: "Z",
+      "Asia/Tokyo": "+09:00",
+      "Pacific/Honolulu": "-10:00",
+    })) {
+      const midnight = Date.parse(`${day}T00:00${offset}`);
+      const hasTheDay = (from: number, to: number) =>
+        rows("Billed cost by day and team", {}, { from, to, zone }).some(
+          ({ time }) => Date.parse(time) === midnight,
+        );
+      assert.ok(hasTheDay(midnight, midnight + 1), `its start in ${zone}`);
+      assert.ok(hasTheDay(midnight + DAY_MS - 1, midnight + DAY_MS), `its end in ${zone}`);
+      assert.ok(!hasTheDay(midnight + DAY_MS, midnight + 2 * DAY_MS), `the day after in ${zone}`);
+      // A range that ends about now has no last date.
+      const end = Math.abs(midnight - Date.now()) < HOUR_MS ? midnight - 2 * HOUR_MS : midnight - 1;
+      assert.ok(!hasTheDay(midnight - 2 * DAY_MS, end), `the day before in ${zone}`);
+    }
+  });
+
+  await t.test("a range that ends now has the newest day of a history whose zone is ahead", async () => {
+    // These zones are 25 hours apart, so their dates always differ.
+    postgres.execute("gateway", "CREATE DATABASE ahead");
+    const url = postgres.url("gateway", "ahead");
+    const gateway = await serve(api.url, { "history.url": url, "history.time_zone": "Pacific/Kiritimati" });
+    await converse([gateway.url], "shop");
+    await stop(gateway.child);
+    const sql = interpolate(sqlOf("Requests"), { ...lastDay(), zone: "Pacific/Pago_Pago" });
+    assert.equal(postgres.execute(READER, sql, "ahead").trim(), "3");
   });
 
   await t.test("usage without a price has no cost, and not a cost of 0", async () => {
@@ -154,7 +174,7 @@ test("with three gateways on one database", async (t) => {
 
   await t.test("the manual lists exactly the views and their columns", () => {
     const columns = postgres.rows(
-      "ptc_reader",
+      READER,
       "SELECT * FROM information_schema.columns WHERE table_schema = 'public'",
     );
     const views = [...Map.groupBy(columns, (column) => column.table_name)];

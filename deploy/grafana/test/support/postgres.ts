@@ -6,8 +6,11 @@ import { chownSync, globSync } from "node:fs";
 import { eventually, reservedAddress, start } from "./stack.ts";
 import { scratch } from "./tools.ts";
 
+/** The role that Grafana has. */
+export const READER = "ptc_reader";
+
 /** PostgreSQL does not run as root. */
-const USER = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
 
 /** Debian keeps the server's programs off the PATH. */
 const program = (name: string) => globSync(`/usr/lib/postgresql/*/bin/${name}`).sort().at(-1) ?? name;
@@ -19,9 +22,11 @@ function succeed(name: string, args: string[], options = {}): string {
   return stdout;
 }
 
+export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
+
 export async function startPostgres() {
   const [cwd, address] = [scratch(), await reservedAddress()];
-  const [host, port] = address.split(":");
+  const [host = "", port = ""] = address.split(":");
   if (USER.uid) chownSync(cwd, USER.uid, USER.gid);
   succeed(
     "initdb",
@@ -32,11 +37,16 @@ export async function startPostgres() {
   const flags = ["-D", "data", "-h", host, "-p", port, "-k", "", "--timezone=Pacific/Kiritimati"];
   await start(program("postgres"), flags, {}, { cwd, stdio: "ignore", ...USER });
 
-  const url = (user: string) => `postgres://${user}@${address}/postgres`;
-  const execute = (user: string, sql: string) =>
-    succeed("psql", ["-XAt", "-v", "ON_ERROR_STOP=1", url(user)], { input: sql });
+  const url = (user: string, database = "postgres") => `postgres://${user}@${address}/${database}`;
+  const execute = (user: string, sql: string, database?: string) =>
+    succeed("psql", ["-XAt", "-v", "ON_ERROR_STOP=1", url(user, database)], { input: sql });
   await eventually(async () => execute("gateway", "SELECT 1"));
-  const rows = (user: string, query: string) =>
+  const rows = (user: string, query: string): Record<string, unknown>[] =>
     JSON.parse(execute(user, `SELECT COALESCE(json_agg(found), '[]') FROM (${query}) found`));
-  return { url, execute, rows };
+  const columns = (user: string, query: string) =>
+    [...execute(user, `${query} \\gdesc`).matchAll(/^(.+)\|(.+)$/gm)].map(([, name = "", type = ""]) => ({
+      name,
+      type,
+    }));
+  return { url, execute, rows, columns };
 }
