@@ -13,6 +13,8 @@ interface Frame {
   variables: (dashboard.DatasourceVariableBuilder | dashboard.QueryVariableBuilder)[];
   /** Each row's title with its panels. */
   rows: Record<string, Panel[]>;
+  /** Rows below those, whose queries run only once they are opened. */
+  collapsedRows: Record<string, Panel[]>;
 }
 
 /** A variable that chooses several values. `all` is what stands in a query while all are chosen. */
@@ -50,6 +52,13 @@ export function frame(spec: Frame): dashboard.Dashboard {
     for (const panel of panels) {
       builder.withPanel(panel.id(++id));
     }
+  }
+  for (const [title, panels] of Object.entries(spec.collapsedRows)) {
+    const row = new dashboard.RowBuilder(title).id(++id).collapsed(true);
+    for (const panel of panels) {
+      row.withPanel(panel.id(++id));
+    }
+    builder.withRow(row);
   }
   const built = builder.build();
   for (const link of built.links ?? []) {

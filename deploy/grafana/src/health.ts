@@ -1,23 +1,13 @@
 // Whether the gateway and the traffic through it are well.
 
 import { frame } from "./frame.ts";
+import { PER_MINUTE } from "./looks.ts";
 import { graph, stat, table } from "./panels.ts";
-import {
-  eventsPerMinute,
-  perMinute,
-  perSecond,
-  quantile,
-  RANGE,
-  ratio,
-  STEP,
-  scope,
-  total,
-} from "./promql.ts";
+import { perMinute, perSecond, quantile, RANGE, ratio, STEP, scope, total, whereActive } from "./promql.ts";
 import { variables } from "./variables.ts";
 
 const ofGateway = scope("namespace", "pod");
 const ofApp = scope("namespace", "pod", "app");
-const ofModel = scope("namespace", "pod", "app", "model");
 
 const MESSAGES = 'route="messages"';
 const requests = (...matchers: string[]) => ofApp("ptc_requests_total", ...matchers);
@@ -121,7 +111,7 @@ const headline = [
     unit: "s",
     decimals: 0,
     steps: ["red", [30, "orange"], [60, "green"]],
-    empty: "None pending",
+    empty: "None",
     width: 3,
   }),
 ];
@@ -130,39 +120,30 @@ const traffic = [
   graph({
     title: "Requests by route",
     description: "Counted when they end. Only `messages` and `count_tokens` are inspected.",
-    series: { "{{route}}": perSecond(requests(), "route") },
+    series: { "{{route}}": whereActive(perSecond, requests(), "route") },
     unit: "reqps",
     stacked: true,
-    empty: NO_GATEWAY,
+    empty: NO_REQUESTS,
     width: 8,
   }),
   graph({
     title: "Failures by outcome",
     description:
       "On all routes. From the gateway: `refused` by a rule, `rejected` at a limit, `internal_error`. On the way: `upstream_failed`, `cut`. From the API: `api_error`, `stream_error`. From the client: `cancelled`.",
-    series: { "{{outcome}}": eventsPerMinute(requests('outcome!="ok"'), "outcome") },
+    series: { "{{outcome}}": whereActive(perMinute, requests('outcome!="ok"'), "outcome") },
     colors: {
       refused: "yellow",
       rejected: "orange",
       upstream_failed: "red",
-      cut: "dark-red",
+      cut: "#ff9ec4",
       api_error: "purple",
-      stream_error: "dark-purple",
+      stream_error: "#5fd4d0",
       cancelled: "blue",
-      internal_error: "dark-orange",
+      internal_error: "#a5714b",
     },
-    unit: "cpm",
+    unit: PER_MINUTE,
     stacked: true,
     empty: NONE,
-    width: 8,
-  }),
-  graph({
-    title: "Billed responses by app and model",
-    description: "The only panel here that the Model filter applies to.",
-    series: { "{{app}}, {{model}}": perMinute(ofModel("ptc_billed_responses_total"), "app, model") },
-    unit: "cpm",
-    stacked: true,
-    empty: "Nothing billed",
     width: 8,
   }),
   graph({
@@ -174,36 +155,7 @@ const traffic = [
     empty: NO_REQUESTS,
     width: 8,
   }),
-  graph({
-    title: "Time to first byte",
-    description:
-      "From a Messages request's headers to those of its response. Without streaming, this is the API's whole work.",
-    series: percentiles(ofGateway("ptc_first_byte_seconds_bucket", MESSAGES)),
-    unit: "s",
-    empty: NO_REQUESTS,
-    width: 8,
-  }),
-  graph({
-    title: "Duration",
-    description:
-      "From a Messages request's headers to the end of its response. A pod's grace period should cover it.",
-    series: percentiles(ofGateway("ptc_request_duration_seconds_bucket", MESSAGES)),
-    unit: "s",
-    empty: NO_REQUESTS,
-    width: 8,
-  }),
 ];
-
-const byRule = (action: string, title: string, description: string) =>
-  graph({
-    title,
-    description: `${description} \`ptc-gateway rules NAME\` explains a rule.`,
-    series: { "{{rule}}": eventsPerMinute(findings(action), "rule") },
-    unit: "cpm",
-    stacked: true,
-    empty: NONE,
-    width: 8,
-  });
 
 const findingsByApp = (action: string, title: string, description: string) =>
   table({
@@ -213,85 +165,16 @@ const findingsByApp = (action: string, title: string, description: string) =>
     columns: { Requests: aboveZero(findings(action), "app, rule") },
     empty: NONE,
     width: 8,
+    height: 7,
   });
 
 const rules = [
   findingsByApp("deny", "Refusals by app", "Requests that a rule denied in the time range."),
   findingsByApp("repair", "Repairs by app", "Requests that were repaired in the time range."),
   findingsByApp("warn", "Warnings by app", "Requests that a rule warned of in the time range."),
-  byRule("deny", "Refusals by rule", "One request can break several rules."),
-  byRule(
-    "repair",
-    "Repairs by rule",
-    "Requests that were repaired and forwarded. The client still has the bug.",
-  ),
-  byRule(
-    "warn",
-    "Warnings by rule",
-    "Requests that were forwarded as they were. In observe mode, all findings.",
-  ),
-  graph({
-    title: "Where the rules and the API differ",
-    description:
-      "The API accepted what a rule expects it to refuse, or refused over tools where no rule saw a cause. A rule can be contradicted only while it is set to warn, or in observe mode.",
-    series: {
-      "accepted despite {{rule}}": eventsPerMinute(ofApp("ptc_rule_disagreements_total"), "rule"),
-      "refused, unforeseen": perMinute(ofApp("ptc_unforeseen_refusals_total")),
-    },
-    unit: "cpm",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "Passed unread",
-    description: "No rule judged these requests, and no figure includes these responses.",
-    series: { "{{reason}}": eventsPerMinute(ofGateway("ptc_uninspected_total"), "reason") },
-    unit: "cpm",
-    stacked: true,
-    empty: NONE,
-    width: 8,
-  }),
-  table({
-    title: "Direct calls to code-only tools",
-    description:
-      "The model called a tool that only code should call: `allowed_callers` is no security boundary.",
-    labels: { tool: "Tool" },
-    columns: { Calls: tally(ofGateway("ptc_caller_ignored_total"), "tool") },
-    empty: "None",
-    width: 8,
-  }),
 ];
 
 const deadlines = [
-  graph({
-    title: "Paused code",
-    description: "Containers that wait for results, and the calls that they wait on.",
-    series: { containers: `sum(${containers("paused")})`, calls: `sum(${ofGateway("ptc_pending_calls")})` },
-    unit: "short",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "Time left to the nearest deadline",
-    description: "The least around each point, over all replicas. A gap means that nothing was pending.",
-    series: { nearest: `min(min_over_time(${deadline}[${STEP}]))` },
-    unit: "s",
-    empty: "Nothing was pending",
-    width: 8,
-  }),
-  graph({
-    title: "Missed deadlines",
-    description:
-      "Overdue: a pending call's deadline passed unanswered. Timed out: the code's stderr showed a `TimeoutError` for a call. One call can be both.",
-    series: {
-      overdue: perMinute(ofApp("ptc_calls_overdue_total")),
-      "timed out": perMinute(ofApp("ptc_call_timeouts_total")),
-    },
-    colors: { overdue: "orange", "timed out": "red" },
-    unit: "cpm",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
   table({
     title: "Overdue calls by app",
     description:
@@ -299,7 +182,7 @@ const deadlines = [
     labels: { app: "App", tool: "Tool", cause: "Cause" },
     columns: { Calls: aboveZero(ofApp("ptc_calls_overdue_total"), "app, tool, cause") },
     empty: NONE,
-    width: 12,
+    width: 9,
   }),
   table({
     title: "Timed-out calls by app",
@@ -307,7 +190,7 @@ const deadlines = [
     labels: { app: "App", tool: "Tool" },
     columns: { Calls: aboveZero(ofApp("ptc_call_timeouts_total"), "app, tool") },
     empty: NONE,
-    width: 12,
+    width: 7,
   }),
   graph({
     title: "Wait for results, p95 by tool",
@@ -316,6 +199,88 @@ const deadlines = [
     series: { "{{tool}}": quantile(0.95, ofGateway("ptc_call_wait_seconds_bucket"), STEP, "tool") },
     unit: "s",
     empty: "No results for code",
+    width: 8,
+  }),
+];
+
+const latency = [
+  graph({
+    title: "Time to first byte",
+    description:
+      "From a Messages request's headers to those of its response. Without streaming, this is the API's whole work.",
+    series: percentiles(ofGateway("ptc_first_byte_seconds_bucket", MESSAGES)),
+    unit: "s",
+    empty: NO_REQUESTS,
+    width: 12,
+  }),
+  graph({
+    title: "Duration",
+    description:
+      "From a Messages request's headers to the end of its response. A pod's grace period should cover it.",
+    series: percentiles(ofGateway("ptc_request_duration_seconds_bucket", MESSAGES)),
+    unit: "s",
+    empty: NO_REQUESTS,
+    width: 12,
+  }),
+];
+
+const ruleDetails = [
+  graph({
+    title: "Refusals by rule",
+    description: "One request can break several rules. `ptc-gateway rules NAME` explains a rule.",
+    series: { "{{rule}}": whereActive(perMinute, findings("deny"), "rule") },
+    unit: PER_MINUTE,
+    stacked: true,
+    empty: NONE,
+    width: 12,
+  }),
+  graph({
+    title: "Where the rules and the API differ",
+    description:
+      "The API accepted what a rule expects it to refuse, or refused over tools where no rule saw a cause. A rule can be contradicted only while it is set to warn, or in observe mode.",
+    series: {
+      "accepted despite {{rule}}": whereActive(perMinute, ofApp("ptc_rule_disagreements_total"), "rule"),
+      "refused, unforeseen": perMinute(ofApp("ptc_unforeseen_refusals_total")),
+    },
+    unit: PER_MINUTE,
+    empty: NO_GATEWAY,
+    width: 12,
+  }),
+  graph({
+    title: "Passed unread",
+    description: "No rule judged these requests, and no figure includes these responses.",
+    series: { "{{reason}}": whereActive(perMinute, ofGateway("ptc_uninspected_total"), "reason") },
+    unit: PER_MINUTE,
+    stacked: true,
+    empty: NONE,
+    width: 12,
+  }),
+  table({
+    title: "Direct calls to code-only tools",
+    description:
+      "The model called a tool that only code should call: `allowed_callers` is no security boundary.",
+    labels: { tool: "Tool" },
+    columns: { Calls: aboveZero(ofGateway("ptc_caller_ignored_total"), "tool") },
+    empty: NONE,
+    width: 12,
+  }),
+];
+
+const code = [
+  graph({
+    title: "Paused code",
+    description: "Containers that wait for results, and the calls that they wait on.",
+    series: { containers: `sum(${containers("paused")})`, calls: `sum(${ofGateway("ptc_pending_calls")})` },
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 12,
+  }),
+  graph({
+    title: "Time left to the nearest deadline",
+    description: "The least around each point, over all replicas. A gap means that nothing was pending.",
+    series: { nearest: `min(min_over_time(${deadline}[${STEP}]))` },
+    unit: "s",
+    empty: "Nothing was pending",
     width: 12,
   }),
   table({
@@ -335,26 +300,14 @@ const deadlines = [
     width: 12,
   }),
   graph({
-    title: "Warm and idle containers",
-    description:
-      "Warm: before `expires_at`. Idle: after it, and still restorable. Each replica counts the containers that it has served, so the sum is exact for sidecars, and an upper bound where replicas share conversations. A restart empties a replica's count.",
-    series: {
-      "warm, at most": `sum(${containers("warm")})`,
-      "idle, at most": `sum(${containers("idle")})`,
-    },
-    unit: "short",
-    empty: NO_GATEWAY,
-    width: 12,
-  }),
-  graph({
     title: "Runs of code",
     description:
       "All runs, and those that the API ended with an error code. A script that raises an exception has none.",
     series: {
       all: perMinute(ofGateway("ptc_code_execution_runs_total")),
-      "{{code}}": perMinute(ofGateway("ptc_code_execution_errors_total"), "code"),
+      "ended with {{code}}": perMinute(ofGateway("ptc_code_execution_errors_total"), "code"),
     },
-    unit: "cpm",
+    unit: PER_MINUTE,
     empty: NO_GATEWAY,
     width: 12,
   }),
@@ -368,7 +321,7 @@ const replicas = [
     unit: "short",
     stacked: true,
     empty: NO_GATEWAY,
-    width: 6,
+    width: 8,
   }),
   graph({
     title: "Requests in flight per replica",
@@ -376,7 +329,7 @@ const replicas = [
     series: highestAndMean(ofGateway("ptc_requests_in_flight")),
     unit: "short",
     empty: NO_GATEWAY,
-    width: 6,
+    width: 8,
   }),
   graph({
     title: "CPU per replica",
@@ -385,7 +338,7 @@ const replicas = [
     series: highestAndMean(gatewaysOnly(`rate(${ofGateway("process_cpu_seconds_total")}[${STEP}])`)),
     unit: "percentunit",
     empty: "No gateway on Linux",
-    width: 6,
+    width: 8,
   }),
   graph({
     title: "Memory per replica",
@@ -396,7 +349,60 @@ const replicas = [
     },
     unit: "bytes",
     empty: NO_GATEWAY,
-    width: 6,
+    width: 8,
+  }),
+  graph({
+    title: "Requests turned away for memory",
+    description: "Close to `limits.memory`, a new request gets a 503, so that the open ones can finish.",
+    series: { requests: perMinute(ofGateway("ptc_shed_requests_total")) },
+    colors: { requests: "red" },
+    unit: PER_MINUTE,
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Reloads of the settings",
+    description: "Each replica counts its own. After a rejected reload, the old settings stay in force.",
+    series: { "{{outcome}}": perMinute(ofGateway("ptc_settings_reloads_total"), "outcome") },
+    colors: { applied: "green", rejected: "red" },
+    unit: PER_MINUTE,
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+];
+
+const databases = [
+  graph({
+    title: "Replicas and the history",
+    description:
+      "A replica that cannot write queues its records, up to `history.queue`. Its log has the cause.",
+    series: { writing: `sum(${historyUp})`, failing: `sum(1 - ${historyUp})` },
+    colors: { writing: "green", failing: "red" },
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "History writes",
+    description:
+      "Records written and dropped, and attempts that failed. Reports lack a dropped record's cost.",
+    series: {
+      written: perMinute(ofGateway("ptc_history_written_records_total")),
+      dropped: perMinute(ofGateway("ptc_history_dropped_records_total")),
+      errors: perMinute(ofGateway("ptc_history_errors_total")),
+    },
+    colors: { written: "green", dropped: "red", errors: "yellow" },
+    unit: PER_MINUTE,
+    empty: NO_GATEWAY,
+    width: 8,
+  }),
+  graph({
+    title: "Records that wait for the history",
+    description: "While the database keeps up, a replica holds about a quarter of a second's records.",
+    series: highestAndMean(ofGateway("ptc_history_queued_records")),
+    unit: "short",
+    empty: NO_GATEWAY,
+    width: 8,
   }),
   graph({
     title: "Replicas and the shared store",
@@ -404,7 +410,6 @@ const replicas = [
     series: { connected: `sum(${storeUp})`, "cut off": `sum(1 - ${storeUp})` },
     colors: { connected: "green", "cut off": "red" },
     unit: "short",
-    stacked: true,
     empty: "No shared store is set",
     width: 8,
   }),
@@ -417,7 +422,7 @@ const replicas = [
       evictions: perMinute(ofGateway("ptc_ledger_evictions_total")),
     },
     colors: { "store errors": "red", evictions: "yellow" },
-    unit: "cpm",
+    unit: PER_MINUTE,
     empty: NO_GATEWAY,
     width: 8,
   }),
@@ -432,105 +437,49 @@ const replicas = [
     empty: "No shared store is set",
     width: 8,
   }),
-  graph({
-    title: "Requests turned away for memory",
-    description: "Close to `limits.memory`, a new request gets a 503, so that the open ones can finish.",
-    series: { requests: perMinute(ofGateway("ptc_shed_requests_total")) },
-    colors: { requests: "red" },
-    unit: "cpm",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "Dropped log lines",
-    description: "Standard error did not take them in time. Metrics and the history lose nothing.",
-    series: { lines: perMinute(ofGateway("ptc_log_dropped_lines_total")) },
-    colors: { lines: "yellow" },
-    unit: "cpm",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "Reloads of the settings",
-    description: "Each replica counts its own. After a rejected reload, the old settings stay in force.",
-    series: { "{{outcome}}": perMinute(ofGateway("ptc_settings_reloads_total"), "outcome") },
-    colors: { applied: "green", rejected: "red" },
-    unit: "cpm",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "Replicas and the history",
-    description:
-      "A replica that cannot write queues its records, up to `history.queue`. Its log has the cause.",
-    series: { writing: `sum(${historyUp})`, failing: `sum(1 - ${historyUp})` },
-    colors: { writing: "green", failing: "red" },
-    unit: "short",
-    stacked: true,
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "History writes",
-    description:
-      "Records written and dropped, and attempts that failed. Reports lack a dropped record's cost.",
-    series: {
-      written: perMinute(ofGateway("ptc_history_written_records_total")),
-      dropped: perMinute(ofGateway("ptc_history_dropped_records_total")),
-      errors: perMinute(ofGateway("ptc_history_errors_total")),
-    },
-    colors: { written: "green", dropped: "red", errors: "yellow" },
-    unit: "cpm",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
-  graph({
-    title: "Records that wait for the history",
-    description: "While the database keeps up, a replica holds about a quarter of a second's records.",
-    series: highestAndMean(ofGateway("ptc_history_queued_records")),
-    unit: "short",
-    empty: NO_GATEWAY,
-    width: 8,
-  }),
 ];
 
 const NO_TLS = "TLS is off";
 
 const access = [
-  graph({
-    title: "Time left to the TLS certificate",
-    description: "The least over all replicas. A renewal shows as a step up.",
-    series: { least: `min(${ofGateway("ptc_tls_certificate_expiry_seconds")})` },
+  stat({
+    title: "TLS certificate expires in",
+    description: "The least over all replicas, at the end of the time range.",
+    expr: `min(${ofGateway("ptc_tls_certificate_expiry_seconds")})`,
     unit: "s",
+    decimals: 1,
     empty: NO_TLS,
-    width: 6,
+    width: 5,
+    height: 8,
   }),
-  graph({
+  table({
     title: "Failed TLS handshakes",
-    description: "`alert` most often means that the client does not trust the gateway's certificate.",
-    series: { "{{reason}}": perMinute(ofGateway("ptc_tls_handshake_failures_total"), "reason") },
-    unit: "cpm",
-    stacked: true,
+    description:
+      "In the time range. `alert` most often means that the client does not trust the gateway's certificate.",
+    labels: { reason: "Reason" },
+    columns: { Handshakes: tally(ofGateway("ptc_tls_handshake_failures_total"), "reason") },
     empty: NO_TLS,
-    width: 6,
+    width: 7,
   }),
-  graph({
-    title: "Time left to the AWS credentials",
-    description: "The least over all replicas. They are refreshed at half their lifetime.",
-    series: { least: `min(${ofGateway("ptc_aws_credentials_expiry_seconds")})` },
+  stat({
+    title: "AWS credentials expire in",
+    description:
+      "The least over all replicas, at the end of the time range. They are refreshed at half their lifetime.",
+    expr: `min(${ofGateway("ptc_aws_credentials_expiry_seconds")})`,
     unit: "s",
-    empty: "None that expire",
-    width: 6,
+    decimals: 1,
+    empty: "None expire",
+    width: 5,
+    height: 8,
   }),
-  graph({
+  table({
     title: "Ignored claims on an app",
     description:
-      "Requests that named the app without one of its keys or certificates, and counted elsewhere.",
-    series: { "{{app}}": perMinute(ofApp("ptc_ignored_app_claims_total"), "app") },
-    unit: "cpm",
-    stacked: true,
+      "Requests in the time range that named the app without one of its keys or certificates, and counted elsewhere.",
+    labels: { app: "App" },
+    columns: { Requests: tally(ofApp("ptc_ignored_app_claims_total"), "app") },
     empty: "No app is in the settings",
-    width: 6,
+    width: 7,
   }),
 ];
 
@@ -540,13 +489,19 @@ export const health = frame({
     "Traffic, errors, latency, findings and deadlines. App filters requests, findings and deadlines, but not latency, containers or replicas.",
   from: "now-3h",
   refresh: "1m",
-  variables: variables("namespace", "pod", "app", "model"),
+  variables: variables("namespace", "pod", "app"),
   rows: {
     "Over the time range": headline,
-    "Traffic and latency": traffic,
-    Rules: rules,
-    "Containers and deadlines": deadlines,
+    Traffic: traffic,
+    "What the rules found": rules,
+    "Missed deadlines and slow tools": deadlines,
+  },
+  collapsedRows: {
+    "Latency, including the API's": latency,
+    "Refusals over time, and what the rules miss": ruleDetails,
+    "Paused code": code,
     Replicas: replicas,
+    "The history and the shared store": databases,
     "Certificates and credentials": access,
   },
 });

@@ -1,7 +1,7 @@
 // Cost and savings from the history's database, which holds every request. Estimates say so in their names.
 
 import { frame } from "./frame.ts";
-import { COUNT, type Format, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
+import { COUNT, ENDS, EXACT_USD, type Format, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { DAY, from, graph, IN_RANGE, select, shown, stat, table, variables } from "./sql.ts";
 import { trials } from "./trials.ts";
 
@@ -12,6 +12,7 @@ const BILLED =
   "CASE WHEN SUM(billed_usd) > 0 OR SUM(unpriced_tokens + unmetered_requests) = 0 THEN SUM(billed_usd) END";
 const net = (end: "" | "_low" | "_high") =>
   `CASE WHEN SUM(estimated_responses) > SUM(estimated_unpriced_responses) THEN SUM(estimated_net_usd${end}) END`;
+const NET_WITH_RANGE = { [ENDS.central]: net(""), [ENDS.low]: net("_low"), [ENDS.high]: net("_high") };
 const sum = (column: string) => `SUM(${column})::bigint`;
 
 const USD = { unit: "currencyUSD", decimals: 2 } as const;
@@ -27,7 +28,7 @@ const ESTIMATES: Record<string, Column> = {
   "Estimated high": { sql: net("_high"), ...USD, steps: GAIN_OR_LOSS },
 };
 const COSTS: Record<string, Column> = {
-  Billed: { sql: BILLED, ...USD, missing: NO_PRICE },
+  Billed: { sql: BILLED, ...EXACT_USD, missing: NO_PRICE },
   ...ESTIMATES,
   Requests: count("requests"),
   "Unpriced tokens": count("unpriced_tokens"),
@@ -78,6 +79,7 @@ const gap = (title: string, description: string, column: string, rows = USAGE) =
     steps: ["text", [1, "orange"]],
     empty: NO_ROWS,
     width: 6,
+    height: 3,
   });
 
 const headline = [
@@ -86,15 +88,15 @@ const headline = [
     description:
       "Measured: the tokens and web searches that the API reported, at the gateway's prices. Leaves out what the three panels on unpriced, unmetered and dropped usage count, and usage that is billed to customers or under Priority Tier.",
     sql: select({ Billed: BILLED }, USAGE),
-    ...USD,
-    empty: "Nothing with a price",
+    ...EXACT_USD,
+    empty: "No priced usage",
     width: 6,
   }),
   stat({
     title: "Estimated net saving",
     description:
       "What calling the same tools directly would have added, less PTC's prompt, scripts and their output, at the gateway's prices. Negative where PTC costs more. Leaves out container time, and models without prices.",
-    sql: select({ central: net(""), low: net("_low"), high: net("_high") }, USAGE),
+    sql: select(NET_WITH_RANGE, USAGE),
     ...USD,
     steps: GAIN_OR_LOSS,
     empty: "No PTC traffic with a price",
@@ -115,6 +117,7 @@ const headline = [
     ...COUNT,
     empty: NO_ROWS,
     width: 6,
+    height: 3,
   }),
   gap(
     "Unpriced tokens",
@@ -146,16 +149,10 @@ const days = [
   }),
   graph({
     title: "Estimated net saving by day",
-    description:
-      "Low and high are the ends of its range. In the red area, PTC costs more than direct calling would.",
-    sql: select(
-      { time: DAY, net: net(""), low: net("_low"), high: net("_high") },
-      `${USAGE}\nGROUP BY 1\nORDER BY 1`,
-    ),
-    thin: "low|high",
-    colors: { net: "green", low: "#808080", high: "#808080" },
+    description: "The band is the estimate's range. Below zero, PTC costs more than direct calling would.",
+    sql: select({ time: DAY, ...NET_WITH_RANGE }, `${USAGE}\nGROUP BY 1\nORDER BY 1`),
     unit: "currencyUSD",
-    signed: true,
+    isNetSaving: true,
     empty: NO_ROWS,
     width: 12,
   }),
@@ -164,7 +161,6 @@ const days = [
 const breakdowns = [
   costs("By month and team", { Month: "to_char(day, 'YYYY-MM')", Team: shown("team") }, 24, "1 DESC, 2"),
   costs("By app", { App: "app", Team: shown("team") }, 24),
-  costs("By model", { Model: shown("model") }, 24),
 ];
 
 const MISSES = from("ptc_daily_cache_misses");
@@ -183,7 +179,7 @@ const misses = [
     },
     rows: MISSES,
     order: '"Estimated cost" DESC NULLS LAST',
-    width: 12,
+    width: 13,
   }),
   graph({
     title: "Estimated cost of cache misses by day and cause",
@@ -192,11 +188,12 @@ const misses = [
     unit: "currencyUSD",
     stacked: true,
     empty: "No cache misses",
-    width: 12,
+    width: 11,
   }),
 ];
 
-const causes = [
+const modelsAndTools = [
+  costs("By model", { Model: shown("model") }, 24),
   breakdown({
     title: "Estimated saving by tool",
     description:
@@ -212,6 +209,9 @@ const causes = [
     order: '"Estimated net saving" DESC NULLS LAST',
     width: 24,
   }),
+];
+
+const findings = [
   breakdown({
     title: "Findings",
     description:
@@ -239,9 +239,12 @@ export const history = frame({
   rows: {
     "Totals for every day in the time range, by the history's time zone": headline,
     "By day": days,
-    "By team, app and model": breakdowns,
+    "By team and app": breakdowns,
+  },
+  collapsedRows: {
+    "By model and tool": modelsAndTools,
     "Cache misses": misses,
-    "Tools and rules": causes,
+    "What the rules found": findings,
     Trials: trials,
   },
 });

@@ -9,11 +9,26 @@ import { PanelBuilder as GraphBuilder } from "@grafana/grafana-foundation-sdk/ti
 export const GAIN_OR_LOSS: Steps = ["red", [0, "green"]];
 export const NO_PRICE = "no price";
 export const COUNT = { unit: "short" } as const;
+/** `currencyUSD` would show $1.45K. Only for costs, since a minus would come after the dollar sign. */
+export const EXACT_USD = { unit: "prefix:$", decimals: 2 } as const;
+/** Grafana's own unit for this reads "c/m". */
+export const PER_MINUTE = "count:/min";
+/** What an estimate and the ends of its range are called in a stat or a graph. */
+export const ENDS = { central: "Estimate", low: "Low", high: "High" } as const;
 
 export type Panel = StatBuilder | GraphBuilder | TableBuilder;
 
 /** Ids from Grafana's list of units. */
-type Unit = "currencyUSD" | "short" | "percentunit" | "s" | "reqps" | "cpm" | "bytes" | "Bps" | "suffix: h";
+type Unit =
+  | "currencyUSD"
+  | "prefix:$"
+  | "short"
+  | "percentunit"
+  | "s"
+  | "reqps"
+  | typeof PER_MINUTE
+  | "bytes"
+  | "suffix: h";
 
 /** The base colour, then each threshold with the colour from there up. */
 export type Steps = [base: string, ...steps: [from: number, color: string][]];
@@ -25,6 +40,8 @@ export interface Basics {
   empty: string;
   /** Of 24 columns. */
   width: number;
+  /** In lines of the grid, where it is not the usual one for its kind. */
+  height?: number;
 }
 
 export interface Format {
@@ -39,11 +56,9 @@ export interface GraphLook {
   unit: Unit;
   /** Fixed colours, by the name that the legend shows. */
   colors?: Record<string, string>;
-  /** A pattern for the legends of series that are drawn thin, such as the ends of a range. */
-  thin?: string;
   stacked?: boolean;
-  /** Whether values can be below zero. */
-  signed?: boolean;
+  /** Whether its series are the `ENDS` of a net saving, whose range is drawn as a band. */
+  isNetSaving?: boolean;
 }
 
 function thresholds([base, ...steps]: Steps) {
@@ -52,17 +67,22 @@ function thresholds([base, ...steps]: Steps) {
     .steps([{ value: null, color: base }, ...steps.map(([value, color]) => ({ value, color }))]);
 }
 
-function begin<P extends Panel>(panel: P, { title, description, empty, width }: Basics, height: number): P {
+function begin<P extends Panel>(panel: P, spec: Basics, usualHeight: number): P {
+  const { title, description, empty, width, height = usualHeight } = spec;
   panel.title(title).description(description).noValue(empty).span(width).height(height);
   return panel;
 }
 
-export function statLook(spec: Basics & Format) {
-  // Without this, an empty panel takes the base colour, which says "good" or "bad".
-  const neutralWhenEmpty: dashboard.ValueMapping = {
+/** Without this, a missing figure takes the base colour, which says "good" or "bad". */
+function neutralWhenEmpty(text: string): dashboard.ValueMapping {
+  return {
     type: dashboard.MappingType.SpecialValue,
-    options: { match: dashboard.SpecialValueMatch.Null, result: { text: spec.empty, color: "text" } },
+    options: { match: dashboard.SpecialValueMatch.Null, result: { text, color: "text" } },
   };
+}
+
+export function statLook(spec: Basics & Format) {
+  const empty = neutralWhenEmpty(spec.empty);
   const unknownCost: dashboard.ValueMapping = {
     type: dashboard.MappingType.SpecialValue,
     options: { match: dashboard.SpecialValueMatch.NotANumber, result: { text: NO_PRICE, color: "orange" } },
@@ -70,7 +90,9 @@ export function statLook(spec: Basics & Format) {
   const panel = begin(new StatBuilder(), spec, 4)
     .unit(spec.unit)
     .thresholds(thresholds(spec.steps ?? ["text"]))
-    .mappings(spec.unit === "currencyUSD" ? [unknownCost, neutralWhenEmpty] : [neutralWhenEmpty])
+    .mappings(spec.unit === "currencyUSD" ? [unknownCost, empty] : [empty])
+    // Left to itself, Grafana gives each figure another size, and lets those of a range touch.
+    .text(new common.VizTextDisplayOptionsBuilder().titleSize(14).valueSize(spec.width < 4 ? 24 : 30))
     .graphMode(common.BigValueGraphMode.None)
     .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["last"]));
   return spec.decimals === undefined ? panel : panel.decimals(spec.decimals);
@@ -81,8 +103,11 @@ export function graphLook(spec: Basics & GraphLook, isEstimate: boolean) {
     .unit(spec.unit)
     .colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.PaletteClassic))
     .axisSoftMin(0)
-    .lineWidth(spec.stacked ? 1 : 2)
-    .fillOpacity(spec.stacked ? 40 : 0)
+    // A stacked series at zero would draw its line, in its colour, on top of the one below.
+    .lineWidth(spec.stacked ? 0 : 2)
+    .fillOpacity(spec.stacked ? 70 : 0)
+    .showPoints(common.VisibilityMode.Never)
+    .pointSize(5)
     .legend(
       new common.VizLegendOptionsBuilder()
         .showLegend(true)
@@ -97,22 +122,32 @@ export function graphLook(spec: Basics & GraphLook, isEstimate: boolean) {
   if (spec.stacked) {
     panel.stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal).group("A"));
   }
-  if (spec.signed) {
+  if (spec.unit === PER_MINUTE) {
+    // A graph of zeros would otherwise reach to 100.
+    panel.axisSoftMax(1);
+  }
+  if (spec.isNetSaving) {
+    const end = [
+      { id: "color", value: { mode: "fixed", fixedColor: "#8e9bb3" } },
+      { id: "custom.lineWidth", value: 1 },
+      { id: "custom.lineStyle", value: { fill: "solid" } },
+    ];
     panel
       .axisSoftMax(0)
       .thresholds(thresholds(["red", [0, "transparent"]]))
       .thresholdsStyle(
         new common.GraphThresholdsStyleConfigBuilder().mode(common.GraphThresholdsStyleMode.Area),
-      );
+      )
+      .overrideByName(ENDS.central, [{ id: "color", value: { mode: "fixed", fixedColor: "green" } }])
+      .overrideByName(ENDS.low, end)
+      .overrideByName(ENDS.high, [
+        ...end,
+        { id: "custom.fillBelowTo", value: ENDS.low },
+        { id: "custom.fillOpacity", value: 15 },
+      ]);
   }
-  if (isEstimate) {
+  if (isEstimate && !spec.stacked) {
     panel.lineStyle(new common.LineStyleBuilder().fill("dash").dash([10, 6]));
-  }
-  if (spec.thin) {
-    panel.overrideByRegexp(`/^(${spec.thin})$/`, [
-      { id: "custom.lineWidth", value: 1 },
-      { id: "custom.lineStyle", value: { fill: "dot", dash: [0, 6] } },
-    ]);
   }
   for (const [name, fixedColor] of Object.entries(spec.colors ?? {})) {
     panel.overrideByName(name, [{ id: "color", value: { mode: "fixed", fixedColor } }]);
@@ -120,20 +155,30 @@ export function graphLook(spec: Basics & GraphLook, isEstimate: boolean) {
   return panel;
 }
 
+const NOTHING = "–";
+
+/** In pixels, with room for the arrow of a sorted column. Names share what the figures leave. */
+const figureWidth = (heading: string, unit: Unit) =>
+  Math.max(unit === EXACT_USD.unit ? 120 : 90, 7 * heading.length + 44);
+
 /** `columns` are the headings of those with figures. */
 export function tableLook(spec: Basics, columns: Record<string, Format>) {
-  const panel = begin(new TableBuilder(), spec, 8).minWidth(80);
-  for (const [name, { unit, decimals, steps, missing = "–" }] of Object.entries(columns)) {
-    // The panel's text for "no rows" would otherwise fill each empty cell.
+  // The panel's text for "no rows" would otherwise fill each empty cell.
+  const panel = begin(new TableBuilder(), spec, 8)
+    .minWidth(80)
+    .overrideByFieldType("string", [{ id: "noValue", value: NOTHING }]);
+  for (const [name, { unit, decimals, steps, missing = NOTHING }] of Object.entries(columns)) {
     const properties: dashboard.DynamicConfigValue[] = [
       { id: "unit", value: unit },
       { id: "noValue", value: missing },
+      { id: "custom.width", value: figureWidth(name, unit) },
     ];
     if (decimals !== undefined) {
       properties.push({ id: "decimals", value: decimals });
     }
     if (steps) {
       properties.push(
+        { id: "mappings", value: [neutralWhenEmpty(missing)] },
         { id: "thresholds", value: thresholds(steps).build() },
         { id: "custom.cellOptions", value: { type: common.TableCellDisplayMode.ColorText } },
       );

@@ -23,8 +23,8 @@ interface Figure extends Format {
 }
 
 interface Stat {
-  /** Queries for the ends of an estimate's range, which then stand beside it. */
-  range?: { low: string; high: string };
+  /** One query, or several that stand side by side, each after its name. */
+  expr: string | Record<string, string>;
 }
 
 interface Graph extends GraphLook {
@@ -38,7 +38,7 @@ interface Table {
   /** Each heading with its figure. The first sorts the rows. */
   columns: Record<string, Figure>;
   ascending?: boolean;
-  /** The heading that sorts the rows in which the first figure is missing. */
+  /** A query that is not shown. It keeps and sorts the rows in which the first figure is missing. */
   thenBy?: string;
 }
 
@@ -52,8 +52,8 @@ function query(expr: string, index = 0) {
     .expr(expr);
 }
 
-export function stat(spec: Basics & Figure & Stat): Panel {
-  const figures = Object.entries({ central: spec.expr, ...spec.range });
+export function stat(spec: Basics & Format & Stat): Panel {
+  const figures = Object.entries(typeof spec.expr === "string" ? { [spec.title]: spec.expr } : spec.expr);
   return statLook(spec)
     .datasource(DATASOURCE)
     .targets(figures.map(([name, expr], index) => query(expr, index).instant().legendFormat(name)));
@@ -69,35 +69,34 @@ export function graph(spec: Basics & Graph): Panel {
 
 export function table(spec: Basics & Table): Panel {
   const columns = Object.entries(spec.columns);
+  const queries = [...columns.map(([, { expr }]) => expr), ...(spec.thenBy ? [spec.thenBy] : [])];
   // Grafana tells the value fields apart only where there are several queries.
-  const field = (index: number) => (columns.length > 1 ? `Value #${refId(index)}` : "Value");
+  const field = (index: number) => (queries.length > 1 ? `Value #${refId(index)}` : "Value");
   const headings = {
     ...spec.labels,
     ...Object.fromEntries(columns.map(([name], index) => [field(index), name])),
   };
-  const panel = tableLook(spec, spec.columns)
+  const hidden = spec.thenBy ? [field(columns.length)] : [];
+  const desc = !spec.ascending;
+  return tableLook(spec, spec.columns)
     .datasource(DATASOURCE)
-    .targets(columns.map(([, { expr }], index) => query(expr, index).instant().format(PromQueryFormat.Table)))
-    .withTransformation({ id: "merge", options: {} })
-    .withTransformation({
-      id: "organize",
-      options: {
-        excludeByName: { Time: true },
-        indexByName: Object.fromEntries(Object.keys(headings).map((name, index) => [name, index])),
-        renameByName: headings,
+    .targets(queries.map((expr, index) => query(expr, index).instant().format(PromQueryFormat.Table)))
+    .transformations([
+      { id: "merge", options: {} },
+      // The table's own sort is stable, so it keeps this order among equals.
+      ...hidden.map((field) => ({ id: "sortBy", options: { sort: [{ field, desc }] } })),
+      {
+        id: "organize",
+        options: {
+          excludeByName: Object.fromEntries(["Time", ...hidden].map((name) => [name, true])),
+          indexByName: Object.fromEntries(Object.keys(headings).map((name, index) => [name, index])),
+          renameByName: headings,
+        },
       },
-    })
+    ])
     .sortBy(
       columns
         .slice(0, 1)
-        .map(([name]) => new common.TableSortByFieldStateBuilder().displayName(name).desc(!spec.ascending)),
+        .map(([name]) => new common.TableSortByFieldStateBuilder().displayName(name).desc(desc)),
     );
-  if (spec.thenBy) {
-    // The table's own sort is stable, so it keeps this order among equals.
-    panel.withTransformation({
-      id: "sortBy",
-      options: { sort: [{ field: spec.thenBy, desc: !spec.ascending }] },
-    });
-  }
-  return panel;
 }

@@ -57,6 +57,6 @@ export function quantile(q: number, buckets: string, window: string, by?: string
 }
 
 /** A graph's rates, without the series that stay at zero over the whole time range. */
-export function eventsPerMinute(counter: string, by: string): string {
-  return `${perMinute(counter, by)} and ${sum(`increase(${counter}[${RANGE}] @ end())`, by)} > 0`;
+export function whereActive(rate: typeof perSecond, counter: string, by: string): string {
+  return `${rate(counter, by)} and ${sum(`increase(${counter}[${RANGE}] @ end())`, by)} > 0`;
 }

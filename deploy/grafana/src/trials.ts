@@ -4,7 +4,7 @@ import { COUNT, GAIN_OR_LOSS, NO_PRICE } from "./looks.ts";
 import { isChosen, select, table } from "./sql.ts";
 
 const CENTS = { unit: "currencyUSD", decimals: 4 } as const;
-const NO_TRIAL = "No trial";
+const BASICS = { empty: "No trial", width: 24, height: 6 };
 
 const NAMES = { Trial: "trial", App: "app" };
 const results = `FROM ptc_trial_results\nWHERE ${isChosen("app")}\nORDER BY started_at DESC`;
@@ -16,6 +16,21 @@ const VERDICT = `CASE verdict WHEN 'ptc_saves' THEN 'PTC saves' WHEN 'ptc_costs_
 
 const those = (condition: string) => `COUNT(*) FILTER (WHERE ${condition})`;
 const each = (column: string) => `(SUM(${column}) / NULLIF(${those("state = 'finished'")}, 0))::float8`;
+
+const ARM = { ...NAMES, Arm: "arm" };
+const arms = `FROM ptc_trial_conversations\nWHERE ${isChosen("app")}\nGROUP BY trial_id, 1, 2, 3\nORDER BY 2, 1, trial_id, 3 DESC`;
+
+const PROBLEMS = {
+  Failed: those("state = 'failed'"),
+  Open: those("state = 'open'"),
+  "400s": those("bad_requests > 0"),
+  Damaged: those("damaged_histories > 0"),
+  Timeouts: those("timeouts > 0"),
+  Fallbacks: those("fallback <> ''"),
+  Left: those("left_for <> ''"),
+};
+const CAUSES =
+  "NULLIF(CONCAT_WS(', ', STRING_AGG(DISTINCT NULLIF(fallback, ''), ', '), STRING_AGG(DISTINCT NULLIF(left_for, ''), ', ')), '')";
 
 export const trials = [
   table({
@@ -44,15 +59,14 @@ export const trials = [
       "Low tokens": COUNT,
       "High tokens": COUNT,
     },
-    empty: NO_TRIAL,
-    width: 15,
+    ...BASICS,
   }),
   table({
     title: "Estimated saving for the same conversations",
     description: "The error is the central estimate less the measured saving.",
     sql: select(
       {
-        Trial: "trial",
+        ...NAMES,
         Estimate: "estimated_saving_usd",
         Low: "estimated_saving_usd_low",
         High: "estimated_saving_usd_high",
@@ -61,8 +75,7 @@ export const trials = [
       results,
     ),
     columns: { Estimate: CENTS, Low: CENTS, High: CENTS, Error: CENTS },
-    empty: NO_TRIAL,
-    width: 9,
+    ...BASICS,
   }),
   table({
     title: "Measured arms",
@@ -70,34 +83,31 @@ export const trials = [
       '"Each" is all that an arm took, also in failed and open conversations, divided by the number that finished. Container time is an estimate, and is in no dollar figure here.',
     sql: select(
       {
-        ...NAMES,
-        Arm: "arm",
+        ...ARM,
         Conversations: "COUNT(*)",
-        Failed: those("state = 'failed'"),
-        Open: those("state = 'open'"),
-        "400s": those("bad_requests > 0"),
-        Damaged: those("damaged_histories > 0"),
-        Timeouts: those("timeouts > 0"),
-        Fallbacks: those("fallback <> ''"),
-        Left: those("left_for <> ''"),
-        Causes:
-          "NULLIF(CONCAT_WS(', ', STRING_AGG(DISTINCT NULLIF(fallback, ''), ', '), STRING_AGG(DISTINCT NULLIF(left_for, ''), ', ')), '')",
         "Billed each": `CASE WHEN SUM(billed_usd) > 0 THEN ${each("billed_usd")} END`,
         "Tokens each": each("tokens"),
         "Requests each": each("requests"),
         "Duration each": each("seconds"),
         "Estimated container time each": each("estimated_container_seconds"),
       },
-      `FROM ptc_trial_conversations\nWHERE ${isChosen("app")}\nGROUP BY trial_id, 1, 2, 3\nORDER BY 2, 1, trial_id, 3 DESC`,
+      arms,
     ),
     columns: {
+      Conversations: COUNT,
       "Billed each": { ...CENTS, missing: NO_PRICE },
       "Tokens each": COUNT,
       "Requests each": { ...COUNT, decimals: 1 },
       "Duration each": { unit: "s" },
       "Estimated container time each": { unit: "s" },
     },
-    empty: NO_TRIAL,
-    width: 24,
+    ...BASICS,
+  }),
+  table({
+    title: "Problems in each arm",
+    description: "Counts of conversations. The causes are those of the fallbacks, and of leaving the trial.",
+    sql: select({ ...ARM, ...PROBLEMS, Causes: CAUSES }, arms),
+    columns: Object.fromEntries(Object.keys(PROBLEMS).map((heading) => [heading, COUNT])),
+    ...BASICS,
   }),
 ];

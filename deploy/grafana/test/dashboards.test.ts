@@ -5,12 +5,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { files } from "../src/dashboards.ts";
-import { historyDashboard, dashboards as onPrometheus, panels, ROOT } from "./support/files.ts";
+import { historyDashboard, dashboards as onPrometheus, PACKAGE, panels, panelsOf } from "./support/files.ts";
 import { metricsIn } from "./support/promql.ts";
 import { run, scratch } from "./support/tools.ts";
 
 const dashboards = [...onPrometheus, historyDashboard];
-const PACKAGE = join(ROOT, "deploy/grafana");
 
 function typeCheck(dashboards: unknown[]) {
   const directory = scratch();
@@ -71,11 +70,12 @@ test("each dashboard defines the variables that it uses, and uses those that it 
 });
 
 test("each line of panels fills the grid", () => {
-  for (const { title, panels } of dashboards) {
-    const positions = panels.map(({ gridPos }) => gridPos);
+  for (const dashboard of dashboards) {
+    const positions = panelsOf(dashboard).map(({ gridPos }) => gridPos);
     for (const [y, line] of Map.groupBy(positions, ({ y }) => y)) {
       const width = line.reduce((width, { w }) => width + w, 0);
-      assert.equal(width, 24, `${title}, at y = ${y}`);
+      assert.equal(width, 24, `${dashboard.title}, at y = ${y}`);
+      assert.equal(new Set(line.map(({ h }) => h)).size, 1, `${dashboard.title}, heights at y = ${y}`);
     }
   }
 });

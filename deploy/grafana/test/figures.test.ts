@@ -72,7 +72,7 @@ test("cost counts a series' first sample, and nothing from before the time range
   );
 });
 
-test("the net saving can be negative, and leaves container time out", () => {
+test("the net saving can be negative, and leaves out container time and idle apps", () => {
   check(
     {
       'ptc_estimated_avoided_usd_total{app="sales", model="m"}': "0+3x60",
@@ -80,12 +80,17 @@ test("the net saving can be negative, and leaves container time out", () => {
       'ptc_estimated_avoided_usd_total{app="support", model="m"}': "0+0x60",
       'ptc_estimated_overhead_usd_total{app="support", model="m"}': "0+5x60",
       'ptc_estimated_container_usd_total{app="sales", model="m"}': "0+1x60",
+      'ptc_estimated_responses_total{app="sales", model="m"}': "0+1x60",
+      'ptc_estimated_responses_total{app="support", model="m"}': "0+1x60",
+      'ptc_estimated_avoided_usd_total{app="idle", model="m"}': "9x60",
+      'ptc_estimated_overhead_usd_total{app="idle", model="m"}': "1x60",
+      'ptc_estimated_responses_total{app="idle", model="m"}': "5x60",
     },
     [
       { panel: "Estimated net saving", shows: { "{}": -180 } },
       { panel: "Estimated saving per hour", shows: { "{}": -180 } },
       {
-        panel: "Estimated net saving per hour, by app",
+        panel: "Estimated saving by app",
         shows: { '{app="sales"}': 120, '{app="support"}': -300 },
       },
     ],
@@ -134,9 +139,9 @@ test("a tool loses only where its whole range does, and one without a price goes
   check(Object.fromEntries(series), [
     { panel: "Estimated top tools", shows: { [row("big")]: 120 } },
     { panel: "Estimated top tools", query: 3, shows: { [row("unpriced-big")]: 120 } },
-    { panel: "Estimated losing tools", shows: { [row("small")]: -60 } },
+    { panel: "Estimated losing tools: call them directly", shows: { [row("small")]: -60 } },
     {
-      panel: "Estimated losing tools",
+      panel: "Estimated losing tools: call them directly",
       query: 3,
       shows: { [row("small")]: 240, [row("unpriced-small")]: -60 },
     },

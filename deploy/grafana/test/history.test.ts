@@ -52,17 +52,18 @@ test("with three gateways on one database", async (t) => {
   await t.test("every panel gives the stand-in's tally, or the gateways' own estimate", (t) => {
     const estimate = { "Estimated net saving": net, "Estimated low": low, "Estimated high": high };
     const costs = { Billed: all.usd, Requests: all.requests, "Unpriced tokens": 0, ...estimate };
+    const range = { Estimate: net, Low: low, High: high };
     const missCost = sum(missed, "estimated_usd");
     const expected = {
       "Billed cost": { Billed: all.usd },
-      "Estimated net saving": { central: net, low, high },
+      "Estimated net saving": range,
       "Estimated container cost": { Cost: container },
       Requests: { Requests: all.requests },
       "Unpriced tokens": { "Unpriced tokens": 0 },
       "Unmetered requests": { "Unmetered requests": 0 },
       "Dropped records": { "Dropped records": 0 },
       "Billed cost by day and team": { value: all.usd },
-      "Estimated net saving by day": { net, low, high },
+      "Estimated net saving by day": range,
       "By month and team": costs,
       "By app": costs,
       "By model": costs,
@@ -163,6 +164,13 @@ test("with three gateways on one database", async (t) => {
     near(estimate.Error, estimated.central - measured.central, "the estimate's error");
     const arms = rows("Measured arms");
     assert.equal(sum(arms, "Conversations"), 90);
+    assert.deepEqual(
+      rows("Problems in each arm").map((row) => [row.Arm, row.Failed, row.Causes]),
+      [
+        ["programmatic", 0, null],
+        ["direct", 0, null],
+      ],
+    );
     for (const row of arms) {
       const { billed_usd: billed, tokens, seconds } = result[row.Arm].per_finished;
       near(row["Billed each"], billed, row.Arm);

@@ -4,7 +4,17 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { alerts, quoted, ROOT, RULES_FILE, read, records, tableRows } from "./support/files.ts";
+import {
+  alerts,
+  dashboard,
+  panelsOf,
+  quoted,
+  ROOT,
+  RULES_FILE,
+  read,
+  records,
+  tableRows,
+} from "./support/files.ts";
 import { promtool } from "./support/tools.ts";
 
 const CASES_FILE = join(ROOT, "deploy/prometheus/rules.test.yaml");
@@ -34,8 +44,8 @@ test("a panel that a runbook names is on that dashboard", () => {
   const runbooks = alerts.map(({ annotations }) => annotations.runbook).join("\n");
   const mentions = [...runbooks.matchAll(/"([^"]+)" on the (\w+) dashboard/g)];
   assert.notEqual(mentions.length, 0);
-  for (const [, name, dashboard] of mentions) {
-    const { panels } = JSON.parse(read(`deploy/grafana/dashboards/${dashboard.toLowerCase()}.json`));
+  for (const [, name, board] of mentions) {
+    const panels = panelsOf(dashboard(board.toLowerCase()));
     assert.ok(
       panels.some(({ title }) => title.startsWith(name)),
       name,
