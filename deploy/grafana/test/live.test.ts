@@ -2,22 +2,28 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { sendRareTraffic, startCannedApi } from "./support/canned-api.ts";
-import { alerts, dashboards, panels, quoted, RULES_FILE, records, tableRows } from "./support/files.ts";
-import { interpolate, metricsIn, selectorsIn } from "./support/promql.ts";
+import { startBrowser } from "./support/drawing/browser.ts";
+import { query, queryFaults } from "./support/drawing/queries.ts";
 import {
-  eventually,
-  repeat,
-  startDemo,
-  startGateway,
-  startPrometheus,
-  startSigningGateway,
-  stopAll,
-} from "./support/stack.ts";
+  alerts,
+  dashboards,
+  historyDashboard,
+  panels,
+  panelsOf,
+  quoted,
+  RULES_FILE,
+  records,
+  tableRows,
+} from "./support/files.ts";
+import { scrape, startLiveGateways } from "./support/live.ts";
+import { MISTAKES, withMistakes } from "./support/mistakes.ts";
+import { interpolate, metricsIn, selectorsIn } from "./support/promql.ts";
+import { eventually, startPrometheus, stopAll } from "./support/stack.ts";
 import { promtool } from "./support/tools.ts";
 
-const scrape = async (admin: string) => (await fetch(`http://${admin}/metrics`)).text();
-const targets = panels.flatMap(({ title, targets }) => targets.map((target) => ({ title, ...target })));
+const DAY_MS = 86_400_000;
+
+const targets = panels.flatMap(({ targets }) => targets);
 const documented = new Map(
   tableRows("docs/reference/metrics.md", /^`ptc_/).map(([name, type, labels]) => [
     quoted(name)[0],
@@ -27,54 +33,67 @@ const documented = new Map(
 
 // Not `describe`: when its body throws, Node 22 reports the failure and still exits with 0.
 test("with real gateways", async (t) => {
-  const api = await startCannedApi();
-  t.after(() => stopAll().finally(() => api.close()));
-
-  const upstream = `http://127.0.0.1:${api.address().port}`;
-  const [gateway, signer] = [await startGateway(upstream), await startSigningGateway(upstream)];
-  const atStart = await scrape(gateway.admin);
-  const demo = await startDemo();
-  repeat(() => sendRareTraffic(gateway.url));
-
-  const labelled = await startPrometheus(
-    [
-      { targets: [demo], labels: { namespace: "shop", pod: "demo" } },
-      { targets: [gateway.admin], labels: { namespace: "shop", pod: "observer" } },
-      { targets: [signer], labels: { namespace: "shop", pod: "signer" } },
-    ],
-    [RULES_FILE],
-  );
-  const bare = await startPrometheus([{ targets: [demo, gateway.admin, signer] }], [RULES_FILE]);
+  t.after(stopAll);
+  const { admins, postgres, metricsAtStart } = await startLiveGateways();
+  const started = Date.now();
+  const pods = Object.entries(admins).map(([pod, admin]) => ({
+    targets: [admin],
+    labels: { namespace: "shop", pod },
+  }));
+  const labelled = await startPrometheus(pods, [RULES_FILE]);
+  const bare = await startPrometheus([{ targets: Object.values(admins) }], [RULES_FILE]);
+  const browser = await startBrowser();
+  t.after(browser.close);
   // Some of the demo's events are 15 s apart, and a rate needs one to fall between two scrapes.
-  const deadline = Date.now() + 75_000;
+  const deadline = Date.now() + 90_000;
 
-  const setups = [
-    { name: "a chosen namespace", prometheus: labelled, chosen: { namespace: "shop" } },
-    { name: "no namespace or pod label", prometheus: bare, chosen: {} },
-  ];
-  for (const { name, prometheus, chosen } of setups) {
-    await t.test(`${name}: every panel's query returns numbers, with the labels that it shows`, async (t) => {
-      for (const { title, expr, instant, legendFormat = "" } of targets) {
-        await eventually(async () => {
-          const [query, now] = [interpolate(expr, chosen), Date.now() / 1000];
-          const { result } = instant
-            ? await prometheus("query", { query })
-            : await prometheus("query_range", { query, start: `${now - 60}`, end: `${now}`, step: "5" });
-          assert.notEqual(result.length, 0, `${title}: no data from ${query}`);
-          for (const { metric, value, values = [value] } of result) {
-            assert.ok(
-              values.every(([, number]) => Number.isFinite(Number(number))),
-              `${title}: ${values}`,
-            );
-            for (const label of shownLabels(title, legendFormat)) {
-              assert.ok(metric[label], `${title}: no ${label} from ${query}`);
-            }
-          }
-        }, deadline);
+  const setups = {
+    "a chosen namespace": { api: labelled, interval: 2, chosen: { namespace: "shop" } },
+    "no namespace or pod label": { api: bare, interval: 2 },
+  };
+  const sceneOf = (dashboard, prometheus = setups["a chosen namespace"]) => {
+    const from = dashboard.uid === historyDashboard.uid ? started - 7 * DAY_MS : started;
+    return query(dashboard, { prometheus, postgres }, { from, to: Date.now(), zone: "UTC" });
+  };
+  const filledSceneOf = (dashboard, prometheus?) =>
+    eventually(async () => {
+      const scene = await sceneOf(dashboard, prometheus);
+      assert.deepEqual(queryFaults(scene), []);
+      return scene;
+    }, deadline);
+
+  for (const dashboard of [historyDashboard, ...dashboards]) {
+    await t.test(
+      `${dashboard.title}: every panel draws its data, with no error or cut-off text`,
+      async (t) => {
+        // A line needs two points, so a query's first result may not do.
+        await eventually(
+          async () => assert.deepEqual(await browser.draw(await filledSceneOf(dashboard)), []),
+          deadline,
+        );
+        t.diagnostic(`${panelsOf(dashboard).length} panels`);
+      },
+    );
+  }
+
+  await t.test("a panel with a mistake is found out", async (t) => {
+    for (const dashboard of [dashboards[0], historyDashboard]) {
+      const broken = withMistakes(dashboard);
+      const faults = await browser.draw(await sceneOf(broken));
+      for (const { title } of panelsOf(broken)) {
+        await t.test(title, () => {
+          const own = faults.filter((fault) => fault.startsWith(`${title}: `));
+          assert.match(own.join("\n"), MISTAKES[title].fault);
+        });
       }
-      t.diagnostic(`${targets.length} queries in ${panels.length} panels`);
-    });
+    }
+  });
 
+  await t.test("with no namespace or pod label, every query has data too", async () => {
+    for (const dashboard of dashboards) await filledSceneOf(dashboard, setups["no namespace or pod label"]);
+  });
+
+  for (const [name, { api: prometheus }] of Object.entries(setups)) {
     await t.test(`${name}: every recording rule records a number, and every rule evaluates`, () =>
       eventually(async () => {
         for (const { record } of records) {
@@ -109,7 +128,7 @@ test("with real gateways", async (t) => {
       (name) => name.endsWith("_total") && !documented.get(name)?.labels.has("app"),
     );
     assert.notEqual(fixed.length, 0);
-    const samples = atStart.split("\n");
+    const samples = metricsAtStart.split("\n");
     for (const counter of fixed) {
       const values = samples.filter((line) => line.startsWith(counter)).map((line) => line.split(" ").at(-1));
       assert.deepEqual(new Set(values), new Set(["0"]), counter);
@@ -117,12 +136,7 @@ test("with real gateways", async (t) => {
   });
 
   await t.test("promtool finds no fault in /metrics", async () => {
-    for (const exposition of [
-      atStart,
-      await scrape(gateway.admin),
-      await scrape(signer),
-      await scrape(demo),
-    ]) {
+    for (const exposition of [metricsAtStart, ...(await Promise.all(Object.values(admins).map(scrape)))]) {
       promtool(["check", "metrics"], exposition);
     }
   });
@@ -153,10 +167,3 @@ test("with real gateways", async (t) => {
     }
   });
 });
-
-/** The labels in a graph's legend, or among a table's columns. */
-function shownLabels(title: string, legend: string): string[] {
-  const { transformations = [] } = panels.find((panel) => panel.title === title);
-  const columns = transformations.flatMap(({ options }) => Object.keys(options.renameByName ?? {}));
-  return [...(legend.match(/(?<=\{\{)\w+/g) ?? []), ...columns.filter((name) => !name.startsWith("Value"))];
-}

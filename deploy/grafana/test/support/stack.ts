@@ -4,15 +4,15 @@ import assert from "node:assert/strict";
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ROOT } from "./files.ts";
 import { run, scratch } from "./tools.ts";
 
 export const TARGET = resolve(ROOT, process.env.PTC_GATEWAY_TARGET ?? "target/debug");
-/** Longer than any run of the tests. The demo ends by itself then, should they be killed. */
-const DEMO_SECONDS = 300;
+/** Longer than the tests or the screenshots take. The demo ends by itself then, should they be killed. */
+const DEMO_SECONDS = 600;
 
 const children: ChildProcess[] = [];
 const loops: Promise<void>[] = [];
@@ -37,7 +37,11 @@ export async function eventually<T>(check: () => Promise<T>, deadline = Date.now
 export async function reservedAddress(): Promise<string> {
   const farEnd = createServer((socket) => socket.unref()).listen(0, "127.0.0.1");
   await once(farEnd.unref(), "listening");
-  const nearEnd = connect({ host: "127.0.0.1", port: farEnd.address().port, localAddress: "127.0.0.1" });
+  const nearEnd = connect({
+    host: "127.0.0.1",
+    port: (farEnd.address() as AddressInfo).port,
+    localAddress: "127.0.0.1",
+  });
   await once(nearEnd, "connect");
   return `127.0.0.1:${nearEnd.unref().localPort}`;
 }
@@ -103,10 +107,17 @@ export async function serve(
   return { url: `http://${listen}`, admin, child };
 }
 
-/** Returns its admin address. */
-export async function startDemo(): Promise<string> {
+/** `history` is a database's URL. Returns its admin address. */
+export async function startDemo(history: string): Promise<string> {
   const admin = await reservedAddress();
-  await start(join(TARGET, "examples/demo"), ["--traffic", `${DEMO_SECONDS}`, "--admin-listen", admin]);
+  await start(join(TARGET, "examples/demo"), [
+    "--traffic",
+    `${DEMO_SECONDS}`,
+    "--admin-listen",
+    admin,
+    "--history",
+    history,
+  ]);
   await ready(`http://${admin}/readyz`);
   return admin;
 }
@@ -114,7 +125,7 @@ export async function startDemo(): Promise<string> {
 /** A gateway with what the demo's has not: a shared store, calibration, a memory limit, and observe mode. */
 export async function startGateway(upstream: string) {
   const store = await reservedAddress();
-  const [host, port] = store.split(":");
+  const [host = "", port = ""] = store.split(":");
   await start("valkey-server", ["--bind", host, "--port", port, "--save", "", "--dir", scratch()]);
   return serve(upstream, {
     "server.mode": "observe",
@@ -146,6 +157,8 @@ export interface Target {
   targets: string[];
   labels?: Record<string, string>;
 }
+
+export type Prometheus = Awaited<ReturnType<typeof startPrometheus>>;
 
 /** Returns a function that calls its HTTP API. */
 export async function startPrometheus(targets: Target[], ruleFiles: string[]) {

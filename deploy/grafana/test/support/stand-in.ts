@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { start, TARGET } from "./stack.ts";
 
 const MODEL = "claude-opus-5-5";
@@ -14,6 +15,11 @@ const USD_PER_MILLION = {
   cache_creation_input_tokens: 5,
 };
 
+interface Message {
+  content: { type: string; id?: string }[];
+  container?: { id: string };
+}
+
 export async function startStandIn() {
   const child = await start(
     join(TARGET, "examples/stand_in"),
@@ -21,7 +27,7 @@ export async function startStandIn() {
     {},
     { stdio: ["ignore", "pipe", "inherit"] },
   );
-  const [url] = await once(createInterface({ input: child.stdout }), "line");
+  const [url] = await once(createInterface({ input: child.stdout as Readable }), "line");
   async function tally() {
     const counts = await (await fetch(`${url}/tally`)).json();
     const costs = Object.entries(USD_PER_MILLION).map(
@@ -40,7 +46,7 @@ export async function converse(gateways: string[], app: string, dropsContainer =
     allowed_callers: ["code_execution_20260120"],
   };
   const tools = [{ type: "code_execution_20260120", name: "code_execution" }, query];
-  const request = {
+  const request: { messages: unknown[]; [field: string]: unknown } = {
     model: MODEL,
     max_tokens: 1024,
     tools,
@@ -51,7 +57,7 @@ export async function converse(gateways: string[], app: string, dropsContainer =
     const url = `${gateways[turn % gateways.length]}/v1/messages`;
     const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(request) });
     assert.equal(response.status, 200);
-    const { content, container } = await response.json();
+    const { content, container }: Message = await response.json();
     const calls = content.filter(({ type }) => type === "tool_use");
     const results = calls.map(({ id }) => ({
       type: "tool_result",
