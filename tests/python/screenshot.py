@@ -5,7 +5,7 @@ import time
 import harness
 from browser import chromium
 
-# Long enough for a plan to appear, and for the slow tools to be at different points of their wait.
+# Long enough for failures to appear, and for the slow tools to be at different points of their wait.
 TRAFFIC_SECONDS = 95
 GAP = 13
 
@@ -18,7 +18,7 @@ def main() -> None:
             time.sleep(TRAFFIC_SECONDS)
             page = browser.new_page(viewport={"width": 1280, "height": 1800}, locale="en-US")
             page.goto(url)
-            for part in ["#deadlines .countdown", "#trials .item", "#plan .steps"]:
+            for part in ["#deadlines .countdown", "#failures .item", "#bill-chart .column"]:
                 page.locator(part).first.wait_for()
             last = page.locator("section:has(#deadlines)").bounding_box()
             assert last
