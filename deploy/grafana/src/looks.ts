@@ -122,7 +122,7 @@ export function graphLook(spec: Basics & GraphLook, isEstimate: boolean) {
   if (spec.stacked) {
     panel.stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal).group("A"));
   }
-  if (spec.unit === PER_MINUTE) {
+  if (spec.unit === PER_MINUTE || spec.unit === "short") {
     // A graph of zeros would otherwise reach to 100.
     panel.axisSoftMax(1);
   }
