@@ -122,15 +122,16 @@ impl History {
         self.queue.ask_for_maintenance();
     }
 
-    /// It blocks. It has a connection of its own while it lasts, so that the writer never waits for it.
+    /// It blocks. Where it can, it has a connection of its own while it lasts, so that the writer never waits for it.
     pub(crate) fn reader(&self) -> Reader {
-        let patience = if self.stats().is_up { READ_FLUSH_TIMEOUT } else { Duration::ZERO };
-        let database = match self.database.is_in_memory() {
-            true => self.database.clone(),
-            // As a writer's, so that it goes to the server that has the latest records.
-            false => Arc::new(Database::new(self.location().clone(), Access::Write)),
-        };
-        Reader::of_gateway(database, self.zone.clone(), self.queue.flush(patience))
+        let is_up = self.stats().is_up;
+        let unwritten = self.queue.flush(if is_up { READ_FLUSH_TIMEOUT } else { Duration::ZERO });
+        // As a writer's, so that it goes to the server that has the latest records.
+        let own = Arc::new(Database::new(self.location().clone(), Access::Write));
+        // The writer's comes first: if its file has been replaced, its log must not be paired with the new one.
+        let works = |database: &Database| database.transaction(Access::Read, |_| Ok(())).is_ok();
+        let has_own = is_up && !self.database.is_in_memory() && works(&self.database) && works(&own);
+        Reader::of_gateway(if has_own { own } else { self.database.clone() }, self.zone.clone(), unwritten)
     }
 
     /// For the end of the process: counts and logs the records that could not be written.

@@ -136,6 +136,7 @@ async fn a_file_that_is_moved_away_or_replaced_by_a_copy_keeps_its_own_records()
     assert_eq!([requests("old"), requests("live")], [3, 6]);
 
     fs::rename(path("old"), path("live")).unwrap();
+    assert_eq!(gateway.totals()["requests"], 3);
     converse().await;
     converse().await;
     assert_eq!(requests("live"), 9);

@@ -109,7 +109,7 @@ async fn a_batch_whose_commit_went_unanswered_is_repeated_and_counts_once() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn a_gateway_has_one_connection_however_many_ask_it() {
+async fn one_connection_is_enough_however_many_ask_a_gateway() {
     let (api, database) = (StandIn::start(), Database::postgres().await);
     database
         .execute("CREATE ROLE single LOGIN CONNECTION LIMIT 1; GRANT ALL ON SCHEMA public TO single")
