@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     calendar::{Calendar, Unit},
+    conversations::ConversationSums,
     database::{Connection, Value},
     error::Result,
     record::StoredRecord,
@@ -61,6 +62,7 @@ pub fn settle(
     activity: &BatchActivity,
     record: &mut StoredRecord,
     additions: &mut Additions,
+    conversations: &mut ConversationSums,
 ) -> Result<Option<BatchBill>> {
     let id = Value::Integer(key(&activity.id));
     let (mut billed, mut unmetered) = (Billed::default(), None);
@@ -95,7 +97,7 @@ pub fn settle(
     } else if let Some(first) = unmetered.take_if(|_| billed.is_complete) {
         let month = |time| calendar.day_at(time).date.first_of_month();
         if month(first.time) == month(record.time) {
-            first.take_back(connection, calendar, additions)?;
+            first.take_back(connection, calendar, additions, conversations)?;
         }
         metered_for = first.is_creation.then_some(first.app);
     }
@@ -115,6 +117,7 @@ impl UnmeteredRecord {
         connection: &mut dyn Connection,
         calendar: &Calendar,
         additions: &mut Additions,
+        conversations: &mut ConversationSums,
     ) -> Result<()> {
         let mut stored = records::select(
             connection,
@@ -140,7 +143,11 @@ impl UnmeteredRecord {
         for unit in [Unit::Day].into_iter().chain(has_hours.then_some(Unit::Hour)) {
             additions.entry((slot(unit), key.clone())).or_default().unmetered_requests -= 1.0;
         }
-        stored.iter_mut().for_each(|record| record.detail.unmetered.clear());
+        for record in &mut stored {
+            let before = record.detail.clone();
+            record.detail.unmetered.clear();
+            conversations.correct(record, &before);
+        }
         records::update(connection, &stored)
     }
 }

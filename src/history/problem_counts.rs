@@ -13,7 +13,7 @@ use super::{
 use crate::{accounting::RecordDetail, rules::Action, wire::Name};
 
 /// About what the databases take for a row.
-pub const ROW_BYTES: usize = 250;
+const ROW_BYTES: usize = 250;
 
 /// One finding of a record.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub struct Occurrences {
 pub struct ProblemCounts(BTreeMap<(i64, ProblemKey), Occurrences>);
 
 impl ProblemKey {
-    /// Those of its rules, and then those of its problems.
+    /// Those of its rules, and then those of its problems, as its findings are listed.
     pub fn of_record(detail: &RecordDetail) -> impl Iterator<Item = Self> {
         let key = |severity, kind, action, tool| Self {
             severity,
@@ -77,8 +77,9 @@ impl Occurrences {
 }
 
 impl ProblemCounts {
-    pub fn len(&self) -> usize {
-        self.0.len()
+    /// What `record` counts towards `history.max_size` if it is the first of its kind in its hour.
+    pub fn bytes(record: &StoredRecord) -> usize {
+        ProblemKey::of_record(&record.detail).count() * ROW_BYTES
     }
 
     pub fn add(&mut self, record: &StoredRecord) {

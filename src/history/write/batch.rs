@@ -14,7 +14,7 @@ use crate::{
         database::{Connection, Value},
         error::Result,
         message_batches,
-        problem_counts::{self, ProblemCounts},
+        problem_counts::ProblemCounts,
         record::StoredRecord,
         records, time,
         totals::{self, Additions},
@@ -129,35 +129,34 @@ impl Batch {
         }
         let calendar =
             Calendar::extend(connection, zone, &Vec::from_iter(self.records().map(|record| record.time)))?;
-        let (mut additions, mut bills, mut settled) = (Additions::new(), Vec::new(), Rows::default());
+        let mut additions = Additions::new();
         self.rows.insert(connection, &calendar, &mut additions)?;
-        if !self.unsettled.is_empty() {
-            // One statement must have all of a table's rows, to lock them in order.
-            (settled.conversations, settled.problems) =
-                (self.rows.conversations.clone(), self.rows.problems.clone());
-            bills = self.settle(connection, zone, limits, &mut settled, &mut additions)?;
-        }
+        let settled =
+            (!self.unsettled.is_empty()).then(|| self.settle(connection, zone, limits, &mut additions));
+        let (settled, bills) = settled.transpose()?.unzip();
         if let Some(trials) = trials.filter(|_| !self.contributions.is_empty()) {
             bookkeeping::add(connection, &self.contributions, trials)?;
         }
         // Last, since other replicas wait for these rows until the commit.
-        let all = if self.unsettled.is_empty() { &self.rows } else { &settled };
+        let all = settled.as_ref().unwrap_or(&self.rows);
         all.conversations.write(connection)?;
         all.problems.write(connection)?;
-        totals::add(connection, &additions).map(|()| bills)
+        totals::add(connection, &additions).map(|()| bills.unwrap_or_default())
     }
 
+    /// The rows that it gives have the conversations and problems of the whole batch, since one statement must lock them
+    /// in order.
     fn settle(
         &self,
         connection: &mut dyn Connection,
         zone: &TimeZone,
         limits: &mut RowLimits,
-        rows: &mut Rows,
         additions: &mut Additions,
-    ) -> Result<Vec<BatchBill>> {
+    ) -> Result<(Rows, Vec<BatchBill>)> {
         let (calendar, mut records) = (Calendar::load(connection, zone)?, self.unsettled.clone());
         records.sort_by_cached_key(|record| record.batch.as_deref().map(message_batches::order));
-        let mut bills = Vec::new();
+        let (conversations, problems) = (self.rows.conversations.clone(), self.rows.problems.clone());
+        let (mut rows, mut bills) = (Rows { conversations, problems, ..Rows::default() }, Vec::new());
         for mut record in records {
             if let Some(activity) = record.batch.take() {
                 bills.extend(message_batches::settle(
@@ -166,6 +165,7 @@ impl Batch {
                     &activity,
                     &mut record,
                     additions,
+                    &mut rows.conversations,
                 )?);
             }
             record.detail.round();
@@ -173,7 +173,7 @@ impl Batch {
         }
         let count_bytes = "UPDATE ptc_writers SET bytes = bytes + $2 WHERE id = $1";
         connection.execute(count_bytes, &[self.writer, rows.bytes].map(Value::Integer))?;
-        rows.insert(connection, &calendar, additions).map(|()| bills)
+        rows.insert(connection, &calendar, additions).map(|()| (rows, bills))
     }
 }
 
@@ -184,16 +184,17 @@ impl Rows {
         let json = serde_json::to_string(detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
+        let mut is_first_of_its_kind = false;
         for (key, sums, opens_row) in limits.rows(time, detail, is_app_configured) {
+            is_first_of_its_kind |= opens_row;
             bytes += usize::from(opens_row)
                 * (TOTALS_ROW_BYTES + 2 * key.values().map(str::len).iter().sum::<usize>());
             *self.additions.entry((time::floor(time, QUARTER_HOUR), key)).or_default() += &sums;
         }
-        let problem_rows = self.problems.len();
         self.conversations.add(&record);
         self.problems.add(&record);
         bytes += ConversationSums::bytes(&record)
-            + (self.problems.len() - problem_rows) * problem_counts::ROW_BYTES;
+            + if is_first_of_its_kind { ProblemCounts::bytes(&record) } else { 0 };
         self.bytes += bytes as i64;
         self.records.push(Encoded { bytes: bytes as i64, record, detail: json });
     }

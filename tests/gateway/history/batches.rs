@@ -58,6 +58,8 @@ async fn a_batch_is_billed_once_whoever_fetches_it_and_however_often(database: D
     assert_eq!(reply.text().lines().count(), 100);
     fetch(&other, "latecomer", &path.replace("msgbatch", "%6Dsgbatch"), "").await;
     fetch(&other, "latecomer", &path, "").await;
+    let created = one.admin("/history/conversations.json?app=submitter&sort=started").await.json();
+    assert_eq!(column(&created["conversations"], "unmetered_requests"), json!([1, 0]));
 
     assert_bills(&database, &[("nightly", usd), ("latecomer", 0.0), ("submitter", 0.0)]).await;
     for by in ["app", "conversation"] {
