@@ -120,8 +120,13 @@ fn apps_by_spelling(file: &[GivenValue]) -> HashMap<String, &String> {
     spelt.chain(apps().map(|app| (app.clone(), app))).collect()
 }
 
+/// Without the text that serde quotes, which may be a secret under the wrong key.
 fn message(error: &toml::de::Error) -> String {
-    error.message().trim().to_owned()
+    let message = error.message().trim();
+    let quotes = ["invalid type: string", "invalid value: string", "unknown variant"]
+        .iter()
+        .any(|start| message.starts_with(start));
+    message.rfind(", expected ").filter(|_| quotes).map_or(message, |comma| &message[comma + 2..]).to_owned()
 }
 
 fn words(path: &[String]) -> Vec<&str> {

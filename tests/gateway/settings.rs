@@ -200,3 +200,28 @@ async fn a_settings_file_that_hangs_stops_no_traffic_and_no_probe_and_applies_on
     drop(file);
     gateway.reaches("ptc_settings_reloads_total outcome=applied", 1.0).await;
 }
+
+#[tokio::test]
+async fn the_status_names_a_rejected_files_mistakes_and_none_of_its_values() {
+    let (_api, gateway, file) = with_file("# Nothing yet");
+    let keys = [
+        "log.requests",
+        "apps.a.mode",
+        "limits.body",
+        "history.keep",
+        "server.listen",
+        "prices.discount",
+        "upstream.url",
+        "history.url",
+        "containers.store",
+        "rules.results-only",
+        "apps.b.cache",
+        "metrics.label_values",
+    ];
+    std::fs::write(file.path(), keys.map(|key| format!("{key} = 'x://u:SECRET@h'\n")).concat()).unwrap();
+    gateway.signal(Signal::HUP);
+    gateway.logs("kept the old settings").await;
+    let rejected = gateway.admin("/status.json").await.json()["settings"]["rejected"].to_string();
+    keys.iter().for_each(|key| assert_has(&rejected, key));
+    assert!(!(rejected + &gateway.log()).contains("SECRET"), "{}", gateway.log());
+}
