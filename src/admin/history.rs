@@ -140,6 +140,7 @@ impl Query {
             let number =
                 || value.parse::<NonZeroUsize>().map_err(|_| named("expected a number from 1".to_owned()));
             match (&*name, &*value) {
+                _ if value.contains('\0') => return Err(named("expected no NUL".to_owned())),
                 ("since", _) => query.period.since = Some(value.parse().map_err(named)?),
                 ("until", _) => query.period.until = Some(value.parse().map_err(named)?),
                 ("app", name) => query.filter.app = Some(name.into()),
@@ -147,12 +148,12 @@ impl Query {
                 ("model", name) => query.filter.model = Some(name.into()),
                 ("tool", name) => query.filter.tool = Some(name.into()),
                 ("by", _) => {
-                    let dimensions = value.split(',').map(|name| Dimension::from_str(name, false));
+                    let dimensions = value.split(',').map(choice);
                     query.by = dimensions.collect::<Result<_, _>>().map_err(named)?;
                 }
                 ("limit", _) => query.limit = Some(number()?),
                 ("page", _) => query.page = number()?.get() - 1,
-                ("sort", _) => query.order = ConversationOrder::from_str(&value, false).map_err(named)?,
+                ("sort", _) => query.order = choice(&value).map_err(named)?,
                 ("id", _) => query.id = value.to_string(),
                 ("kind", name) => query.findings.kind = Some(name.into()),
                 ("before", _) => query.findings.before = Some(value.parse().map_err(named)?),
@@ -168,4 +169,13 @@ impl Query {
         }
         Ok(query)
     }
+}
+
+fn choice<T: ValueEnum>(name: &str) -> Result<T, String> {
+    T::from_str(name, false).map_err(|_| {
+        let choices = T::value_variants()
+            .iter()
+            .filter_map(|choice| Some(choice.to_possible_value()?.get_name().to_owned()));
+        format!("expected one of {}", Vec::from_iter(choices).join(", "))
+    })
 }

@@ -33,7 +33,8 @@ pub(super) fn run(
     let report = source.report(period, filter, &by, limit)?;
     let trials = || {
         let mut trials = source.trials(period)?;
-        trials.retain(|trial| filter.app.as_ref().is_none_or(|app| *app == trial.app));
+        // A result is a whole app's, so no other name can select it.
+        trials.retain(|trial| filter.names().all(|name| name == ("app", &trial.app)));
         Ok::<_, BoxError>(trials)
     };
     Ok(match format {

@@ -130,6 +130,20 @@ fn merge() -> String {
     )
 }
 
+/// That of its first record, which may have expired. Without `app`, of any app.
+pub fn first_time(
+    connection: &mut dyn Connection,
+    conversation: &str,
+    app: Option<&str>,
+) -> Result<Option<i64>> {
+    // A reader does not migrate the schema.
+    if !connection.has_table("ptc_conversations")? {
+        return Ok(None);
+    }
+    let sql = "SELECT first_us FROM ptc_conversations WHERE conversation = $1 AND $2 IN ('', app) ORDER BY first_us LIMIT 1";
+    connection.integer(sql, &[conversation, app.unwrap_or_default()].map(Value::Text))
+}
+
 /// A conversation stays whole while it has a record.
 pub fn expire(connection: &mut dyn Connection, horizon: i64) -> Result<()> {
     connection.execute(

@@ -56,9 +56,14 @@ pub fn problems(record: &RecordDetail) -> impl Iterator<Item = Problem> {
     let timeouts = (record.tools.iter().filter(|tool| tool.timeouts > 0))
         .map(move |tool| problem("tool-timed-out".into(), Some(&tool.name), tool.timeouts));
     let failed_code = (record.failed_scripts > 0 || !record.code_errors.is_empty()).then(|| {
-        let last_read = record.tools.iter().find(|tool| tool.programmatic.results > 0);
-        let calls = last_read.map_or(1, |tool| tool.programmatic.results);
-        problem("script-failed".into(), last_read.map(|tool| &tool.name), calls)
+        // Of several tools, nothing shows which is to blame.
+        let mut read = record.tools.iter().filter(|tool| tool.programmatic.results > 0);
+        let tool = read.next().filter(|_| read.next().is_none());
+        problem(
+            "script-failed".into(),
+            tool.map(|tool| &tool.name),
+            tool.map_or(1, |tool| tool.programmatic.results),
+        )
     });
     of_outcome.into_iter().chain(timeouts).chain(failed_code)
 }

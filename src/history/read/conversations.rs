@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Filter, Period, Reader, filter::Conditions};
+use super::{Filter, NO_NAME, Period, Reader, filter::Conditions};
 use crate::{
     history::{
         conversations::{self, ConversationFigures},
@@ -75,7 +75,9 @@ impl Reader {
         conditions
             .add(&format!("last_us >= ? AND {first} < ?"), [range.start, range.end].map(Value::Integer));
         apps.add_to(&mut conditions);
-        if let Some(model) = &model {
+        if filter.model.as_deref() == Some(NO_NAME) {
+            conditions.add("models = ''", []);
+        } else if let Some(model) = &model {
             conditions.add("replace(models, ?, '') <> models", [Value::Text(model)]);
         }
         let columns = [&conversations::COLUMNS[..], &ConversationFigures::COLUMNS].concat().join(", ");

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     accounting::{Arm, CacheMiss, CallCounts, MissCause, Sums, ToolDetail, Wait},
     history::{
+        conversations,
         database::{Access, Value},
         error::Result,
         record::StoredRecord,
@@ -120,19 +121,21 @@ impl Reader {
                 );
                 let records = records::select(connection, &clauses, &parameters)?;
                 if !records.is_empty() {
-                    return Ok(Some((kind, records, records::horizon(connection)?)));
+                    let began = conversations::first_time(connection, &id, app)?;
+                    return Ok(Some((kind, records, records::horizon(connection)?, began)));
                 }
             }
             Ok(None)
         })?;
-        let Some((kind, mut records, horizon)) = found else { return Ok(None) };
+        let Some((kind, mut records, horizon, began)) = found else { return Ok(None) };
 
         let mut notes = self.notes();
         if records.len() > self.max_turns {
             records.truncate(self.max_turns);
             notes.push(format!("Only the last {} turns are shown and summed.", self.max_turns));
         } else if kind == "conversation"
-            && records.last().is_some_and(|first| first.time < horizon + time::DAY)
+            && (began.is_some_and(|began| began < horizon)
+                || records.last().is_some_and(|first| first.time < horizon + time::DAY))
         {
             let horizon = time::timestamp(horizon);
             notes.push(format!("Records before {horizon:.0} have expired, so earlier turns may be missing."));

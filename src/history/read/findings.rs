@@ -33,6 +33,7 @@ pub(super) fn given(name: &Name) -> Option<Name> {
     (!name.is_empty()).then(|| name.clone())
 }
 
+/// In the order of [`ProblemKey::of_record`](crate::history::problem_counts::ProblemKey::of_record).
 pub(super) fn of_record(StoredRecord { detail, .. }: &StoredRecord) -> Vec<RecordedFinding> {
     let of_problem = |(position, Problem { name, tool, count })| {
         let [description, remedy] = describe(&name, &detail.cause);

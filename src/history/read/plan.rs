@@ -48,6 +48,12 @@ impl Reader {
                 "Only the latest {limit} records were read. With --history, all of the period's are."
             ));
         }
+        if period.since.is_some() && range.start < horizon {
+            notes.push(format!(
+                "Records before {:.0} have expired, and were not read.",
+                time::timestamp(horizon)
+            ));
+        }
         range.start = range.start.max(horizon);
 
         // A measurement holds until a period leaves it out on purpose.

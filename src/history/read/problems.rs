@@ -25,6 +25,8 @@ use crate::{
 
 const RECORDS_SHOWN: usize = 50;
 const RECORDS_AT_ONCE: usize = 500;
+/// A search that has read this many gives what it has, and where to go on.
+const MAX_RECORDS_READ: usize = 100_000;
 const MAX_FAILURES: usize = 500;
 
 #[derive(Default)]
@@ -64,7 +66,7 @@ pub struct Failure {
 pub struct RecentFindings {
     /// The latest first.
     pub findings: Vec<RecentFinding>,
-    /// The period has earlier ones too, which `before` with the value of `next` gives.
+    /// The period may have earlier ones too, which `before` with the value of `next` gives.
     pub is_cut: bool,
     pub next: Option<String>,
 }
@@ -103,7 +105,7 @@ impl Reader {
             }
         };
         for end in search.ends().into_iter().rev() {
-            self.for_each_finding(&search, end, Severity::Failure, None, |record| {
+            self.for_each_finding(end, Severity::Failure, None, |record| {
                 for key in ProblemKey::of_record(&record.detail).filter(|key| search.matches(key)) {
                     add([key.kind, key.action, key.app, key.tool], Occurrences::at(record.time));
                 }
@@ -146,7 +148,7 @@ impl Reader {
 
         let [first_end, last_end] = search.ends();
         let (conditions, mut stretches) = (search.conditions(), vec![(last_end, least)]);
-        // Each hour has a record that matches.
+        // Each hour has a record that matches, so no more of them can be needed.
         let sql = format!(
             "SELECT MIN(first_us), MAX(last_us) + 1, MIN(severity) FROM ptc_problems WHERE {}
              GROUP BY start_us ORDER BY start_us DESC LIMIT {}",
@@ -163,18 +165,22 @@ impl Reader {
         })?;
         stretches.push((first_end, least));
 
-        let mut records = Vec::new();
+        let (mut records, mut read, mut last, mut is_cut) = (Vec::new(), 0, query.before, false);
         for (times, least) in stretches {
-            if records.len() > RECORDS_SHOWN {
+            self.for_each_finding(times, least, query.before, |record| {
+                let is_found = ProblemKey::of_record(&record.detail).any(|key| search.matches(&key));
+                is_cut = is_found && records.len() == RECORDS_SHOWN || read == MAX_RECORDS_READ;
+                if !is_cut {
+                    (read, last) = (read + 1, Some(Position(record.time, record.id)));
+                    records.extend(is_found.then_some(record));
+                }
+                !is_cut
+            })?;
+            if is_cut {
                 break;
             }
-            self.for_each_finding(&search, times, least, query.before, |record| {
-                records.push(record);
-                records.len() <= RECORDS_SHOWN
-            })?;
         }
-        let is_cut = records.drain(RECORDS_SHOWN.min(records.len())..).len() > 0;
-        let next = records.last().filter(|_| is_cut).map(|last| Position(last.time, last.id).to_string());
+        let next = last.filter(|_| is_cut).map(|position| position.to_string());
         Ok(RecentFindings {
             findings: records.iter().flat_map(|record| search.findings(record)).collect(),
             is_cut,
@@ -196,10 +202,9 @@ impl Reader {
         Ok(Search { least, kind, filter, apps: self.apps(&period, filter)?, range, hours, horizon })
     }
 
-    /// Visits the records that match, the latest first, for as long as `visit` says to go on.
+    /// Visits the records of at least this severity, the latest first, for as long as `visit` says to go on.
     fn for_each_finding(
         &self,
-        search: &Search,
         times: Range<i64>,
         least: Severity,
         before: Option<Position>,
@@ -218,9 +223,7 @@ impl Reader {
             let page =
                 self.database.transaction(Access::Read, |db| records::select(db, &clauses, &parameters))?;
             next = page.get(RECORDS_AT_ONCE - 1).map(|last| Position(last.time, last.id));
-            let is_found =
-                |record: &StoredRecord| ProblemKey::of_record(&record.detail).any(|key| search.matches(&key));
-            if !page.into_iter().filter(is_found).all(&mut visit) {
+            if !page.into_iter().all(&mut visit) {
                 break;
             }
         }

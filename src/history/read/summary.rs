@@ -114,7 +114,11 @@ impl Reader {
     }
 }
 
-/// A tool's rows count its requests and responses in columns of their own.
+/// A tool's rows count its requests and responses in columns of their own. Its bill is not known, and so `null` in JSON.
 fn as_selected(filter: &Filter, key: &RowKey, sums: &Sums) -> Sums {
-    if filter.tool.is_some() && !key.tool.is_empty() { sums.as_tool() } else { sums.clone() }
+    if filter.tool.is_some() && !key.tool.is_empty() {
+        Sums { billed_usd: f64::NAN, ..sums.as_tool() }
+    } else {
+        sums.clone()
+    }
 }

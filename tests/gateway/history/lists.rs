@@ -58,12 +58,12 @@ async fn conversations_are_ranked_by_their_whole_cost_and_kept_apart_by_app(data
     assert_eq!(ranked("team=commerce").await, json!(dearest[..2]));
     assert_eq!(ranked("app=blog").await, json!(dearest[2..]));
     assert_eq!(ranked("app=blog&team=commerce").await, json!([]));
-    assert_eq!(ranked("model=othe").await, json!([]));
+    assert_eq!([ranked("model=othe").await, ranked("model=(none)").await], [json!([]), json!([])]);
     for query in ["model=other", &format!("since={}&until={}", at(start + DAY), at(start + 3 * DAY))] {
         let found = listed(&gateway, "conversations", query, &["models", "first", "requests"]).await;
         assert_eq!(found, json!([[["model", "other"], at(start), 3]]));
     }
-    for query in ["tool=query", "page=0", "page=201", "sort=size"] {
+    for query in ["tool=query", "page=0", "page=201", "sort=size", "app=%00"] {
         assert_eq!(
             gateway.admin(&format!("/history/conversations.json?{query}")).await.status,
             400,
@@ -92,6 +92,9 @@ async fn a_conversation_follows_a_correction_and_stays_whole_until_its_last_reco
     assert_eq!(column(&answer["conversations"], "conversation"), json!(["goes-on"]));
     assert_near(&answer["conversations"][0]["billed_usd"], 1.2);
     assert_has(answer["notes"].to_string(), "have expired");
+    for command in ["explain goes-on", "plan --since 30d"] {
+        assert_has(gateway.text(command), "have expired");
+    }
 }
 
 async fn failures_are_summed_exactly_for_any_period(database: Database) {
@@ -183,4 +186,17 @@ async fn a_conversation_whose_first_tool_call_came_late_says_that_its_cost_is_no
         let shown = gateway.text(&format!("explain {}", found[0][0].as_str().unwrap()));
         assert_eq!(shown.contains("This is not the whole cost"), is_late, "{shown}");
     }
+}
+
+#[tokio::test]
+async fn a_search_through_very_many_findings_stops_and_says_where_to_go_on() {
+    let (database, hour) = (Database::sqlite().await, (now() - DAY) / HOUR * HOUR);
+    let noise = (1..=100_000)
+        .map(|micros| StoredRecord { conversation: "".into(), ..failure(hour + micros, "noisy", 529) });
+    write(&database, &[], noise.chain([hour, hour + HOUR / 2].map(|time| failure(time, "mine", 429))));
+    let gateway = reader(&database);
+    let first = gateway.admin("/history/findings.json?app=mine").await.json();
+    assert_eq!(column(&first["findings"], "time"), json!([at(hour + HOUR / 2)]));
+    let rest = format!("app=mine&before={}", first["next"].as_str().unwrap());
+    assert_eq!(listed(&gateway, "findings", &rest, &["time"]).await, json!([[at(hour)]]));
 }

@@ -100,6 +100,9 @@ async fn a_name_narrows_a_report_and_the_csv_route_gives_what_the_command_prints
         assert_eq!(csv.text(), database.text(&format!("report --by day,app --{kind} {name} --format csv")));
     }
     assert_eq!(gateway.json("report --app shop --model claude-haiku-4-5")["total"]["requests"], 0);
+    assert!(
+        gateway.admin("/history/status.json?tool=stock").await.json()["measured"]["billed_usd"].is_null()
+    );
     assert_has(gateway.text("report --app shop"), "of the app \"shop\"");
 }
 
