@@ -140,6 +140,8 @@ impl Query {
             let number =
                 || value.parse::<NonZeroUsize>().map_err(|_| named("expected a number from 1".to_owned()));
             match (&*name, &*value) {
+                ("id", _) => query.id = value.to_string(),
+                // PostgreSQL takes no such text.
                 _ if value.contains('\0') => return Err(named("expected no NUL".to_owned())),
                 ("since", _) => query.period.since = Some(value.parse().map_err(named)?),
                 ("until", _) => query.period.until = Some(value.parse().map_err(named)?),
@@ -154,7 +156,6 @@ impl Query {
                 ("limit", _) => query.limit = Some(number()?),
                 ("page", _) => query.page = number()?.get() - 1,
                 ("sort", _) => query.order = choice(&value).map_err(named)?,
-                ("id", _) => query.id = value.to_string(),
                 ("kind", name) => query.findings.kind = Some(name.into()),
                 ("before", _) => query.findings.before = Some(value.parse().map_err(named)?),
                 ("only", "failures") => query.findings.only_failures = true,

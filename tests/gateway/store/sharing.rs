@@ -250,6 +250,7 @@ async fn after_a_restart_the_status_shows_a_waiting_pause_until_it_is_answered()
     app.url.clone_from(&other.url);
     app.step().await;
     eventually("its end", async || waiting().await.is_null()).await;
+    assert_eq!(restarted.admin("/status.json").await.json()["containers"]["may_lack_pauses"], false);
 }
 
 #[tokio::test]
