@@ -259,6 +259,8 @@ def test_it_groups_by_team_and_marks_an_app_in_its_own_mode(page, gateway, clien
     expect(page.locator("#apps tr").filter(has_text="in observe mode")).to_contain_text("cart")
     click(page, "No team")
     expect(page.locator("#apps tbody .name")).to_have_text(["loner"])
+    click(page, "Save more")
+    expect(page.locator("#plan .subject")).to_have_text(["loner"])
     page.set_viewport_size({"width": 360, "height": 800})
     assert_fits(page)
 

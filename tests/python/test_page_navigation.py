@@ -34,8 +34,14 @@ def test_a_period_is_chosen_by_link_or_by_dates_and_keeps_the_view_and_its_names
     )
     expect(page.get_by_label("to", exact=True)).to_have_value(str(today))
     expect(page.locator("#apps tbody .name")).to_have_text(["shop"])
+    click(page, "7 days")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("#periods [aria-current]")).to_have_text("7 days")
     click(page, "app shop ×")
     expect(page.locator("#apps tbody .name")).to_have_count(2)
+
+    page.goto(f"{gateway.admin}/?since=2025-11&until=2025-12")
+    expect(page.locator("#periods [aria-current]")).to_have_text("from Nov 1, 2025 to Nov 30, 2025")
 
     page.goto(f"{gateway.admin}/?{urlencode({'since': HOSTILE_ID, 'view': 'constructor'})}")
     expect(page.locator("main")).to_contain_text("Since: expected a month")
@@ -80,7 +86,9 @@ def test_under_a_loss_the_losers_come_first_and_the_address_keeps_the_sorting(pa
     expect(page.locator("#net")).to_contain_text("−$")
     names = page.locator("#apps tbody .name")
     expect(names).to_have_text(["loser", *[re.compile("winner")] * 7])
-    expect(page.locator("#apps .cut")).to_contain_text("8 of 10 shown. The rest have an estimated net of $0.")
+    expect(page.locator("#apps .cut")).to_contain_text(
+        re.compile(r"8 of 10 shown.*a bill of \$0.*estimated net of \$0")
+    )
 
     click(page, "Show 2 more")
     click(page, "App")
@@ -108,7 +116,8 @@ def test_the_rest_of_a_rules_apps_can_be_opened(page, gateway, client):
 def test_long_lists_of_conversations_and_of_turns_come_in_pages(page, gateway, client):
     long = within(client, "long")
     for number in range(60):
-        long.messages.create(**request("rounds=0"))
+        for _ in range(2):
+            long.messages.create(**request("rounds=0"))
         client.messages.create(
             **request("rounds=0"), extra_headers={"ptc-gateway-conversation": f"short-{number}"}
         )
@@ -121,10 +130,19 @@ def test_long_lists_of_conversations_and_of_turns_come_in_pages(page, gateway, c
     expect(ids).to_have_count(11)
 
     click(page, "long")
-    expect(figure(page, "Requests")).to_have_text("60")
+    expect(figure(page, "Requests")).to_have_text("120")
     expect(page.locator("#turns > li")).to_have_count(50)
-    click(page, "Last")
-    expect(page.locator("#turns[start='51'] > li")).to_have_count(10)
+    click(page, "Next")
+    page.keyboard.press("Enter")
+    expect(page.locator("#turns[start='101'] > li")).to_have_count(20)
+
+
+def test_a_time_in_another_year_has_that_year(page, gateway, client):
+    get_refused(client)
+    now = datetime.now(UTC)
+    page.clock.set_fixed_time(now + timedelta(400))
+    page.goto(gateway.admin)
+    expect(page.locator("#failures time")).to_contain_text(f", {now.year},")
 
 
 def test_selected_text_outlives_a_refresh(page, gateway, client):

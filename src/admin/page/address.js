@@ -9,14 +9,23 @@ export const DEFAULT_PERIOD = { since: "30d", until: "" };
 const NAMES = {
   overview: ["team", "app", "model", "tool"],
   costs: ["team", "app", "model"],
-  plan: ["app"],
+  plan: ["team", "app"],
   problems: ["team", "app", "model", "tool", "kind"],
   conversations: ["team", "app", "model"],
   conversation: ["app"],
 };
 
-const current = () => Object.fromEntries(new URLSearchParams(location.search));
-export const parameter = (name) => new URLSearchParams(location.search).get(name);
+let parsed = {};
+
+/** A long table asks for it many times for each of its links. */
+function current() {
+  if (parsed.search !== location.search) {
+    parsed = { search: location.search, query: Object.fromEntries(new URLSearchParams(location.search)) };
+  }
+  return parsed.query;
+}
+
+export const parameter = (name) => (Object.hasOwn(current(), name) ? current()[name] : null);
 
 export function view() {
   if (parameter("id")?.trim()) return "conversation";
@@ -63,9 +72,12 @@ export const inPlace = (changes) => ({
 });
 
 export function go(href, isInPlace = false) {
-  if (isInPlace) {
+  if (isInPlace || new URL(href, location).search === location.search) {
     history.replaceState(history.state, "", href);
     redraw();
+    // A list that has been folded takes its link up with it.
+    if (document.activeElement.getBoundingClientRect().bottom < 0)
+      document.activeElement.scrollIntoView({ block: "center" });
     return;
   }
   history.replaceState({ focus: document.activeElement.getAttribute("href") }, "");

@@ -4,7 +4,7 @@ import { toView } from "./address.js";
 import { billed, IN_DOLLARS, rangeOf } from "./amounts.js";
 import { card, element, emptyItem, pill, redraw } from "./dom.js";
 import { counted, dollars } from "./format.js";
-import { addDays, DATE_AND_TIME, DAY, dateText, moment } from "./time.js";
+import { addDays, boundary, DATE_AND_TIME, dateText, day, moment } from "./time.js";
 
 const HOUR_MS = 3_600_000;
 /** Of a chart's width, for a bar that stands alone. */
@@ -50,8 +50,8 @@ function frame({ step, ticks, y }, unit, ends, reading, attributes, ...marks) {
   );
 }
 
-const axisStyle = (length) =>
-  length > 24 * HOUR_MS ? DAY : { timeStyle: length > HOUR_MS ? "short" : "medium" };
+const axisLabel = (time, length) =>
+  length > 24 * HOUR_MS ? day(time) : moment(time, { timeStyle: length > HOUR_MS ? "short" : "medium" });
 
 export function savingChart({ timeline, intervals }, unit) {
   const firstTraffic = Date.parse(intervals?.[0]?.since ?? timeline[0].at);
@@ -76,7 +76,7 @@ export function savingChart({ timeline, intervals }, unit) {
   return frame(
     axis,
     unit,
-    [start, end].map((time) => moment(time, axisStyle(end - start))),
+    [start, end].map((time) => axisLabel(time, end - start)),
     reading,
     { onPointerMove: follow, onPointerLeave: follow },
     element(
@@ -102,8 +102,7 @@ export function billChart({ intervals }, className, aside) {
 
   const [start, end] = [bars[0].start, bars.at(-1).end];
   const axis = scale(bars.map((bar) => bar.billed_usd));
-  const when = ({ date, since }) =>
-    date ? dateText(date) : moment(since, longest > 60_000 ? DATE_AND_TIME : { timeStyle: "medium" });
+  const when = ({ date, since }) => (date ? dateText(date) : boundary(since));
   const choose = (since) => () => {
     chosenBar = since;
     redraw();
@@ -146,7 +145,7 @@ export function billChart({ intervals }, className, aside) {
     ` for ${counted(read.requests, "request")}`,
   ];
   const ends = [start, longest > HOUR_MS ? end - 1 : end].map((time) =>
-    moment(time, axisStyle(longest > HOUR_MS ? Infinity : end - start)),
+    axisLabel(time, longest > HOUR_MS ? Infinity : end - start),
   );
   const plot = frame(axis, IN_DOLLARS, ends, reading, { onPointerLeave: choose(null) }, bars.map(bar));
   return card("bill-chart", `tall ${className}`, heading, plot);

@@ -3,7 +3,7 @@
 import { filters, go, narrowed, parameter, period, toId, toView, view } from "./address.js";
 import { element, link, name, pill, quiet } from "./dom.js";
 import { counted } from "./format.js";
-import { addDays, DATE_AND_TIME, dateText, firstOfMonth, isDate, moment, today } from "./time.js";
+import { addDays, boundary, dateText, firstOfMonth, isDate, today } from "./time.js";
 
 const VIEWS = {
   overview: "Overview",
@@ -31,14 +31,21 @@ function periods() {
   }));
 }
 
+/** The period's first and last day. Each is empty unless that end is a date or a month. */
+function days() {
+  const [since, until] = Object.values(period()).map((end) => [end, `${end}-01`].find(isDate));
+  return [since ?? "", until ? addDays(until, -1) : ""];
+}
+
 /** The period in words, if no link stands for it. */
 function ownPeriod() {
-  const { since, until } = period();
-  const text = (end) => (/^\d{4}-.*Z$/.test(end) && Date.parse(end) ? moment(end, DATE_AND_TIME) : end);
-  const [first, last] = [
-    isDate(since) ? dateText(since) : text(since),
-    isDate(until) ? dateText(addDays(until, -1)) : text(until),
-  ];
+  const text = (end) => {
+    if (/^\d{4}-.*Z$/.test(end) && Date.parse(end)) return boundary(end);
+    return /^\d+ ?[a-z]+$/.test(end) ? `${end} ago` : end;
+  };
+  const [first, last] = Object.values(period()).map((end, at) =>
+    days()[at] ? dateText(days()[at]) : text(end),
+  );
   return first === last ? first : [first && `from ${first}`, last && `to ${last}`].filter(Boolean).join(" ");
 }
 
@@ -85,7 +92,13 @@ function form(attributes, href, ...children) {
 
 function search() {
   const label = "Request or conversation id";
-  const input = element("input", { name: "id", "aria-label": label, placeholder: label, required: true });
+  const input = element("input", {
+    name: "id",
+    "aria-label": label,
+    placeholder: label,
+    required: true,
+    pattern: ".*\\S.*",
+  });
   return element(
     "search",
     "",
@@ -106,7 +119,7 @@ function periodBar({ history: { time_zone: timeZone } }) {
   const href = (dates) => {
     const [first, last] =
       dates.first && dates.last ? [dates.first, dates.last].sort() : [dates.first, dates.last];
-    return narrowed({ since: first, until: last ? addDays(last, 1) : null });
+    return narrowed(first || last ? { since: first, until: last ? addDays(last, 1) : null } : {});
   };
   return element(
     "nav",
@@ -120,8 +133,8 @@ function periodBar({ history: { time_zone: timeZone } }) {
     form(
       { key: `${since} ${until}` },
       href,
-      field("From ", "first", isDate(since) ? since : ""),
-      field("to ", "last", isDate(until) ? addDays(until, -1) : ""),
+      field("From ", "first", days()[0]),
+      field("to ", "last", days()[1]),
       element("button", "", "Show"),
     ),
     element("span", { id: "time-zone", class: "quiet" }, `Times are in ${timeZone}`),

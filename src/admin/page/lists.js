@@ -1,7 +1,7 @@
 // Lists and tables: they say when they are cut, can be sorted, and keep still while they are in use.
 
 import { inPlace, parameter } from "./address.js";
-import { element, emptyItem, link, quiet } from "./dom.js";
+import { element, emptyItem, quiet } from "./dom.js";
 import { count, sentence } from "./format.js";
 
 const ROWS_SHOWN = 8;
@@ -60,11 +60,17 @@ export function list(id, rows, { keyOf, draw, limit = Infinity, whenEmpty }) {
   );
 }
 
-/** Each of `links` is its text and its address, or false. */
+/** Each of `links` is its text and its address, or false where it leads nowhere. Each keeps its place all the same. */
 export function pager(label, ...links) {
-  const given = links.filter(Boolean).map(([text, href]) => link(href, text));
+  const entry = ([text, href]) => element(href ? "a" : "span", { key: text, href: href || undefined }, text);
   return (
-    given.length > 0 && element("nav", { class: "cut pager", "aria-label": "Pages" }, given, quiet(label))
+    links.some(([, href]) => href) &&
+    element(
+      "nav",
+      { class: "cut pager quiet", "aria-label": "Pages" },
+      links.map(entry),
+      element("span", "", label),
+    )
   );
 }
 
@@ -72,7 +78,11 @@ export function pager(label, ...links) {
  * A column has a `key`, a `heading`, a `className`, and the function `cell` of a row. `sorting` gives a column's
  * `direction` if the rows are sorted by it, and the `changes` to the address that a click on it makes.
  */
-export function table(rows, { columns, keyOf, sorting }) {
+export function table(rows, { columns: all, keyOf, sorting }) {
+  // A phone leaves out the minor columns, but not the one that the rows are sorted by.
+  const columns = all.map((it) =>
+    sorting(it).direction ? { ...it, className: it.className.replace("minor", "") } : it,
+  );
   const heading = (column) => {
     const { direction, changes } = sorting(column);
     const text = changes ? element("a", inPlace(changes), column.heading) : column.heading;

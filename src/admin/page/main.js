@@ -4,7 +4,7 @@ import { view } from "./address.js";
 import { element, link, name } from "./dom.js";
 import { counted } from "./format.js";
 import { header, title } from "./header.js";
-import { watch } from "./poll.js";
+import { unwatchAll, watch } from "./poll.js";
 import { render } from "./preact.js";
 import { moment, setTimeZone, withLocalTimes } from "./time.js";
 import { conversation } from "./views/conversation.js";
@@ -21,6 +21,7 @@ const TIMEOUT_MS = 10_000;
 const TICK_MS = 500;
 
 function draw() {
+  unwatchAll();
   const own = watch("status.json", { advice: "none" }, REFRESH_MS, TIMEOUT_MS);
   if (own.data) setTimeZone(own.data.history.time_zone);
   const shown = own.data && VIEWS[view()](own);
@@ -85,6 +86,6 @@ function footer({ version }, source) {
 }
 
 addEventListener("redraw", draw);
-// Countdowns move, and answers fall due.
-setInterval(() => document.hidden || draw(), TICK_MS);
+// Only these change without an answer.
+setInterval(() => document.querySelector(".countdown, .held") && draw(), TICK_MS);
 draw();

@@ -11,6 +11,7 @@ const ANSWERS_KEPT = 30;
 
 /** By address, the last that was asked for last. */
 const answers = new Map();
+const watched = new Set();
 
 /**
  * Gives the latest answer, and asks for another if one is due. Its `data` is undefined until one has come, at the
@@ -18,22 +19,29 @@ const answers = new Map();
  */
 export function watch(path, query, pauseMs, timeoutMs = TIMEOUT_MS) {
   const url = path + queryString(query);
-  const answer = answers.get(url) ?? { url, due: 0 };
+  const answer = answers.get(url) ?? { url, pauseMs, timeoutMs, due: 0 };
   answers.delete(url);
   answers.set(url, answer);
   if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value);
-  if (answer.due <= performance.now() && (!document.hidden || answer.due === 0)) {
-    renew(answer, pauseMs, timeoutMs);
-  }
+  if (isDue(answer)) renew(answer);
+  watched.add(answer);
   return answer;
 }
+
+const isDue = ({ due }) => due <= performance.now() && (!document.hidden || due === 0);
+
+/** To be called before a view is drawn, which then says what it watches. */
+export const unwatchAll = () => watched.clear();
+
+setInterval(() => [...watched].filter(isDue).map(renew), 500);
 
 export const watchHistory = (route, query, pauseMs = 3000) => watch(`history/${route}.json`, query, pauseMs);
 
 /** The totals of the view's period and names. The page shows the plan itself, so it needs no advice. */
 export const watchStatus = () => watchHistory("status", { ...selection(), advice: "none" });
 
-async function renew(answer, pauseMs, timeoutMs) {
+async function renew(answer) {
+  const { pauseMs, timeoutMs } = answer;
   const started = performance.now();
   answer.due = Infinity;
   try {
@@ -43,7 +51,7 @@ async function renew(answer, pauseMs, timeoutMs) {
   } catch {
     answer.error = null;
   }
-  const took = answer.error === null ? 0 : performance.now() - started;
-  answer.due = performance.now() + Math.max(pauseMs, PAUSE_FACTOR * took);
+  const pause = Math.min(PAUSE_FACTOR * (performance.now() - started), timeoutMs);
+  answer.due = performance.now() + Math.max(pauseMs, pause);
   redraw();
 }

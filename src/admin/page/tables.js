@@ -2,7 +2,7 @@
 
 import { NO_NAME, queryString, selection, toView } from "./address.js";
 import { billed, cost, IN_DOLLARS, netOf, tone } from "./amounts.js";
-import { card, element, figureLink, link, name, note, pill, quiet } from "./dom.js";
+import { card, element, figureLink, joined, link, name, note, pill, quiet } from "./dom.js";
 import { bytes, compact, count, percent, sum } from "./format.js";
 import { sortedTable } from "./lists.js";
 
@@ -14,7 +14,7 @@ const SPECIAL_NAMES = {
 /** The report of the view's selection, by these dimensions. */
 export function csvLink(by) {
   const query = { ...selection(), by };
-  const file = ["ptc-gateway", by.replace(",", "-"), query.since, query.until].filter(Boolean).join("_");
+  const file = ["ptc-gateway", by.replace(",", "-"), ...Object.values(selection())].filter(Boolean).join("_");
   return element(
     "a",
     { href: `history/report.csv${queryString(query)}`, download: `${file}.csv`, class: "csv" },
@@ -52,8 +52,14 @@ function netColumn(netOfRow, names) {
 /** `columns` end with the estimated net. */
 function tableCard(id, [heading, by], rows, { columns, names, order, whenEmpty }) {
   const describe = (rest) => {
-    const priced = rest.map(columns.at(-1).value).filter((value) => value !== null);
-    return priced.length > 0 && ["The rest have an estimated net of ", IN_DOLLARS.text(sum(priced)), ". "];
+    const nets = rest.map(columns.at(-1).value).filter((value) => value !== null);
+    const total = (key) => [key, sum(rest.map((row) => row.measured[key]))];
+    const bill = rest[0]?.measured && ["billed_usd", "unpriced_tokens", "unmetered_requests"].map(total);
+    const parts = [
+      bill && ["a bill of ", billed(Object.fromEntries(bill))],
+      nets.length > 0 && ["an estimated net of ", IN_DOLLARS.text(sum(nets))],
+    ];
+    return parts.some(Boolean) && ["The rest have ", joined(parts, " and "), ". "];
   };
   const present = new Set(rows.flatMap((row) => Object.values(names(row))));
   const keyOf = (row) => JSON.stringify(names(row));

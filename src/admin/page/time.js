@@ -12,10 +12,25 @@ export function setTimeZone(name) {
 }
 
 export const moment = (time, style) => formatter({ timeZone, ...style }).format(new Date(time));
-export const DAY = { month: "short", day: "numeric" };
 export const DATE_AND_TIME = { dateStyle: "medium", timeStyle: "short" };
-export const instant = (time) =>
-  moment(time, { ...DAY, hour: "numeric", minute: "2-digit", second: "2-digit" });
+const CLOCK = { hour: "numeric", minute: "2-digit" };
+
+/** With the year, unless it is this one. */
+export function day(time, style) {
+  const [then, now] = [time, Date.now()].map((it) => moment(it, { year: "numeric" }));
+  return moment(time, {
+    year: then === now ? undefined : "numeric",
+    month: "short",
+    day: "numeric",
+    ...style,
+  });
+}
+
+export const instant = (time) => day(time, { ...CLOCK, second: "2-digit" });
+
+/** The start or the end of a span. At the end of daylight saving, only the zone's name tells two hours apart. */
+export const boundary = (time) =>
+  day(time, { ...CLOCK, second: new Date(time) % 60_000 ? "2-digit" : undefined, timeZoneName: "short" });
 
 /** The gateway's sentences have their times in UTC. */
 export const withLocalTimes = (text) =>
@@ -25,7 +40,7 @@ export const withLocalTimes = (text) =>
 
 // A date is text such as 2026-11-01.
 
-export const isDate = (text) => /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text));
+export const isDate = (text) => new Date(text).toJSON()?.slice(0, 10) === text;
 export const addDays = (date, days) => new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 export const dateText = (date) => moment(date, { dateStyle: "medium", timeZone: "UTC" });
 export const firstOfMonth = (date) => `${date.slice(0, 8)}01`;

@@ -55,7 +55,7 @@ function timeline({ kind, turns, total }) {
         ["Previous", page - 1],
         ["Next", page + 1],
         ["Last", pages],
-      ].map(([text, to]) => to >= 1 && to <= pages && to !== page && [text, narrowed({ page: to })]),
+      ].map(([text, to]) => [text, to >= 1 && to <= pages && to !== page && narrowed({ page: to })]),
     );
   const entry = (turn, index) => {
     const track = element("div", "track", bars(spans[first + index], start, length || 1));

@@ -55,11 +55,13 @@ export function conversations() {
     "",
     [["Conversations ", pill("measured", "measured")]],
     element("div", attributes, table(rows, { columns: COLUMNS, keyOf, sorting })),
-    source.data ? rows.length === 0 && emptyItem("None in this period.") : pending(source),
+    source.data
+      ? rows.length === 0 && emptyItem("No request of this period belongs to a conversation.")
+      : pending(source),
     pager(
       `Page ${count(page)}`,
-      page > 1 && ["Previous", narrowed({ page: page - 1 })],
-      source.data?.has_more && ["Next", narrowed({ page: page + 1 })],
+      ["Previous", page > 1 && narrowed({ page: page - 1 })],
+      ["Next", (source.data?.has_more ?? page > 1) && narrowed({ page: page + 1 })],
     ),
     note(NOTE),
   );

@@ -5,7 +5,7 @@ import { IN_DOLLARS, IN_TOKENS, tone } from "../amounts.js";
 import { card, element, figureLink, item, link, name, note, pill, quiet } from "../dom.js";
 import { count, counted } from "../format.js";
 import { list, pending } from "../lists.js";
-import { watchHistory } from "../poll.js";
+import { watchHistory, watchStatus } from "../poll.js";
 import { settingsBlock } from "../settings.js";
 import { DATE_AND_TIME, moment, withLocalTimes } from "../time.js";
 import { trialsCard } from "../trials.js";
@@ -18,7 +18,9 @@ export function plan({ data: live }) {
   const trials = watchHistory("trials", period());
   // Without a period, a plan goes by the 30 days up to the last request, however long ago that was.
   const source = watchHistory("plan", hasChosenPeriod() ? period() : {}, PAUSE_MS);
-  const ofApp = (rows) => rows.filter(({ app }) => app === (filters().app ?? app));
+  const { team, app: only } = filters();
+  const inTeam = team && watchStatus().data?.apps.map(({ app }) => app);
+  const ofApp = (rows) => rows.filter(({ app }) => app === (only ?? app) && (!team || inTeam?.includes(app)));
   const steps = ({ apps, since, notes }) => [
     list("plan", ofApp(apps), {
       keyOf: ({ app }) => app,
@@ -35,7 +37,7 @@ export function plan({ data: live }) {
   const heading = [["What would lower the bill ", pill("estimated", "estimated")]];
   const cards = [
     trialsCard(ofApp(live.settings.trials), ofApp(trials.data ?? [])),
-    card("plan-card", "", heading, source.data ? steps(source.data) : pending(source)),
+    card("plan-card", "", heading, source.data && (!team || inTeam) ? steps(source.data) : pending(source)),
   ];
   return { source, cards };
 }

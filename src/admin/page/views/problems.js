@@ -36,11 +36,16 @@ function findingsCard(answer, only, before) {
     const limit = before === null ? FINDINGS_SHOWN : Infinity;
     const isWhole = findings.length <= limit || parameter("more")?.split(",").includes("findings");
     return [
-      list("findings", findings, { keyOf, draw: inContext, limit, whenEmpty: "Nothing in this period." }),
+      list("findings", findings, {
+        keyOf,
+        draw: inContext,
+        limit,
+        whenEmpty: next ? "Nothing so far. The search goes on under “Earlier”." : "Nothing in this period.",
+      }),
       pager(
         "",
-        before !== null && ["Latest", narrowed({})],
-        isWhole && next && ["Earlier", narrowed({ before: next })],
+        ["Latest", before !== null && narrowed({})],
+        ["Earlier", isWhole && next && narrowed({ before: next })],
       ),
     ];
   };
