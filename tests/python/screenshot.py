@@ -20,6 +20,8 @@ def main() -> None:
             page.goto(url)
             for part in ["#deadlines .countdown", "#failures .item", "#bill-chart .column"]:
                 page.locator(part).first.wait_for()
+            # The demo's settings are in a temporary directory.
+            page.locator("#unpriced code bdi").evaluate("path => path.textContent = 'ptc-gateway.toml'")
             last = page.locator("section:has(#deadlines)").bounding_box()
             assert last
             page.screenshot(

@@ -4,13 +4,15 @@ mod conversations;
 mod csv;
 mod dimension;
 mod explain;
+mod failures;
 mod filter;
 mod findings;
 mod period;
 mod plan;
-mod problems;
+mod recent_findings;
 mod report;
 mod scan;
+mod search;
 pub(super) mod segments;
 mod selection;
 mod summary;
@@ -27,7 +29,7 @@ pub use self::{
     findings::RecordedFinding,
     period::{Period, PeriodQuery, TimeQuery},
     plan::Plan,
-    problems::FindingQuery,
+    recent_findings::FindingQuery,
     report::{Figures, Report},
     summary::{Interval, Summary},
 };
