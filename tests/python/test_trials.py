@@ -64,7 +64,7 @@ def test_the_page_shows_the_plan_and_the_result(client, gateway, page):
         converse(other, request(tools=[DIRECT_TOOL]))
         converse(hostile, request(tools=[DIRECT_TOOL | {"strict": True}]))
 
-    page.goto(gateway.admin)
+    page.goto(f"{gateway.admin}/?view=plan")
     expect(page.locator("#trials-card h2")).to_have_text("Trials measured")
     for text in ["PTC saves", "95% interval", "The estimate was", "cannot judge answers"]:
         expect(page.locator("#trials")).to_contain_text(text)
