@@ -44,9 +44,8 @@ struct Conversation {
 }
 
 impl ConversationFigures {
-    fn new(detail: &RecordDetail) -> Self {
-        let Sums { requests, billed_usd, unpriced_tokens, unmetered_requests, cache_misses, .. } =
-            Sums::of_record(detail);
+    fn new(detail: &RecordDetail, sums: &Sums) -> Self {
+        let Sums { requests, billed_usd, unpriced_tokens, unmetered_requests, cache_misses, .. } = *sums;
         let failures = (Severity::of_record(detail) == Severity::Failure).into();
         Self { requests, failures, billed_usd, unpriced_tokens, unmetered_requests, cache_misses }
     }
@@ -59,15 +58,17 @@ impl ConversationSums {
         usize::from(opens_row) * (ROW_BYTES + 2 * (conversation.len() + detail.app.len()))
     }
 
-    pub fn add(&mut self, record: &StoredRecord) {
+    /// `sums` are those of all its rows.
+    pub fn add(&mut self, record: &StoredRecord, sums: &Sums) {
         if let Some(conversation) = self.entry(record) {
-            conversation.figures += &ConversationFigures::new(&record.detail);
+            conversation.figures += &ConversationFigures::new(&record.detail, sums);
         }
     }
 
     /// For a record that has been added, and whose detail was `before` then.
     pub fn correct(&mut self, record: &StoredRecord, before: &RecordDetail) {
-        let [new, old] = [&record.detail, before].map(|detail| ConversationFigures::new(detail).values());
+        let [new, old] = [&record.detail, before]
+            .map(|detail| ConversationFigures::new(detail, &Sums::of_record(detail)).values());
         if let Some(conversation) = (new != old).then(|| self.entry(record)).flatten() {
             conversation.figures +=
                 &ConversationFigures::from_values(std::array::from_fn(|at| new[at] - old[at]));

@@ -1,13 +1,16 @@
 //! A part of the migration to version 3, which sums the records by conversation and by problem.
 
 use super::Connection;
-use crate::history::{
-    conversations::ConversationSums,
-    error::Result,
-    problem::Severity,
-    problem_counts::ProblemCounts,
-    records::{self, Pages},
-    time,
+use crate::{
+    accounting::Sums,
+    history::{
+        conversations::ConversationSums,
+        error::Result,
+        problem::Severity,
+        problem_counts::ProblemCounts,
+        records::{self, Pages},
+        time,
+    },
 };
 
 pub fn sum_records(connection: &mut dyn Connection) -> Result<()> {
@@ -15,7 +18,7 @@ pub fn sum_records(connection: &mut dyn Connection) -> Result<()> {
     while let Some(mut page) = pages.next(connection)? {
         let (mut conversations, mut problems) = (ConversationSums::default(), ProblemCounts::default());
         for record in &page {
-            conversations.add(record);
+            conversations.add(record, &Sums::of_record(&record.detail));
             problems.add(record);
         }
         conversations.write(connection)?;

@@ -95,7 +95,8 @@ impl Reader {
             })?;
             records::horizon(connection)
         })?;
-        let has_more = listed.drain(PAGE.min(listed.len())..).len() > 0;
+        let has_more = listed.len() > PAGE;
+        listed.truncate(PAGE);
         Ok(Conversations { conversations: listed, has_more, notes: self.notes_on_list(&range, horizon) })
     }
 }

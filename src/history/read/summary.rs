@@ -78,13 +78,12 @@ impl Reader {
         };
         let mut intervals = BTreeMap::<[i64; 2], Sums>::new();
         let columns = if filter.tool.is_some() { &["start_us", "tool"][..] } else { &["start_us"] };
-        let horizon = self.database.transaction(Access::Read, records::horizon)?;
+        let first_hour =
+            calendar.floor(self.database.transaction(Access::Read, records::horizon)?, Unit::Day);
         self.scan(period, Grouping { columns, filter, calendar, coarsest }, &mut |time, key, _, sums| {
             let span = match step {
                 Step::Micros(length) => time::floor(time, length)..time::floor(time, length) + length,
-                Step::Of(Unit::Hour) if time >= calendar.floor(horizon, Unit::Day) => {
-                    calendar.span(time, Unit::Hour)
-                }
+                Step::Of(Unit::Hour) if time >= first_hour => calendar.span(time, Unit::Hour),
                 Step::Of(_) => calendar.span(time, Unit::Day),
             };
             *intervals.entry([span.start, span.end]).or_default() += &as_selected(filter, key, sums);
@@ -104,12 +103,16 @@ impl Reader {
             let first =
                 connection.integer("SELECT time_us FROM ptc_records ORDER BY time_us LIMIT 1", &[])?;
             let start = first.filter(|_| horizon == 0).map_or(period.start, |first| first.max(period.start));
-            let has_few = start >= horizon
-                && !records::are_over(connection, &(start..period.end), MAX_CHARTED_RECORDS)?;
-            let fits = |&(longest, step): &(i64, Step)| {
-                period.end - start <= longest && (has_few || matches!(step, Step::Of(_)))
-            };
-            Ok(STEPS.into_iter().find(fits).map_or(Step::Of(Unit::Day), |(_, step)| step))
+            let mut steps =
+                STEPS.into_iter().filter(|(longest, _)| period.end - start <= *longest).map(|(_, step)| step);
+            let mut step = steps.next();
+            if matches!(step, Some(Step::Micros(_)))
+                && (start < horizon
+                    || records::are_over(connection, &(start..period.end), MAX_CHARTED_RECORDS)?)
+            {
+                step = steps.find(|step| matches!(step, Step::Of(_)));
+            }
+            Ok(step.unwrap_or(Step::Of(Unit::Day)))
         })
     }
 }

@@ -184,14 +184,15 @@ impl Rows {
         let json = serde_json::to_string(detail).expect("a record has only plain fields");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
-        let mut is_first_of_its_kind = false;
+        let (mut total, mut is_first_of_its_kind) = (Sums::default(), false);
         for (key, sums, opens_row) in limits.rows(time, detail, is_app_configured) {
+            total += &sums;
             is_first_of_its_kind |= opens_row;
             bytes += usize::from(opens_row)
                 * (TOTALS_ROW_BYTES + 2 * key.values().map(str::len).iter().sum::<usize>());
             *self.additions.entry((time::floor(time, QUARTER_HOUR), key)).or_default() += &sums;
         }
-        self.conversations.add(&record);
+        self.conversations.add(&record, &total);
         self.problems.add(&record);
         bytes += ConversationSums::bytes(&record)
             + if is_first_of_its_kind { ProblemCounts::bytes(&record) } else { 0 };
