@@ -4,7 +4,7 @@ import { redraw } from "./dom.js";
 
 /** The history's usage without a team or a model has this name in a filter. */
 export const NO_NAME = "(none)";
-export const DEFAULT_PERIOD = { since: "30d", until: "" };
+const DEFAULT_PERIOD = { since: "30d", until: "" };
 /** The names that can narrow each view. */
 const NAMES = {
   overview: ["team", "app", "model", "tool"],
@@ -32,6 +32,9 @@ export function view() {
   const named = parameter("view") ?? (parameter("only") ? "problems" : "");
   return Object.hasOwn(NAMES, named) && named !== "conversation" ? named : "overview";
 }
+
+/** From 1. */
+export const pageNumber = () => Math.max(1, Number.parseInt(parameter("page"), 10) || 1);
 
 export const hasChosenPeriod = () => parameter("since") !== null || parameter("until") !== null;
 

@@ -29,14 +29,15 @@ export function steady(id, rows, keyOf) {
 
 /** What stands in a list's place until it has an answer. */
 export const pending = ({ error }) =>
-  error ? element("p", "item loss", sentence(error)) : element("p", "item quiet loading", "Loading…");
+  error ? element("p", "item loss", sentence(error)) : element("p", "item quiet", "Loading…");
 
 const expanded = () => parameter("more")?.split(",") ?? [];
-const visible = (id, all, limit) => (expanded().includes(id) ? all : all.slice(0, limit));
+export const isExpanded = (id) => expanded().includes(id);
+const visible = (id, all, limit) => (isExpanded(id) ? all : all.slice(0, limit));
 
 function footer(id, length, limit, aboutTheRest) {
   if (length <= limit) return null;
-  const isWhole = expanded().includes(id);
+  const isWhole = isExpanded(id);
   const others = expanded().filter((other) => other !== id);
   const more = (isWhole ? others : [...others, id]).join(",") || null;
   return element(

@@ -15,11 +15,7 @@ const SPECIAL_NAMES = {
 export function csvLink(by) {
   const query = { ...selection(), by };
   const file = ["ptc-gateway", by.replace(",", "-"), ...Object.values(selection())].filter(Boolean).join("_");
-  return element(
-    "a",
-    { href: `history/report.csv${queryString(query)}`, download: `${file}.csv`, class: "csv" },
-    "CSV",
-  );
+  return element("a", { href: `history/report.csv${queryString(query)}`, download: `${file}.csv` }, "CSV");
 }
 
 /** A column of numbers. `value` gives null where a row has none, and `href` where it leads. */

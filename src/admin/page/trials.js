@@ -3,7 +3,7 @@
 import { narrowed } from "./address.js";
 import { IN_DOLLARS, IN_TOKENS, tone } from "./amounts.js";
 import { card, element, item, joined, link, name, note, pill, quiet } from "./dom.js";
-import { compact, count, counted, dollars, duration, format, percent } from "./format.js";
+import { compact, count, counted, dollars, duration, format, percent, sum } from "./format.js";
 import { list } from "./lists.js";
 import { DATE_AND_TIME, moment } from "./time.js";
 
@@ -31,7 +31,7 @@ const SKIPS = {
 };
 
 const counts = (key) => (arm) => count(arm[key]);
-const total = (key) => (arm) => count(Object.values(arm[key]).reduce((sum, some) => sum + some, 0));
+const total = (key) => (arm) => count(sum(Object.values(arm[key])));
 const each = (text) => (arm) => (arm.per_finished === null ? "–" : text(arm.per_finished));
 
 /** A heading, and an arm's cell. */

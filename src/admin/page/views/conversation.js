@@ -1,6 +1,6 @@
 // The view of one request, or of one conversation as a timeline.
 
-import { filters, narrowed, parameter, toId, toView } from "../address.js";
+import { filters, narrowed, pageNumber, parameter, toId, toView } from "../address.js";
 import { billed, netOf, tone } from "../amounts.js";
 import { card, element, item, joined, link, name, note, pairs, pill, quiet } from "../dom.js";
 import { findingItem, OUTCOMES } from "../findings.js";
@@ -44,7 +44,7 @@ function timeline({ kind, turns, total }) {
   const start = Math.min(...spans.map((span) => span.waitStart));
   const length = Math.max(...spans.map((span) => span.end)) - start;
   const pages = Math.ceil(turns.length / TURNS_PER_PAGE);
-  const page = Math.min(Math.max(1, Number.parseInt(parameter("page"), 10) || 1), pages);
+  const page = Math.min(pageNumber(), pages);
   const first = (page - 1) * TURNS_PER_PAGE;
   const shown = turns.slice(first, first + TURNS_PER_PAGE);
   const paging = () =>

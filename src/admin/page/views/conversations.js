@@ -1,6 +1,6 @@
 // The view of the conversations that were under way in a period, the dearest first.
 
-import { narrowed, parameter, selection, toId } from "../address.js";
+import { narrowed, pageNumber, parameter, selection, toId } from "../address.js";
 import { billed } from "../amounts.js";
 import { card, element, emptyItem, figureLink, joined, link, name, note, pill, quiet } from "../dom.js";
 import { count } from "../format.js";
@@ -42,7 +42,7 @@ function names(row) {
 
 export function conversations() {
   const sort = parameter("sort");
-  const page = Math.max(1, Number.parseInt(parameter("page"), 10) || 1);
+  const page = pageNumber();
   const source = watchHistory("conversations", { ...selection(), sort, page }, PAUSE_MS);
   const keyOf = (row) => JSON.stringify([row.conversation, row.app]);
   const [rows, attributes] = steady("conversations", source.data?.conversations ?? [], keyOf);

@@ -4,7 +4,7 @@ import { filters, go, narrowed, parameter, selection, toId, toView } from "../ad
 import { card, element, figureLink, joined, link, name, pairs } from "../dom.js";
 import { failuresCard, findingItem, OUTCOMES, rulesCard } from "../findings.js";
 import { count } from "../format.js";
-import { list, pager, pending } from "../lists.js";
+import { isExpanded, list, pager, pending } from "../lists.js";
 import { watchHistory, watchStatus } from "../poll.js";
 import { instant } from "../time.js";
 
@@ -34,7 +34,7 @@ function findingsCard(answer, only, before) {
     JSON.stringify([it.time, it.request_id, it.conversation, it.rule, it.problem, it.tool]);
   const findings = ({ findings, next }) => {
     const limit = before === null ? FINDINGS_SHOWN : Infinity;
-    const isWhole = findings.length <= limit || parameter("more")?.split(",").includes("findings");
+    const isWhole = findings.length <= limit || isExpanded("findings");
     return [
       list("findings", findings, {
         keyOf,
