@@ -1,4 +1,4 @@
-//! A stand-in that reads nothing, and answers with the pause that the client's next request resumes.
+//! A stand-in that reads nothing, and answers with the call whose result the client's next request brings.
 
 use std::{io, sync::LazyLock};
 
@@ -13,13 +13,17 @@ use crate::support::{
     server::{self, Answer, full},
 };
 
-static MESSAGE: LazyLock<Template> = LazyLock::new(|| Template::new(&history::pause(12).to_string()));
+static PAUSE: LazyLock<Template> = LazyLock::new(|| Template::new(&history::pause(12).to_string()));
+static DIRECT_CALL: LazyLock<Template> = LazyLock::new(|| Template::new(&history::direct_turn().to_string()));
 pub static EVENTS: LazyLock<Vec<Template>> =
     LazyLock::new(|| events::of(&history::pause(1500)).iter().map(|event| Template::new(event)).collect());
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reply {
-    Json,
+    Pause,
+    DirectCall,
+    /// The output of the script that `x-bench-script` numbers, and another pause.
+    NextPause,
     Stream,
     /// A stream that stays open after its first events.
     Held,
@@ -31,11 +35,21 @@ pub async fn answer(mut request: Request<Incoming>) -> Answer {
     }
     let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok()?.parse().ok());
     let (next, reply) = (header("x-bench-next").unwrap_or(0), header("x-bench-reply").unwrap_or(0));
-    if reply == Reply::Json as u64 {
+    let script = |number: u64| format!("srvtoolu_01bench{number:012}");
+    let message = match reply {
+        _ if reply == Reply::Pause as u64 => Some(PAUSE.numbered(next)),
+        _ if reply == Reply::DirectCall as u64 => Some(DIRECT_CALL.numbered(next)),
+        _ if reply == Reply::NextPause as u64 => {
+            let pause = history::next_pause(header("x-bench-script").map(script).as_deref(), &script(next));
+            Some(Template::new(&pause.to_string()).numbered(next))
+        }
+        _ => None,
+    };
+    if let Some(message) = message {
         let response = Response::builder()
             .header("content-type", "application/json")
-            .header("request-id", "req_01bench");
-        return Ok(response.body(full(MESSAGE.numbered(next))).unwrap());
+            .header("request-id", format!("req_01bench{next:017}"));
+        return Ok(response.body(full(message)).unwrap());
     }
 
     let (mut feed, response) = server::stream();

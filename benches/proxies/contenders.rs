@@ -24,7 +24,9 @@ pub enum Kind<'a> {
     Nginx,
     Haproxy,
     Gateway(&'a Path),
-    /// Another build of the gateway, which may be one without a history.
+    /// The gateway, with a trial that changes this share of its conversations.
+    Trial(&'a Path, f64),
+    /// Another build of the gateway.
     Baseline(&'a Path),
     Litellm(&'a Path),
 }
@@ -38,10 +40,12 @@ pub enum Setup {
     CountingInstructions,
 }
 
+/// The requests that were judged, and the results, calls and estimates that were counted.
+pub type Work = [usize; 4];
+
 pub struct Proxy {
     pub url: String,
     admin: Option<String>,
-    keeps_history: bool,
     process: Child,
     directory: TempDir,
 }
@@ -51,7 +55,7 @@ impl Kind<'_> {
         match self {
             Self::Nginx => "nginx",
             Self::Haproxy => "HAProxy",
-            Self::Gateway(_) => "ptc-gateway",
+            Self::Gateway(_) | Self::Trial(..) => "ptc-gateway",
             Self::Baseline(_) => "baseline",
             Self::Litellm(_) => "LiteLLM",
         }
@@ -93,7 +97,7 @@ impl Kind<'_> {
                 );
                 command.args(["haproxy", "-db", "-f", "haproxy.cfg"])
             }
-            Self::Gateway(binary) | Self::Baseline(binary) => {
+            Self::Gateway(binary) | Self::Trial(binary, _) | Self::Baseline(binary) => {
                 // The default history, in the run's own directory.
                 command.env_remove("PTC_GATEWAY__HISTORY__URL").env("XDG_STATE_HOME", directory.path());
                 command.envs((setup == Setup::AllCores).then_some(("PTC_GATEWAY__SERVER__THREADS", "4")));
@@ -106,7 +110,12 @@ impl Kind<'_> {
                     &admin,
                     "--upstream",
                     upstream,
-                ])
+                ]);
+                if let Self::Trial(_, share) = self {
+                    write("trial.toml", &include_str!("trial.toml").replace("SHARE", &format!("{share:?}")));
+                    command.args(["--config", "trial.toml"]);
+                }
+                &mut command
             }
             Self::Litellm(binary) => {
                 write("litellm.yaml", &include_str!("litellm.yaml").replace("UPSTREAM", upstream));
@@ -124,14 +133,9 @@ impl Kind<'_> {
                 ])
             }
         };
-        let admin = matches!(self, Self::Gateway(_) | Self::Baseline(_)).then_some(admin);
-        let proxy = Proxy {
-            url: format!("http://{listen}"),
-            admin,
-            keeps_history: matches!(self, Self::Gateway(_)),
-            process: command.spawn().unwrap(),
-            directory,
-        };
+        let admin = matches!(self, Self::Gateway(_) | Self::Trial(..) | Self::Baseline(_)).then_some(admin);
+        let proxy =
+            Proxy { url: format!("http://{listen}"), admin, process: command.spawn().unwrap(), directory };
         eventually(&format!("{} listening", self.name()), async || TcpStream::connect(&listen).await.is_ok())
             .await;
         proxy
@@ -165,25 +169,16 @@ impl Proxy {
         memory_kib(self.process.id(), field) as f64
     }
 
-    /// The gateway must have judged, recorded and estimated every request.
-    pub async fn assert_inspected(&self, requests: usize) {
-        let Some(admin) = &self.admin else { return };
-        let url = format!("http://{admin}/metrics");
+    /// What a gateway has done so far, once its history has caught up. It must have found no fault, and read everything.
+    pub async fn work(&self) -> Option<Work> {
+        let url = format!("http://{}/metrics", self.admin.as_ref()?);
         let scrape = async || Metrics(Client::default().get(&url).await.text().to_owned());
-        let is_written =
-            async || scrape().await.total("ptc_history_written_records_total") == requests as f64;
-        if self.keeps_history {
-            eventually("every record in the history", is_written).await;
-        }
+        let has_caught_up = async || {
+            let metrics = scrape().await;
+            metrics.total("ptc_history_written_records_total") == metrics.total("ptc_own_time_seconds_count")
+        };
+        eventually("every record in the history", has_caught_up).await;
         let metrics = scrape().await;
-        for name in [
-            "ptc_own_time_seconds_count",
-            "ptc_tool_results_total",
-            "ptc_tool_calls_total",
-            "ptc_estimated_responses_total",
-        ] {
-            assert_eq!(metrics.total(name), requests as f64, "{name}");
-        }
         for name in [
             "ptc_uninspected_total",
             "ptc_findings_total",
@@ -192,6 +187,13 @@ impl Proxy {
         ] {
             assert_eq!(metrics.total(name), 0.0, "{name}");
         }
+        let counts = [
+            "ptc_own_time_seconds_count",
+            "ptc_tool_results_total",
+            "ptc_tool_calls_total",
+            "ptc_estimated_responses_total",
+        ];
+        Some(counts.map(|name| metrics.total(name) as usize))
     }
 }
 

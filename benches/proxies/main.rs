@@ -77,36 +77,45 @@ async fn main() {
     kinds.extend(options.baseline.as_deref().map(Kind::Baseline));
     kinds.push(Kind::Gateway(&options.gateway));
     let bench = Bench { options: &options, kinds, authority: identity.authority };
-    let json = |bytes| Load::new(bytes, Reply::Json);
-    let stream = Load::new(2000, Reply::Stream);
+    let json = |bytes| Load::new(bytes, Reply::Pause);
     let mut loads = Vec::from(SIZES.map(|(size, bytes)| (size.to_owned(), json(bytes))));
-    loads.push(("stream".to_owned(), stream.clone()));
+    loads.push(("stream".to_owned(), Load::new(2000, Reply::Stream)));
 
-    bench.heading("CPU for each request or event: nginx's in µs, and ratios to it", true);
+    let mut columns = bench.names(&["growing"]);
+    columns.extend(bench.baseline().iter().flat_map(|_| ["ptc-gateway ÷ baseline", "growing ÷ baseline"]));
+    table::heading("CPU for each request or event: nginx's in µs, and ratios to it", &columns);
     for (name, load) in &loads {
-        bench.cpu(&format!("CPU, {name}"), &plain, load, Setup::SecondCore).await;
+        bench.cpu(&format!("CPU, plain, {name}"), &plain, load, Setup::SecondCore).await;
     }
-    for (size, bytes) in SIZES {
-        let load = json(bytes);
-        bench.cpu(&format!("CPU, TLS upstream, {size}"), &tls, &load, Setup::SecondCore).await;
+    for (name, load) in &loads {
+        bench.cpu(&format!("CPU, TLS upstream, {name}"), &tls, load, Setup::SecondCore).await;
     }
-    bench.cpu("CPU, TLS upstream, stream", &tls, &stream, Setup::SecondCore).await;
     for (size, bytes) in &SIZES[..2] {
-        let load = json(*bytes);
-        bench.cpu(&format!("CPU, four threads, {size}"), &plain, &load, Setup::AllCores).await;
+        let load = Load::new(*bytes, Reply::DirectCall);
+        bench.cpu(&format!("CPU, no PTC, {size}"), &plain, &load, Setup::SecondCore).await;
+    }
+    for (name, load) in &loads[..2] {
+        bench.cpu(&format!("CPU, four threads, {name}"), &plain, load, Setup::AllCores).await;
     }
 
-    bench.heading("Thousands of instructions for each request or event", true);
+    let columns = ["no trial", "unchanged arm", "changed arm", "changed ÷ unchanged"];
+    table::heading("CPU for each turn of a request's history, in µs", &columns);
+    for turns in [100, 1000] {
+        bench.trial(&format!("trial, {turns} turns"), &plain, turns).await;
+    }
+
+    let ratio = bench.baseline().map(|_| "ptc-gateway ÷ baseline");
+    table::heading("Thousands of instructions for each request or event", &bench.names(ratio.as_slice()));
     for (name, load) in &loads {
         bench.instructions(&format!("instructions, {name}"), &plain, load).await;
     }
 
-    bench.heading("Added latency at one connection, in µs", false);
+    table::heading("Added latency at one connection, in µs", &bench.names(&[]));
     for (size, bytes) in SIZES {
         bench.latency(&format!("latency, {size}"), &plain, &json(bytes)).await;
     }
 
-    bench.heading("Memory: idle, and for each open stream", false);
+    table::heading("Memory: idle, and for each open stream", &bench.names(&[]));
     for (name, upstream, bytes) in
         [("2 KB", &plain, 2000), ("1 MB", &plain, 1_000_000), ("1 MB, TLS", &tls, 1_000_000)]
     {
@@ -125,11 +134,17 @@ fn units(load: &Load) -> f64 {
     if load.reply == Reply::Stream { api::EVENTS.len() as f64 } else { 1.0 }
 }
 
+fn microseconds(rounds: &[Vec<Measured>], of: usize, units: f64) -> Spread {
+    Spread::of(rounds.iter().map(|round| round[of].cpu_per_request * 1e6 / units))
+}
+
+fn ratio(rounds: &[Vec<Measured>], of: usize, to: usize) -> String {
+    Spread::of(rounds.iter().map(|round| round[of].cpu_per_request / round[to].cpu_per_request)).to_string()
+}
+
 impl Bench<'_> {
-    fn heading(&self, title: &str, compares_builds: bool) {
-        let mut columns: Vec<_> = self.kinds.iter().map(|kind| kind.name()).collect();
-        columns.extend(self.baseline().filter(|_| compares_builds).map(|_| "ptc-gateway ÷ baseline"));
-        table::heading(title, &columns);
+    fn names(&self, more: &[&'static str]) -> Vec<&'static str> {
+        self.kinds.iter().map(|kind| kind.name()).chain(more.iter().copied()).collect()
     }
 
     /// Its place among the kinds. The gateway follows it.
@@ -141,23 +156,25 @@ impl Bench<'_> {
         name.contains(&self.options.filter)
     }
 
-    /// In a round the proxies take short turns, so that a busy spell of the machine hits them all alike.
-    async fn rounds(
-        &self,
-        upstream: &str,
-        load: &Load,
-        connections: usize,
-        setup: Setup,
-    ) -> Vec<Vec<Measured>> {
-        let mut proxies = Vec::new();
+    async fn start_each(&self, upstream: &str, load: &Load, setup: Setup) -> Vec<(Proxy, Load)> {
+        let mut contenders = Vec::new();
         for kind in &self.kinds {
-            proxies.push(kind.start(upstream, &self.authority, setup).await);
+            contenders.push((kind.start(upstream, &self.authority, setup).await, load.clone()));
         }
-        let mut callers: Vec<_> = proxies.iter().map(|proxy| load.callers(&proxy.url, connections)).collect();
-        let (mut rounds, mut requests) = (Vec::new(), vec![0; proxies.len()]);
+        contenders
+    }
+
+    /// In a round the proxies take short turns, so that a busy spell of the machine hits them all alike.
+    async fn rounds(&self, contenders: &[(Proxy, Load)], connections: usize) -> Vec<Vec<Measured>> {
+        let (mut callers, mut expected) = (Vec::new(), Vec::new());
+        for (proxy, load) in contenders {
+            callers.push(load.callers(&proxy.url, connections));
+            expected.push(proxy.work().await);
+        }
+        let mut rounds = Vec::new();
         for _ in 0..=self.options.rounds {
-            let before: Vec<_> = proxies.iter().map(Proxy::cpu_seconds).collect();
-            let mut seconds = vec![Vec::new(); proxies.len()];
+            let before: Vec<_> = contenders.iter().map(|(proxy, _)| proxy.cpu_seconds()).collect();
+            let mut seconds = vec![Vec::new(); contenders.len()];
             for _ in 0..self.options.milliseconds.div_ceil(SLICE.as_millis() as u64) {
                 for (callers, seconds) in callers.iter_mut().zip(&mut seconds) {
                     seconds.extend(callers.run(SLICE).await);
@@ -165,33 +182,56 @@ impl Bench<'_> {
             }
             sleep(LAST_BATCH).await;
             let measure = |(n, seconds): (usize, Vec<f64>)| {
-                requests[n] += seconds.len();
-                let cpu_per_request = (proxies[n].cpu_seconds() - before[n]) / seconds.len() as f64;
+                let ((proxy, load), requests) = (&contenders[n], seconds.len());
+                let estimates = if load.reply == Reply::DirectCall { 0 } else { requests };
+                let work = expected[n].iter_mut().flatten().zip([requests, requests, requests, estimates]);
+                work.for_each(|(count, more)| *count += more);
+                let cpu_per_request = (proxy.cpu_seconds() - before[n]) / requests as f64;
                 Measured { cpu_per_request, median_duration: Spread::of(seconds).median }
             };
             rounds.push(seconds.into_iter().enumerate().map(measure).collect());
         }
-        for (proxy, requests) in proxies.iter().zip(requests) {
-            proxy.assert_inspected(requests).await;
+        for ((proxy, _), expected) in contenders.iter().zip(expected) {
+            assert_eq!(proxy.work().await, expected);
         }
         // The first was to warm up.
         rounds.split_off(1)
     }
 
+    /// A second gateway gets the growing form of the load.
     async fn cpu(&self, name: &str, upstream: &str, load: &Load, setup: Setup) {
         if !self.wants(name) {
             return;
         }
-        let rounds = self.rounds(upstream, load, self.options.connections, setup).await;
-        let nginx = Spread::of(rounds.iter().map(|round| round[0].cpu_per_request * 1e6 / units(load)));
-        let ratio = |(of, to): (usize, usize)| {
-            Spread::of(rounds.iter().map(|round| round[of].cpu_per_request / round[to].cpu_per_request))
-        };
-        let pairs = (1..self.kinds.len()).map(|n| (n, 0)).chain(self.baseline().map(|n| (n + 1, n)));
-        table::row(
-            name,
-            [format!("{nginx:.1}")].into_iter().chain(pairs.map(|pair| ratio(pair).to_string())),
-        );
+        let mut contenders = self.start_each(upstream, load, setup).await;
+        let second = Kind::Gateway(&self.options.gateway).start(upstream, &self.authority, setup).await;
+        contenders.push((second, load.growing()));
+        let rounds = self.rounds(&contenders, self.options.connections).await;
+        let to_baseline = self.baseline().into_iter().flat_map(|n| [(n + 1, n), (n + 2, n)]);
+        let pairs = (1..contenders.len()).map(|n| (n, 0)).chain(to_baseline);
+        let nginx = format!("{:.1}", microseconds(&rounds, 0, units(load)));
+        table::row(name, [nginx].into_iter().chain(pairs.map(|(of, to)| ratio(&rounds, of, to))));
+    }
+
+    /// One conversation with no trial, and in each arm of one.
+    async fn trial(&self, name: &str, upstream: &str, turns: usize) {
+        if !self.wants(name) {
+            return;
+        }
+        let (binary, mut contenders) = (&self.options.gateway, Vec::new());
+        for (kind, reply, expected_arm) in [
+            (Kind::Gateway(binary), Reply::DirectCall, ""),
+            (Kind::Trial(binary, 1e-9), Reply::DirectCall, "bench=direct"),
+            (Kind::Trial(binary, 1.0), Reply::NextPause, "bench=programmatic"),
+        ] {
+            let proxy = kind.start(upstream, &self.authority, Setup::SecondCore).await;
+            let (load, arm) = Load::of_conversation(&proxy.url, turns, reply).await;
+            assert_eq!(arm, expected_arm);
+            contenders.push((proxy, load));
+        }
+        let rounds = self.rounds(&contenders, self.options.connections).await;
+        let costs = (0..contenders.len()).map(|n| microseconds(&rounds, n, turns as f64).to_string());
+        table::row(name, costs.chain([ratio(&rounds, 2, 1)]));
     }
 
     /// Runs each proxy twice. The difference leaves out its start and its end.
@@ -220,7 +260,7 @@ impl Bench<'_> {
         }
         let direct =
             Spread::of(load.callers(upstream, 1).run(Duration::from_millis(self.options.milliseconds)).await);
-        let rounds = self.rounds(upstream, load, 1, Setup::SecondCore).await;
+        let rounds = self.rounds(&self.start_each(upstream, load, Setup::SecondCore).await, 1).await;
         let added = |n: usize| {
             Spread::of(rounds.iter().map(|round| (round[n].median_duration - direct.median) * 1e6))
         };
