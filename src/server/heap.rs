@@ -15,7 +15,7 @@ const TRIM_INTERVAL: Duration = Duration::from_secs(5);
 const WORTHWHILE: usize = 32 << 20;
 const FEW_EXCHANGES: usize = 100;
 
-/// Has the allocator release its free pages. It takes unsafe code, which only the binary has, and glibc.
+/// Has the allocator release its free pages. Only the binary knows its allocator.
 pub type TrimHeap = fn();
 
 /// A trim holds up every thread for some milliseconds, so under a steady load it runs only if memory is tight.
