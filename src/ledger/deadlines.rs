@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 
-use super::{Ledger, Pause, key::Key};
+use super::{Ledger, Pause, key::Key, pause::Tracking};
 use crate::{
     accounting::MissedDeadline,
     wire::{Name, sanitize},
@@ -41,7 +41,7 @@ impl Ledger {
             }
             let ended = self.pauses.memory().update(key, None, now, |pause| pause?.tracking_ended(now));
             let Some(pause) = ended.and_then(|change| change.before) else { continue };
-            self.unpin(key, &pause);
+            pause.tracking.iter().for_each(|tracking| self.unpin(key, tracking));
             if pause.is_overdue(now) {
                 missed.extend(records_of(&pause));
             }
@@ -79,8 +79,7 @@ impl Ledger {
     }
 
     /// Lets the entries of a pause that has ended be evicted like any others.
-    pub(super) fn unpin(&self, key: Key, pause: &Pause) {
-        let Some(tracking) = &pause.tracking else { return };
+    pub(super) fn unpin(&self, key: Key, tracking: &Tracking) {
         self.pauses.memory().unpin(key);
         tracking.turns.iter().for_each(|&turn| self.turns.memory().unpin(turn));
         tracking.container.iter().for_each(|&(container, _)| self.containers.memory().unpin(container));

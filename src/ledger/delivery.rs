@@ -77,11 +77,15 @@ impl Delivery {
     /// The API has begun a message. Returns how long the container was paused, up to the deadline: zero if
     /// the results are known to have been accepted before.
     pub fn accept(&mut self) -> Duration {
-        let updated = self.apply(|pause| Pause::results_accepted(pause, self.sent_at));
-        let paused = updated.as_ref().map_or(Duration::ZERO, |Updated { after: pause, .. }| {
-            self.ledger.unpin(self.key, pause);
-            pause.time_until(self.sent_at.min(pause.deadline))
+        let (mut paused, mut tracking) = (Duration::ZERO, None);
+        let updated = self.apply(|pause| {
+            let mut pause = Pause::results_accepted(pause, self.sent_at)?;
+            paused = pause.time_until(self.sent_at.min(pause.deadline));
+            // One that is overdue stays tracked until it has been reported.
+            tracking = if pause.is_in_time() { pause.tracking.take() } else { pause.tracking.clone() };
+            Some(pause)
         });
+        tracking.inspect(|tracking| self.ledger.unpin(self.key, tracking));
         self.answered = Some(self.claim(updated, Answered(self.sent_at)));
         paused
     }
@@ -90,19 +94,19 @@ impl Delivery {
     pub async fn conclude(mut self, is_whole: bool) -> Delivered {
         let Some(answered) = self.answered.take() else { return Delivered::default() };
         // Only a whole response is estimated. If the pause has been evicted, nothing shows an earlier one.
-        let settled = (is_whole && self.pause().is_some())
+        let settled = (is_whole && self.read(|_| ()).is_some())
             .then(|| self.claim(self.apply(|pause| pause?.settled()), Settled(self.sent_at)));
         let is_first = answered.came_first().await;
         let repeats_estimate = match settled {
             Some(settled) => !settled.came_first().await,
             None => false,
         };
-        let wait = self.pause().filter(|_| is_first).and_then(|pause| pause.wait());
+        let wait = self.read(Pause::wait).flatten().filter(|_| is_first);
         Delivered { repeats_results: !is_first, repeats_estimate, wait }
     }
 
-    fn pause(&self) -> Option<Pause> {
-        self.ledger.pauses.get(self.key, self.sent_at)
+    fn read<T>(&self, read: impl FnOnce(&Pause) -> T) -> Option<T> {
+        self.ledger.pauses.memory().read(self.key, self.sent_at, read)
     }
 
     fn apply(&self, transition: impl FnOnce(Option<&Pause>) -> Option<Pause>) -> Option<Updated<Pause>> {

@@ -84,8 +84,8 @@ impl Pause {
         }
     }
 
-    fn with_state(&self, state: PauseState, results_at: Option<Timestamp>) -> Self {
-        Self { state, results_at, ..self.clone() }
+    fn with_state(self, state: PauseState, results_at: Option<Timestamp>) -> Self {
+        Self { state, results_at, ..self }
     }
 
     /// Stands for a pause that a look-up has missed, so that a repeat of its results is not counted again.
@@ -106,15 +106,13 @@ impl Pause {
     }
 
     fn with_try(&self, at: Timestamp, outcome: TryOutcome) -> Option<Self> {
-        (self.state < PauseState::Answered).then(|| {
-            let tries = self.tries.with(at, outcome);
-            let results_at = tries.first_under_way();
-            Self { tries, ..self.unanswered(results_at) }
-        })
+        (self.state < PauseState::Answered).then(|| self.clone().unanswered(self.tries.with(at, outcome)))
     }
 
-    fn unanswered(&self, results_at: Option<Timestamp>) -> Self {
-        self.with_state(results_at.map_or(PauseState::Waiting, |_| PauseState::Answering), results_at)
+    fn unanswered(self, tries: Tries) -> Self {
+        let results_at = tries.first_under_way();
+        Self { tries, ..self }
+            .with_state(results_at.map_or(PauseState::Waiting, |_| PauseState::Answering), results_at)
     }
 
     pub fn results_accepted(pause: Option<&Self>, sent_at: Timestamp) -> Option<Self> {
@@ -122,7 +120,8 @@ impl Pause {
     }
 
     pub fn settled(&self) -> Option<Self> {
-        (self.state == PauseState::Answered).then(|| self.with_state(PauseState::Settled, self.results_at))
+        (self.state == PauseState::Answered)
+            .then(|| self.clone().with_state(PauseState::Settled, self.results_at))
     }
 
     /// Stops tracking a pause that is overdue, or whose results the API has accepted. While the API
@@ -138,7 +137,7 @@ impl Pause {
         tracking.map_or(&[], |tracking| &tracking.resumptions)
     }
 
-    fn is_in_time(&self) -> bool {
+    pub fn is_in_time(&self) -> bool {
         self.results_at.is_some_and(|at| at <= self.deadline)
     }
 
@@ -208,13 +207,14 @@ impl LedgerEntry for Pause {
             return Self { tracking: self.tracking.clone(), ..latest.clone() };
         }
         let tries = self.tries.merged(&stored.tries);
-        let base = if is_known(self) || !is_known(stored) { self } else { stored };
+        let base = if is_known(self) || !is_known(stored) { self } else { stored }.clone();
         let answers = [self, stored].into_iter().filter(|pause| pause.state >= PauseState::Answered);
-        let pause = match answers.clone().map(|pause| pause.state).max() {
-            Some(state) => base.with_state(state, answers.filter_map(|pause| pause.results_at).min()),
-            None => base.unanswered(tries.first_under_way()),
-        };
-        Self { tries, ..pause }
+        match answers.clone().map(|pause| pause.state).max() {
+            Some(state) => {
+                Self { tries, ..base }.with_state(state, answers.filter_map(|pause| pause.results_at).min())
+            }
+            None => base.unanswered(tries),
+        }
     }
 }
 

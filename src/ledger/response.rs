@@ -55,6 +55,13 @@ impl Ledger {
         now: Timestamp,
     ) -> (ContainerTime, Option<PendingWrite>) {
         let ObservedResponse { scope, summary, .. } = response;
+        let follows_code = response.requested_container.is_some() || !response.scripts.is_empty();
+        if !follows_code
+            && response.thread.is_none()
+            && summary.messages().all(ResponseSummary::has_only_direct_calls)
+        {
+            return Default::default();
+        }
         let mut pending_calls = PendingCalls::of(summary, response.scripts);
         if pending_calls.container.is_none()
             && (pending_calls.key_id().is_some() || summary.runs().next().is_some())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Ledger, Scope, key::Key, table::TableEntry};
-use crate::wire::{Name, ServerBlocks};
+use crate::wire::{Name, ServerBlocks, prompt::digest};
 
 const RETENTION: SignedDuration = SignedDuration::from_hours(1);
 
@@ -36,12 +36,13 @@ impl Ledger {
     ) {
         let seen = SeenBlocks { at: now, blocks: Arc::new(blocks) };
         for key in keys {
-            self.server_blocks.update(Key::scoped(scope, key), None, now, |_| Some(seen.clone()));
+            self.server_blocks.update(Key::of_digest(scope, digest(key)), None, now, |_| Some(seen.clone()));
         }
     }
 
     /// Those under the first of `keys` that has any.
     pub fn server_blocks(&self, scope: Scope, keys: &[Name], now: Timestamp) -> Option<Arc<ServerBlocks>> {
-        keys.iter().find_map(|key| Some(self.server_blocks.get(Key::scoped(scope, key), now)?.blocks))
+        keys.iter()
+            .find_map(|key| Some(self.server_blocks.get(Key::of_digest(scope, digest(key)), now)?.blocks))
     }
 }

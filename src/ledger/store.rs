@@ -70,7 +70,7 @@ impl<E: LedgerEntry> Store<E> {
         let change = self.memory.update(key, pinned_until, now, transition)?;
         // An entry that is new here may be old in Valkey, if a look-up has missed it.
         let write = if change.before.is_none() { Write::IfAbsent } else { Write::Always };
-        Some(Updated { sharing: self.share(key, write, now), before: change.before, after: change.after })
+        Some(Updated { sharing: self.share(key, write, now), before: change.before })
     }
 
     /// Shares the changes that were made while Valkey was down.
@@ -148,7 +148,6 @@ impl<E: LedgerEntry> Store<E> {
 
 pub(super) struct Updated<E> {
     pub before: Option<E>,
-    pub after: E,
     /// `None` without Valkey, and while it is down.
     pub sharing: Option<Sharing<E>>,
 }

@@ -59,7 +59,6 @@ impl<E> Slot<E> {
 
 pub(super) struct Change<E> {
     pub before: Option<E>,
-    pub after: E,
 }
 
 /// Memory that several entries share. It counts towards their table's weight until this is dropped.
@@ -87,8 +86,13 @@ impl<E: TableEntry> Table<E> {
     }
 
     pub fn get(&self, key: Key, now: Timestamp) -> Option<E> {
+        self.read(key, now, E::clone)
+    }
+
+    /// `read` runs under the map's lock, so it must not call the table.
+    pub fn read<T>(&self, key: Key, now: Timestamp, read: impl FnOnce(&E) -> T) -> Option<T> {
         let slot = self.slots.get(&key)?;
-        (slot.entry.kept_until() > now).then(|| slot.entry.clone())
+        (slot.entry.kept_until() > now).then(|| read(&slot.entry))
     }
 
     /// Replaces the entry under `key` with what `transition` returns, unless that is `None`. The
@@ -108,9 +112,9 @@ impl<E: TableEntry> Table<E> {
             };
             let after = transition(old.map(|slot| &slot.entry))?;
             let slot = Slot {
-                entry: after.clone(),
                 // A hash table is between half empty and full.
                 weight: 2 * size_of::<(Key, Slot<E>)>() + after.heap_bytes(),
+                entry: after,
                 written: now,
                 pinned_until: pinned_until.or(old.map(|slot| slot.pinned_until)).unwrap_or(Timestamp::MIN),
             };
@@ -123,7 +127,7 @@ impl<E: TableEntry> Table<E> {
                     None
                 }
             };
-            Change { before, after }
+            Change { before }
         };
         if self.weight() > self.capacity {
             self.evict(now);

@@ -24,7 +24,13 @@ pub(super) struct Tries(SmallVec<[(Timestamp, TryOutcome); 1]>);
 
 impl Tries {
     pub fn with(&self, at: Timestamp, outcome: TryOutcome) -> Self {
-        self.merged(&Self([(at, outcome)].into()))
+        let only = Self([(at, outcome)].into());
+        // The first try, or its outcome.
+        if self.0.iter().all(|&earlier| earlier == (at, TryOutcome::Sent)) {
+            only
+        } else {
+            self.merged(&only)
+        }
     }
 
     /// A try that has ended on either side has ended.

@@ -203,6 +203,15 @@ impl ResponseSummary {
         }
     }
 
+    /// Whether it shows no container, no server tool and no call from code.
+    pub fn has_only_direct_calls(&self) -> bool {
+        let is_plain = |block: &ResponseBlock| match block {
+            ResponseBlock::Call { call, script, .. } => !call.programmatic && script.is_empty(),
+            other => other.server_id().is_none(),
+        };
+        self.container.is_none() && self.blocks.iter().all(is_plain)
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.blocks.iter().filter_map(|part| match part {
             ResponseBlock::Call { call, .. } => Some(call),
