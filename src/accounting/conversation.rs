@@ -175,6 +175,12 @@ impl ConversationTotals {
         self.tools.iter().any(|(_, tool)| tool.programmatic_calls.all.blocks > 0)
     }
 
+    /// The results can be there without their calls, as after a compaction.
+    pub(super) fn has_code_traffic(&self) -> bool {
+        self.has_programmatic_calls()
+            || self.tools.iter().any(|(_, tool)| tool.programmatic_results.all.blocks > 0)
+    }
+
     /// About the bytes of memory that it takes.
     pub fn weight(&self) -> usize {
         let names =

@@ -1,23 +1,21 @@
 //! What input costs, given how a model turn used the prompt cache.
 
-use crate::{
-    accounting::{Rates, token_estimator::Bound},
-    wire::Tokens,
-};
+use crate::{accounting::Rates, wire::Tokens};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct CacheUse {
-    billed: Tokens,
+    pub billed: Tokens,
     /// The cache covers the messages, and not only the tools and the system prompt.
     covers_messages: bool,
 }
 
 impl CacheUse {
-    /// `script_tokens` are the least that the messages hold.
-    pub fn new(billed: Tokens, script_tokens: f64, reach: Bound) -> Self {
+    /// From the least reach to the most. `script_tokens` are the least that the messages hold.
+    pub fn for_each_bound(billed: Tokens, script_tokens: f64) -> [Self; 3] {
         let is_mostly_cached = billed.input < billed.cached();
         let surely = is_mostly_cached && (billed.input as f64) < script_tokens;
-        Self { billed, covers_messages: reach.pick([surely, is_mostly_cached, billed.cached() > 0]) }
+        [surely, is_mostly_cached, billed.cached() > 0]
+            .map(|covers_messages| Self { billed, covers_messages })
     }
 
     fn write(&self, rates: &Rates) -> f64 {

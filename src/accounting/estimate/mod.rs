@@ -6,11 +6,10 @@ mod cache;
 mod scenario;
 mod turn;
 
-use std::collections::BTreeMap;
-
 pub use self::by_class::SavingFactors;
 use self::{
-    scenario::{ByScenario, SCENARIOS},
+    cache::CacheUse,
+    scenario::{ByScenario, SCENARIOS, Scenario},
     turn::TurnComparison,
 };
 use super::{
@@ -139,7 +138,8 @@ fn compare(
 
 #[derive(Default)]
 struct ScenarioSums {
-    tools: BTreeMap<Name, ToolSums>,
+    /// Sorted by name.
+    tools: Vec<(Name, ToolSums)>,
     overhead: ByScenario<Amount>,
     largest_prompt: f64,
 }
@@ -161,24 +161,42 @@ impl ScenarioSums {
         is_doubtful: bool,
         params: &EstimateParams,
     ) {
-        let comparisons =
-            SCENARIOS.map(|scenario| TurnComparison::new(conversation, billed, scenario, params));
-        let exists = SCENARIOS.map(|scenario| !is_doubtful || scenario.turns != Bound::Low);
-        for ((overhead, comparison), exists) in self.overhead.iter_mut().zip(&comparisons).zip(exists) {
-            *overhead += if exists { comparison.overhead } else { comparison.billed_input };
+        // Usually only three differ, and without PTC none does.
+        let has_ptc = params.prompt_tokens > 0 || conversation.has_code_traffic();
+        let caches = CacheUse::for_each_bound(billed, turn::least_script_tokens(conversation, params));
+        let are_alike = |one: &Scenario, other: &Scenario| {
+            !has_ptc
+                || one.tokens == other.tokens
+                    && one.cache.pick(caches) == other.cache.pick(caches)
+                    && (one.turns == other.turns || conversation.pauses.later.is_empty() && !is_doubtful)
+        };
+        let mut positions = 0..0;
+        for alike in SCENARIOS.chunk_by(are_alike) {
+            positions = positions.end..positions.end + alike.len();
+            let scenario = alike[0];
+            let comparison = TurnComparison::new(conversation, scenario.cache.pick(caches), scenario, params);
+            let exists = !is_doubtful || scenario.turns != Bound::Low;
+            let overhead = if exists { comparison.overhead } else { comparison.billed_input };
+            self.overhead[positions.clone()].iter_mut().for_each(|sum| *sum += overhead);
             self.largest_prompt = self.largest_prompt.max(comparison.largest_prompt);
-        }
-        for (name, volumes) in &conversation.tools {
-            let sums = self.tools.entry(name.clone()).or_default();
-            for ((avoided, comparison), exists) in sums.avoided.iter_mut().zip(&comparisons).zip(exists) {
+            for (name, volumes) in &conversation.tools {
+                let sums = self.of_tool(name);
                 if exists {
-                    *avoided += comparison.avoided(volumes);
+                    let avoided = comparison.avoided(volumes);
+                    sums.avoided[positions.clone()].iter_mut().for_each(|sum| *sum += avoided);
+                }
+                // The plan sets this against one prompt for each response.
+                if is_first && positions.start == 0 {
+                    sums.direct_input = comparison.direct_input(volumes);
                 }
             }
-            // The plan sets this against one prompt for each response.
-            if is_first {
-                sums.direct_input = comparisons[0].direct_input(volumes);
-            }
+        }
+    }
+
+    fn of_tool(&mut self, tool: &Name) -> &mut ToolSums {
+        match self.tools.binary_search_by(|(name, _)| name.cmp(tool)) {
+            Ok(position) => &mut self.tools[position].1,
+            Err(position) => &mut self.tools.insert_mut(position, (tool.clone(), ToolSums::default())).1,
         }
     }
 
@@ -188,10 +206,10 @@ impl ScenarioSums {
             || conversation.tools.iter().map(|(tool, volumes)| (tool, volumes.programmatic_calls.all.blocks));
         let all: u64 = calls().map(|(_, count)| count).sum();
         for (tool, count) in calls().filter(|(_, count)| *count > 0) {
-            self.tools.entry(tool.clone()).or_default().share = count as f64 / all as f64;
+            self.of_tool(tool).share = count as f64 / all as f64;
         }
         if all == 0 {
-            self.tools.entry(Name::const_new(NO_TOOL)).or_default().share = 1.0;
+            self.of_tool(&Name::const_new(NO_TOOL)).share = 1.0;
         }
         let share = |(tool, sums): (Name, ToolSums)| ToolComparison {
             tool,

@@ -167,14 +167,14 @@ pub(super) struct TurnComparison<'a> {
 impl<'a> TurnComparison<'a> {
     pub fn new(
         conversation: &ConversationTotals,
-        billed: Tokens,
+        cache: CacheUse,
         scenario: Scenario,
         params: &'a EstimateParams,
     ) -> Self {
         let sizes =
             |bound| Sizes { estimator: params.estimator(bound), model_turns: conversation.model_turns };
         let scripts = |bound| sizes(bound).of(&conversation.scripts, Markup::Pairs);
-        let cache = CacheUse::new(billed, scripts(Bound::Low).total(), scenario.cache);
+        let billed = cache.billed;
         let (sizes, scripts) = (sizes(scenario.tokens), scripts(scenario.tokens.opposite()));
         let prompt = params.prompt_tokens as f64 * scenario.tokens.opposite().pick(PROMPT_FACTOR);
         let overhead =
@@ -247,6 +247,11 @@ impl<'a> TurnComparison<'a> {
     pub fn direct_input(&self, tool: &ToolVolumes) -> Amount {
         self.sizes.of(&tool.direct_results, Markup::Result).cost(self.cache, &self.billed_rates)
     }
+}
+
+pub(super) fn least_script_tokens(conversation: &ConversationTotals, params: &EstimateParams) -> f64 {
+    let sizes = Sizes { estimator: params.estimator(Bound::Low), model_turns: conversation.model_turns };
+    sizes.of(&conversation.scripts, Markup::Pairs).total()
 }
 
 fn share_fitting(tokens: f64, room: f64) -> f64 {
