@@ -1,7 +1,9 @@
 //! The table `ptc_conversations`: what each conversation of each app has cost, so that they can be ranked without
 //! reading their records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
 
 use super::{
     database::{Connection, Value, earliest, latest},
@@ -36,7 +38,8 @@ pub struct ConversationSums(BTreeMap<[Name; 2], Conversation>);
 
 #[derive(Clone, Default)]
 struct Conversation {
-    models: BTreeSet<Name>,
+    /// Sorted.
+    models: SmallVec<[Name; 1]>,
     first: i64,
     last: i64,
     began_earlier: bool,
@@ -89,7 +92,11 @@ impl ConversationSums {
         }
         entry.last = entry.last.max(*time);
         let models = detail.charges.iter().map(|charge| &charge.model).chain([&detail.model]);
-        entry.models.extend(models.filter(|model| !model.is_empty()).cloned());
+        for model in models.filter(|model| !model.is_empty()) {
+            if let Err(position) = entry.models.binary_search(model) {
+                entry.models.insert(position, model.clone());
+            }
+        }
         Some(entry)
     }
 
@@ -114,7 +121,7 @@ pub const COLUMNS: [&str; 6] = ["conversation", "app", "models", "first_us", "la
 
 /// As it stands in `models`. No name has a line feed.
 pub fn listed(model: &str) -> String {
-    format!("\n{model}\n")
+    ["\n", model, "\n"].concat()
 }
 
 fn merge() -> String {

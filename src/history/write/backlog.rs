@@ -116,10 +116,13 @@ impl Backlog {
         self.batches += 1;
         let mut batch = Batch::new(self.writer, self.batches, self.call_timeout);
         if let Some(part) = self.parts.pop() {
-            part.into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
+            part.into_iter().for_each(|record| batch.add(Box::new(record), &mut self.row_limits));
             return batch;
         }
-        self.queue.take_drops().into_iter().for_each(|record| batch.add(record, &mut self.row_limits));
+        self.queue
+            .take_drops()
+            .into_iter()
+            .for_each(|record| batch.add(Box::new(record), &mut self.row_limits));
         while !batch.is_full()
             && let Some(record) = self.queue.pop()
         {

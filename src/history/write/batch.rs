@@ -28,6 +28,7 @@ const MAX_ROWS_OF_TOTALS: usize = 2000;
 const MAX_UNSETTLED: usize = 100;
 /// About what the databases add to a record for its other columns, its index entries and their free space.
 const RECORD_OVERHEAD: usize = 220;
+const USUAL_JSON_BYTES: usize = 640;
 /// About what an hourly row takes besides its names. It expires with the records, so it counts with them.
 const TOTALS_ROW_BYTES: usize = 700;
 
@@ -40,7 +41,7 @@ const CLAIM: &str = "INSERT INTO ptc_writers (id, batch, bytes, written_us) VALU
 
 struct Encoded {
     bytes: i64,
-    record: StoredRecord,
+    record: Box<StoredRecord>,
     detail: String,
 }
 
@@ -73,7 +74,7 @@ impl Batch {
     }
 
     fn records(&self) -> impl Iterator<Item = &StoredRecord> {
-        self.rows.records.iter().map(|encoded| &encoded.record).chain(&self.unsettled)
+        self.rows.records.iter().map(|encoded| &*encoded.record).chain(&self.unsettled)
     }
 
     /// What counts towards `history.max_size`.
@@ -91,11 +92,11 @@ impl Batch {
             || self.unsettled.len() >= MAX_UNSETTLED
     }
 
-    pub fn add(&mut self, mut record: StoredRecord, limits: &mut RowLimits) {
+    pub fn add(&mut self, mut record: Box<StoredRecord>, limits: &mut RowLimits) {
         record.detail.round();
         self.contributions.extend(Contribution::of(&record, self.call_timeout));
         match record.batch {
-            Some(_) => self.unsettled.push(record),
+            Some(_) => self.unsettled.push(*record),
             None => self.rows.add(record, limits),
         }
     }
@@ -111,7 +112,7 @@ impl Batch {
     }
 
     pub fn into_records(self) -> Vec<StoredRecord> {
-        self.rows.records.into_iter().map(|encoded| encoded.record).chain(self.unsettled).collect()
+        self.rows.records.into_iter().map(|encoded| *encoded.record).chain(self.unsettled).collect()
     }
 
     /// Does nothing if an earlier attempt was committed. `now` is the history's time.
@@ -169,7 +170,7 @@ impl Batch {
                 )?);
             }
             record.detail.round();
-            rows.add(record, limits);
+            rows.add(Box::new(record), limits);
         }
         let count_bytes = "UPDATE ptc_writers SET bytes = bytes + $2 WHERE id = $1";
         connection.execute(count_bytes, &[self.writer, rows.bytes].map(Value::Integer))?;
@@ -178,10 +179,12 @@ impl Batch {
 }
 
 impl Rows {
-    fn add(&mut self, record: StoredRecord, limits: &mut RowLimits) {
+    fn add(&mut self, record: Box<StoredRecord>, limits: &mut RowLimits) {
         let StoredRecord { time, ref request_id, ref conversation, ref detail, is_app_configured, .. } =
-            record;
-        let json = serde_json::to_string(detail).expect("a record has only plain fields");
+            *record;
+        let mut json = Vec::with_capacity(USUAL_JSON_BYTES);
+        serde_json::to_writer(&mut json, detail).expect("a record has only plain fields");
+        let json = String::from_utf8(json).expect("JSON is text");
         // An id is in the table and in an index.
         let mut bytes = RECORD_OVERHEAD + json.len() + 2 * (request_id.len() + conversation.len());
         let (mut total, mut is_first_of_its_kind) = (Sums::default(), false);

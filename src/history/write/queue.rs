@@ -34,7 +34,8 @@ pub struct Queue {
 
 #[derive(Default)]
 struct QueueState {
-    records: VecDeque<StoredRecord>,
+    /// Each with its size. In a box, so that the writer takes it without a copy.
+    records: VecDeque<(Box<StoredRecord>, usize)>,
     bytes: usize,
     /// By hour: the time of the first dropped record, and their number.
     drops: BTreeMap<i64, (i64, u64)>,
@@ -56,7 +57,7 @@ impl Queue {
 
     /// Drops the record if the queue is full.
     pub fn push(&self, record: StoredRecord) {
-        let size = record.size();
+        let (size, record) = (record.size(), Box::new(record));
         let mut state = self.state.lock();
         if state.bytes + size > self.max_bytes {
             let last = state.drops.keys().next_back().filter(|_| state.drops.len() >= MAX_DROP_HOURS);
@@ -67,7 +68,7 @@ impl Queue {
         }
         state.bytes += size;
         state.stats.queued += 1;
-        state.records.push_back(record);
+        state.records.push_back((record, size));
         // The writer is woken for the first record of a batch, and for a burst that could fill the queue.
         let is_filling = !state.is_urgent && state.stats.is_up && state.bytes > self.max_bytes / 4;
         state.is_urgent |= is_filling;
@@ -76,13 +77,13 @@ impl Queue {
         }
     }
 
-    pub fn pop(&self) -> Option<StoredRecord> {
+    pub fn pop(&self) -> Option<Box<StoredRecord>> {
         let mut state = self.state.lock();
-        let record = state.records.pop_front()?;
-        state.bytes -= record.size();
+        let (record, size) = state.records.pop_front()?;
+        state.bytes -= size;
         // Gives back what an outage took.
         if state.records.is_empty() {
-            state.records.shrink_to(256);
+            state.records.shrink_to(4096);
         }
         Some(record)
     }
