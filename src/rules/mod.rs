@@ -23,6 +23,12 @@ macro_rules! rules {
         $(mod $file;)*
         /// Every rule, in the order in which findings are reported.
         pub static RULES: &[&Rule] = &[$(&$file::RULE),*];
+
+        /// In the same order. Unlike a loop, it lets the compiler join the checks into one stretch of code.
+        #[inline(always)]
+        fn for_each_rule(mut visit: impl FnMut(&'static Rule)) {
+            $(visit(&$file::RULE);)*
+        }
     };
 }
 

@@ -136,6 +136,7 @@ impl<'a> Reporter<'a> {
         self.note(unsure, true, at, problem)
     }
 
+    #[cold]
     fn note(
         &mut self,
         unsure: bool,

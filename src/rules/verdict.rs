@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Level, PriorState, RULES, Rule, RuleContext, Signature,
+    Level, PriorState, RULES, Rule, RuleContext, Signature, for_each_rule,
     repair::Edit,
     rule::{Api, Found, Reporter},
 };
@@ -46,6 +46,10 @@ impl Levels {
     /// the blocks that it has left out are no finding. No more is denied than before.
     pub fn for_rebuilt_history(self) -> Self {
         Self { repairs_regardless: true, ..self.without(super::server_block_omitted::RULE.name) }
+    }
+
+    fn must_repair(&self, rule: &Rule) -> bool {
+        self.repairs_regardless && rule.can_repair()
     }
 
     pub fn only_warning(self) -> Self {
@@ -147,17 +151,8 @@ impl Verdict {
 pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict {
     let mut verdict = Verdict::default();
     let mut found: Vec<(Action, usize, bool, &'static Rule, Found)> = Vec::new();
-    let mut report = Reporter::new(limit);
-    for (&rule, &level) in RULES.iter().zip(&levels.by_rule) {
-        let must_repair = levels.repairs_regardless && rule.can_repair();
-        if level == Level::Off && !must_repair {
-            continue;
-        }
-        (rule.check)(context, &mut report);
-        if report.count == 0 {
-            continue;
-        }
-        let report = std::mem::replace(&mut report, Reporter::new(limit));
+    for (rule, level, report) in reports(context, levels, limit) {
+        let must_repair = levels.must_repair(rule);
         let sure = !report.sure.is_empty();
         let is_repaired =
             (must_repair || level == Level::Repair) && !report.edits.is_empty() && !report.beyond_repair;
@@ -208,6 +203,29 @@ pub fn evaluate(context: &RuleContext, levels: &Levels, limit: usize) -> Verdict
     });
     verdict.findings = findings.collect();
     verdict
+}
+
+/// Those of the rules that find something.
+fn reports<'a>(
+    context: &RuleContext<'a>,
+    levels: &Levels,
+    limit: usize,
+) -> Vec<(&'static Rule, Level, Reporter<'a>)> {
+    let (mut reports, mut report, mut by_rule) = (Vec::new(), Reporter::new(limit), levels.by_rule.iter());
+    for_each_rule(
+        #[inline(always)]
+        |rule| {
+            let level = by_rule.next().copied().unwrap_or(rule.default);
+            if level != Level::Off || levels.must_repair(rule) {
+                (rule.check)(context, &mut report);
+            }
+            if report.count > 0 {
+                std::hint::cold_path();
+                reports.push((rule, level, std::mem::replace(&mut report, Reporter::new(limit))));
+            }
+        },
+    );
+    reports
 }
 
 /// Judges a request of which only the signature is known.
