@@ -115,6 +115,8 @@ pub struct Block<'a> {
     pub is_empty_error: bool,
     /// It is a call to a code execution tool: Python, bash or the text editor.
     pub runs_code: bool,
+    /// Of those, it is a call to Python.
+    pub is_script: bool,
     pub in_script: InScript,
     pub state: CallState,
     /// Consecutive messages of one role share a turn.
@@ -189,10 +191,16 @@ pub fn runs_code(name: Option<Node>) -> bool {
 
 /// Whether it is a string that does not match `^[a-zA-Z0-9_-]+$`.
 pub(super) fn is_invalid_id(id: Option<Node>) -> bool {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');
-    // Without an early exit, so that it compiles to vector instructions.
+    const IS_ALLOWED: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+            byte += 1;
+        }
+        table
+    };
     id.and_then(Node::bytes)
-        .is_some_and(|id| !id.iter().fold(!id.is_empty(), |all, &byte| all & is_allowed(byte)))
+        .is_some_and(|id| !id.iter().fold(!id.is_empty(), |all, &byte| all & IS_ALLOWED[usize::from(byte)]))
 }
 
 /// Whether a result's `content` is absent, or holds nothing but empty text.

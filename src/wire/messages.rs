@@ -10,6 +10,7 @@ use super::{
     json::{Kind, Node},
     pairing::{Findings, Ids, Pairing},
     parts::for_each_part,
+    step::is_script,
     tool_changes::added_definition,
 };
 
@@ -49,8 +50,8 @@ pub struct Messages<'a> {
 
 impl<'a> Messages<'a> {
     pub(super) fn read(messages: Option<Node<'a>>) -> Self {
-        // A guess that saves most of the growing: a block is some six values, and one in three a call.
-        let blocks = messages.map_or(0, |messages| (messages.values() / 6).min(4096));
+        // A guess that saves most of the growing: a block is five values or more, and one in three a call.
+        let blocks = messages.map_or(0, |messages| (messages.values() / 5 + 2).min(4096));
         let mut builder =
             MessagesBuilder { pairing: Pairing::with_capacity(blocks / 3), ..MessagesBuilder::default() };
         builder.messages.blocks.reserve(blocks);
@@ -263,6 +264,7 @@ impl<'a> MessagesBuilder<'a> {
         let (messages, kind) = (&mut self.messages, BlockKind::of(kind));
         let has_failed =
             is_error.is_some_and(Node::is_true) || status.is_some_and(|status| status.is("failed"));
+        let server_tool = (kind == BlockKind::ServerCall).then(|| node.get("name")).flatten();
         let block = Block {
             node,
             kind,
@@ -270,7 +272,8 @@ impl<'a> MessagesBuilder<'a> {
             by_assistant: self.by_assistant,
             has_invalid_id: kind.is_call() && is_invalid_id(id) || kind.is_result() && is_invalid_id(answers),
             is_empty_error: has_failed && kind == BlockKind::Result && is_empty_content(content),
-            runs_code: kind == BlockKind::ServerCall && runs_code(node.get("name")),
+            runs_code: runs_code(server_tool),
+            is_script: is_script(server_tool),
             in_script: InScript::No,
             state: CallState::Live,
             turn: self.turn,

@@ -325,6 +325,7 @@ pub fn result_type(call: &Block) -> Option<&'static str> {
     match call.kind {
         BlockKind::Call => Some("tool_result"),
         BlockKind::McpCall => Some("mcp_tool_result"),
+        _ if call.is_script => Some("code_execution_tool_result"),
         _ => {
             let name = call.node.get("name")?;
             RESULT_TYPES.iter().find(|(tool, _)| name.is(tool)).map(|&(_, result)| result)
@@ -337,9 +338,9 @@ fn has_fitting_type(call: &Block, result: &Block) -> bool {
     match (call.kind, result.kind) {
         (BlockKind::Call, BlockKind::Result) | (BlockKind::McpCall, BlockKind::McpResult) => true,
         (BlockKind::ServerCall, BlockKind::ServerResult) => {
-            let found = result.type_name();
-            result_type(call).is_none_or(|expected| expected == found)
-                || !RESULT_TYPES.iter().any(|&(_, known)| known == found)
+            let found = result.node.get("type");
+            let is_found = |kind| found.is_some_and(|found| found.is(kind));
+            result_type(call).is_none_or(is_found) || !RESULT_TYPES.iter().any(|&(_, known)| is_found(known))
         }
         _ => false,
     }

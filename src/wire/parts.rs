@@ -16,7 +16,8 @@ pub(super) struct Part<'a> {
 /// and has none.
 #[inline]
 pub(super) fn for_each_part<'a>(within: [Option<Node<'a>>; 2], visit: &mut impl FnMut(Part<'a>)) {
-    within.into_iter().flatten().for_each(|within| walk(within, MAX_DEPTH, visit));
+    let lists = within.into_iter().flatten().filter(|within| within.values() > 1);
+    lists.for_each(|within| walk(within, MAX_DEPTH, visit));
 }
 
 fn walk<'a>(within: Node<'a>, depth: usize, visit: &mut impl FnMut(Part<'a>)) {

@@ -1,7 +1,7 @@
 //! Follows which blocks of a history stand within a running script. That shows where a call came from
 //! when a framework has dropped its `caller`.
 
-use super::{Block, InScript, step::is_script};
+use super::{Block, InScript};
 
 #[derive(Default)]
 pub(super) struct ScriptTracker {
@@ -43,5 +43,5 @@ impl ScriptTracker {
 
 #[inline]
 fn starts_script(block: &Block) -> bool {
-    block.runs_code && block.by_assistant && is_script(block.node.get("name"))
+    block.is_script && block.by_assistant
 }

@@ -182,7 +182,7 @@ impl<'a> Messages<'a> {
                     size: TextSize::of_result(node),
                 }
             }
-            BlockKind::ServerCall if block.is_written() && is_script(node.get("name")) => {
+            BlockKind::ServerCall if block.is_written() && block.is_script => {
                 Step::Script { id: block.call_id()?, bytes: input_bytes(node.get("input")) }
             }
             BlockKind::ServerResult => {

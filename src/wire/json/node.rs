@@ -3,6 +3,7 @@
 use std::{borrow::Cow, cmp::Reverse, fmt, iter, ops::Range};
 
 use serde::Deserializer;
+use smallvec::SmallVec;
 
 use super::{Document, IndexEntry, Kind, UNCOUNTED, index::skip_space, strings};
 use crate::wire::Name;
@@ -98,6 +99,12 @@ impl<'a> Node<'a> {
         members
     }
 
+    pub fn has_repeated_key(self) -> bool {
+        let mut keys: SmallVec<[_; 8]> = self.members().map(Node::key).collect();
+        keys.sort_unstable_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+        keys.windows(2).any(|pair| pair[0] == pair[1])
+    }
+
     /// The decoded key under which this value stands; empty outside an object.
     #[inline]
     pub fn key(self) -> Cow<'a, [u8]> {
@@ -130,7 +137,7 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Option<Node<'a>>; N] {
         let mut found = [None; N];
-        let Document { text, entries } = self.document;
+        let (text, entries) = (self.document.text, &*self.document.entries);
         let (mut index, past) =
             (self.index + 1, if self.kind() == Kind::Object { self.entry().size } else { 0 });
         // Written out, since this loop is most of the reading of a history.
@@ -195,9 +202,13 @@ impl<'a> Node<'a> {
         self.text().map(|text| Name::new(text))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is(self, text: &str) -> bool {
-        self.text_len() == Some(text.len()) && self.bytes().as_deref() == Some(text.as_bytes())
+        self.text_len() == Some(text.len())
+            && match self.raw() {
+                [_, plain @ .., _] if plain.len() == text.len() => plain == text.as_bytes(),
+                escaped => decodes_to(escaped, text),
+            }
     }
 
     /// A string's length in UTF-8, known without decoding it.
@@ -289,7 +300,13 @@ impl<'a> Node<'a> {
     }
 }
 
+#[cold]
+fn decodes_to(quoted: &[u8], text: &str) -> bool {
+    decode(quoted) == text.as_bytes()
+}
+
 /// Decodes a quoted string. As bytes, because serde_json then lets half an emoji through.
+#[cold]
 fn decode(quoted: &[u8]) -> Vec<u8> {
     struct Bytes;
     impl serde::de::Visitor<'_> for Bytes {

@@ -1,7 +1,7 @@
 //! Digests of a prompt's parts. They are keyed with a secret of the process, and never leave its memory.
 
 use std::{
-    hash::{BuildHasher, Hash},
+    hash::{BuildHasher, Hash, Hasher},
     sync::LazyLock,
 };
 
@@ -84,31 +84,39 @@ pub(super) fn of_block(block: Node) -> (u64, u64) {
 }
 
 fn of_block_within(block: Node, depth: usize) -> (u64, u64) {
-    let written = |value: Node| (digest(value.raw()), value.text_len().unwrap_or(value.raw().len()) as u64);
+    let length = |value: Node| value.text_len().unwrap_or(value.raw().len()) as u64;
     if block.kind() != Kind::Object || depth == 0 {
-        return written(block);
+        return (of_member(b"", block.raw()), length(block));
     }
     if let [Some(kind), Some(text)] = block.fields(["type", "text"])
         && kind.is("text")
     {
-        return written(text);
+        return (of_member(b"", text.raw()), length(text));
     }
     significant(block).fold((0, 0), |(sum, bytes), member| {
         let key = member.key();
         let (own, own_bytes) = match &*key {
-            b"content" if member.kind() == Kind::Array => (member.items())
-                .map(|part| of_block_within(part, depth - 1))
-                .reduce(|all, part| (digest((all.0, part.0)), all.1 + part.1))
-                .unwrap_or_default(),
-            b"source" if is_media(member) => {
-                let (own, length) = written(member);
-                (own, MEDIA_BYTES.max(length / MEDIA_DATA_PER_BYTE))
+            b"content" if member.kind() == Kind::Array => {
+                let parts = member.items().map(|part| of_block_within(part, depth - 1));
+                parts.reduce(|all, part| (digest((all.0, part.0)), all.1 + part.1)).unwrap_or_default()
             }
-            b"signature" => (digest(member.raw()), 0),
-            _ => written(member),
+            // The same as a list of one text block.
+            b"content" => (of_member(b"", member.raw()), length(member)),
+            b"source" if is_media(member) => {
+                (of_member(&key, member.raw()), MEDIA_BYTES.max(length(member) / MEDIA_DATA_PER_BYTE))
+            }
+            b"signature" => (of_member(&key, member.raw()), 0),
+            _ => (of_member(&key, member.raw()), length(member)),
         };
-        (sum.wrapping_add(digest((key, own))), bytes + own_bytes)
+        (sum.wrapping_add(own), bytes + own_bytes)
     })
+}
+
+fn of_member(key: &[u8], value: &[u8]) -> u64 {
+    let mut hasher = SECRET.build_hasher();
+    hasher.write(key);
+    hasher.write(value);
+    hasher.finish()
 }
 
 fn is_media(source: Node) -> bool {
