@@ -86,7 +86,7 @@ pub mod internals {
         cli::run,
         history::{History, StoredRecord},
         rules::{Levels, PriorState, RuleContext, Verdict, evaluate, splice},
-        trial::{Change, Decision, Offer, ResponseHider, Situation, decide, unpacked_size},
+        trial::{Change, Decision, Offer, ResponseHider, Situation, decide, unpacked_size, unpacked_size_in},
         wire::{
             Call, PendingCalls, Request, ResponseBlock, ResponseParser, ResponseSummary, Route, Step, json,
             prompt::Prompt,

@@ -1,11 +1,11 @@
 //! Parses a request within its limits: on the runtime, or on another thread if it is large.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{blocking::BlockingPool, body_bytes::BodyBytes, memory::MemoryLimit};
 use crate::{
     accounting::Uninspected,
-    wire::json::{self, Document, Kind, Node},
+    wire::json::{self, Document, Index, Kind, Node},
 };
 
 /// A request within both of these is parsed and judged in about a millisecond at most, which no stream notices.
@@ -19,6 +19,35 @@ const MAX_BLOCKS: usize = 110_000;
 /// The most that the index and the views of it take for each byte of a request, and in all.
 const INDEX_PER_BYTE: usize = 32;
 const LARGEST_INDEX: usize = 48 << 20;
+
+/// The JSON of a request. The stages that read it on the runtime share one index.
+pub(super) struct RequestText {
+    pub body: Arc<BodyBytes>,
+    index: OnceLock<Result<Option<Index>, Uninspected>>,
+}
+
+impl RequestText {
+    pub fn new(body: Arc<BodyBytes>) -> Self {
+        Self { body, index: OnceLock::new() }
+    }
+
+    /// `None` if it is too large to be parsed on the runtime.
+    pub fn document(&self) -> Result<Option<Document<'_>>, Uninspected> {
+        let parse = || match self.body.bytes.len() > ORDINARY_BYTES {
+            true => Ok(None),
+            false => Ok(parse_within(&self.body, ORDINARY_VALUES)?.map(Document::into_index)),
+        };
+        let index = self.index.get_or_init(parse).as_ref().map_err(|reason| *reason)?;
+        Ok(index.as_ref().map(|index| index.over(&self.body.bytes)))
+    }
+
+    /// For before a wait, since an index is outside the body budget.
+    pub fn drop_index(&mut self) {
+        if matches!(self.index.get(), Some(Ok(Some(_)))) {
+            self.index.take();
+        }
+    }
+}
 
 pub(super) struct RequestParser {
     memory: Arc<MemoryLimit>,
@@ -35,14 +64,17 @@ impl RequestParser {
     /// to work through besides.
     pub async fn read<T: Send + 'static>(
         &self,
-        text: &Arc<BodyBytes>,
+        text: &mut RequestText,
         growth: usize,
         ask: impl FnOnce(Node) -> T + Send + 'static,
     ) -> Result<T, Uninspected> {
-        match parse_on_runtime(text)? {
-            Some(document) if growth <= ORDINARY_BYTES => Ok(ask(document.root())),
-            _ => self.read_off_runtime(text.clone(), ask).await,
+        if growth <= ORDINARY_BYTES
+            && let Some(document) = text.document()?
+        {
+            return Ok(ask(document.root()));
         }
+        text.drop_index();
+        self.read_off_runtime(text.body.clone(), ask).await
     }
 
     pub async fn read_off_runtime<T: Send + 'static>(
@@ -65,11 +97,6 @@ impl RequestParser {
         };
         self.pool.run(read).await
     }
-}
-
-/// `None` if the request is too large for that.
-pub(super) fn parse_on_runtime(text: &BodyBytes) -> Result<Option<Document<'_>>, Uninspected> {
-    if text.bytes.len() > ORDINARY_BYTES { Ok(None) } else { parse_within(text, ORDINARY_VALUES) }
 }
 
 /// `None` if it has more values.

@@ -77,14 +77,10 @@ impl Edit {
     /// Writes a part of a value, with edits that lie within that part.
     pub fn write(out: &mut Vec<u8>, value: Node, part: Range<usize>, edits: Vec<Self>) {
         let start = value.span().start;
-        for piece in pieces(part, edits) {
-            match piece {
-                Piece::Kept(range) => {
-                    out.extend_from_slice(&value.raw()[range.start - start..range.end - start])
-                }
-                Piece::Added(text) => out.extend_from_slice(text.as_bytes()),
-            }
-        }
+        for_each_piece(part, edits, |piece| match piece {
+            Piece::Kept(range) => out.extend_from_slice(&value.raw()[range.start - start..range.end - start]),
+            Piece::Added(text) => out.extend_from_slice(text.as_bytes()),
+        });
     }
 }
 
@@ -123,17 +119,22 @@ impl Piece {
 }
 
 /// What the edits of one verdict, which never overlap, make of this part of an original.
-pub fn pieces(part: Range<usize>, mut edits: Vec<Edit>) -> Vec<Piece> {
+pub fn pieces(part: Range<usize>, edits: Vec<Edit>) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for_each_piece(part, edits, |piece| pieces.extend((piece.length() > 0).then_some(piece)));
+    pieces
+}
+
+fn for_each_piece(part: Range<usize>, mut edits: Vec<Edit>, mut visit: impl FnMut(Piece)) {
     // An insertion goes before a removal that starts at the same place.
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let (mut pieces, mut kept_from) = (Vec::new(), part.start);
+    let mut kept_from = part.start;
     for edit in edits {
-        pieces.extend([Piece::Kept(kept_from..edit.range.start), Piece::Added(edit.text)]);
+        visit(Piece::Kept(kept_from..edit.range.start));
+        visit(Piece::Added(edit.text));
         kept_from = edit.range.end;
     }
-    pieces.push(Piece::Kept(kept_from..part.end));
-    pieces.retain(|piece| piece.length() > 0);
-    pieces
+    visit(Piece::Kept(kept_from..part.end));
 }
 
 /// Applies the edits of one verdict. The result shares the original's memory.

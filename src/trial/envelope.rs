@@ -8,15 +8,12 @@
 //! cut to 64 characters keeps it, and loses only the contents. Those are a JSON array of the container's id or null,
 //! and then each hidden block after its distance from the carrier.
 
-use std::{
-    io::{Read, Write},
-    time::Duration,
-};
+use std::{io::Write, sync::LazyLock, time::Duration};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use flate2::{Compression, Crc, bufread::DeflateDecoder, write::DeflateEncoder};
+use flate2::{Compression, Crc, Decompress, FlushDecompress, write::DeflateEncoder};
 use jiff::Timestamp;
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use super::rewrite::Setup;
 use crate::wire::{
@@ -26,6 +23,7 @@ use crate::wire::{
 };
 
 const MARKER: &str = "_ptc1";
+static MARKERS: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARKER));
 const HEADER_BYTES: usize = 18;
 const HEADER_CHARACTERS: usize = HEADER_BYTES / 3 * 4;
 /// The header has three bytes for their length.
@@ -186,38 +184,52 @@ impl Header {
 impl<'a> Envelope<'a> {
     /// Splits a field into its original value and its envelope.
     pub fn open(field: &'a str) -> Option<(&'a str, Self)> {
-        memmem::find_iter(field.as_bytes(), MARKER).find_map(|start| {
-            let rest = &field[start + MARKER.len()..];
-            let (header, length) = Header::read(rest.as_bytes())?;
-            Some((&field[..start], Self { header, length, packed: &rest[HEADER_CHARACTERS..] }))
-        })
+        let (start, header, length) = headers(field.as_bytes()).next()?;
+        Some((
+            &field[..start],
+            Self { header, length, packed: &field[start + MARKER.len() + HEADER_CHARACTERS..] },
+        ))
     }
 
     /// Whether the field may once have had an envelope, and was cut too short for it to open.
     pub fn was_in(field: &str) -> bool {
         field.contains(MARKER)
     }
+}
 
-    /// Takes their length from `room`. They are empty if they do not fit, or are damaged or not what a gateway packs.
-    pub fn contents(&self, room: &mut usize) -> Contents {
-        let Some(left) = room.checked_sub(self.length).filter(|_| self.length > 0) else {
-            return Contents::default();
-        };
-        *room = left;
-        self.unpack().unwrap_or_default()
+/// Unpacks a request's envelopes. They share one decompressor, which takes longer to set up than to run.
+pub struct Unpacker {
+    /// The bytes that it may still unpack.
+    room: usize,
+    decompressor: Option<Decompress>,
+}
+
+impl Unpacker {
+    pub fn new(room: usize) -> Self {
+        Self { room, decompressor: None }
     }
 
-    fn unpack(&self) -> Option<Contents> {
-        let (packed, mut json) = (URL_SAFE_NO_PAD.decode(self.packed).ok()?, Vec::new());
-        DeflateDecoder::new(&packed[..]).take(self.length as u64).read_to_end(&mut json).ok()?;
+    /// They are empty if they do not fit, or are damaged or not what a gateway packs.
+    pub fn contents(&mut self, envelope: &Envelope) -> Contents {
+        let Some(left) = self.room.checked_sub(envelope.length).filter(|_| envelope.length > 0) else {
+            return Contents::default();
+        };
+        self.room = left;
+        self.unpack(envelope).unwrap_or_default()
+    }
+
+    fn unpack(&mut self, envelope: &Envelope) -> Option<Contents> {
+        let (packed, mut json) = (URL_SAFE_NO_PAD.decode(envelope.packed).ok()?, vec![0; envelope.length]);
+        let decompressor = self.decompressor.get_or_insert_with(|| Decompress::new(false));
+        decompressor.reset(false);
+        decompressor.decompress(&packed, &mut json, FlushDecompress::Finish).ok()?;
         let document = Document::parse_within(&json, MAX_CONTENT_VALUES).ok()?;
         let mut items = document.root().items();
         let mut contents = Contents { container: items.next()?.name(), blocks: Vec::new() };
         while let Some((distance, block)) = items.next().zip(items.next()) {
             // With a key given twice, the API might read another block than the gateway does.
-            let is_plain = block.kind() == Kind::Object
-                && block.distinct_members().len() == block.members().count()
-                && !block.mentions("cache_control");
+            let is_plain =
+                block.kind() == Kind::Object && !block.has_repeated_key() && !block.mentions("cache_control");
             let (distance, code) = (distance.as_u64()? as usize, CodeBlock::of(block).filter(|_| is_plain)?);
             contents.blocks.push(HiddenBlock { distance, code, json: block.raw().to_vec() });
         }
@@ -249,8 +261,27 @@ pub fn original(field: &str) -> &str {
 
 /// The most by which restoring can make a body grow, found without parsing it. Zero if it has no envelope.
 pub fn unpacked_size(body: &[u8]) -> usize {
-    let headers = memmem::find_iter(body, MARKER).filter_map(|at| Header::read(&body[at + MARKER.len()..]));
-    headers.map(|(_, length)| length + CALLER_BYTES).sum()
+    headers(body).map(|(.., length)| length + CALLER_BYTES).sum()
+}
+
+/// The same for a parsed body, of which only the fields that can carry an envelope are searched.
+pub fn unpacked_size_in(root: Node) -> usize {
+    let is_carrier = |node: &Node| {
+        node.text_len() >= Some(MARKER.len() + HEADER_CHARACTERS)
+            && matches!(
+                &*node.key(),
+                b"id" | b"tool_use_id" | b"signature" | b"data" | b"previous_message_id"
+            )
+    };
+    root.descendants().filter(is_carrier).map(|field| unpacked_size(field.raw())).sum()
+}
+
+/// Each with the offset of its marker, and the length of its contents.
+fn headers(text: &[u8]) -> impl Iterator<Item = (usize, Header, usize)> {
+    MARKERS.find_iter(&text[..text.len().saturating_sub(HEADER_CHARACTERS)]).filter_map(|start| {
+        let (header, length) = Header::read(&text[start + MARKER.len()..])?;
+        Some((start, header, length))
+    })
 }
 
 #[cfg(test)]
@@ -273,8 +304,8 @@ mod tests {
             + &HEADER.seal(&Contents { container: Some("container_1".into()), blocks: vec![block] })
     }
 
-    fn blocks(field: &str, mut room: usize) -> usize {
-        Envelope::open(field).unwrap().1.contents(&mut room).blocks.len()
+    fn blocks(field: &str, room: usize) -> usize {
+        Unpacker::new(room).contents(&Envelope::open(field).unwrap().1).blocks.len()
     }
 
     /// It was made with Python's `struct`, `zlib` and `base64`.
@@ -283,7 +314,7 @@ mod tests {
         let field = "toolu_1_ptc1Du--rd4HAFY0Eu_Nq2EAALKaFcoxCoAwDAXQu_y5i2uvIlKkzVDQpNSkKMW7a9bHW5GF\
             da9MPS0IS5jQpxEiLurjRxU5kl2EgFqc-3Ay3-D99JqlUKKbsmkV9snNFHG-7_YB";
         let (original, envelope) = Envelope::open(field).unwrap();
-        let Contents { container, blocks } = envelope.contents(&mut 1000);
+        let Contents { container, blocks } = Unpacker::new(1000).contents(&envelope);
         assert_eq!(
             (original, envelope.header, container.as_deref()),
             ("toolu_1", HEADER, Some("container_1"))

@@ -18,7 +18,7 @@ mod simulations;
 pub use self::{
     comparison::{Costs, Moments, TrialVerdict, compare, differ_clearly},
     decision::{Change, Decision, Offer, Situation, decide},
-    envelope::{original, unpacked_size},
+    envelope::{original, unpacked_size, unpacked_size_in},
     guard::{Observed, TroubleRate, WINDOWS, trips_guard},
     hide::{Hider, ResponseHider},
     marks::RequestMarks,

@@ -6,7 +6,7 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use flate2::{Compression, Crc, write::DeflateEncoder};
 use ptc_gateway::internals::{
     Arm, Change, Decision, Offer, ResponseHider, Route, Situation, Trial, decide, json::Document,
-    unpacked_size,
+    unpacked_size, unpacked_size_in,
 };
 use serde_json::{Value, json};
 
@@ -35,6 +35,9 @@ fn trial() -> Arc<Trial> {
 }
 
 fn decided(body: &[u8], trial: Option<Arc<Trial>>, room: usize) -> Option<Decision> {
+    let document = Document::parse(body).ok()?;
+    let growth = unpacked_size_in(document.root());
+    assert!(growth <= unpacked_size(body));
     let situation = Situation {
         route: Route::Messages,
         app: "shop".into(),
@@ -43,13 +46,13 @@ fn decided(body: &[u8], trial: Option<Arc<Trial>>, room: usize) -> Option<Decisi
         barred: None,
         trials: Vec::from_iter(trial),
         keeps_marks: true,
-        may_have_envelopes: unpacked_size(body) > 0,
+        may_have_envelopes: growth > 0,
         lot: 0,
         room,
         now: Default::default(),
         call_timeout: std::time::Duration::ZERO,
     };
-    Some(decide(Document::parse(body).ok()?.root(), &situation, |_| None))
+    Some(decide(document.root(), &situation, |_| None))
 }
 
 fn request(messages: &[Value]) -> Value {

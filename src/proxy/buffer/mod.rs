@@ -11,7 +11,7 @@ use http_body::Body as _;
 use self::reader::{BodyReader, ReadError};
 use super::{
     admit::Admitted, body_bytes::BodyBytes, error::ProxyError, exchange::Exchange, gateway::Gateway, headers,
-    memory::Expected, reservation::BodyLimits,
+    memory::Expected, parser::RequestText, reservation::BodyLimits,
 };
 use crate::{
     accounting::Uninspected,
@@ -26,7 +26,7 @@ pub(super) struct Buffer {
 
 pub(super) enum Buffered {
     /// The JSON to inspect: the body itself, or a gunzipped copy.
-    Json(Route, Arc<BodyBytes>),
+    Json(Route, RequestText),
     /// The body goes on to the API as it comes.
     Unread(Route, Uninspected),
     /// The gateway does not inspect this route.
@@ -70,9 +70,10 @@ impl Buffer {
                 Ok(Buffered::Unread(route, Uninspected::RequestTooLarge))
             }
             (Err(ReadError::Unread(reason)), Some(route)) => Ok(Buffered::Unread(route, reason)),
-            (Ok(unzipped), Some(route)) => {
-                Ok(Buffered::Json(route, unzipped.map_or_else(|| received.clone(), Arc::new)))
-            }
+            (Ok(unzipped), Some(route)) => Ok(Buffered::Json(
+                route,
+                RequestText::new(unzipped.map_or_else(|| received.clone(), Arc::new)),
+            )),
         };
         match buffered {
             Err(_) if received.bytes.is_empty() => rest.discard_unless_unsent(request.headers()),

@@ -17,7 +17,7 @@ use crate::{
         calibrator::Calibrator,
         exchange::{Exchange, debug_step},
         inspection::{Evaluation, Inspection},
-        parser::{MAX_TOOLS, RequestParser, parse_on_runtime},
+        parser::{MAX_TOOLS, RequestParser, RequestText},
         policy::Enforcement,
     },
     rules::{PriorState, RuleContext, Signature, evaluate},
@@ -59,8 +59,8 @@ impl From<Uninspected> for JobError {
 }
 
 impl Job {
-    pub async fn run(&self, parser: &RequestParser) -> Result<Judged, JobError> {
-        let Some(document) = parse_on_runtime(&self.text)? else {
+    pub async fn run(&self, text: &RequestText, parser: &RequestParser) -> Result<Judged, JobError> {
+        let Some(document) = text.document()? else {
             return Box::pin(self.clone().run_off_runtime(parser)).await;
         };
         let request = Request::read(document.root());

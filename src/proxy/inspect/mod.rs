@@ -19,7 +19,7 @@ use super::{
     gateway::Gateway,
     inspection::{Evaluation, Inspection},
     panic::catch_panic_async,
-    parser::RequestParser,
+    parser::{RequestParser, RequestText},
     stage::RequestContext,
     trial::MarkRecorder,
 };
@@ -63,13 +63,13 @@ impl Inspect {
                     ledger: self.ledger.clone(),
                     calibrator: self.calibrator.clone(),
                     exchange: exchange.clone(),
-                    text,
+                    text: text.body.clone(),
                     route,
                     scope: credential::scope(request, &self.settings),
                     signature,
                     enforcement: enforcement.clone(),
                 };
-                match self.judge(&job).await {
+                match self.judge(&job, &text).await {
                     Ok(Judged { mut inspection, evaluation, is_unknown_thread }) => {
                         inspection.marks = marks;
                         RequestContext::of(request).set(Some(inspection), evaluation);
@@ -88,9 +88,9 @@ impl Inspect {
         Ok(unread.is_some() && enforcement.cache.is_some())
     }
 
-    async fn judge(&self, job: &Job) -> Result<Judged, JobError> {
+    async fn judge(&self, job: &Job, text: &RequestText) -> Result<Judged, JobError> {
         let started = Instant::now();
-        let judged = catch_panic_async(pin!(job.run(&self.parser))).await;
+        let judged = catch_panic_async(pin!(job.run(text, &self.parser))).await;
         job.exchange.add_own_time(started.elapsed());
         judged.unwrap_or(Err(Uninspected::Panic.into()))
     }

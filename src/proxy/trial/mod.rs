@@ -20,8 +20,8 @@ use super::{
     exchange::Exchange,
     gateway::Gateway,
     headers,
-    panic::catch_panic_async,
-    parser::RequestParser,
+    panic::{catch_panic, catch_panic_async},
+    parser::{RequestParser, RequestText},
     policy::Enforcement,
     recorder::Recorder,
     reservation::{BodyLimits, Reservation, Size},
@@ -32,7 +32,7 @@ use crate::{
     config::Mode,
     history::Trials,
     ledger::Ledger,
-    trial::{Change, Decision, Hider, Situation, decide, unpacked_size},
+    trial::{Change, Decision, Hider, Situation, decide, unpacked_size, unpacked_size_in},
     wire::{Name, Route},
 };
 
@@ -91,13 +91,15 @@ impl TrialStage {
         let outcome = match buffered {
             Buffered::Json(route, text) => {
                 // Every app's requests are searched, since this replica may not have heard of the trial.
-                let growth = unpacked_size(&text.bytes);
+                let started = Instant::now();
+                let growth = envelope_growth(text);
+                exchange.add_own_time(started.elapsed());
                 if growth == 0 && !trials.are_live && admitted.enforcement.trial.is_none() {
                     return Ok(ResponsePlan::default());
                 }
                 let situation = Situation {
                     may_have_envelopes: growth > 0,
-                    room: growth.min(self.limits.max_body.saturating_sub(text.bytes.len())),
+                    room: growth.min(self.limits.max_body.saturating_sub(text.body.bytes.len())),
                     ..self.situation(exchange, request, &admitted.enforcement, &trials, *route)
                 };
                 let started = Instant::now();
@@ -176,7 +178,7 @@ impl TrialStage {
         exchange: &Exchange,
         request: &mut Request<Body>,
         admitted: &mut Admitted,
-        text: &mut Arc<BodyBytes>,
+        text: &mut RequestText,
         situation: Situation,
     ) -> Result<Result<ResponsePlan, Uninspected>, ProxyError> {
         let situation = Arc::new(situation);
@@ -207,10 +209,10 @@ impl TrialStage {
         }
         // The new body takes over the room of the old one.
         *request.body_mut() = Body::default();
-        Arc::get_mut(text).into_iter().for_each(|old| lease.add(std::mem::take(&mut old.lease)));
+        Arc::get_mut(&mut text.body).into_iter().for_each(|old| lease.add(std::mem::take(&mut old.lease)));
         lease.shrink_to(json.len());
-        *text = Arc::new(BodyBytes { bytes: json, lease });
-        text.clone().send_edited(Vec::new(), request);
+        *text = RequestText::new(Arc::new(BodyBytes { bytes: json, lease }));
+        text.body.clone().send_edited(Vec::new(), request);
         request.headers_mut().insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         admitted.enforcement = Arc::new(admitted.enforcement.for_changed_request());
         Ok(Ok(ResponsePlan { hider, marks }))
@@ -219,11 +221,13 @@ impl TrialStage {
     /// With the room for what the envelopes add.
     async fn decide(
         &self,
-        text: &Arc<BodyBytes>,
+        text: &mut RequestText,
         situation: Arc<Situation>,
     ) -> Result<(Decision, Lease), Uninspected> {
-        let (mut reservation, mut lease) = (Reservation::beside(&self.limits, &text.lease), Lease::default());
+        let (mut reservation, mut lease) =
+            (Reservation::beside(&self.limits, &text.body.lease), Lease::default());
         if situation.room > ALLOWANCE {
+            text.drop_index();
             reservation
                 .grow(&mut lease, situation.room, Size::Final)
                 .await
@@ -234,4 +238,10 @@ impl TrialStage {
             self.parser.read(text, growth, move |root| decide(root, &situation, |mark| recent.get(mark)));
         Ok((catch_panic_async(pin!(deciding)).await.ok_or(Uninspected::Panic)??, lease))
     }
+}
+
+/// A text that cannot be parsed here is searched whole.
+fn envelope_growth(text: &RequestText) -> usize {
+    let by_index = catch_panic(|| Some(unpacked_size_in(text.document().ok()??.root())));
+    by_index.flatten().unwrap_or_else(|| unpacked_size(&text.body.bytes))
 }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use crate::{
     accounting::Trial,
     rules::{Edit, write_with_items},
-    trial::envelope::{CodeBlock, Contents, Envelope, Header, trial_tag},
+    trial::envelope::{CodeBlock, Contents, Envelope, Header, Unpacker, trial_tag},
     wire::{
         BlockKind, Caller, Name,
         json::{Kind, Node},
@@ -145,7 +145,8 @@ impl<'a> ClientMessages<'a> {
     }
 
     /// Puts the blocks from this trial's envelopes back in their places, each once.
-    pub(super) fn unpack(&mut self, trial: &Trial, mut room: usize) {
+    pub(super) fn unpack(&mut self, trial: &Trial, room: usize) {
+        let mut unpacker = Unpacker::new(room);
         let own = self.items().filter_map(|item| match &item.kind {
             ItemKind::Code(code) => Some(code.clone()),
             _ => None,
@@ -156,7 +157,7 @@ impl<'a> ClientMessages<'a> {
             let (mut counted, mut first_call, mut unpacked) = (Vec::new(), None, Vec::new());
             for (position, item) in message.items.iter_mut().enumerate() {
                 let Contents { container, blocks } = match item.is_of(trial) && present.len() < most {
-                    true => item.contents(&mut room),
+                    true => item.contents(&mut unpacker),
                     false => Contents::default(),
                 };
                 item.container = container;
@@ -189,8 +190,9 @@ impl<'a> ClientMessages<'a> {
         let Some(list) = self.list.filter(|list| list.kind() == Kind::Array) else {
             return Edit::apply(root, edits);
         };
+        let restored: usize = self.items().map(Item::added_bytes).sum();
         let kept = self.messages.into_iter().filter(|message| !message.is_emptied()).map(Some);
-        let mut out = Vec::with_capacity(root.raw().len());
+        let mut out = Vec::with_capacity(root.raw().len() + restored);
         write_with_items(
             &mut out,
             root,
@@ -300,9 +302,17 @@ impl<'a> Item<'a> {
         self.header.is_some_and(|header| header.trial == trial_tag(trial.id))
     }
 
-    pub fn contents(&self, room: &mut usize) -> Contents {
+    pub fn contents(&self, unpacker: &mut Unpacker) -> Contents {
         let field = self.carrier.and_then(Node::text).unwrap_or_default();
-        Envelope::open(&field).map(|(_, envelope)| envelope.contents(room)).unwrap_or_default()
+        Envelope::open(&field).map(|(_, envelope)| unpacker.contents(&envelope)).unwrap_or_default()
+    }
+
+    /// About what it adds to the request's length.
+    fn added_bytes(&self) -> usize {
+        match &self.source {
+            Source::Envelope(json) => json.len(),
+            Source::Request(_) => self.caller.as_ref().map_or(0, String::len),
+        }
     }
 
     fn write(self, out: &mut Vec<u8>) {
@@ -320,6 +330,6 @@ impl<'a> Item<'a> {
 }
 
 pub(super) fn without_envelope(field: Node) -> Option<Edit> {
-    let original = serde_json::Value::from(Envelope::open(&field.text()?)?.0).to_string();
+    let original = serde_json::to_string(Envelope::open(&field.text()?)?.0).ok()?;
     Some(Edit { range: field.span(), text: original })
 }

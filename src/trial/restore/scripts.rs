@@ -198,8 +198,9 @@ impl Scripts {
                     ItemKind::Call { id, .. }
                         if item.header.is_some_and(|header| header.script.is_some()) =>
                     {
-                        let caller = |script: &Script| serde_json::json!({"type": CODE_TOOL_TYPE, "tool_id": script.id});
-                        item.caller = of_call(id).map(|script| caller(script).to_string());
+                        let script = of_call(id).and_then(|script| serde_json::to_string(&script.id).ok());
+                        item.caller =
+                            script.map(|id| format!(r#"{{"type":"{CODE_TOOL_TYPE}","tool_id":{id}}}"#));
                     }
                     _ => {}
                 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     accounting::{Arm, Trial},
     rules::Edit,
-    trial::envelope::{CodeBlock, Envelope},
+    trial::envelope::{CodeBlock, Envelope, Unpacker},
     wire::{Request, json::Node},
 };
 
@@ -20,7 +20,7 @@ pub fn restore_continuation(
     request: &Request,
     previous: Option<Node>,
     trial: &Trial,
-    mut room: usize,
+    room: usize,
     is_late: bool,
 ) -> Option<(Restored, Option<Edit>)> {
     let field = previous.and_then(Node::text).unwrap_or_default();
@@ -33,8 +33,8 @@ pub fn restore_continuation(
     let is_for_code =
         |item: &Item| is_ours(item) && item.header.is_some_and(|header| header.script.is_some());
     // A script that began in the previous response has its container on a call, and an earlier one on the message.
-    let (mut begun, mut ended) = (Vec::new(), HashSet::default());
-    for contents in messages.items().filter(|item| is_ours(item)).map(|item| item.contents(&mut room)) {
+    let (mut unpacker, mut begun, mut ended) = (Unpacker::new(room), Vec::new(), HashSet::default());
+    for contents in messages.items().filter(|item| is_ours(item)).map(|item| item.contents(&mut unpacker)) {
         restored.container = restored.container.or(contents.container);
         for block in contents.blocks {
             match block.code {
@@ -45,7 +45,7 @@ pub fn restore_continuation(
     }
     let has_calls = messages.items().any(is_for_code);
     if has_calls || begun.iter().any(|script| !ended.contains(script)) {
-        restored.container = restored.container.or_else(|| envelope?.contents(&mut room).container);
+        restored.container = restored.container.or_else(|| unpacker.contents(&envelope?).container);
         let can_go_on = |item: &Item| {
             matches!(item.kind, ItemKind::Result { .. })
                 && (!is_for_code(item) || obstacle_in(item).is_none())

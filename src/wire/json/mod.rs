@@ -12,6 +12,8 @@ mod index;
 mod node;
 mod strings;
 
+use std::borrow::Cow;
+
 pub use node::{MAX_NAME_BYTES, Node};
 
 /// The index costs 24 bytes a value, so this bounds its memory. Real bodies of 32 MiB stay far below.
@@ -60,7 +62,17 @@ struct IndexEntry {
 
 pub struct Document<'a> {
     text: &'a [u8],
-    entries: Vec<IndexEntry>,
+    entries: Cow<'a, [IndexEntry]>,
+}
+
+/// A document without its text, so that it can be kept beside that.
+pub struct Index(Vec<IndexEntry>);
+
+impl Index {
+    /// `text` is the one that it was made from.
+    pub fn over<'a>(&'a self, text: &'a [u8]) -> Document<'a> {
+        Document { text, entries: Cow::Borrowed(&self.0) }
+    }
 }
 
 impl<'a> Document<'a> {
@@ -70,7 +82,7 @@ impl<'a> Document<'a> {
     }
 
     pub fn parse_within(text: &'a [u8], max_values: usize) -> Result<Self, Error> {
-        let document = Self { text, entries: index::build(text, max_values)? };
+        let document = Self { text, entries: index::build(text, max_values)?.into() };
         let offset = index::skip_space(text, document.root().span().end);
         if offset < text.len() {
             return Err(Error::Syntax { offset, expected: "nothing more after the value" });
@@ -80,7 +92,11 @@ impl<'a> Document<'a> {
 
     /// Indexes the first value of a text, whatever follows it.
     pub fn parse_first(text: &'a [u8]) -> Result<Self, Error> {
-        index::build(text, MAX_VALUES).map(|entries| Self { text, entries })
+        index::build(text, MAX_VALUES).map(|entries| Self { text, entries: entries.into() })
+    }
+
+    pub fn into_index(self) -> Index {
+        Index(self.entries.into_owned())
     }
 
     pub fn root(&self) -> Node<'_> {
