@@ -34,8 +34,8 @@ impl Bill {
         calling: Calling,
         prices: &Prices,
     ) -> Option<Self> {
-        let charges: Vec<_> =
-            response.messages().flat_map(|message| charges(message, requested_model, prices)).collect();
+        let mut charges = Vec::with_capacity(1);
+        response.messages().for_each(|message| add_charges(&mut charges, message, requested_model, prices));
         (!charges.is_empty()).then_some(Self { calling, charges })
     }
 
@@ -77,10 +77,14 @@ pub(super) fn is_free_refusal(response: &ResponseSummary, prices: &Prices) -> bo
     response.stop_reason.as_deref() == Some("refusal") && response.usage.as_ref().is_some_and(is_free)
 }
 
-fn charges(response: &ResponseSummary, requested_model: &str, prices: &Prices) -> Vec<Charge> {
-    let Some(usage) = &response.usage else { return Vec::new() };
+fn add_charges(
+    charges: &mut Vec<Charge>,
+    response: &ResponseSummary,
+    requested_model: &str,
+    prices: &Prices,
+) {
+    let Some(usage) = &response.usage else { return };
     let model = response.model.as_deref().unwrap_or(requested_model);
-    let mut charges = Vec::new();
     if !is_free_refusal(response, prices) {
         charges.extend(Charge::new(model, usage, prices));
     }
@@ -101,7 +105,6 @@ fn charges(response: &ResponseSummary, requested_model: &str, prices: &Prices) -
     charges.extend(usage.of_kind(IterationKind::Auxiliary).filter_map(|iteration| {
         Charge::new(iteration.model.as_deref().unwrap_or(model), &usage.of_iteration(iteration), prices)
     }));
-    charges
 }
 
 #[cfg(test)]

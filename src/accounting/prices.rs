@@ -185,7 +185,8 @@ impl Prices {
     }
 
     fn row(&self, name: &str) -> Option<&PriceRow> {
-        self.own_row(self.resolve(name))
+        let row = self.own_row(name)?;
+        row.alias_of.as_deref().map_or(Some(row), |model| self.own_row(model))
     }
 
     fn own_row(&self, model: &str) -> Option<&PriceRow> {

@@ -41,7 +41,7 @@ row_key! {
 
 impl RowKey {
     pub fn miss_cause(&self) -> Option<MissCause> {
-        MissCause::named(&self.rule)
+        if self.rule.is_empty() { None } else { MissCause::named(&self.rule) }
     }
 }
 

@@ -1,6 +1,8 @@
 //! All that a charge's rates depend on besides its model. The totals keep it, so they can be priced again once
 //! single records have expired.
 
+use compact_str::CompactStringExt;
+
 use crate::wire::{Name, Terms};
 
 /// The tiers of Anthropic's models end at these sizes of a prompt.
@@ -10,7 +12,7 @@ const TIER_ENDS: [(u64, &str); 2] = [(100_000, "over-100k"), (200_000, "over-200
 pub(super) fn to_text(terms: Terms, prompt: u64) -> Name {
     let size = TIER_ENDS.iter().rfind(|(end, _)| prompt > *end).map(|(_, word)| *word);
     let given = words(&mut { terms }).map(|(word, applies)| applies.then_some(word));
-    Name::new(Vec::from_iter(given.into_iter().chain([size]).flatten()).join(" "))
+    given.into_iter().chain([size]).flatten().join_compact(" ")
 }
 
 /// With the least and the most tokens of its prompts. `None` for totals from before schema version 3, which say `unknown`.

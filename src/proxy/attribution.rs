@@ -1,6 +1,5 @@
 //! Decides which app a request belongs to. A header only claims an app; a listed key or certificate proves it.
 
-use compact_str::format_compact;
 use foldhash::HashMap;
 use ring::digest::{SHA256, digest};
 
@@ -12,8 +11,9 @@ use crate::{
 
 /// The first 16 hex digits of the SHA-256 of an API key or a bearer token.
 pub(crate) fn fingerprint(secret: &[u8]) -> Name {
-    let start = *digest(&SHA256, secret).as_ref().first_chunk().expect("SHA-256 has 32 bytes");
-    format_compact!("{:016x}", u64::from_be_bytes(start))
+    let digest = digest(&SHA256, secret);
+    let digits = digest.as_ref()[..8].iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 /// The names in a client's certificate, once it has been verified.

@@ -93,7 +93,9 @@ impl Exchange {
             record,
             app_header,
             own_outcome: None,
-            unmetered_route: headers::unmetered_route(request),
+            unmetered_route: (route != RouteKind::Messages)
+                .then(|| headers::unmetered_route(request))
+                .flatten(),
             awaits_api: false,
             message: Message::Unknown,
             ending: Ending::Dropped,

@@ -1,6 +1,6 @@
 //! Connections: TCP, through an `HTTPS_PROXY` tunnel if one applies, then TLS.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::{
@@ -17,7 +17,7 @@ use hyper_util::{
     rt::{TokioExecutor, TokioTimer},
 };
 use rustls::ClientConfig;
-use tower::{BoxError, ServiceExt, timeout::Timeout, util::BoxCloneSyncService};
+use tower::{BoxError, ServiceExt, service_fn, timeout::Timeout, util::BoxCloneSyncService};
 
 use super::{https_proxy, socket::Socket};
 use crate::{
@@ -54,14 +54,16 @@ pub(super) fn client(settings: &Settings, origin: &Uri) -> Result<Client, StartE
         .enable_http1()
         .wrap_connector(transport(origin, is_tls)?);
 
-    let within_limit = Timeout::new(connector, settings.upstream.connect_timeout);
+    // Shared, since the client clones its connector for every request.
+    let within_limit = Arc::new(Timeout::new(connector, settings.upstream.connect_timeout));
+    let connector = service_fn(move |uri| Timeout::clone(&within_limit).oneshot(uri));
     // The pool sends a request again only if none of it was written to the connection that closed.
     Ok(legacy::Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .pool_idle_timeout(POOL_IDLE)
         .http1_max_buf_size(READ_BUFFER)
         .http1_writev(true)
-        .build(BoxCloneSyncService::new(within_limit)))
+        .build(BoxCloneSyncService::new(connector)))
 }
 
 /// Sends a small request of the gateway's own, and reads all of its response.

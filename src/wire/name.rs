@@ -35,5 +35,5 @@ pub fn printable(text: &str, max_characters: usize) -> Name {
 
 /// The end of a container's id: enough to find it in a client's log, too little to use it.
 pub fn abbreviate(id: &str) -> Name {
-    compact_str::format_compact!("…{}", sanitize(&id[id.ceil_char_boundary(id.len().saturating_sub(6))..]))
+    Name::const_new("…") + &sanitize(&id[id.ceil_char_boundary(id.len().saturating_sub(6))..])
 }

@@ -1,5 +1,7 @@
 //! Reduces a request to what accounting needs once its bytes are gone.
 
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 
 use crate::{
@@ -85,15 +87,15 @@ pub(super) fn tool_results<'a>(context: &RuleContext<'a>, lookup: &Lookup) -> Ve
         };
         (result, block)
     };
-    let paused: HashMap<&str, &str> =
-        lookup.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect();
+    let paused: LazyCell<HashMap<&str, &str>, _> =
+        LazyCell::new(|| lookup.paused_calls().iter().map(|call| (&*call.id, &*call.tool)).collect());
     if !context.answers.calls.is_empty() || paused.is_empty() {
         // A call that has lost its caller was still made by code.
         let is_programmatic = |call: &OpenCall| call.programmatic || paused.contains_key(&*call.id);
         let answered = (context.answers.calls.iter())
             .filter_map(|call| Some(measure(&call.tool, is_programmatic(call), call.result?)));
         let messages = &context.request.messages;
-        let all = context.prior.pending_calls.map_or(paused.len(), |seen| seen.calls.len());
+        let all = context.prior.pending_calls.map_or_else(|| paused.len(), |seen| seen.calls.len());
         let split_off = messages.calls_split_off().take(all.saturating_sub(context.answers.calls.len()));
         let split_off = split_off.filter_map(|call| {
             Some(measure(paused.get(&*call.call_id()?)?, true, messages.partner(call)?.node))

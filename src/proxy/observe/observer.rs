@@ -56,7 +56,7 @@ pub(super) struct SentRequest {
 
 pub(super) struct ResponseObserver {
     /// `None` once the response is in the record.
-    reading: Option<(ResponseReader, Progress)>,
+    reading: Option<(ResponseReader, Box<Progress>)>,
     /// The body ends when the connection closes, so only its content tells its end from a cut.
     is_close_delimited: bool,
     /// The message stops short of its end.
@@ -103,7 +103,7 @@ impl ResponseObserver {
         request.delivery.take_if(|_| !status.is_success());
         request.unread.take_if(|_| !status.is_success());
         request.marks.take_if(|_| !status.is_success());
-        let progress = Progress {
+        let progress = Box::new(Progress {
             context,
             exchange,
             request,
@@ -114,7 +114,7 @@ impl ResponseObserver {
             cache: None,
             starts_unnamed_container: false,
             generation: None,
-        };
+        });
         let reading = match reader {
             Some(reader) => Some((reader, progress)),
             None => {
@@ -279,7 +279,7 @@ impl Progress {
         }
     }
 
-    fn finish(mut self, response: ResponseSummary, reading: Reading) {
+    fn finish(mut self: Box<Self>, response: ResponseSummary, reading: Reading) {
         self.name_conversation(&response);
         let unread = self.request.unread.take();
         if let Reading::Failed(reason) = reading {
