@@ -134,6 +134,8 @@ measures! {
         /// This and the next: warnings in observe mode that enforce mode would have made refusals, or repairs.
         would_deny: finding.would == Some(Action::Deny),
         would_repair: finding.would == Some(Action::Repair),
+        /// Though by default the rule would have denied or repaired the request.
+        api_accepted: finding.api_disagrees,
     }
 }
 

@@ -78,6 +78,9 @@ pub struct ActionCounts {
     pub would_deny: u64,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub would_repair: u64,
+    /// Of the warnings, those in which the rule expected a refusal, and the API made none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub api_accepted: u64,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -92,6 +95,7 @@ impl ActionCounts {
             warned: sums.warned as u64,
             would_deny: sums.would_deny as u64,
             would_repair: sums.would_repair as u64,
+            api_accepted: sums.api_accepted as u64,
         }
     }
 

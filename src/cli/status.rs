@@ -87,11 +87,14 @@ fn text(status: &Status) -> String {
                 (rule.apps.len() > APPS_PER_RULE)
                     .then(|| format!("{} more", rule.apps.len() - APPS_PER_RULE)),
             );
-            let ActionCounts { denied, repaired, warned, would_deny, .. } = rule.counts;
-            let warned = match would_deny {
-                0 => warned.to_string(),
-                _ => format!("{warned} (enforce would refuse {would_deny})"),
-            };
+            let ActionCounts { denied, repaired, warned, would_deny, api_accepted, .. } = rule.counts;
+            let remarks = [("enforce would refuse", would_deny), ("the API accepted", api_accepted)];
+            let remarks = remarks.iter().filter(|(_, count)| *count > 0);
+            let warned =
+                match Vec::from_iter(remarks.map(|(what, count)| format!("{what} {count}"))).join(", ") {
+                    none if none.is_empty() => warned.to_string(),
+                    remarks => format!("{warned} ({remarks})"),
+                };
             [rule.rule.clone(), apps.join(", "), denied.to_string(), repaired.to_string(), warned]
         });
         sections.push(table(

@@ -6,7 +6,7 @@ use crate::{
     rig::{assert_close, assert_has, binary, run, typed, with_file, with_script, with_stand_in},
     saving::net,
     support::{
-        app::{App, MODEL, code_tool, programmatic_tool, rows},
+        app::{App, MODEL, code_tool, programmatic_tool, rows, with},
         events,
         gateway::Gateway,
         messages::*,
@@ -190,4 +190,13 @@ async fn the_cache_share_is_rounded() {
     api.then_message(&response(json!({"usage": {"input_tokens": 1, "cache_read_input_tokens": 2}})), false);
     gateway.send(&json!({})).await;
     assert_has(&rows_of(&gateway, "(all)")[0], " 67% ");
+}
+
+#[tokio::test]
+async fn a_request_that_the_api_accepted_against_a_rule_is_counted_with_that_rule() {
+    let (_api, gateway) = with_script(&[("server.mode", "observe")]);
+    let strict = with(programmatic_tool("query"), json!({"strict": true}));
+    gateway.send(&request(json!({"tools": [code_tool(), strict]}))).await;
+    assert_has(report(&gateway, "text"), "1 (enforce would refuse 1, the API accepted 1)");
+    assert_eq!(gateway.admin("/history/status.json?since=1d").await.json()["findings"][0]["api_accepted"], 1);
 }

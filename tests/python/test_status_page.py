@@ -294,5 +294,6 @@ def test_observe_mode_shows_what_enforce_would_have_refused(page, gateway, clien
     client.messages.create(**request(tool_choice={"type": "tool", "name": "query"}))
     page.goto(f"{gateway.admin}/?only=failures")
     expect(page.locator("#rules .pill")).to_have_text(["1 warned", "enforce would refuse 1"])
+    expect(page.locator("#rules")).to_contain_text("The API accepted 1 of these requests")
     expect(page.locator("#failures .pill")).to_have_text(["1 would be refused"])
     expect(page.locator("#findings .pill")).to_have_text(["enforce would refuse"])

@@ -107,6 +107,7 @@ sparse! {
         rule: Name,
         action: Option<Action>,
         would: Option<Action>,
+        api_disagrees: bool,
         pointer: Name,
         count: u64,
     }
@@ -189,6 +190,7 @@ impl RecordDetail {
             rule: Name::const_new(finding.rule),
             action: Some(finding.action),
             would: finding.would,
+            api_disagrees: finding.api_disagrees,
             pointer: finding.pointer.clone(),
             count: finding.count as u64,
         };

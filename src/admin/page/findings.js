@@ -66,7 +66,8 @@ export function rulesCard({ findings }, className) {
   return card("rules-card", className, ["Findings by rule"], rules);
 }
 
-function ruleItem({ rule, denied, repaired, warned, would_deny, would_repair, apps, finds, remedy }) {
+function ruleItem({ rule, apps, finds, remedy, ...counts }) {
+  const { denied, repaired, warned, would_deny, would_repair, api_accepted } = counts;
   const done = Object.entries({ deny: denied, repair: repaired, warn: warned })
     .filter(([, times]) => times > 0)
     .map(([action, times]) => pill(ACTIONS[action][0], `${count(times)} ${ACTIONS[action][1]}`));
@@ -86,6 +87,12 @@ function ruleItem({ rule, denied, repaired, warned, would_deny, would_repair, ap
     [kindLink(rule), quiet(` ${finds}`)],
     [...done, ...undone],
     element("p", "", remedy),
+    api_accepted > 0 &&
+      element(
+        "p",
+        "",
+        `The API accepted ${count(api_accepted)} of these requests, so keep this rule at warn in enforce mode.`,
+      ),
     element("p", "quiet", "In ", joined(first.map(ofApp), ", ")),
     rest.length > 0 && element("details", "quiet", more, joined(rest.map(ofApp), ", ")),
   );

@@ -64,6 +64,7 @@ CREATE TABLE ptc_totals (
     warned DOUBLE PRECISION NOT NULL DEFAULT 0,
     would_deny DOUBLE PRECISION NOT NULL DEFAULT 0,
     would_repair DOUBLE PRECISION NOT NULL DEFAULT 0,
+    api_accepted DOUBLE PRECISION NOT NULL DEFAULT 0,
     cache_misses DOUBLE PRECISION NOT NULL DEFAULT 0,
     unpriced_cache_misses DOUBLE PRECISION NOT NULL DEFAULT 0,
     estimated_cache_miss_tokens DOUBLE PRECISION NOT NULL DEFAULT 0,
@@ -86,7 +87,7 @@ SELECT hours, start_us, app, team, fingerprint, model, outcome, tool, rule, 'unk
     direct_result_bytes, estimated_avoided_tokens, estimated_avoided_usd, estimated_overhead_tokens,
     estimated_overhead_usd, estimated_net_tokens_low, estimated_net_tokens_high, estimated_net_usd_low,
     estimated_net_usd_high, estimated_direct_input_tokens, denied, repaired, warned, would_deny, would_repair,
-    0, 0, 0, 0, 0, 0
+    0, 0, 0, 0, 0, 0, 0
 FROM ptc_totals_2;
 
 -- Only the terms of usage without a price are known. In ptc_unpriced, billed_usd counts what the rate applies to.

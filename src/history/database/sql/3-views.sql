@@ -63,7 +63,8 @@ SELECT {date} AS day, app, team, fingerprint AS key, model, rule,
     CAST(SUM(repaired) AS BIGINT) AS repaired,
     CAST(SUM(warned) AS BIGINT) AS warned,
     CAST(SUM(would_deny) AS BIGINT) AS would_deny,
-    CAST(SUM(would_repair) AS BIGINT) AS would_repair
+    CAST(SUM(would_repair) AS BIGINT) AS would_repair,
+    CAST(SUM(api_accepted) AS BIGINT) AS api_accepted
 FROM ptc_totals JOIN ptc_days USING (start_us)
 WHERE hours = 24 AND rule <> '' AND cache_misses = 0
 GROUP BY 1, app, team, fingerprint, model, rule;
