@@ -55,6 +55,7 @@ pub(super) enum HistoryCommand {
     /// Erase an app or a conversation, and take its cost out of every total
     #[command(group = ArgGroup::new("what").required(true).multiple(true))]
     Delete {
+        /// All that the history has of this app
         #[arg(long, value_name = "NAME", group = "what", value_parser = name)]
         app: Option<String>,
         /// With --app, only that app's requests in it
@@ -200,7 +201,7 @@ fn erased(
     });
     let (header, gone) = (["App", "Team", "Model", "Requests", "Billed"], before.minus(&after));
     let sections = [
-        is_any.then(|| table(&format!("To delete: {records}, and {in_trials} in trials"), header, 3, lines)),
+        is_any.then(|| table(&format!("Selected: {records}, and {in_trials} in trials"), header, 3, lines)),
         figures::billed_separately(gone.customer_usd, gone.priority_tier_usd, precise_dollars),
         (*has_expired && !is_whole_app).then(|| {
             "The cost of any records that have expired stays in the totals, which name no conversation."

@@ -62,6 +62,14 @@ impl Policy {
             if app.cache.is_some() && enforcement.mode == Mode::Observe {
                 tracing::warn!(app = name.as_str(), "an app sets cache, but observe mode changes no request");
             }
+            if enforcement.trial.as_ref().is_some_and(|offer| offer.share > 0.0)
+                && enforcement.mode == Mode::Observe
+            {
+                tracing::warn!(
+                    app = name.as_str(),
+                    "an app has a trial, but in observe mode no conversation joins it"
+                );
+            }
             (name, enforcement)
         });
         let by_app: BTreeMap<_, _> = by_app.collect();

@@ -133,6 +133,7 @@ async fn in_observe_mode_none_joins_and_those_under_way_keep_their_repairs() {
     assert_eq!(arm_of(&under_way.run().await), PROGRAMMATIC);
     assert_eq!(arm_of(&replica.app("rounds=1").run().await), "");
     assert_eq!(replica.gateway.total("ptc_trial_skipped_total reason=observe_mode").await, 1.0);
+    replica.gateway.logs("in observe mode no conversation joins it").await;
 }
 
 #[tokio::test]
