@@ -191,16 +191,13 @@ pub fn runs_code(name: Option<Node>) -> bool {
 
 /// Whether it is a string that does not match `^[a-zA-Z0-9_-]+$`.
 pub(super) fn is_invalid_id(id: Option<Node>) -> bool {
-    const IS_ALLOWED: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-            byte += 1;
-        }
-        table
-    };
-    id.and_then(Node::bytes)
-        .is_some_and(|id| !id.iter().fold(!id.is_empty(), |all, &byte| all & IS_ALLOWED[usize::from(byte)]))
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');
+    // In pieces of a fixed size and without an early exit, so that it compiles to vector instructions.
+    let is_valid = |piece: &[u8; 16]| piece.iter().fold(true, |all, &byte| all & is_allowed(byte));
+    id.and_then(Node::bytes).is_some_and(|id| match id.last_chunk() {
+        Some(last) => !(id.as_chunks().0.iter().all(is_valid) && is_valid(last)),
+        None => id.is_empty() || !id.iter().copied().all(is_allowed),
+    })
 }
 
 /// Whether a result's `content` is absent, or holds nothing but empty text.
