@@ -1,5 +1,5 @@
 //! The binary's heap. mimalloc has the small blocks, on which it is several times as fast as glibc. The system's
-//! allocator has the large ones: it resizes a body without a copy and unmaps it at once, which the memory limit needs.
+//! allocator has the others, since the memory limit needs a large body to be resized without a copy, and unmapped at once.
 
 /// Left alone, glibc keeps freed buffers of up to 32 MiB in a heap for each thread, and the process
 /// outgrows its body budget several times over. Its fast bins only cost time here, since it empties

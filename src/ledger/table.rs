@@ -57,6 +57,7 @@ impl<E> Slot<E> {
     }
 }
 
+/// What an update has replaced.
 pub(super) struct Change<E> {
     pub before: Option<E>,
 }

@@ -208,3 +208,19 @@ pub(super) fn is_empty_content(content: Option<Node>) -> bool {
         _ => content.is_null() || is_empty_text(content),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{super::json::Document, is_invalid_id};
+
+    #[test]
+    fn a_wrong_character_is_found_at_any_place_in_an_id_of_any_length() {
+        let is_invalid =
+            |id: &str| is_invalid_id(Some(Document::parse(format!("{id:?}").as_bytes()).unwrap().root()));
+        for length in 0..50 {
+            let id = &"toolu_01-Az9".repeat(5)[..length];
+            assert_eq!(is_invalid(id), length == 0);
+            assert!((0..=length).all(|at| is_invalid(&[&id[..at], ".", &id[at..]].concat())), "{length}");
+        }
+    }
+}

@@ -161,7 +161,7 @@ impl ScenarioSums {
         is_doubtful: bool,
         params: &EstimateParams,
     ) {
-        // Usually only three differ, and without PTC none does.
+        // Usually only three differ, and without PTC none does: there is then no script, and no turn is doubtful.
         let has_ptc = params.prompt_tokens > 0 || conversation.has_code_traffic();
         let caches = CacheUse::for_each_bound(billed, turn::least_script_tokens(conversation, params));
         let are_alike = |one: &Scenario, other: &Scenario| {

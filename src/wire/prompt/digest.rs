@@ -1,4 +1,4 @@
-//! Digests of a prompt's parts. They are keyed with a secret of the process, and never leave its memory.
+//! Digests of a prompt's parts, and of keys for the ledger. They are keyed with a secret of the process, and never leave its memory.
 
 use std::{
     hash::{BuildHasher, Hash, Hasher},
@@ -98,10 +98,12 @@ fn of_block_within(block: Node, depth: usize) -> (u64, u64) {
         let (own, own_bytes) = match &*key {
             b"content" if member.kind() == Kind::Array => {
                 let parts = member.items().map(|part| of_block_within(part, depth - 1));
-                parts.reduce(|all, part| (digest((all.0, part.0)), all.1 + part.1)).unwrap_or_default()
+                let (parts, bytes) =
+                    parts.reduce(|all, part| (digest((all.0, part.0)), all.1 + part.1)).unwrap_or_default();
+                (digest(parts), bytes)
             }
             // The same as a list of one text block.
-            b"content" => (of_member(b"", member.raw()), length(member)),
+            b"content" => (digest(of_member(b"", member.raw())), length(member)),
             b"source" if is_media(member) => {
                 (of_member(&key, member.raw()), MEDIA_BYTES.max(length(member) / MEDIA_DATA_PER_BYTE))
             }
@@ -121,4 +123,23 @@ fn of_member(key: &[u8], value: &[u8]) -> u64 {
 
 fn is_media(source: Node) -> bool {
     source.get("type").is_some_and(|kind| !kind.is("text") && !kind.is("content"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wire::json::Document;
+
+    #[test]
+    fn a_part_is_not_mixed_up_with_its_block_and_a_string_is_a_text_block() {
+        let of = |json: &str| of_block(Document::parse(json.as_bytes()).unwrap().root()).0;
+        assert_ne!(
+            of(r#"{"type":"a","content":[{"type":"b"}]}"#),
+            of(r#"{"type":"b","content":[{"type":"a"}]}"#)
+        );
+        assert_eq!(
+            of(r#"{"type":"a","content":"Hi"}"#),
+            of(r#"{"content":[{"type":"text","text":"Hi"}],"type":"a"}"#)
+        );
+    }
 }
