@@ -33,16 +33,28 @@ pub fn trim() {
 #[cfg(feature = "mimalloc")]
 #[expect(unsafe_code, reason = "an allocator cannot be safe")]
 mod by_size {
-    use std::alloc::{GlobalAlloc, Layout, System};
+    use std::{
+        alloc::{GlobalAlloc, Layout, System},
+        sync::Once,
+    };
 
     use mimalloc::MiMalloc;
 
-    const LARGEST_SMALL: usize = 8 << 10;
+    /// A connection's buffers must be above it. mimalloc's pages belong to one thread, and a trim cannot reach them all.
+    const LARGEST_SMALL: usize = 1 << 10;
 
     #[global_allocator]
     static ALLOCATOR: BySize = BySize;
 
     struct BySize;
+
+    /// By itself it maps 1 GiB at once, which `ulimit -d` counts as used. Rust allocates before `main` could say so.
+    fn mimalloc() -> MiMalloc {
+        const ARENA_KIB: std::ffi::c_long = 32 << 10;
+        static CONFIGURE: Once = Once::new();
+        CONFIGURE.call_once(|| mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, ARENA_KIB));
+        MiMalloc
+    }
 
     fn is_small(size: usize) -> bool {
         size <= LARGEST_SMALL
@@ -53,13 +65,13 @@ mod by_size {
     unsafe impl GlobalAlloc for BySize {
         #[inline(never)]
         unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-            unsafe { if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+            unsafe { if is_small(layout.size()) { mimalloc().alloc(layout) } else { System.alloc(layout) } }
         }
 
         #[inline(never)]
         unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
             match is_small(layout.size()) {
-                true => unsafe { MiMalloc.alloc_zeroed(layout) },
+                true => unsafe { mimalloc().alloc_zeroed(layout) },
                 false => unsafe { System.alloc_zeroed(layout) },
             }
         }
