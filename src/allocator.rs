@@ -1,4 +1,4 @@
-//! The binary's heap. mimalloc has the small blocks, on which it is several times as fast as glibc. The system's
+//! The binary's heap. mimalloc has the small blocks, on which it is faster than glibc. The system's
 //! allocator has the others, since the memory limit needs a large body to be resized without a copy, and unmapped at once.
 
 /// Left alone, glibc keeps freed buffers of up to 32 MiB in a heap for each thread, and the process
@@ -60,7 +60,7 @@ mod by_size {
         size <= LARGEST_SMALL
     }
 
-    // Inlined at every call, these would add a tenth to the program's code.
+    // Not inlined, since thousands of places call them.
     // SAFETY: a caller passes a block's own layout, so each block goes back to the allocator that it came from.
     unsafe impl GlobalAlloc for BySize {
         #[inline(never)]
